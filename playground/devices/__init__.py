@@ -1,0 +1,1 @@
+"""What a GPU can do, real or emulated."""

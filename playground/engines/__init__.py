@@ -1,0 +1,1 @@
+"""Engines run a Graph on WebGL and say what they saw. They judge nothing."""
