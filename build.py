@@ -1,0 +1,136 @@
+#!/usr/bin/env python3
+"""Set up a checkout, then serve the playground or test it.
+
+python3 build.py serve [--port N]
+python3 build.py test [PYTEST_ARGUMENT...]
+"""
+
+import hashlib
+import os
+import shutil
+import subprocess
+import sys
+from collections.abc import Callable
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent
+VENV = ROOT / ".venv"
+PYTHON = VENV / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
+NODE_MODULES = ROOT / "node_modules"
+
+# A second GLSL compiler and a second GL driver, for the tests.
+GL_PACKAGES = ("glslang-tools", "libegl1", "libgl1-mesa-dri")
+
+
+def succeeds(*command: str | Path) -> bool:
+    return subprocess.run(command, cwd=ROOT, check=False).returncode == 0
+
+
+def require(*command: str | Path) -> None:
+    if not succeeds(*command):
+        sys.exit(f"This failed: {' '.join(map(str, command))}")
+
+
+def announce(message: str) -> None:
+    print(f"==> {message}", file=sys.stderr, flush=True)
+
+
+def tool(name: str) -> str:
+    return shutil.which(name) or sys.exit(f"`{name}` is missing: install Node.js 20 or newer.")
+
+
+def install_once(folder: Path, lock: Path, install: Callable[[], None]) -> None:
+    """The stamp is written last, so an interrupted install is done again."""
+    stamp = folder / ".installed"
+    wanted = hashlib.sha256(lock.read_bytes()).hexdigest()
+    if not stamp.exists() or stamp.read_text() != wanted:
+        announce(f"Installing {lock.name} into {folder.name}")
+        stamp.unlink(missing_ok=True)
+        install()
+        stamp.write_text(wanted)
+
+
+def install_python_packages() -> None:
+    if not (PYTHON.exists() and succeeds(PYTHON, "-c", "import pip.__main__")):
+        require(sys.executable, "-m", "venv", "--clear", VENV)
+    require(PYTHON, "-m", "pip", "install", "--require-hashes", "-r", "requirements.txt")
+
+
+def install_node_packages() -> None:
+    require(tool("npm"), "ci", "--include=dev", "--ignore-scripts", "--no-audit", "--no-fund")
+
+
+def apt_install(*packages: str) -> bool:
+    """Install what is missing of these Debian packages, if that needs no password."""
+    if not shutil.which("apt-get"):
+        return False
+    query = ["dpkg-query", "--show", "--showformat=${db:Status-Status}\n", *packages]
+    states = subprocess.run(query, capture_output=True, text=True, check=False).stdout.split()
+    if states.count("installed") >= len(packages):
+        return True
+    as_root = [] if os.geteuid() == 0 else ["sudo", "--non-interactive"]
+    if as_root and not shutil.which("sudo"):
+        return False
+    announce(f"Installing {', '.join(packages)} through apt")
+    apt = [*as_root, "env", "DEBIAN_FRONTEND=noninteractive", "apt-get", "-qq"]
+    succeeds(*apt, "update")
+    return succeeds(*apt, "install", "-y", "--no-install-recommends", *packages)
+
+
+def install_chromium() -> None:
+    from playground.chromium import INSTALL_HINT, find_chromium
+
+    if find_chromium() or (apt_install("chromium") and find_chromium()):
+        return
+    announce("Installing Chromium through Playwright")
+    if not succeeds(PYTHON, "-m", "playwright", "install", "chromium"):
+        sys.exit(f"The tests need a browser. {INSTALL_HINT}")
+
+
+def test(pytest_arguments: list[str]) -> int:
+    install_once(NODE_MODULES, ROOT / "package-lock.json", install_node_packages)
+    install_chromium()
+    if not apt_install(*GL_PACKAGES):
+        announce(f"Some tests need these packages, or their like: {' '.join(GL_PACKAGES)}")
+    checks: dict[str, list[str | Path]] = {
+        "ruff check": [PYTHON, "-m", "ruff", "check"],
+        "ruff format": [PYTHON, "-m", "ruff", "format", "--check"],
+        "mypy": [PYTHON, "-m", "mypy"],
+        "eslint": [tool("node"), NODE_MODULES / "eslint/bin/eslint.js"],
+        "tsc": [tool("node"), NODE_MODULES / "typescript/bin/tsc"],
+        "pytest": [PYTHON, "-m", "pytest", *pytest_arguments],
+    }
+    failed = []
+    for name, command in checks.items():
+        announce(name)
+        if not succeeds(*command):
+            failed.append(name)
+    announce(f"Failed: {', '.join(failed)}" if failed else "All checks passed")
+    return int(bool(failed))
+
+
+def serve(arguments: list[str]) -> int:
+    command = [str(PYTHON), "-m", "playground", "serve", *arguments]
+    if os.name == "posix":
+        # Become the server, so that a signal to this process stops it.
+        os.chdir(ROOT)
+        os.execv(PYTHON, command)
+    return subprocess.run(command, cwd=ROOT, check=False).returncode
+
+
+def main(arguments: list[str]) -> int:
+    if sys.version_info < (3, 11):  # noqa: UP036
+        sys.exit("The playground needs Python 3.11 or newer.")
+    actions = {"serve": serve, "test": test}
+    if not arguments or arguments[0] not in actions:
+        print(__doc__)
+        return 0 if arguments in (["-h"], ["--help"]) else 2
+    install_once(VENV, ROOT / "requirements.txt", install_python_packages)
+    return actions[arguments[0]](arguments[1:])
+
+
+if __name__ == "__main__":
+    try:
+        sys.exit(main(sys.argv[1:]))
+    except KeyboardInterrupt:
+        sys.exit(130)

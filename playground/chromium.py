@@ -1,0 +1,44 @@
+"""Finding Chromium, and how to start it. Standard library only, since `build.py` uses it too."""
+
+import os
+import shutil
+from collections.abc import Sequence
+from typing import Any
+
+SETTING = "PLAYGROUND_BROWSER"
+INSTALL_HINT = (
+    "Install Chromium (`apt-get install chromium`, or `playwright install chromium`), "
+    f"or name a browser with --browser or {SETTING}."
+)
+
+_CANDIDATES = (
+    "chromium",
+    "chromium-browser",
+    "google-chrome",
+    "google-chrome-stable",
+    "chrome",
+    "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome",
+    "/Applications/Chromium.app/Contents/MacOS/Chromium",
+    r"C:\Program Files\Google\Chrome\Application\chrome.exe",
+)
+
+# Software rendering gives the same answer on every machine, with a GPU or without.
+SWIFTSHADER = ("--use-angle=swiftshader", "--enable-unsafe-swiftshader")
+LLVMPIPE = ("--use-angle=gl-egl", "--ignore-gpu-blocklist")
+
+# Otherwise Chromium denies WebGL to the pages that follow one which lost its context.
+_KEEP_WEBGL = ("--disable-gpu-process-crash-limit", "--disable-domain-blocking-for-3d-apis")
+
+
+def find_chromium() -> str | None:
+    """The browser named by the setting, else an installed one. None leaves it to Playwright."""
+    return os.environ.get(SETTING) or next(filter(None, map(shutil.which, _CANDIDATES)), None)
+
+
+def launch_options(path: str | None = None, args: Sequence[str] = ()) -> dict[str, Any]:
+    """Keywords for Playwright's `chromium.launch`. Of two equal flags, the later one wins."""
+    browser = path or find_chromium()
+    return {
+        "executable_path": browser and (shutil.which(browser) or browser),
+        "args": [*SWIFTSHADER, *_KEEP_WEBGL, *args],
+    }
