@@ -9,6 +9,7 @@ class Capabilities:
     webgl: int = 2
     max_texture_size: int = 8192
     texture_units: int = 16
+    fragment_uniform_vectors: int = 224
     renders_float32: bool = True
     renders_float16: bool = True
     # The largest integer constant that the compiler takes; apart from `int_bits`.

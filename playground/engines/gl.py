@@ -2,11 +2,17 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Any, Self
+
+import numpy as np
 
 from playground.devices.capabilities import Capabilities
+from playground.devices.profiles import Profile
+from playground.engines.wire import Encoder, element_type
+from playground.errors import DeviceLimitError, NoWebGLError
 from playground.graph import Array
-from playground.plan import Command
+from playground.host import Host, Reply
+from playground.plan import Command, CreateTexture, FreeTexture, ReadTexture
 from playground.report import Finding
 
 
@@ -28,7 +34,66 @@ class Outcome:
     texels: Mapping[int, Array]
 
 
-class Context(Protocol):
-    capabilities: Capabilities
+class Context:
+    """One run's textures on the page's GPU. Close it, or use it in `async with`."""
 
-    async def execute(self, commands: Sequence[Command]) -> Outcome: ...
+    def __init__(self, host: Host, run: int, capabilities: Capabilities) -> None:
+        self.capabilities = capabilities
+        self._host = host
+        self._run = run
+        # The shape and type that each live texture is read back as.
+        self._layouts: dict[int, tuple[tuple[int, int, int], np.dtype[Any]]] = {}
+
+    @classmethod
+    async def open(cls, host: Host, profile: Profile, webgl: int | None = None) -> Self:
+        """With no `webgl`, the best version that the device has."""
+        reply = await host.call("gl.open", {"profile": profile.emulation, "webgl": webgl})
+        payload = _accepted(reply)
+        return cls(host, payload["run"], Capabilities(**payload["capabilities"]))
+
+    async def execute(self, commands: Sequence[Command]) -> Outcome:
+        encoder = Encoder()
+        batch = {"run": self._run, **encoder.batch(commands)}
+        reply = await self._host.call("gl.execute", batch, encoder.buffers)
+        builds = tuple(_build(build) for build in _accepted(reply)["builds"])
+        return Outcome(builds, self._texels(commands, reply))
+
+    async def close(self) -> None:
+        await self._host.call("gl.close", {"run": self._run})
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.close()
+
+    def _texels(self, commands: Sequence[Command], reply: Reply) -> dict[int, Array]:
+        buffers = iter(reply.buffers)
+        texels = {}
+        for command in commands:
+            match command:
+                case CreateTexture(texture, width, height, texture_format):
+                    self._layouts[texture] = (height, width, 4), element_type(texture_format)
+                case ReadTexture(texture):
+                    shape, dtype = self._layouts[texture]
+                    texels[texture] = np.frombuffer(next(buffers), dtype).reshape(shape)
+                case FreeTexture(texture):
+                    self._layouts.pop(texture, None)
+        return texels
+
+
+def _accepted(reply: Reply) -> Any:
+    refusal = reply.payload.get("refusal")
+    if not refusal:
+        return reply.payload
+    if refusal["kind"] == "no-webgl":
+        raise NoWebGLError(refusal["message"])
+    raise DeviceLimitError(refusal["message"], refusal["kind"])
+
+
+def _build(build: Mapping[str, Any]) -> Build:
+    findings = tuple(
+        Finding(refusal["kind"], refusal["message"], refusal["line"], emulated=True)
+        for refusal in build["refusals"]
+    )
+    return Build(build["ok"], build["log"], findings)

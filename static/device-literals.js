@@ -1,0 +1,4 @@
+(function () {
+  "use strict";
+  self.Playground.device.largeConstants = function () { return []; };
+})();

@@ -1,0 +1,20 @@
+import pytest
+
+from tests.browser.page_host import PageHost
+
+
+@pytest.fixture(scope="session")
+def host():
+    with PageHost("SwiftShader") as page_host:
+        yield page_host
+
+
+@pytest.fixture(scope="session")
+def llvmpipe_host():
+    with PageHost("llvmpipe") as page_host:
+        yield page_host
+
+
+@pytest.fixture(params=["host", "llvmpipe_host"], ids=["swiftshader", "llvmpipe"])
+def each_host(request):
+    return request.getfixturevalue(request.param)
