@@ -53,6 +53,15 @@
     }).then(null, refused);
   };
 
+  Playground.services["gl.measure"] = function (/** @type {any} */ payload) {
+    return new Promise(function (resolve, reject) {
+      Playground.device.measure(function (/** @type {any} */ error, /** @type {any} */ profile) {
+        if (error) reject(error);
+        else resolve({ payload: { profile: profile }, buffers: [] });
+      }, payload.profile);
+    }).then(null, refused);
+  };
+
   Playground.services["gl.close"] = function (/** @type {any} */ payload) {
     var entry = take(payload.run);
     if (entry) entry.run.close();

@@ -236,4 +236,5 @@
   };
 
   runner.Run = Run;
+  runner.work = work;
 })();

@@ -48,15 +48,21 @@ class Context:
     async def open(cls, host: Host, profile: Profile, webgl: int | None = None) -> Self:
         """With no `webgl`, the best version that the device has."""
         reply = await host.call("gl.open", {"profile": profile.emulation, "webgl": webgl})
-        payload = _accepted(reply)
+        payload = accepted(reply)
         return cls(host, payload["run"], Capabilities(**payload["capabilities"]))
 
     async def execute(self, commands: Sequence[Command]) -> Outcome:
         encoder = Encoder()
         batch = {"run": self._run, **encoder.batch(commands)}
         reply = await self._host.call("gl.execute", batch, encoder.buffers)
-        builds = tuple(_build(build) for build in _accepted(reply)["builds"])
+        builds = tuple(_build(build) for build in accepted(reply)["builds"])
         return Outcome(builds, self._texels(commands, reply))
+
+    async def build(self, vertex: str, fragment: str) -> Build:
+        """Compile and link, and draw nothing."""
+        command = {"op": "draw", "vertex": 0, "fragment": 1, "bands": 0}
+        batch = {"run": self._run, "sources": [vertex, fragment], "commands": [command]}
+        return _build(accepted(await self._host.call("gl.execute", batch))["builds"][0])
 
     async def close(self) -> None:
         await self._host.call("gl.close", {"run": self._run})
@@ -82,7 +88,8 @@ class Context:
         return texels
 
 
-def _accepted(reply: Reply) -> Any:
+def accepted(reply: Reply) -> Any:
+    """The payload of a reply from a `gl.` service, unless the device refused."""
     refusal = reply.payload.get("refusal")
     if not refusal:
         return reply.payload
