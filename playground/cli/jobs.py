@@ -1,0 +1,116 @@
+"""From the arguments that `run` and its kin share to the repros that they describe."""
+
+import argparse
+import math
+import sys
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from playground.cli.files import read_file, read_tensor
+from playground.errors import InvalidInputError
+from playground.formats.inputs import decode_text, read_repro
+from playground.formats.link import decode_link
+from playground.formats.saved import parse_json
+from playground.formats.settings import parse_setting, with_engine
+from playground.graph import Array, Setting
+from playground.repro import Repro
+
+
+@dataclass(frozen=True)
+class Job:
+    repro: Repro
+    inputs: Mapping[str, Array]
+
+
+@dataclass(frozen=True)
+class Configuration:
+    """What the command line says about every input. It wins over what a link says."""
+
+    engine: str | None
+    device: str | Mapping[str, Any] | None
+    options: Mapping[str, Setting]
+    inputs: Mapping[str, Array]
+
+    @classmethod
+    def read(cls, arguments: argparse.Namespace) -> "Configuration":
+        return cls(
+            engine=arguments.engine,
+            device=arguments.device and _read_device(arguments.device),
+            options=dict(map(parse_setting, arguments.set)),
+            inputs=dict(map(_read_input, arguments.input)),
+        )
+
+    def apply(self, repro: Repro) -> Job:
+        repro = with_engine(repro, self.engine or repro.engine)
+        device = repro.device if self.device is None else self.device
+        options = {**repro.options, **self.options}
+        return Job(replace(repro, device=device, options=options), self.inputs)
+
+
+def add_job_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--engine", metavar="ENGINE", help="own, tfjs@VERSION or tfjs@FILE")
+    parser.add_argument("--device", metavar="NAME|FILE", help="a device profile to emulate")
+    parser.add_argument(
+        "--set",
+        action="append",
+        default=[],
+        metavar="KEY=VALUE",
+        help="an option of the own engine (webgl, layout, shapes, storage) or a tf.js flag",
+    )
+    parser.add_argument(
+        "--input",
+        action="append",
+        default=[],
+        metavar="NAME=FILE",
+        help="a tensor for the script to use, from a .npy file or an image",
+    )
+    parser.add_argument(
+        "--timeout", type=_seconds, default=120.0, metavar="SECONDS", help="for each input (120)"
+    )
+
+
+def names_link(argument: str) -> bool:
+    """Whether an INPUT is a link itself, not the name of a file."""
+    return ("#" in argument or "://" in argument) and not _is_file(argument)
+
+
+def read_argument(argument: str) -> Repro:
+    if names_link(argument):
+        return decode_link(argument)
+    data = sys.stdin.buffer.read() if argument == "-" else read_file(argument)
+    return read_repro(decode_text(data))
+
+
+def _is_file(name: str) -> bool:
+    try:
+        return Path(name).is_file()
+    except OSError:
+        # A link is often longer than any file name may be.
+        return False
+
+
+def _read_device(argument: str) -> str | Mapping[str, Any]:
+    if not (_is_file(argument) or Path(argument).suffix == ".json" or "/" in argument):
+        return argument
+    profile = parse_json(decode_text(read_file(argument)), f"The profile {argument}")
+    if not isinstance(profile, dict):
+        raise InvalidInputError(f"The profile {argument} must be a JSON object.")
+    return profile
+
+
+def _read_input(argument: str) -> tuple[str, Array]:
+    name, _, file = argument.partition("=")
+    if not name or not file:
+        raise InvalidInputError(f"--input takes NAME=FILE, not {argument!r}.")
+    return name, read_tensor(file)
+
+
+def _seconds(text: str) -> float:
+    try:
+        if 0 < float(text) < math.inf:
+            return float(text)
+    except ValueError:
+        pass
+    raise argparse.ArgumentTypeError(f"{text!r} is not a number of seconds above 0")

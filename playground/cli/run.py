@@ -1,0 +1,95 @@
+"""Run each input on WebGL and judge it against the CPU reference."""
+
+import argparse
+import asyncio
+import json
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from playground.cli.browser import add_browser_options
+from playground.cli.files import FileNames, write_inside
+from playground.cli.jobs import Configuration, add_job_options, names_link, read_argument
+from playground.cli.page import Page, open_page
+from playground.errors import EngineError, InvalidInputError, NoWebGLError
+from playground.formats.link import link_or_none
+from playground.formats.report_json import report_json
+from playground.host import Reply
+from playground.report import Report, Verdict
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "inputs",
+        nargs="+",
+        metavar="INPUT",
+        help="a script, a link, a saved repro, a console log or a shader; - for standard input",
+    )
+    parser.add_argument("--json", action="store_true", help="print one JSON object a line")
+    parser.add_argument("--save", type=Path, metavar="DIR", help="write whole outputs as .npy")
+    add_job_options(parser)
+    add_browser_options(parser)
+
+
+def main(arguments: argparse.Namespace) -> int:
+    configuration = Configuration.read(arguments)
+    if arguments.save:
+        arguments.save.mkdir(parents=True, exist_ok=True)
+    return asyncio.run(_run_all(arguments, configuration))
+
+
+async def _run_all(arguments: argparse.Namespace, configuration: Configuration) -> int:
+    status, folders = 0, FileNames()
+    async with open_page(arguments) as page:
+        for number, source in enumerate(arguments.inputs, start=1):
+            link, reply = await _run_one(page, source, configuration, arguments)
+            result = {"source": source, "link": link, **reply.payload["report"]}
+            nameless = source == "-" or names_link(source)
+            label = f"input-{number}" if nameless else source
+            print(json.dumps(result) if arguments.json else _describe(label, result), flush=True)
+            if arguments.save:
+                _save(arguments.save, folders.claim(Path(label).stem), reply)
+            status = max(status, Verdict(result["verdict"]).exit_status)
+    return status
+
+
+async def _run_one(
+    page: Page, source: str, configuration: Configuration, arguments: argparse.Namespace
+) -> tuple[str | None, Reply]:
+    link = None
+    try:
+        job = configuration.apply(read_argument(source))
+        link = link_or_none(job.repro)
+        reply = await page.submit("run", job, arguments.timeout, whole=bool(arguments.save))
+    except NoWebGLError:
+        raise
+    except InvalidInputError as error:
+        reply = _without_values(Report(Verdict.INVALID, error.message, position=error.position))
+    except EngineError as error:
+        reply = _without_values(Report(Verdict.ENGINE_ERROR, str(error)))
+    return link, reply
+
+
+def _without_values(report: Report) -> Reply:
+    return Reply({"report": report_json(report), "arrays": []})
+
+
+def _save(root: Path, folder: str, reply: Reply) -> None:
+    names = FileNames()
+    stems = {name: names.claim(name) for name in reply.payload["report"]["outputs"]}
+    for (name, side), data in zip(reply.payload["arrays"], reply.buffers, strict=True):
+        write_inside(root, root / folder / f"{stems[name]}.{side}.npy", data)
+
+
+def _describe(label: str, result: Mapping[str, Any]) -> str:
+    place = ":{line}:{column}".format(**result["position"]) if result["position"] else ""
+    lines = [f"{label}{place}: {result['verdict']}: {result['message']}"]
+    for finding in result["findings"]:
+        emulated = " (emulated)" if finding["emulated"] else ""
+        lines.append(f"  {finding['kind']}{emulated}: {finding['message']}")
+    for program in result["programs"]:
+        if not program["ok"]:
+            lines += [f"  {line}" for line in program["log"].strip("\0\n").splitlines()]
+    # Messages quote the input, which must not be able to steer the terminal.
+    return "\n".join(re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", line) for line in lines)

@@ -1,0 +1,1 @@
+"""The formats that leave the playground and must stay readable for good."""

@@ -1,0 +1,22 @@
+"""What the page keeps in the browser's storage. `static/page/draft.js` writes it."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from playground.errors import InvalidInputError
+from playground.formats.saved import check_version, from_fields
+from playground.repro import Repro
+
+
+@dataclass(frozen=True)
+class Draft:
+    repro: Repro
+    # False if its last run gave no verdict. It may have hung the tab, so it waits for Run.
+    finished: bool
+
+
+def read_draft(data: Any) -> Draft:
+    if not isinstance(data, dict) or not isinstance(data.get("version"), int):
+        raise InvalidInputError("The stored draft is damaged.")
+    check_version(data["version"], "The stored draft")
+    return Draft(from_fields(data.get("repro")), data.get("finished") is True)

@@ -1,0 +1,42 @@
+"""Telling what a user's file holds, by its content."""
+
+import codecs
+import re
+
+from playground.errors import InvalidInputError
+from playground.formats.link import decode_link, is_link
+from playground.formats.saved import load_repro
+from playground.repro import Repro
+
+# UTF-32 first: its little-endian mark begins with that of UTF-16.
+_MARKS = (
+    (codecs.BOM_UTF32_LE, "utf-32"),
+    (codecs.BOM_UTF32_BE, "utf-32"),
+    (codecs.BOM_UTF16_LE, "utf-16"),
+    (codecs.BOM_UTF16_BE, "utf-16"),
+)
+_JSON_OBJECT = re.compile(r'\s*\{\s*"')
+_REPRO_KEY = re.compile(r'"source"\s*:|"format"\s*:\s*"webgl-')
+
+
+def decode_text(data: bytes) -> str:
+    """Text as editors and shells save it: UTF-8, marked UTF-16 or UTF-32, else Windows-1252."""
+    encoding = next((name for mark, name in _MARKS if data.startswith(mark)), "utf-8-sig")
+    try:
+        text = data.decode(encoding)
+    except UnicodeDecodeError:
+        text = data.decode("cp1252" if encoding == "utf-8-sig" else encoding, errors="replace")
+    if "\0" in text:
+        raise InvalidInputError(
+            "This is not a text file. Give a script, a link, a saved repro, a log or a shader."
+        )
+    return text
+
+
+def read_repro(text: str) -> Repro:
+    """A link or a saved repro is unpacked. Any other text is the source of a new repro."""
+    if is_link(text):
+        return decode_link(text)
+    if _JSON_OBJECT.match(text) and _REPRO_KEY.search(text):
+        return load_repro(text)
+    return Repro(text)

@@ -1,0 +1,79 @@
+"""A report as the JSON object that `playground run --json` prints."""
+
+import math
+from dataclasses import asdict
+from typing import Any
+
+from playground.graph import Array
+from playground.report import Comparison, Program, Report, StepReport
+
+MAX_LISTED_VALUES = 10_000
+
+
+def report_json(report: Report) -> dict[str, Any]:
+    divergence = report.first_divergence
+    return {
+        "verdict": report.verdict.value,
+        "message": report.message,
+        "position": report.position and asdict(report.position),
+        "renderer": report.renderer,
+        "draws": report.draws,
+        "first_divergence": divergence and _place(divergence),
+        "steps": [_step(step) for step in report.steps],
+        "programs": [
+            *(_program(program, None) for program in report.pasted),
+            *(_program(program, step.index) for step in report.steps for program in step.programs),
+        ],
+        "findings": [asdict(finding) for finding in report.findings],
+        "outputs": {name: _output(output) for name, output in report.outputs.items()},
+    }
+
+
+def _place(step: StepReport) -> dict[str, Any]:
+    return {"name": step.name, "op": step.call.op, "line": step.call.position.line}
+
+
+def _step(step: StepReport) -> dict[str, Any]:
+    return {
+        **_place(step),
+        "verdict": step.verdict and step.verdict.value,
+        "message": step.message,
+        "draws": step.draws,
+    }
+
+
+def _program(program: Program, step: int | None) -> dict[str, Any]:
+    return {
+        "op": program.op,
+        "source": program.source,
+        "ok": program.ok,
+        "log": program.log,
+        "step": step,
+        "shared_with": program.shared_with,
+        "read_back": program.read_back,
+    }
+
+
+def _output(output: Comparison) -> dict[str, Any]:
+    return {
+        "shape": list(output.tensor.shape),
+        "dtype": output.tensor.dtype,
+        "gpu": _values(output.gpu),
+        "reference": _values(output.reference),
+        "truncated": output.tensor.size > MAX_LISTED_VALUES,
+    }
+
+
+def _values(array: Array | None) -> list[float | str] | None:
+    if array is None:
+        return None
+    listed = array.flat[:MAX_LISTED_VALUES]
+    if array.dtype.kind != "f":
+        return [int(value) for value in listed.tolist()]
+    return [_number(value) for value in listed.tolist()]
+
+
+def _number(value: float) -> float | str:
+    if math.isfinite(value):
+        return value
+    return "NaN" if math.isnan(value) else "Infinity" if value > 0 else "-Infinity"

@@ -1,0 +1,124 @@
+"""A repro as JSON: a saved file, and the inside of a link or a draft."""
+
+import json
+import math
+import re
+from collections.abc import Mapping
+from dataclasses import asdict
+from typing import Any, TypeVar
+
+from playground.errors import InvalidInputError
+from playground.graph import Setting
+from playground.repro import Repro, ShaderEdit
+
+FORMAT = "webgl-tensor-playground"
+VERSION = 1
+
+# Never a file, tag or address: a stranger's link must not choose what code gets loaded.
+_PORTABLE_ENGINE = re.compile(r"own|tfjs@\d+\.\d+\.\d+(-(alpha|beta|rc)\.?\d*)?", re.ASCII)
+
+T = TypeVar("T")
+
+
+def is_portable(engine: str) -> bool:
+    """Whether a link or a file can name this engine."""
+    return _PORTABLE_ENGINE.fullmatch(engine) is not None
+
+
+def to_fields(repro: Repro) -> dict[str, Any]:
+    return {
+        "source": repro.source,
+        "engine": repro.engine,
+        "device": repro.device if isinstance(repro.device, str) else dict(repro.device),
+        "options": dict(sorted(repro.options.items())),
+        "selected_step": repro.selected_step,
+        "edits": [asdict(edit) for edit in repro.edits],
+    }
+
+
+def from_fields(fields: Any) -> Repro:
+    """Missing fields take their defaults, and unknown ones are ignored."""
+    fields = _checked(fields, dict, "content")
+    default = Repro("")
+    device = fields.get("device", default.device)
+    step = fields.get("selected_step")
+    options = _checked(fields.get("options", {}), dict, "options")
+    return Repro(
+        source=_checked(fields.get("source"), str, "source"),
+        engine=_checked(fields.get("engine", default.engine), str, "engine"),
+        device=device if isinstance(device, dict) else _checked(device, str, "device"),
+        options={key: _setting(key, value) for key, value in options.items()},
+        selected_step=None if step is None else _index(step, "selected_step"),
+        edits=tuple(map(_edit, _checked(fields.get("edits", []), list, "edits"))),
+    )
+
+
+def require_portable(repro: Repro) -> Repro:
+    if not is_portable(repro.engine):
+        raise InvalidInputError(
+            "A link or a saved repro can name only the own engine or an exact tf.js version, "
+            f"such as tfjs@4.22.0, not {repro.engine[:60]!r}."
+        )
+    return repro
+
+
+def dump_repro(repro: Repro) -> str:
+    document = {"format": FORMAT, "version": VERSION, **to_fields(require_portable(repro))}
+    return json.dumps(document, indent=2) + "\n"
+
+
+def load_repro(text: str) -> Repro:
+    document = _checked(parse_json(text, "This saved repro"), dict, "content")
+    check_version(_index(document.get("version"), "version"), "This repro")
+    return require_portable(from_fields(document))
+
+
+def check_version(version: int, subject: str) -> None:
+    if version > VERSION:
+        raise InvalidInputError(
+            f"{subject} is from a newer version of the playground (format {version}; this one "
+            f"reads up to {VERSION}). Update the playground to open it."
+        )
+    if version < 1:
+        raise InvalidInputError(f"{subject} is damaged: there is no format {version}.")
+
+
+def parse_json(text: str | bytes, subject: str) -> Any:
+    def refuse(constant: str) -> None:
+        raise ValueError(f"{constant} is not JSON")
+
+    try:
+        return json.loads(text, parse_constant=refuse)
+    except (ValueError, RecursionError) as error:
+        raise InvalidInputError(f"{subject} is cut off or damaged: {error}.") from None
+
+
+def _edit(fields: Any) -> ShaderEdit:
+    edit: Mapping[str, Any] = _checked(fields, dict, "edits")
+    return ShaderEdit(
+        step=_index(edit.get("step"), "edits"),
+        program=_index(edit.get("program"), "edits"),
+        source=_checked(edit.get("source"), str, "edits"),
+    )
+
+
+def _setting(key: str, value: Any) -> Setting:
+    if isinstance(value, int | str) or (isinstance(value, float) and math.isfinite(value)):
+        return value
+    raise _malformed(f"option {key[:60]}")
+
+
+def _index(value: Any, name: str) -> int:
+    if isinstance(value, bool) or not isinstance(value, int) or value < 0:
+        raise _malformed(name)
+    return value
+
+
+def _checked(value: Any, kind: type[T], name: str) -> T:
+    if not isinstance(value, kind):
+        raise _malformed(name)
+    return value
+
+
+def _malformed(name: str) -> InvalidInputError:
+    return InvalidInputError(f"This repro is damaged: its {name} is missing or malformed.")

@@ -1,0 +1,36 @@
+"""Options and flags as users type them: `KEY=VALUE`."""
+
+import json
+import math
+from dataclasses import replace
+
+from playground.errors import InvalidInputError
+from playground.graph import Setting
+from playground.repro import Repro
+
+
+def parse_setting(text: str) -> tuple[str, Setting]:
+    key, _, value = (part.strip() for part in text.partition("="))
+    if not key or not value:
+        raise InvalidInputError(f"A setting is written KEY=VALUE, not {text!r}.")
+    if value.lower() in ("true", "false"):
+        return key, value.lower() == "true"
+    for number in (int, float):
+        try:
+            if math.isfinite(number(value)):
+                return key, number(value)
+        except (ValueError, OverflowError):
+            continue
+    return key, value.strip("'\"")
+
+
+def format_setting(key: str, value: Setting) -> str:
+    return f"{key}={value if isinstance(value, str) else json.dumps(value)}"
+
+
+def with_engine(repro: Repro, engine: str) -> Repro:
+    """Shader edits belong to one engine. Flags carry over from one tf.js release to another."""
+    if engine == repro.engine:
+        return repro
+    options = {} if "own" in (engine, repro.engine) else repro.options
+    return replace(repro, engine=engine, options=options, edits=())

@@ -1,0 +1,77 @@
+"""Other people's code that goes into the site, fetched through npm and pip from the lock files."""
+
+import re
+import shutil
+import tempfile
+import zipfile
+from pathlib import Path
+
+from playground.resources import ROOT
+from playground.site.cache import cached
+from playground.site.tools import npm, pip, progress
+
+_NPM_LOCKS = (ROOT / "package.json", ROOT / "package-lock.json")
+_WHEEL_LOCK = ROOT / "requirements-site.txt"
+_TARGET = (
+    "--python-version=3.14",
+    "--platform=pyemscripten_2026_0_wasm32",
+    "--platform=manylinux2014_x86_64",
+)
+
+# Files of the wheels that the page fetches, and where it looks for them.
+_WEB_FILES = {
+    r"bokeh/server/static/js/(bokeh(-widgets)?\.min\.js)": r"bokeh/\1",
+    r"panel/dist/(panel\.min\.js)": r"panel/\1",
+    r"panel/(dist/(css|assets|bundled/theme|bundled/reactiveesm)/.*)": r"panel/{panel}/\1",
+    r"([^/]+)\.dist-info/(?:licenses/)?((?:LICEN[CS]E|COPYING).*)": r"licenses/\1/\2",
+}
+_NEVER_IMPORTED = re.compile(
+    r"""
+    .*/tests/ | .*\.(pyi|pxd|ts|map|typed|less|h|a|c|ini|pc)$ | .*-linux-gnu\.so$ | .*_tests\.cpy
+    | [^/]+\.data/ | [^/]+\.dist-info/(?!METADATA$) | typings/ | numbergen/
+    | bokeh/(server/static|sampledata|sphinxext|command)/
+    | numpy/(f2py|testing|doc|_pyinstaller|random/_examples|_core/include)/
+    | panel/(package-lock|command/|dist/(?!css/|assets/|bundled/(theme|reactiveesm)/))
+    | xyzservices/data/
+    """,
+    re.VERBOSE,
+)
+
+
+def node_modules() -> Path:
+    def install(folder: Path) -> None:
+        progress("Fetching Pyodide and CodeMirror through npm…")
+        for lock in _NPM_LOCKS:
+            shutil.copy(lock, folder)
+        npm("ci", "--omit=dev", "--ignore-scripts", "--no-audit", "--no-fund", cwd=folder)
+
+    return cached("npm", _NPM_LOCKS, install) / "node_modules"
+
+
+def wheels() -> Path:
+    """A folder with `python/`, to import from in Pyodide, and `web/`, to serve."""
+
+    def install(folder: Path) -> None:
+        progress("Fetching NumPy, Panel and Bokeh through pip…")
+        with tempfile.TemporaryDirectory() as downloads:
+            locked = ("--require-hashes", "--no-deps", "--only-binary=:all:")
+            pip("download", *locked, *_TARGET, "-r", _WHEEL_LOCK, "-d", downloads)
+            for wheel in Path(downloads).glob("*.whl"):
+                _unpack(wheel, folder)
+
+    return cached("wheels", (_WHEEL_LOCK, Path(__file__)), install)
+
+
+def _unpack(wheel: Path, folder: Path) -> None:
+    version = wheel.name.split("-")[1]
+    with zipfile.ZipFile(wheel) as archive:
+        for name in archive.namelist():
+            if name.endswith("/"):
+                continue
+            if not _NEVER_IMPORTED.match(name):
+                archive.extract(name, folder / "python")
+            for pattern, address in _WEB_FILES.items():
+                if match := re.fullmatch(pattern, name):
+                    target = folder / "web" / match.expand(address.format(panel=version))
+                    target.parent.mkdir(parents=True, exist_ok=True)
+                    target.write_bytes(archive.read(name))

@@ -1,0 +1,42 @@
+"""Puts the page together."""
+
+from typing import Any
+
+from playground.ui.document import SyncedDocument
+from playground.ui.panes.pickers import Pickers
+from playground.ui.panes.shader import ShaderPane
+from playground.ui.panes.steps import StepsPane
+from playground.ui.panes.values import ValuesPane
+from playground.ui.panes.verdict import VerdictPane
+from playground.ui.session import Session
+from playground.ui.shell import Shell
+from playground.ui.toolbox import Toolbox
+from playground.worker.host import WorkerHost
+
+
+def mount(host: WorkerHost) -> None:
+    session = Session(host)
+    pickers, toolbox = Pickers(session), Toolbox(session)
+    results: dict[str, Any] = {
+        "verdict": VerdictPane(session),
+        "steps": StepsPane(session),
+        "shader": ShaderPane(session),
+        "values": ValuesPane(session),
+    }
+    slots = {"pickers": pickers.view, "tabs": toolbox.tabs, "tool": toolbox.view}
+    document = SyncedDocument(host, slots | {slot: pane.view for slot, pane in results.items()})
+    shell = Shell(session, toolbox)
+
+    def show() -> None:
+        pickers.refresh()
+        if not session.running:
+            for pane in (*results.values(), toolbox):
+                pane.refresh()
+        # The panes go first, so that `done` on <html> means that they are up to date.
+        document.flush()
+        shell.send_status()
+
+    session.watchers.append(show)
+    session.repro_watchers += [shell.send_repro, toolbox.on_repro]
+    host.handlers |= document.handlers() | shell.handlers()
+    shell.send_completions()

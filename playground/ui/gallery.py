@@ -1,0 +1,32 @@
+"""The examples of `gallery.toml`."""
+
+import functools
+import tomllib
+from dataclasses import dataclass
+from pathlib import Path
+
+from playground.formats.saved import from_fields
+from playground.report import Verdict
+from playground.repro import Repro
+
+
+@dataclass(frozen=True)
+class Example:
+    group: str
+    title: str
+    shows: str
+    verdict: Verdict
+    repro: Repro
+
+
+@functools.cache
+def examples() -> tuple[Example, ...]:
+    """The page opens on the first."""
+    text = Path(__file__).with_name("gallery.toml").read_text(encoding="utf-8")
+    return tuple(
+        Example(
+            group, entry["title"], entry["shows"], Verdict(entry["verdict"]), from_fields(entry)
+        )
+        for group, entries in tomllib.loads(text).items()
+        for entry in entries
+    )

@@ -1,0 +1,70 @@
+"""A page of a comparison's elements, as a table."""
+
+from typing import Any
+
+import numpy as np
+from markupsafe import Markup
+
+from playground.graph import Array
+from playground.ui.markup import button, html, join, shape_text
+
+PAGE_ROWS = 12
+
+
+def numbers_table(
+    gpu: Array, reference: Array, tolerance: Array | None, wrong: Array, chosen: int, worst: int
+) -> Markup:
+    """Its buttons have the action `element`, with a flat index as their value."""
+    start = chosen - chosen % PAGE_ROWS
+    end = min(start + PAGE_ROWS, gpu.size)
+    rows = (
+        html(
+            '<tr class="{}"><td>{}</td><td>{}</td><td>{}</td><td>{}</td><td>{}</td></tr>',
+            "bad" if wrong.flat[index] else "chosen" if index == chosen and chosen else "",
+            _coordinates(index, gpu.shape) + (" ≠" if wrong.flat[index] else ""),
+            _number(gpu.flat[index]),
+            _number(reference.flat[index]),
+            _signed_difference(gpu.flat[index], reference.flat[index]),
+            "" if tolerance is None else _number(tolerance.flat[index], digits=2),
+        )
+        for index in range(start, end)
+    )
+    moves = []
+    if gpu.size > PAGE_ROWS:
+        moves += [
+            button("Previous", "element", max(start - PAGE_ROWS, 0)),
+            button("Next", "element", end if end < gpu.size else start),
+            button("Worst", "element", worst),
+        ]
+        if wrong.any():
+            moves.append(button("First wrong", "element", int(wrong.argmax())))
+    return html(
+        '<div class="padded row">{}<span class="end muted">{:,}–{:,} of {:,}</span></div>'
+        '<div class="numbers" tabindex="0"><table><tr><th>Index</th><th>GPU</th><th>Reference</th>'
+        "<th>Diff.</th><th>{}</th></tr>{}</table></div>",
+        join(moves),
+        start + 1,
+        end,
+        gpu.size,
+        "" if tolerance is None else "Allowed",
+        join(rows),
+    )
+
+
+def _coordinates(index: int, shape: tuple[int, ...]) -> str:
+    return shape_text(tuple(map(int, np.unravel_index(index, shape)))).replace(" ", "")
+
+
+def _signed_difference(gpu: Any, reference: Any) -> str:
+    same = gpu == reference or (np.isnan(gpu) and np.isnan(reference))
+    return "0" if same else _number(float(gpu) - float(reference), digits=2)
+
+
+def _number(value: Any, digits: int = 8) -> str:
+    if isinstance(value, np.integer | np.bool_):
+        return str(int(value))
+    if np.isfinite(value):
+        # An int32 in a float64 reference is shown whole.
+        whole = digits > 2 and value == int(value) and abs(value) <= 2**31
+        return f"{value:.0f}" if whole else f"{value:.{digits}g}"
+    return "NaN" if np.isnan(value) else "Infinity" if value > 0 else "-Infinity"

@@ -1,0 +1,111 @@
+"""Where to run: the engine, the device, and the engine's options or flags."""
+
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from typing import Any
+
+from panel.widgets import Select, TextInput
+
+from playground.compiler.options import CHOICES
+from playground.devices.profiles import builtin
+from playground.errors import InvalidInputError
+from playground.formats.settings import format_setting, parse_setting, with_engine
+from playground.repro import Repro
+from playground.ui.components import row, widget
+from playground.ui.session import Session
+
+SHIPPED: tuple[str, ...] = ()
+_OTHER_RELEASE = "other"
+_CUSTOM_DEVICE = "custom profile"
+
+
+class Pickers:
+    def __init__(self, session: Session) -> None:
+        self._session = session
+        # True while the widgets are being set from the repro, which is no choice of the user's.
+        self._following = False
+        self._engine = self._picker(Select, "Engine", self._with_engine)
+        self._version = self._picker(TextInput, "Version", _with_version, placeholder="3.10.0")
+        self._device = self._picker(Select, "Device", _with_device)
+        self._options = {key: self._picker(Select, key, _with_option(key)) for key in CHOICES}
+        self._flags = self._picker(
+            TextInput, "Flags", _with_flags, placeholder="WEBGL_PACK=false backend=cpu"
+        )
+        self._version.styles = {"width": "140px"}
+        self._flags.styles = {"flex": "1 1 260px", "max-width": "640px"}
+        self.view = row(
+            self._engine, self._version, self._device, *self._options.values(), self._flags
+        )
+        self.refresh()
+
+    def refresh(self) -> None:
+        self._following = True
+        try:
+            self._follow(self._session.repro)
+        finally:
+            self._following = False
+
+    def _follow(self, repro: Repro) -> None:
+        own = repro.engine == "own"
+        engines = {"own": "own"} | {f"tf.js {v}": f"tfjs@{v}" for v in reversed(SHIPPED)}
+        _select(self._engine, engines | {"other release…": _OTHER_RELEASE}, repro.engine)
+        device = repro.device if isinstance(repro.device, str) else _CUSTOM_DEVICE
+        _select(self._device, {name: name for name in builtin()}, device)
+        for key, picker in self._options.items():
+            choices = [str(choice) for choice in CHOICES[key]]
+            chosen = str(repro.options.get(key, choices[0])) if own else choices[0]
+            _select(picker, {choice: choice for choice in choices}, chosen)
+            picker.visible = own
+        flags = " ".join(format_setting(key, value) for key, value in repro.options.items())
+        self._flags.param.update(value="" if own else flags, visible=not own)
+        self._version.param.update(value="", visible=False)
+
+    def _picker(
+        self, kind: type, label: str, change: Callable[[Repro, str], Repro], **params: Any
+    ) -> Any:
+        def on_change(value: str) -> None:
+            if self._following:
+                return
+            try:
+                changed = change(self._session.repro, value)
+            except InvalidInputError as error:
+                self._session.toast(error.message)
+                return
+            if changed != self._session.repro:
+                self._session.update(changed)
+
+        return widget(kind, on_change, label=label, **params)
+
+    def _with_engine(self, repro: Repro, engine: str) -> Repro:
+        self._version.visible = engine == _OTHER_RELEASE
+        return repro if engine == _OTHER_RELEASE else with_engine(repro, engine)
+
+
+def _select(picker: Any, options: Mapping[str, str], value: str) -> None:
+    """A value that is not on offer, such as one from a link, is added."""
+    extra = {} if value in options.values() else {value.replace("tfjs@", "tf.js ")[:40]: value}
+    picker.param.update(options={**options, **extra}, value=value)
+
+
+def _with_version(repro: Repro, version: str) -> Repro:
+    return with_engine(repro, f"tfjs@{version.strip().removeprefix('v')}")
+
+
+def _with_device(repro: Repro, device: str) -> Repro:
+    return repro if device == _CUSTOM_DEVICE else replace(repro, device=device)
+
+
+def _with_option(key: str) -> Callable[[Repro, str], Repro]:
+    def change(repro: Repro, value: str) -> Repro:
+        options = {name: setting for name, setting in repro.options.items() if name != key}
+        if value != str(CHOICES[key][0]):
+            options[key] = parse_setting(f"{key}={value}")[1]
+        return replace(repro, options=options)
+
+    return change
+
+
+def _with_flags(repro: Repro, text: str) -> Repro:
+    words = re.sub(r"\s*[=:]\s*", "=", text).replace(",", " ").split()
+    return replace(repro, options=dict(map(parse_setting, words)))

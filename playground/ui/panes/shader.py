@@ -1,0 +1,145 @@
+"""The selected step's GLSL, its compile log, and the user's edits of it."""
+
+import re
+from typing import Any
+
+from markupsafe import Markup
+
+from playground.report import Finding, Program
+from playground.ui.components import Html, ShaderEditor, column
+from playground.ui.markup import button, hint, html, join, tag
+from playground.ui.session import Session
+
+# `ERROR: 0:12:` from ANGLE and most phones, `0:12(3):` from Mesa, and `0(12) :` from NVIDIA.
+_LOG_PLACE = re.compile(r"\s*(?:(?:ERROR|WARNING):\s*)?\d+[:(](\d+)[:()]")
+_MAX_LOG_LINES = 200
+
+
+class ShaderPane:
+    def __init__(self, session: Session) -> None:
+        self._session = session
+        # The user's choice of program, as (step, program).
+        self._choice: tuple[int | None, int] | None = None
+        self._head = Html({"program": self._choose, "reset": self._reset})
+        self._editor = ShaderEditor(
+            self._on_edit, sizing_mode="stretch_both", styles={"overflow": "hidden"}
+        )
+        self._log = Html({"line": lambda line: self._editor.reveal(int(line))})
+        self.view = column(self._head, self._editor, self._log, fill=True)
+
+    def refresh(self) -> None:
+        step, programs = self._programs()
+        self._editor.visible = bool(programs)
+        if not programs:
+            self._head.show(hint(self._why_empty()))
+            self._log.show("")
+            return
+        index = self._index()
+        program, edit = programs[index], self._edit(step, index)
+        findings = self._findings(step, index)
+        # Line numbers no longer hold once the text has been changed.
+        current = edit in (None, program.source)
+        self._head.show(_head(programs, index, edited=edit is not None))
+        self._log.show(_log(program, findings) if current else hint("Ctrl+Enter runs your edit."))
+        shader = {
+            "key": f"{step}:{index}",
+            "original": None if edit is None else program.original or program.source,
+            "editable": step is not None,
+            "marks": _marks(program, findings) if current else [],
+        }
+        shown = self._editor.shader
+        # An echo of the user's typing could arrive after their next key, and undo it.
+        if current or {**shown, "source": None} != {**shader, "source": None}:
+            self._editor.shader = {**shader, "source": program.source if edit is None else edit}
+
+    def _programs(self) -> tuple[int | None, tuple[Program, ...]]:
+        report, step = self._session.report, self._session.step
+        if step:
+            return step.index, step.programs
+        return None, report.pasted if report else ()
+
+    def _index(self) -> int:
+        step, programs = self._programs()
+        if self._choice and self._choice[0] == step and self._choice[1] < len(programs):
+            return self._choice[1]
+        return min(range(len(programs)), key=lambda i: (programs[i].read_back, programs[i].ok))
+
+    def _edit(self, step: int | None, index: int) -> str | None:
+        edits = self._session.repro.edits
+        return next((e.source for e in edits if (e.step, e.program) == (step, index)), None)
+
+    def _findings(self, step: int | None, index: int) -> list[Finding]:
+        findings = self._session.report.findings if self._session.report else ()
+        # A finding about a pasted shader need not name the program: there is only that one.
+        places = [(step, index), (None, None)] if step is None else [(step, index)]
+        return [f for f in findings if f.line and (f.step, f.program) in places]
+
+    def _why_empty(self) -> str:
+        step = self._session.step
+        if step is None:
+            return "The selected step's GLSL appears here."
+        if step.verdict is None or step.verdict.failed:
+            return step.message or "This step did not run."
+        return f"{step.call.op} needed no shader here."
+
+    def _choose(self, index: str) -> None:
+        self._choice = (self._programs()[0], int(index))
+        self.refresh()
+
+    def _reset(self, index: str) -> None:
+        if step := self._session.step:
+            self._session.edit_shader(step.index, int(index), None)
+
+    def _on_edit(self, key: str, source: str) -> None:
+        step, index = map(int, key.split(":"))
+        self._choice = (step, index)
+        self._session.edit_shader(step, index, source)
+
+
+def _head(programs: tuple[Program, ...], index: int, *, edited: bool) -> Markup:
+    program = programs[index]
+    pieces = [
+        button(f"{i + 1} {each.op}{'' if each.ok else ' ✕'}", "program", i, pressed=i == index)
+        for i, each in enumerate(programs)
+    ]
+    if len(programs) == 1:
+        pieces = [html('<b class="mono">{}</b>', program.op)]
+    if program.read_back:
+        pieces.append(tag("read-back: not part of the verdict"))
+    if program.shared_with is not None:
+        pieces.append(tag(f"first used by step {program.shared_with + 1}"))
+    if edited:
+        pieces += [tag("edited"), button("Reset", "reset", index)]
+    return html('<div class="padded row" style="min-height: 22px">{}</div>', join(pieces))
+
+
+def _log_entries(program: Program, findings: list[Finding]) -> list[tuple[int | None, str]]:
+    """Each line of the driver's log and each finding, with the source line that it is about."""
+    lines = program.log.replace("\0", "").strip().splitlines()[:_MAX_LOG_LINES]
+    entries = [(int(m[1]) if (m := _LOG_PLACE.match(line)) else None, line) for line in lines]
+    return entries + [
+        (f.line, f"{'Emulated: ' if f.emulated else ''}{f.message}") for f in findings
+    ]
+
+
+def _marks(program: Program, findings: list[Finding]) -> list[dict[str, Any]]:
+    severity = "warning" if program.ok else "error"
+    return [
+        {"line": line, "message": text, "severity": severity}
+        for line, text in _log_entries(program, findings)
+        if line
+    ]
+
+
+def _log(program: Program, findings: list[Finding]) -> Markup:
+    lines = [
+        button(text, "line", line, look="") if line else html("<pre>{}</pre>", text)
+        for line, text in _log_entries(program, findings)
+    ]
+    outcome = "Compiled and linked." if program.ok else "Did not compile or link."
+    return html(
+        '<div class="log {}" role="group" aria-label="Compile log"><p class="muted">{}</p>{}</div>',
+        "warn" if program.ok else "bad",
+        outcome if program.log.strip("\0 \n") else f"{outcome} The driver's log is empty.",
+        join(lines),
+    )

@@ -1,0 +1,132 @@
+"""Joins the Session to `static/page/shell.js`, which has the script, the address and the files."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from typing import Any
+
+from playground.errors import InvalidInputError
+from playground.formats.draft import read_draft
+from playground.formats.inputs import decode_text, read_repro
+from playground.formats.link import decode_link, encode_link, is_link, link_or_none
+from playground.formats.saved import dump_repro, to_fields
+from playground.host import Reply
+from playground.ops import FUNCTIONS, METHODS
+from playground.repro import Repro
+from playground.ui.session import Change, Hold, Session
+from playground.ui.toolbox import Toolbox
+from playground.worker.host import Buffers, Handler
+
+
+class Shell:
+    def __init__(self, session: Session, toolbox: Toolbox) -> None:
+        self._session = session
+        self._toolbox = toolbox
+        # The shell's count of the user's edits and moves, echoed so that it can drop stale answers.
+        self._revision = 0
+
+    def handlers(self) -> dict[str, Handler]:
+        return {
+            "ui.open": self._handler(self._open),
+            "ui.edit": self._handler(self._edit),
+            "ui.files": self._handler(self._files),
+            "ui.link": self._handler(self._link),
+            "ui.save": self._handler(self._save),
+            "ui.run": self._handler(lambda *_: self._session.run()),
+            "ui.stop": self._handler(lambda *_: self._session.stop()),
+        }
+
+    def send_completions(self) -> None:
+        completions = {
+            kind: [{"label": name, "detail": _parameters(op.signature)} for name, op in ops.items()]
+            for kind, ops in (("functions", FUNCTIONS), ("methods", METHODS))
+        }
+        self._session.host.notify("page.completions", completions)
+
+    def send_repro(self, change: Change) -> None:
+        repro = self._session.repro
+        self._notify("page.repro", repro=to_fields(repro), link=link_or_none(repro), change=change)
+
+    def send_status(self) -> None:
+        session = self._session
+        state = "running" if session.busy else "done"
+        self._notify("page.status", state=state, verdict=session.verdict, marks=self._marks())
+        if not session.running:
+            self._notify("page.highlight", line=session.step and session.step.call.position.line)
+
+    def _marks(self) -> list[dict[str, Any]]:
+        report = self._session.report
+        if report is None or self._session.running:
+            return []
+        if report.position:
+            place, message = report.position, report.message
+        elif step := report.first_divergence:
+            place, message = step.call.position, step.message
+        else:
+            return []
+        return [
+            {"line": place.line, "column": place.column, "message": message, "severity": "error"}
+        ]
+
+    def _open(self, payload: Mapping[str, Any], buffers: Buffers) -> None:
+        try:
+            if payload["link"]:
+                self._session.arrive(decode_link(payload["link"]))
+            else:
+                draft = read_draft(payload["draft"])
+                self._session.arrive(draft.repro, None if draft.finished else Hold.UNFINISHED)
+        except InvalidInputError as error:
+            self._session.refuse(error, payload["draft"]["repro"]["source"])
+
+    def _edit(self, payload: Mapping[str, Any], buffers: Buffers) -> None:
+        source = payload["source"]
+        if not is_link(source):
+            self._session.update(replace(self._session.repro, source=source))
+            return
+        try:
+            self._session.open(decode_link(source))
+        except InvalidInputError as error:
+            self._session.refuse(error, source)
+
+    def _files(self, payload: Mapping[str, Any], buffers: Buffers) -> None:
+        files = dict(zip(payload["names"], map(bytes, buffers), strict=True))
+        name = next(iter(files))
+        try:
+            if self._toolbox.receive(files):
+                return
+            if len(files) > 1:
+                raise InvalidInputError("Open one script, log, shader or saved repro at a time.")
+            text = decode_text(files[name])
+            repro = read_repro(text)
+        except InvalidInputError as error:
+            self._session.toast(f"{name}: {error.message}")
+            return
+        if repro == Repro(text):
+            # Bare text says nothing of where to run, so the user's choice stands.
+            repro = replace(self._session.repro, source=text, selected_step=None, edits=())
+        self._session.open(repro)
+
+    def _link(self, payload: Mapping[str, Any], buffers: Buffers) -> dict[str, str]:
+        try:
+            return {"link": encode_link(self._session.repro)}
+        except InvalidInputError as error:
+            return {"error": error.message}
+
+    def _save(self, payload: Mapping[str, Any], buffers: Buffers) -> None:
+        try:
+            self._session.download("repro.json", dump_repro(self._session.repro))
+        except InvalidInputError as error:
+            self._session.toast(error.message)
+
+    def _handler(self, action: Callable[[Any, Buffers], Any]) -> Handler:
+        async def handle(payload: Any, buffers: Buffers) -> Reply:
+            self._revision = payload["revision"]
+            return Reply(action(payload, buffers))
+
+        return handle
+
+    def _notify(self, method: str, **fields: Any) -> None:
+        self._session.host.notify(method, {"revision": self._revision, **fields})
+
+
+def _parameters(signature: str) -> str:
+    return signature[signature.find("(") :]

@@ -1,0 +1,56 @@
+"""The row of tools in the header, and the drawer that shows the open one."""
+
+from collections.abc import Mapping
+
+from playground.ui.components import Html, column
+from playground.ui.markup import button, html, join
+from playground.ui.session import Change, Session
+from playground.ui.tools import TOOLS
+from playground.ui.tools.tool import Tool
+
+
+class Toolbox:
+    def __init__(self, session: Session) -> None:
+        self._session = session
+        self._kinds = {kind.title: kind for kind in TOOLS}
+        self._tools: dict[str, Tool] = {}
+        self._open: str | None = None
+        self.tabs = Html({"toggle": self._toggle})
+        self.view = column()
+        self._show_tabs()
+
+    def refresh(self) -> None:
+        if self._open:
+            self._tools[self._open].refresh()
+
+    def on_repro(self, change: Change) -> None:
+        """Whoever opens a repro wants to see it, and the drawer covers it."""
+        if change is Change.OPENED:
+            self._show(None)
+
+    def receive(self, files: Mapping[str, bytes]) -> bool:
+        """Hand dropped files to the first tool that accepts them."""
+        for title, kind in self._kinds.items():
+            if kind.accepts(files):
+                self._show(title)
+                self._tools[title].receive(files)
+                return True
+        return False
+
+    def _toggle(self, title: str) -> None:
+        self._show(None if title == self._open else title)
+
+    def _show(self, title: str | None) -> None:
+        self._open = title
+        if title:
+            # Made on first use, so that a tool costs nothing at start-up.
+            if title not in self._tools:
+                self._tools[title] = self._kinds[title](self._session)
+            self.refresh()
+            self.view.objects = [self._tools[title].view]
+        self._show_tabs()
+        self._session.host.notify("page.tool", {"open": title is not None})
+
+    def _show_tabs(self) -> None:
+        tabs = (button(t, "toggle", t, pressed=t == self._open, look="") for t in self._kinds)
+        self.tabs.show(html('<div class="row">{}</div>', join(tabs)))

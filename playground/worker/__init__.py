@@ -1,0 +1,1 @@
+"""What runs in the page's worker, apart from the panes: its door to the page, and its commands."""

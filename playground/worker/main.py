@@ -1,0 +1,19 @@
+"""Where `static/page/worker.js` enters Python."""
+
+import functools
+from collections.abc import Callable
+
+from playground.worker.commands import COMMANDS
+from playground.worker.host import WorkerHost
+
+
+def start(post: Callable[..., None], headless: bool) -> Callable[..., None]:
+    """Returns the function that takes the page's messages."""
+    host = WorkerHost(post)
+    host.handlers |= {name: functools.partial(command, host) for name, command in COMMANDS.items()}
+    if not headless:
+        # A headless page has not even fetched Panel.
+        from playground.ui.app import mount
+
+        mount(host)
+    return host.receive

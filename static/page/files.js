@@ -1,0 +1,77 @@
+// Files into the page, by the Open button or by dropping, and out of it.
+
+import { button, element, provide } from "./dom.js";
+import { toast } from "./status.js";
+
+const MAX_BYTES = 2 ** 30;
+const DOWNLOAD_MILLISECONDS = 60_000;
+
+/** @param {(names: string[], buffers: ArrayBuffer[]) => void} onFiles */
+export function setUpFiles(onFiles) {
+  /** @param {Promise<[string, File][]>} listing */
+  async function deliver(listing) {
+    try {
+      const files = await listing;
+      if (files.reduce((sum, [, file]) => sum + file.size, 0) > MAX_BYTES) {
+        throw new Error("it is past the limit of 1 GB");
+      }
+      const buffers = await Promise.all(files.map(([, file]) => file.arrayBuffer()));
+      if (files.length) onFiles(files.map(([name]) => name), buffers);
+    } catch (error) {
+      toast(`That could not be read: ${error.message}`);
+    }
+  }
+
+  const picker = /** @type {HTMLInputElement} */ (element("files"));
+  button("open").onclick = () => picker.click();
+  picker.onchange = () => {
+    deliver(Promise.resolve([...(picker.files ?? [])].map((file) => [file.name, file])));
+    picker.value = "";
+  };
+
+  /** @param {DragEvent} event */
+  function onDrag(event) {
+    if (!event.dataTransfer?.types.includes("Files")) return;
+    // Caught on the way down, before an editor pastes the file's text into itself.
+    event.preventDefault();
+    event.stopPropagation();
+    if (event.type !== "drop") return;
+    const items = [...event.dataTransfer.items].filter((item) => item.kind === "file");
+    deliver(Promise.all(items.map(listItem)).then((lists) => lists.flat()));
+  }
+  addEventListener("dragover", onDrag, true);
+  addEventListener("drop", onDrag, true);
+
+  provide("download", ({ name }, buffers) => {
+    const href = URL.createObjectURL(new Blob(buffers, { type: "application/octet-stream" }));
+    Object.assign(document.createElement("a"), { href, download: name }).click();
+    setTimeout(() => URL.revokeObjectURL(href), DOWNLOAD_MILLISECONDS);
+  });
+}
+
+/**
+ * @param {DataTransferItem} item
+ * @returns {Promise<[string, File][]>}
+ */
+async function listItem(item) {
+  const [entry, file] = [item.webkitGetAsEntry(), item.getAsFile()];
+  if (entry?.isDirectory) return listEntry(entry);
+  return file ? [[file.name, file]] : [];
+}
+
+/**
+ * @param {any} entry A file or a folder.
+ * @returns {Promise<[string, File][]>}
+ */
+async function listEntry(entry) {
+  if (entry.isFile) {
+    return [[entry.fullPath.slice(1), await new Promise((...settle) => entry.file(...settle))]];
+  }
+  const reader = entry.createReader();
+  const files = [];
+  for (;;) {
+    const batch = await new Promise((...settle) => reader.readEntries(...settle));
+    if (!batch.length) return files;
+    for (const child of batch) files.push(...(await listEntry(child)));
+  }
+}

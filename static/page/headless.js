@@ -1,0 +1,62 @@
+// What `playground/cli/page.py` calls. Playwright carries text only, so buffers go as base64.
+
+import { provide } from "./dom.js";
+
+/**
+ * @param {import("./channel.js").Channel} channel
+ * @param {Promise<unknown>} started
+ */
+export function exposeHeadless(channel, started) {
+  /** @type {Uint8Array<ArrayBuffer>[][]} */
+  let uploads = [];
+  /** @type {ArrayBuffer[]} */
+  let results = [];
+
+  provide("loading", () => {});
+  provide("progress", ({ text }) => void (/** @type {any} */ (self).printProgress?.(text)));
+
+  Playground.headless = {
+    ready: started,
+
+    /**
+     * Append to one of the next command's buffers.
+     * @param {number} index
+     * @param {string} base64
+     */
+    put(index, base64) {
+      const text = atob(base64);
+      const bytes = new Uint8Array(text.length);
+      for (let i = 0; i < text.length; i++) bytes[i] = text.charCodeAt(i);
+      (uploads[index] ??= []).push(bytes);
+    },
+
+    /**
+     * @param {string} name
+     * @param {string} json
+     * @returns {Promise<[string, number[]]>} The reply's JSON, and the sizes of its buffers.
+     */
+    async command(name, json) {
+      const buffers = await Promise.all(uploads.map((pieces) => new Blob(pieces).arrayBuffer()));
+      uploads = [];
+      results = [];
+      const reply = await channel.call(name, JSON.parse(json), buffers);
+      results = reply.buffers;
+      return [reply.json, results.map((buffer) => buffer.byteLength)];
+    },
+
+    /**
+     * A piece of one of the last command's buffers.
+     * @param {number} index
+     * @param {number} start
+     * @param {number} end
+     */
+    take(index, start, end) {
+      return new Promise((resolve, reject) => {
+        const reader = new FileReader();
+        reader.onload = () => resolve(String(reader.result).split(",")[1]);
+        reader.onerror = () => reject(reader.error);
+        reader.readAsDataURL(new Blob([results[index].slice(start, end)]));
+      });
+    },
+  };
+}

@@ -1,0 +1,23 @@
+// The page's entry point. With `?headless` it is the command line's runtime, and shows nothing.
+
+import { Channel } from "./channel.js";
+import { element } from "./dom.js";
+import { exposeHeadless } from "./headless.js";
+import { startShell } from "./shell.js";
+import { showCrash } from "./status.js";
+
+self.Playground ??= { services: {} };
+
+if (!document.documentElement.hasAttribute("data-unsupported")) {
+  const manifest = JSON.parse(element("manifest").textContent ?? "");
+  const headless = new URLSearchParams(location.search).has("headless");
+  const channel = new Channel(manifest.worker, showCrash);
+  const started = channel.call("start", {
+    base: document.baseURI,
+    pyodide: manifest.pyodide,
+    bundles: [...manifest.bundles, ...(headless ? [] : manifest.paneBundles)],
+    headless,
+  });
+  if (headless) exposeHeadless(channel, started);
+  else startShell(channel, started, manifest).catch(showCrash);
+}

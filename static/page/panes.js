@@ -1,0 +1,42 @@
+// Shows Python's Panel document and keeps it in step. `playground/ui/document.py` is its peer.
+
+import { element, provide } from "./dom.js";
+import { renderHtml } from "./views/html.js";
+import { renderShaderEditor } from "./views/shader-editor.js";
+
+/** @param {string[]} urls Fetched together, run in order. */
+export function loadScripts(urls) {
+  const loads = urls.map(
+    (src) =>
+      new Promise((resolve, reject) => {
+        const onerror = () => reject(new Error(`${src} did not load`));
+        const attributes = { src, async: false, onload: resolve, onerror };
+        document.head.append(Object.assign(document.createElement("script"), attributes));
+      }),
+  );
+  return Promise.all(loads);
+}
+
+/** @param {import("./channel.js").Channel} channel */
+export async function showPanes(channel) {
+  const { Bokeh } = /** @type {any} */ (self);
+  Bokeh.set_log_level("warn");
+  Playground.views = { html: renderHtml, shaderEditor: renderShaderEditor };
+
+  const { payload } = await channel.call("ui.document");
+  const bokeh = Bokeh.require("document").Document.from_json(payload.document);
+  let applying = false;
+  provide("patch", ({ patch, ids }, buffers) => {
+    applying = true;
+    try {
+      bokeh.apply_json_patch(patch, new Map(buffers.map((buffer, i) => [ids[i], buffer])));
+    } finally {
+      applying = false;
+    }
+  });
+  await channel.call("ui.connect");
+  bokeh.on_change((/** @type {unknown} */ event) => {
+    if (!applying && !channel.crashed) channel.call("ui.patch", bokeh.create_json_patch([event]));
+  }, false);
+  await Bokeh.embed.add_document_standalone(bokeh, document.body, payload.slots.map(element));
+}

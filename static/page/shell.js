@@ -1,0 +1,212 @@
+// What must work before Python is up and after it has died: the script, the address and the draft.
+// `playground/ui/shell.py` is its peer.
+
+import { button, element, provide } from "./dom.js";
+import { findDraft, newDraft, peekLink, saveDraft } from "./draft.js";
+import { setUpFiles } from "./files.js";
+import { loadScripts, showPanes } from "./panes.js";
+import { showNotice, showProgress, showState, toast } from "./status.js";
+import { setUpTheme } from "./theme.js";
+import { ScriptEditor } from "./views/script-editor.js";
+
+const TYPING_PAUSE_MILLISECONDS = 120;
+const STOP_PATIENCE_MILLISECONDS = 3000;
+
+/**
+ * @param {import("./channel.js").Channel} channel
+ * @param {Promise<unknown>} started
+ * @param {{example: string, paneScripts: string[]}} manifest
+ */
+export async function startShell(channel, started, manifest) {
+  provide("loading", showProgress);
+  provide("progress", showProgress);
+  provide("toast", ({ text }) => toast(text));
+  provide("tool", ({ open }) => document.documentElement.toggleAttribute("data-tool", open));
+  button("restart").onclick = () => location.reload();
+  setUpTheme();
+
+  const link = location.hash;
+  const found = findDraft(link);
+  const linked = link && !found ? await peekLink(link) : null;
+  const fields = linked ?? findDraft("")?.draft.repro ?? { source: manifest.example };
+  const shell = new Shell(channel, found?.draft ?? newDraft(fields, link), found?.written ?? false);
+  setUpFiles((names, buffers) => shell.sendFiles(names, buffers));
+
+  await Promise.all([started, loadScripts(manifest.paneScripts)]);
+  await showPanes(channel);
+  shell.connect(found !== null);
+}
+
+class Shell {
+  #channel;
+  #editor;
+  #draft;
+  /** Whether the user has changed the draft since it was opened. */
+  #written;
+  #changedSinceOpen = false;
+  #warnedOfStorage = false;
+  #connected = false;
+  /** Counts the user's edits and moves. Python's answers to earlier ones are stale. */
+  #revision = 0;
+  #typingTimer = 0;
+
+  /**
+   * @param {import("./channel.js").Channel} channel
+   * @param {import("./draft.js").Draft} draft
+   * @param {boolean} written
+   */
+  constructor(channel, draft, written) {
+    this.#channel = channel;
+    this.#draft = draft;
+    this.#written = written;
+    this.#editor = new ScriptEditor(element("script"), draft.repro.source, () => this.#onEdit());
+
+    provide("repro", (message) => this.#onRepro(message));
+    provide("status", (message) => this.#onStatus(message));
+    provide("completions", (ops) => this.#editor.setCompletions(ops));
+    provide("highlight", ({ line }) => this.#editor.highlight(line));
+    provide("reveal", ({ line }) => this.#editor.reveal(line));
+  }
+
+  /** @param {boolean} restored Whether the draft came from storage. */
+  connect(restored) {
+    this.#connected = true;
+    for (const id of ["run", "open", "save", "copy"]) button(id).disabled = false;
+    button("run").onclick = () => this.#run();
+    button("stop").onclick = () => this.#stop();
+    button("save").onclick = () => this.#send("ui.save");
+    button("copy").onclick = () => this.#copyLink();
+    addEventListener("popstate", () => this.#navigate());
+    addEventListener("keydown", (event) => this.#onKey(event), true);
+
+    const moved = location.hash !== this.#draft.link;
+    const useDraft = !moved && (restored || this.#written || !location.hash);
+    showState("running", null);
+    this.#send("ui.open", { draft: this.#draft, link: useDraft ? null : location.hash });
+  }
+
+  /**
+   * @param {string[]} names
+   * @param {ArrayBuffer[]} buffers
+   */
+  sendFiles(names, buffers) {
+    if (this.#live) this.#send("ui.files", { names }, buffers);
+    else toast("Python is not running yet. Try again in a moment.");
+  }
+
+  get #live() {
+    return this.#connected && !this.#channel.crashed;
+  }
+
+  /**
+   * Text that is waiting out the typing pause goes first.
+   * @param {string} method
+   * @param {object} payload
+   * @param {ArrayBuffer[]} buffers
+   */
+  #send(method, payload = {}, buffers = []) {
+    if (this.#typingTimer) this.#sendEdit();
+    return this.#channel.call(method, { revision: this.#revision, ...payload }, buffers);
+  }
+
+  #sendEdit() {
+    clearTimeout(this.#typingTimer);
+    this.#typingTimer = 0;
+    if (this.#live) this.#send("ui.edit", { source: this.#editor.text });
+  }
+
+  #onEdit() {
+    this.#revision++;
+    this.#written = true;
+    // Text typed while the page loads has had no run to fail in.
+    const finished = !this.#connected;
+    this.#save({ repro: { ...this.#draft.repro, source: this.#editor.text }, finished });
+    if (!this.#live) return;
+    showState("running", null);
+    clearTimeout(this.#typingTimer);
+    this.#typingTimer = setTimeout(() => this.#sendEdit(), TYPING_PAUSE_MILLISECONDS);
+  }
+
+  /** @param {KeyboardEvent} event */
+  #onKey(event) {
+    if (event.key !== "Enter" || !(event.ctrlKey || event.metaKey)) return;
+    event.preventDefault();
+    event.stopPropagation();
+    this.#run();
+  }
+
+  #run() {
+    if (!this.#live) return;
+    if (this.#typingTimer) this.#sendEdit();
+    this.#revision++;
+    showState("running", null);
+    this.#send("ui.run");
+  }
+
+  async #stop() {
+    const stuck = "Python is busy and has not stopped yet. Restarting keeps your script.";
+    const patience = setTimeout(() => showNotice(stuck), STOP_PATIENCE_MILLISECONDS);
+    await this.#send("ui.stop").finally(() => clearTimeout(patience));
+    showNotice("");
+  }
+
+  #navigate() {
+    if (!this.#live) return location.reload();
+    clearTimeout(this.#typingTimer);
+    this.#typingTimer = 0;
+    this.#revision++;
+    this.#written = false;
+    showState("running", null);
+    this.#send("ui.open", { draft: this.#draft, link: location.hash || null });
+  }
+
+  async #copyLink() {
+    const { payload } = await this.#send("ui.link");
+    if (payload.error) return toast(payload.error);
+    const address = new URL(payload.link, location.href).href;
+    try {
+      await navigator.clipboard.writeText(address);
+      toast("Link copied");
+    } catch {
+      prompt("Copy this link:", address);
+    }
+  }
+
+  /**
+   * @param {{revision: number, repro: import("./draft.js").Fields, link: string | null,
+   *   change: "arrived" | "opened" | "changed" | "selected"}} message
+   */
+  #onRepro({ revision, repro, link, change }) {
+    const stale = revision !== this.#revision;
+    if (!stale) this.#editor.text = repro.source;
+    // The first change to something that was opened gets its own entry, so Back returns to it.
+    const isNew = change === "opened" || (change === "changed" && !this.#changedSinceOpen);
+    if (change !== "selected") this.#changedSinceOpen = change === "changed";
+    if (change === "changed") this.#written = true;
+    else if (change === "opened") this.#written = false;
+    if ((link ?? "") !== location.hash && !(stale && change === "arrived")) {
+      history[isNew ? "pushState" : "replaceState"](null, "", link ?? location.pathname);
+    }
+    this.#save({ repro: { ...repro, source: this.#editor.text }, link: location.hash });
+  }
+
+  /**
+   * @param {{revision: number, state: "running" | "done", verdict: string | null,
+   *   marks: import("./views/editor.js").Mark[]}} message
+   */
+  #onStatus({ revision, state, verdict, marks }) {
+    if (revision !== this.#revision) return;
+    if (state === "done") this.#editor.mark(marks);
+    this.#save({ finished: verdict !== null });
+    showState(state, verdict);
+  }
+
+  /** @param {Partial<import("./draft.js").Draft>} changes */
+  #save(changes) {
+    this.#draft = { ...this.#draft, ...changes };
+    if (!saveDraft(this.#draft, this.#written) && !this.#warnedOfStorage) {
+      this.#warnedOfStorage = true;
+      toast("This browser will not keep your draft. Use Save or Copy link.");
+    }
+  }
+}

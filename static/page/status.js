@@ -1,0 +1,49 @@
+// What the page says about itself: on <html>, and in the banner around the verdict.
+
+import { button, element } from "./dom.js";
+
+const TOAST_MILLISECONDS = 4000;
+const root = document.documentElement;
+let toastTimer = 0;
+
+/**
+ * @param {"running" | "done"} state
+ * @param {string | null} verdict
+ */
+export function showState(state, verdict) {
+  root.dataset.state = state;
+  if (verdict) root.dataset.verdict = verdict;
+  else delete root.dataset.verdict;
+  button("stop").disabled = state !== "running";
+  showProgress({ text: "", fraction: null });
+}
+
+/** @param {{text: string, fraction: number | null}} progress */
+export function showProgress({ text, fraction }) {
+  element(root.dataset.state === "loading" ? "loading" : "activity").textContent = text;
+  if (fraction === null) element("progress").removeAttribute("value");
+  else element("progress").setAttribute("value", String(fraction));
+}
+
+/** @param {string} text Trouble that Restart gets out of; empty when it is over. */
+export function showNotice(text) {
+  const notice = element("notice");
+  /** @type {Element} */ (notice.firstElementChild).textContent = text;
+  notice.hidden = !text;
+}
+
+/** @param {Error} error */
+export function showCrash(error) {
+  const cause = error.message.trim().split("\n").pop();
+  showNotice(`The playground's Python stopped (${cause}). Your script is kept.`);
+  showState("done", "engine-error");
+  root.dataset.crashed = "";
+  for (const id of ["run", "open", "save", "copy"]) button(id).disabled = true;
+}
+
+/** @param {string} text */
+export function toast(text) {
+  element("toast").textContent = text;
+  clearTimeout(toastTimer);
+  toastTimer = setTimeout(() => (element("toast").textContent = ""), TOAST_MILLISECONDS);
+}

@@ -1,0 +1,76 @@
+// The view of `Html` in `playground/ui/components.py`.
+
+import { element } from "../dom.js";
+
+/** @type {CSSStyleSheet | undefined} */
+let sheet;
+
+/** Every pane is in a shadow root of its own. They share one parsed copy of the styles. */
+function paneStyles() {
+  if (!sheet) {
+    const rules = /** @type {HTMLLinkElement} */ (element("pane-style")).sheet?.cssRules ?? [];
+    sheet = new CSSStyleSheet();
+    sheet.replaceSync([...rules].map((rule) => rule.cssText).join("\n"));
+  }
+  return sheet;
+}
+
+/** @param {{model: any, el: HTMLElement}} context */
+export function renderHtml({ model, el }) {
+  const root = /** @type {ShadowRoot} */ (el.getRootNode());
+  root.adoptedStyleSheets = [...root.adoptedStyleSheets, paneStyles()];
+  const controls = () => [.../** @type {NodeListOf<HTMLElement>} */ (el.querySelectorAll("*"))]
+    .filter((control) => control.dataset.action);
+
+  function showMarkup() {
+    const focused = /** @type {HTMLElement | null} */ (root.activeElement)?.dataset;
+    el.innerHTML = model.markup;
+    showCurrent();
+    if (!focused) return;
+    const alike = controls().filter(({ dataset }) => dataset.action === focused.action);
+    const same = alike.find(({ dataset }) => dataset.value === focused.value) ?? alike[0];
+    same?.focus({ preventScroll: true });
+  }
+
+  /** A list is one stop for Tab, and the arrow keys move within it. */
+  function showCurrent() {
+    for (const item of controls().filter((control) => control.matches(".item"))) {
+      const current = item.dataset.value === model.current;
+      item.ariaCurrent = current ? "true" : null;
+      item.tabIndex = current || !model.current ? 0 : -1;
+      if (current) scrollListTo(item);
+    }
+  }
+
+  el.onclick = ({ target }) => {
+    const control = /** @type {HTMLElement} */ (target).closest("[data-action]");
+    if (control instanceof HTMLElement) model.send_msg({ ...control.dataset });
+  };
+  el.onkeydown = (event) => {
+    const items = controls().filter((control) => control.matches(".item"));
+    const index = items.indexOf(/** @type {HTMLElement} */ (event.target));
+    /** @type {Record<string, number>} */
+    const moves = { ArrowUp: index - 1, ArrowDown: index + 1, Home: 0, End: items.length - 1 };
+    const next = index < 0 ? undefined : items[moves[event.key]];
+    if (!next) return;
+    event.preventDefault();
+    next.focus();
+    next.click();
+  };
+  model.on("markup", showMarkup);
+  model.on("current", showCurrent);
+  showMarkup();
+}
+
+/**
+ * Not `scrollIntoView`, which on a phone would move the whole page.
+ * @param {HTMLElement} item
+ */
+function scrollListTo(item) {
+  const list = item.closest(".list");
+  if (!list) return;
+  const [inner, outer] = [item.getBoundingClientRect(), list.getBoundingClientRect()];
+  if (inner.top < outer.top || inner.bottom > outer.bottom) {
+    list.scrollTop += inner.top - outer.top - outer.height / 2;
+  }
+}

@@ -1,0 +1,82 @@
+import { autocompletion } from "@codemirror/autocomplete";
+import { isolateHistory } from "@codemirror/commands";
+import { javascriptLanguage } from "@codemirror/lang-javascript";
+import { Transaction } from "@codemirror/state";
+import { EditorView, placeholder } from "@codemirror/view";
+
+import { basics, highlightLine, revealLine, showMarks } from "./editor.js";
+
+/** @typedef {{label: string, detail: string}} Op */
+
+export class ScriptEditor {
+  #view;
+  /** @type {{functions: Op[], methods: Op[]}} */
+  #ops = { functions: [], methods: [] };
+
+  /**
+   * @param {HTMLElement} parent
+   * @param {string} text
+   * @param {() => void} onEdit Called for the user's changes only.
+   */
+  constructor(parent, text, onEdit) {
+    this.#view = new EditorView({
+      parent,
+      doc: text,
+      extensions: [
+        basics("Script"),
+        javascriptLanguage,
+        EditorView.lineWrapping,
+        placeholder("Paste tf.js code, a console log or a shader."),
+        autocompletion({ icons: false, override: [(context) => this.#complete(context)] }),
+        EditorView.updateListener.of(({ transactions }) => {
+          if (transactions.some((t) => t.docChanged && !t.annotation(Transaction.remote))) onEdit();
+        }),
+      ],
+    });
+  }
+
+  get text() {
+    return this.#view.state.doc.toString();
+  }
+
+  /** Undo brings back the text that this replaces. */
+  set text(text) {
+    const { state } = this.#view;
+    if (state.doc.eq(state.toText(text))) return;
+    this.#view.dispatch({
+      changes: { from: 0, to: state.doc.length, insert: text },
+      selection: { anchor: 0 },
+      annotations: [Transaction.remote.of(true), isolateHistory.of("full")],
+    });
+    this.#view.scrollDOM.scrollTo(0, 0);
+  }
+
+  /** @param {{functions: Op[], methods: Op[]}} ops */
+  setCompletions(ops) {
+    this.#ops = ops;
+  }
+
+  /** @param {import("./editor.js").Mark[]} marks */
+  mark(marks) {
+    showMarks(this.#view, marks);
+  }
+
+  /** @param {number | null} line */
+  highlight(line) {
+    highlightLine(this.#view, line);
+  }
+
+  /** @param {number} line */
+  reveal(line) {
+    revealLine(this.#view, line);
+  }
+
+  /** @param {import("@codemirror/autocomplete").CompletionContext} context */
+  #complete(context) {
+    const call = context.matchBefore(/\btf\.[\w.]*/);
+    if (call) return { from: call.from + "tf.".length, options: this.#ops.functions };
+    const method = context.matchBefore(/([A-Za-z_$][\w$]*|[)\]])\.([A-Za-z]\w*)?/);
+    if (!method) return null;
+    return { from: method.from + method.text.indexOf(".") + 1, options: this.#ops.methods };
+  }
+}

@@ -1,0 +1,95 @@
+// Starts Python, then only carries messages between it and the page.
+
+/** @typedef {{url: string, bytes: number}} Bundle */
+/** @typedef {{base: string, pyodide: string, bundles: Bundle[], headless: boolean}} Options */
+
+/**
+ * @param {string} kind
+ * @param {number} id
+ * @param {string} method
+ * @param {string} json
+ * @param {Uint8Array[]} views Each covers a buffer of its own.
+ */
+function post(kind, id, method, json, views = []) {
+  const buffers = views.map((view) => view.buffer);
+  self.postMessage({ kind, id, method, json, buffers }, { transfer: buffers });
+}
+
+/** @param {any} error */
+function crash(error) {
+  const lastLine = String(error?.message ?? error).trim().split("\n").pop();
+  post("crash", 0, "", JSON.stringify(lastLine));
+}
+
+/**
+ * @param {string} text
+ * @param {number | null} fraction
+ */
+function progress(text, fraction) {
+  post("call", 0, "page.loading", JSON.stringify({ text, fraction }));
+}
+
+/**
+ * @param {URL} url
+ * @param {(bytes: number) => void} onBytes
+ */
+async function download(url, onBytes) {
+  const response = await fetch(url);
+  if (!response.ok || !response.body) throw new Error(`${url.pathname}: HTTP ${response.status}`);
+  const counter = new TransformStream({
+    transform(chunk, controller) {
+      onBytes(chunk.length);
+      controller.enqueue(chunk);
+    },
+  });
+  const unzipped = response.body.pipeThrough(counter).pipeThrough(new DecompressionStream("gzip"));
+  return new Uint8Array(await new Response(unzipped).arrayBuffer());
+}
+
+/**
+ * The format is described in `playground/site/python.py`. The files keep pointing into the
+ * bundle's memory, which is twenty times faster than unpacking an archive.
+ * @param {any} pyodide
+ * @param {Uint8Array} bundle
+ */
+function install(pyodide, bundle) {
+  let offset = bundle.indexOf("\n".charCodeAt(0)) + 1;
+  const folders = new Set();
+  for (const [name, size] of JSON.parse(new TextDecoder().decode(bundle.subarray(0, offset)))) {
+    const path = `${pyodide._api.sitePackages}/${name}`;
+    const folder = path.slice(0, path.lastIndexOf("/"));
+    if (!folders.has(folder)) pyodide.FS.mkdirTree(folder);
+    folders.add(folder);
+    pyodide.FS.writeFile(path, bundle.subarray(offset, offset + size), { canOwn: true });
+    offset += size;
+  }
+}
+
+/** @param {Options} options */
+async function start({ base, pyodide: folder, bundles, headless }) {
+  const indexURL = new URL(folder, base).href;
+  const total = bundles.reduce((sum, bundle) => sum + bundle.bytes, 0);
+  let loaded = 0;
+  /** @param {number} bytes */
+  const onBytes = (bytes) => progress("Loading Python…", (loaded += bytes) / total);
+  const env = { PANEL_CDN_ROOT: "./panel/", PYTHONDONTWRITEBYTECODE: "1" };
+  const [pyodide, ...archives] = await Promise.all([
+    import(`${indexURL}pyodide.mjs`).then((module) => module.loadPyodide({ indexURL, env })),
+    ...bundles.map((bundle) => download(new URL(bundle.url, base), onBytes)),
+  ]);
+  progress("Starting Python…", null);
+  pyodide._api.on_fatal = crash;
+  for (const archive of archives) install(pyodide, archive);
+  return pyodide.pyimport("playground.worker.main").start(post, headless);
+}
+
+self.onmessage = async ({ data: first }) => {
+  try {
+    const receive = await start(JSON.parse(first.json));
+    self.onmessage = ({ data }) => receive(data.kind, data.id, data.method, data.json, data.buffers);
+    post("reply", first.id, first.method, "null");
+  } catch (error) {
+    console.error(error);
+    crash(error);
+  }
+};
