@@ -95,7 +95,7 @@ class Arrays:
         return args if kind == "Array" else self._from(kind, args[:1] or [[]])
 
     def _from(self, kind: str, args: list[Value]) -> Value:
-        source = args[0] if args else UNDEFINED
+        source: Value = args[0] if args else UNDEFINED
         if isinstance(source, Unknown):
             return source
         if isinstance(source, dict):

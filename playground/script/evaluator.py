@@ -24,7 +24,7 @@ def parse(text: str, inputs: Mapping[str, Array] = MappingProxyType({})) -> Grap
     return _Evaluator(Source(text), inputs).graph()
 
 
-class _Return(Exception):  # noqa: N818 - control flow, not an error
+class _Return(Exception):
     def __init__(self, value: Value) -> None:
         self.value = value
 

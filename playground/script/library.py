@@ -25,8 +25,15 @@ from playground.script.values import (
 )
 
 _CONSTANTS = {
-    **{"true": True, "false": False, "null": None, "undefined": UNDEFINED},
-    **{"True": True, "False": False, "None": None, "NaN": math.nan, "Infinity": math.inf},
+    "true": True,
+    "false": False,
+    "null": None,
+    "undefined": UNDEFINED,
+    "True": True,
+    "False": False,
+    "None": None,
+    "NaN": math.nan,
+    "Infinity": math.inf,
 }
 _NUMBER = {
     "EPSILON": 2.0**-52,
@@ -39,8 +46,13 @@ _NUMBER = {
     "NaN": math.nan,
 }
 _MATH_CONSTANTS = {
-    **{"PI": math.pi, "E": math.e, "SQRT2": math.sqrt(2), "SQRT1_2": math.sqrt(0.5)},
-    **{"LN2": math.log(2), "LN10": math.log(10), "LOG2E": math.log2(math.e)},
+    "PI": math.pi,
+    "E": math.e,
+    "SQRT2": math.sqrt(2),
+    "SQRT1_2": math.sqrt(0.5),
+    "LN2": math.log(2),
+    "LN10": math.log(10),
+    "LOG2E": math.log2(math.e),
     "LOG10E": math.log10(math.e),
 }
 _MATH_UNARY: dict[str, Callable[..., Value]] = {

@@ -2,16 +2,24 @@
 
 import functools
 from collections.abc import Iterator
-from typing import Any, TypeAlias
+from typing import Any, Protocol
 
 import lark
-from lark import Token, Tree
+from lark import Token
 
 from playground.script.lexer import Lexer, offset_of
 from playground.script.source import Source
 
-# Children are subtrees, tokens, or None for an optional part that is absent.
-Node: TypeAlias = Tree[Any]
+
+class Node(Protocol):
+    """A lark tree, named for its rule in the grammar."""
+
+    data: str
+    # Subtrees, tokens, and None for an optional part that is absent.
+    children: list[Any]
+
+    def find_data(self, data: str) -> Iterator["Node"]: ...
+
 
 _GRAMMAR = r"""
 start: _statements
@@ -98,7 +106,7 @@ def _describe(token: Token) -> str:
 
 
 def start_of(node: Node | Token) -> int:
-    while isinstance(node, Tree):
+    while not isinstance(node, Token):
         node = node.children[0]
     return offset_of(node)
 

@@ -276,9 +276,11 @@ def test_varying_constants_keeps_the_rest_of_the_text():
 
 
 FRAGMENTS = [
-    *"x f a tf .neg .ones .shape .map .fill .then .tidy Array Math.max const function try".split(),
-    *"( ) () [ ] [1] { } {a} , ; = += => ... ? : + - ** && ! 1 .5 'a' `${x}` null return".split(),
-    *["\n", "(x)", "(f)", "(a)", "[a]", "[0]", "new Float32Array(2)", "x.dataSync()"],
+    *("x", "f", "a", "tf", ".neg", ".ones", ".shape", ".map", ".fill", ".then", ".tidy", "Array"),
+    *("Math.max", "const", "function", "try", "null", "return", "1", ".5", "'a'", "`${x}`"),
+    *"()[]{},;=?:+-!\n",
+    *("()", "[1]", "{a}", "+=", "=>", "...", "**", "&&", "(x)", "(f)", "(a)", "[a]", "[0]"),
+    *("new Float32Array(2)", "x.dataSync()"),
 ]
 
 

@@ -1,0 +1,5 @@
+"""A real tf.js release as an engine. Its other half is `static/tfjs/`."""
+
+from playground.engines.tfjs.engine import TfjsEngine
+
+__all__ = ["TfjsEngine"]

@@ -1,0 +1,119 @@
+"""What a recorded step means: its failure, if any, and its findings."""
+
+import dataclasses
+import difflib
+import re
+from collections.abc import Iterator
+
+from playground import ops
+from playground.devices.profiles import Profile
+from playground.engines.observation import Failure
+from playground.engines.tfjs.recording import RecordedProgram, RecordedStep
+from playground.graph import Graph
+from playground.report import Finding, Verdict
+
+_TOO_LARGE = re.compile(r"Requested texture size .* greater than .*\[(\d+)x\d+\]")
+_TOO_MANY_TEXTURES = re.compile(r"MAX_TEXTURE_IMAGE_UNITS|textureUnit must be|too many .*sampler")
+_MAX_QUOTED = 400
+
+
+@dataclasses.dataclass(frozen=True)
+class Diagnosis:
+    graph: Graph
+    profile: Profile
+    index: int
+    step: RecordedStep
+
+    def failure(self) -> Failure | None:
+        for program in self.step.programs:
+            if not program.ok and program.purpose != "read-back":
+                return _build_failure(program)
+        if self.step.refusals:
+            cause = self.step.refusals[0].message.rstrip(".")
+            return Failure(Verdict.LIMIT, f"does not fit the device. {cause}")
+        if (error := self._error()) is None:
+            return None
+        is_limit = _TOO_LARGE.search(error) or _TOO_MANY_TEXTURES.search(error)
+        verb = "made tf.js throw" if self.step.error is not None else "could not be read"
+        verdict = Verdict.LIMIT if is_limit else Verdict.ENGINE_ERROR
+        return Failure(verdict, f"{verb}: {_quote(error)}")
+
+    def findings(self) -> tuple[Finding, ...]:
+        found = (*self._of_programs(), *self._of_limits(), *self._of_results())
+        return tuple(dataclasses.replace(finding, step=self.index) for finding in found)
+
+    def _error(self) -> str | None:
+        reads = (result.read_error for result in self.step.results if result.read_decides)
+        return next((error for error in (self.step.error, *reads) if error is not None), None)
+
+    def _of_programs(self) -> Iterator[Finding]:
+        for index, program in enumerate(self.step.programs):
+            yield from (dataclasses.replace(found, program=index) for found in program.refusals)
+            if program.clean is not None:
+                yield self._collision(index, program, program.clean)
+            if not program.ok and _TOO_MANY_TEXTURES.search(program.log):
+                yield Finding("texture-units", _quote(program.log) + ".", program=index)
+
+    def _of_limits(self) -> Iterator[Finding]:
+        of_programs = {refusal for program in self.step.programs for refusal in program.refusals}
+        yield from (
+            found for found in dict.fromkeys(self.step.refusals) if found not in of_programs
+        )
+        if match := _TOO_LARGE.search(self._error() or ""):
+            emulated = int(match[1]) == self.profile.max_texture_size
+            whose = f" That is the limit of {self.profile.name} (emulated)." if emulated else ""
+            advice = "Use smaller tensors, or a flag that selects another kernel."
+            yield Finding("texture-size", f"{match[0]}.{whose} {advice}", emulated=emulated)
+
+    def _of_results(self) -> Iterator[Finding]:
+        step, call = self.step, self.graph.steps[self.index]
+        for result in step.results:
+            if result.values is None and not result.read_decides:
+                cause = _quote(result.read_error or "a second run did not make it")
+                message = f"{self._label(self.index)} could not be read back, and is not judged"
+                yield Finding("read-back", f"{message}: {cause}.", call.position.line)
+        op = (ops.METHODS if call.chained else ops.FUNCTIONS).get(call.op)
+        computes = bool(call.inputs) or (op is not None and op.group != "creation")
+        if step.results and computes and not step.draws and not step.is_view:
+            message = f"{self._label(self.index)} drew nothing: tf.js ran no shader for it."
+            yield Finding("no-draws", message, call.position.line)
+
+    def _collision(self, index: int, program: RecordedProgram, clean: str) -> Finding:
+        this, first = self._label(self.index), self._label(program.first_step)
+        used, wanted = program.source.splitlines(), clean.splitlines()
+        diff = difflib.unified_diff(
+            used, wanted, f"cached for {first}", f"generated for {this}", lineterm=""
+        )
+        differs = (
+            n for n, pair in enumerate(zip(used, wanted, strict=False), 1) if len({*pair}) > 1
+        )
+        return Finding(
+            "cache-collision",
+            f"{this} reused the program of {first}, though a clean backend generates other "
+            "source for it: two different shaders share one cache key.",
+            line=next(differs, None),
+            program=index,
+            detail="\n".join(diff),
+        )
+
+    def _label(self, index: int) -> str:
+        call = self.graph.steps[index]
+        name = self.graph.names[call.results[0].id] if call.results else call.op
+        return f"{name} ({call.op}, line {call.position.line})"
+
+
+def _build_failure(program: RecordedProgram) -> Failure:
+    subject = "has a shader that" if program.purpose == "op" else "is read by a shader that"
+    if program.refusals:
+        refusal = program.refusals[0]
+        verdict = Verdict.COMPILE_ERROR if refusal.kind == "int-literal" else Verdict.LIMIT
+        return Failure(verdict, f"{subject} the device refuses. {refusal.message.rstrip('.')}")
+    verdict = Verdict.LIMIT if _TOO_MANY_TEXTURES.search(program.log) else Verdict.COMPILE_ERROR
+    errors = [line for line in program.log.splitlines() if "ERROR" in line]
+    cause = _quote(errors[0] if errors else program.log) or "the driver gave no log"
+    return Failure(verdict, f"{subject} does not compile: {cause}")
+
+
+def _quote(text: str) -> str:
+    line = " ".join(text.split()).rstrip(".")
+    return line if len(line) <= _MAX_QUOTED else line[:_MAX_QUOTED] + "…"

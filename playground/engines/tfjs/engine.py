@@ -1,0 +1,151 @@
+"""Sends a Graph to a tf.js release, and turns what was recorded into observations."""
+
+import asyncio
+import dataclasses
+import difflib
+import uuid
+from collections.abc import AsyncGenerator, Mapping, Sequence
+from typing import Any
+
+from playground.devices.profiles import Profile
+from playground.engines.observation import Observation
+from playground.engines.tfjs import versions
+from playground.engines.tfjs.diagnosis import Diagnosis
+from playground.engines.tfjs.plans import plans_of
+from playground.engines.tfjs.recording import NONSENSE, RecordedStep, expect, read_recording
+from playground.engines.tfjs.request import Request, check_options
+from playground.errors import EngineError, InvalidInputError, NoWebGLError
+from playground.graph import Graph, SetFlag, Setting
+from playground.host import Host, Reply
+from playground.report import Finding, Program
+from playground.repro import ShaderEdit
+
+# How long one statement or read may take before the release counts as hung.
+PATIENCE_SECONDS = 90
+
+
+class TfjsEngine:
+    """Raises InvalidInputError for a release, flag or op that is not there."""
+
+    def __init__(
+        self,
+        host: Host,
+        version: str,
+        profile: Profile,
+        options: Mapping[str, Setting],
+        edits: Sequence[ShaderEdit] = (),
+    ) -> None:
+        if not versions.is_local(version):
+            versions.require_supported(version)
+        check_options(options)
+        self.renderer = ""
+        self._host = host
+        self._version = version
+        self._name = "This tf.js build" if versions.is_local(version) else f"tf.js {version}"
+        self._profile = profile
+        self._options = options
+        self._edits = edits
+
+    async def observe(self, graph: Graph) -> AsyncGenerator[Observation, None]:
+        request = Request(graph, self._options)
+        reply = await self._run(request)
+        if refusal := expect(reply.payload, dict).get("refusal"):
+            raise self._refusal(expect(refusal, dict), graph)
+        recording = read_recording(reply, len(graph.steps))
+        self.renderer = recording.renderer or "tf.js cpu backend"
+        plans = plans_of(recording.steps)
+        for index, (call, step) in enumerate(zip(graph.steps, recording.steps, strict=True)):
+            diagnosis = Diagnosis(graph, self._profile, index, step)
+            failure = diagnosis.failure()
+            values = tuple(result.values for result in step.results if result.values is not None)
+            layouts = tuple(result.layout for result in step.results if result.layout)
+            yield Observation(
+                values=values if len(values) == len(call.results) and not failure else None,
+                failure=failure,
+                programs=_programs(index, call.op, step),
+                draws=step.draws,
+                units=step.units,
+                layouts=layouts if len(layouts) == len(call.results) else (),
+                findings=(
+                    *(() if index else request.findings),
+                    *diagnosis.findings(),
+                    *self._unused_edits(index, step),
+                ),
+                plan=plans[index],
+                storage=recording.storage,
+            )
+
+    async def _run(self, request: Request) -> Reply:
+        run = uuid.uuid4().hex
+        is_webgl1 = 1 in (self._profile.webgl, request.settings.get("WEBGL_VERSION"))
+        payload = {
+            **request.payload,
+            "run": run,
+            "version": self._version,
+            "profile": self._profile.emulation,
+            "webgl": 1 if is_webgl1 else None,
+            "edits": [dataclasses.asdict(edit) for edit in self._edits],
+            "patience": PATIENCE_SECONDS,
+        }
+        try:
+            return await self._host.call("tfjs.run", payload, request.buffers)
+        except asyncio.CancelledError:
+            await self._host.call("tfjs.stop", {"run": run})
+            raise
+
+    def _unused_edits(self, index: int, step: RecordedStep) -> list[Finding]:
+        message = "An edit was not applied: with these settings, its step has no such program."
+        return [
+            Finding("unused-edit", message, step=index)
+            for edit in self._edits
+            if edit.step == index and edit.program >= len(step.programs)
+        ]
+
+    def _refusal(self, refusal: Mapping[str, Any], graph: Graph) -> Exception:
+        match refusal:
+            case {"kind": "release"} if versions.is_local(self._version):
+                return InvalidInputError(
+                    "The page no longer holds that tf.js build: pick it again."
+                )
+            case {"kind": "release", "known": list(known)}:
+                return InvalidInputError(
+                    f"{self._name} is not loaded. Fetch it, or choose from "
+                    f"{', '.join(map(str, known))}."
+                )
+            case {"kind": "build", "problem": str(problem)}:
+                return InvalidInputError(f"{self._name} cannot be loaded as tf.min.js: {problem}.")
+            case {"kind": "flag", "name": str(name), "known": list(known)}:
+                nearest = difflib.get_close_matches(name.upper(), map(str, known), 1, cutoff=0.8)
+                hint = f" Did you mean {nearest[0]}?" if nearest else ""
+                places = (s.position for s in graph.statements if _sets(s, name))
+                return InvalidInputError(
+                    f"{self._name} has no flag {name}.{hint}", next(places, None)
+                )
+            case {"kind": "op", "step": int(step)} if 0 <= step < len(graph.steps):
+                call = graph.steps[step]
+                what = f"tensor method {call.op}" if call.chained else f"tf.{call.op}"
+                return InvalidInputError(f"{self._name} has no {what}.", call.position)
+            case {"kind": "backend", "name": str(name), "problem": str(problem)}:
+                return EngineError(f"{self._name} could not start its {name} backend: {problem}")
+            case {"kind": "no-webgl"}:
+                return NoWebGLError("this browser gives no WebGL context")
+        return EngineError(NONSENSE)
+
+
+def _sets(statement: object, flag: str) -> bool:
+    return isinstance(statement, SetFlag) and statement.name == flag
+
+
+def _programs(index: int, op: str, step: RecordedStep) -> tuple[Program, ...]:
+    return tuple(
+        Program(
+            op=op if program.purpose == "op" else "dataSync",
+            source=program.source,
+            ok=program.ok,
+            log=program.log,
+            shared_with=program.first_step if program.first_step < index else None,
+            read_back=program.purpose == "read-back",
+            original=program.original,
+        )
+        for program in step.programs
+    )

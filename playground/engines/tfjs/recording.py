@@ -1,0 +1,178 @@
+"""The frame's reply, checked field by field: it comes from where foreign code has run."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, TypeVar, get_args
+
+import numpy as np
+
+from playground.engines.observation import Storage
+from playground.engines.wire import channels, element_type
+from playground.errors import EngineError
+from playground.graph import Array
+from playground.host import Reply
+from playground.plan import Command, CreateTexture, Draw, Format, ReadTexture
+from playground.report import Finding, TextureLayout
+
+_T = TypeVar("_T")
+_ELEMENTS = {"float32": np.float32, "int32": np.int32, "bool": np.uint8}
+_MAX_TEXTURE_SIZE = 2**16
+NONSENSE = "the tf.js frame sent a reply that makes no sense"
+
+
+@dataclass(frozen=True)
+class RecordedProgram:
+    source: str
+    ok: bool
+    log: str
+    # `op`; `read`, of a result as the user would read it; or `read-back`, of an intermediate.
+    purpose: str
+    first_step: int
+    original: str | None
+    # What a clean backend would have generated, where that differs.
+    clean: str | None
+    refusals: tuple[Finding, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class RecordedResult:
+    values: Array | None
+    layout: TextureLayout | None
+    read_error: str | None
+    read_decides: bool
+
+
+@dataclass(frozen=True, eq=False)
+class RecordedStep:
+    # Empty if the step threw, or was skipped for want of an input.
+    results: tuple[RecordedResult, ...]
+    error: str | None
+    # Whether the result is an input's own data under another shape.
+    is_view: bool
+    programs: tuple[RecordedProgram, ...]
+    refusals: tuple[Finding, ...]
+    draws: int
+    units: int
+    commands: tuple[Command, ...]
+    read_commands: tuple[Command, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Recording:
+    renderer: str
+    storage: Storage
+    steps: tuple[RecordedStep, ...]
+
+
+def read_recording(reply: Reply, step_count: int) -> Recording:
+    try:
+        payload = reply.payload
+        reader = _Reader([expect(source, str) for source in payload["sources"]], reply.buffers)
+        steps = tuple(reader.step(step) for step in payload["steps"])
+        first_steps = {program.first_step for step in steps for program in step.programs}
+        if len(steps) != step_count or not first_steps <= set(range(step_count)):
+            raise EngineError(NONSENSE)
+        return Recording(
+            expect(payload["renderer"], str), _one_of(payload["storage"], get_args(Storage)), steps
+        )
+    except (LookupError, TypeError, ValueError) as error:
+        raise EngineError(NONSENSE) from error
+
+
+def expect(value: object, kind: type[_T]) -> _T:
+    if not isinstance(value, kind):
+        raise EngineError(NONSENSE)
+    return value
+
+
+def _optional(value: object, kind: type[_T]) -> _T | None:
+    return None if value is None else expect(value, kind)
+
+
+def _one_of(value: object, allowed: Sequence[_T]) -> _T:
+    return allowed[allowed.index(value)]
+
+
+def _size(texture: Any) -> tuple[int, int]:
+    sides = range(_MAX_TEXTURE_SIZE + 1)
+    return _one_of(texture["width"], sides), _one_of(texture["height"], sides)
+
+
+def _refusals(refusals: Any) -> tuple[Finding, ...]:
+    return tuple(
+        Finding(expect(r["kind"], str), expect(r["message"], str), _optional(r["line"], int), True)
+        for r in refusals
+    )
+
+
+@dataclass(frozen=True)
+class _Reader:
+    sources: Sequence[str]
+    buffers: Sequence[bytes | memoryview]
+
+    def step(self, step: Any) -> RecordedStep:
+        return RecordedStep(
+            results=tuple(map(self._result, step["results"])),
+            error=_optional(step["error"], str),
+            is_view=expect(step["isView"], bool),
+            programs=tuple(map(self._program, step["programs"])),
+            refusals=_refusals(step["refusals"]),
+            draws=expect(step["draws"], int),
+            units=expect(step["units"], int),
+            commands=tuple(map(self._command, step["commands"])),
+            read_commands=tuple(map(self._command, step["readCommands"])),
+        )
+
+    def _result(self, result: Any) -> RecordedResult:
+        values = layout = None
+        if result["values"] is not None:
+            values = np.frombuffer(self.buffers[result["values"]], _ELEMENTS[result["dtype"]])
+            values = values != 0 if result["dtype"] == "bool" else values
+            # A faulty kernel can give more or fewer values than its shape says; that is for the
+            # judge to see.
+            if values.size == np.prod(result["shape"]):
+                values = values.reshape(result["shape"])
+        if texture := result["layout"]:
+            texture_format = _one_of(texture["format"], get_args(Format))
+            layout = TextureLayout(texture_format, expect(texture["lanes"], int), (_size(texture),))
+        error = _optional(result["readError"], str)
+        return RecordedResult(values, layout, error, expect(result["readDecides"], bool))
+
+    def _program(self, program: Any) -> RecordedProgram:
+        return RecordedProgram(
+            source=self.sources[program["source"]],
+            ok=expect(program["ok"], bool),
+            log=expect(program["log"], str),
+            purpose=_one_of(program["purpose"], ("op", "read", "read-back")),
+            first_step=expect(program["firstStep"], int),
+            original=None if program["original"] is None else self.sources[program["original"]],
+            clean=None if program["clean"] is None else self.sources[program["clean"]],
+            refusals=_refusals(program["refusals"]),
+        )
+
+    def _command(self, command: Any) -> Command:
+        if command["op"] == "read":
+            return ReadTexture(expect(command["id"], int))
+        if command["op"] == "create":
+            return self._texture(command)
+        return Draw(
+            self.sources[command["vertex"]],
+            self.sources[command["fragment"]],
+            expect(command["target"], int),
+            {name: expect(id_, int) for name, id_ in expect(command["samplers"], dict).items()},
+            {
+                name: tuple(np.frombuffer(self.buffers[index], np.float64).tolist())
+                for name, index in expect(command["uniforms"], dict).items()
+            },
+        )
+
+    def _texture(self, command: Any) -> CreateTexture:
+        texture_format: Format = _one_of(command["format"], get_args(Format))
+        width, height = _size(command)
+        data = None
+        if command["data"] is not None:
+            uploaded = np.frombuffer(self.buffers[command["data"]], element_type(texture_format))
+            size = width * height * channels(texture_format)
+            # WebGL ignores the rest of a longer array, and refuses a shorter one.
+            data = uploaded[:size] if uploaded.size >= size else None
+        return CreateTexture(expect(command["id"], int), width, height, texture_format, data)

@@ -1,0 +1,155 @@
+"""A Graph and its settings as data for `static/tfjs/session.js`."""
+
+import itertools
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from playground import ops
+from playground.engines.wire import json_number
+from playground.errors import InvalidInputError, Position
+from playground.graph import (
+    Argument,
+    Array,
+    Call,
+    Dispose,
+    Graph,
+    Read,
+    SetBackend,
+    SetFlag,
+    Setting,
+    Statement,
+    Tensor,
+    TypedArray,
+    Undefined,
+)
+from playground.report import Finding
+
+BACKENDS = ("webgl", "cpu")
+_TYPED_ARRAYS: dict[str, tuple[str, type[np.generic]]] = {
+    "float32": ("Float32Array", np.float32),
+    "int32": ("Int32Array", np.int32),
+    "bool": ("Uint8Array", np.uint8),
+}
+# A list of numbers longer than this travels as a buffer.
+_MAX_JSON_NUMBERS = 64
+
+
+def check_options(options: Mapping[str, Setting]) -> None:
+    for name, value in options.items():
+        if name == "backend":
+            _check_backend(value, None)
+        elif isinstance(value, str):
+            raise InvalidInputError(
+                f"tf.js has no setting {name}={value}: its flags, such as WEBGL_PACK, take true, "
+                "false or a number."
+            )
+
+
+def _check_backend(name: Setting, position: Position | None) -> None:
+    if name not in BACKENDS:
+        raise InvalidInputError(
+            f"The tf.js engine runs the webgl and cpu backends, not '{name}'. "
+            "Set backend=webgl to run this on WebGL.",
+            position,
+        )
+
+
+class Request:
+    """Options win over the script's own settings, so that a workaround can be tried on any."""
+
+    def __init__(self, graph: Graph, options: Mapping[str, Setting]) -> None:
+        self.buffers: list[bytes | memoryview] = []
+        self.findings: list[Finding] = []
+        self._consumed = {tensor.id for call in graph.steps for tensor in call.inputs}
+        statements = [s for s in graph.statements if not self._is_overridden(s, options)]
+
+        # tf.js reads some flags as its backend starts, which a script leaves to its first op.
+        opening = list(itertools.takewhile(lambda s: not isinstance(s, Call), statements))
+        self.settings: dict[str, Setting] = {"backend": "webgl", **options}
+        for statement in opening:
+            if isinstance(statement, SetFlag | SetBackend):
+                self.settings.update([_setting(statement)])
+        self.payload = {
+            "backend": self.settings["backend"],
+            "flags": [self._flag(*item) for item in self.settings.items() if item[0] != "backend"],
+            "statements": [self._statement(s) for s in statements[len(opening) :]],
+        }
+
+    def _is_overridden(self, statement: Statement, options: Mapping[str, Setting]) -> bool:
+        if not isinstance(statement, SetFlag | SetBackend):
+            return False
+        name, value = _setting(statement)
+        if name not in options:
+            if name == "backend":
+                _check_backend(value, statement.position)
+            return False
+        if options[name] != value:
+            line = statement.position.line
+            message = f"The run's own setting of {name} overrides the one on line {line}."
+            self.findings.append(Finding("overridden-setting", message, line))
+        return True
+
+    def _flag(self, name: str, value: Setting) -> dict[str, Any]:
+        return {"kind": "flag", "name": name, "value": self._argument(value)}
+
+    def _statement(self, statement: Statement) -> dict[str, Any]:
+        match statement:
+            case SetFlag(name, value):
+                return self._flag(name, value)
+            case SetBackend(name):
+                return {"kind": "backend", "name": name}
+            case Read(tensor, method):
+                return {"kind": "read", "tensor": tensor.id, "method": method}
+            case Dispose(tensors):
+                return {"kind": "dispose", "tensors": [tensor.id for tensor in tensors]}
+            case Call():
+                return self._call(statement)
+
+    def _call(self, call: Call) -> dict[str, Any]:
+        op, args, chained = call.op, call.args, call.chained
+        # tf.js's generators differ from ours, and from one release to the next.
+        if (values := ops.random_values(call)) is not None:
+            (result,) = call.results
+            kind, element = _TYPED_ARRAYS[result.dtype]
+            data = TypedArray(kind, values.astype(element))
+            op, args, chained = "tensor", (data, result.shape, result.dtype), False
+        return {
+            "kind": "call",
+            "op": op,
+            "chained": chained,
+            "args": [self._argument(arg) for arg in args],
+            "inputs": [tensor.id for tensor in call.inputs],
+            "structure": call.structure,
+            "results": [tensor.id for tensor in call.results],
+            "finals": [tensor.id for tensor in call.results if tensor.id not in self._consumed],
+        }
+
+    def _argument(self, value: Argument) -> Any:
+        match value:
+            case Tensor():
+                return {"tensor": value.id}
+            case TypedArray(kind, values):
+                return {"typed": kind, "buffer": self._buffer(values)}
+            case Undefined():
+                return {}
+            case float() if isinstance(text := json_number(value), str):
+                return {"number": text}
+            case tuple():
+                if len(value) > _MAX_JSON_NUMBERS and set(map(type, value)) <= {int, float}:
+                    return {"numbers": self._buffer(np.array(value, np.float64))}
+                return [self._argument(item) for item in value]
+            case Mapping():
+                return {"object": {key: self._argument(item) for key, item in value.items()}}
+        return value
+
+    def _buffer(self, values: Array) -> int:
+        self.buffers.append(values.tobytes())
+        return len(self.buffers) - 1
+
+
+def _setting(statement: SetFlag | SetBackend) -> tuple[str, Setting]:
+    if isinstance(statement, SetBackend):
+        return "backend", statement.name
+    return statement.name, statement.value

@@ -1,0 +1,275 @@
+import asyncio
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+from playground.run import run
+
+from playground.devices.profiles import resolve
+from playground.engines.gl import Context
+from playground.engines.tfjs import TfjsEngine, engine
+from playground.errors import EngineError
+from playground.plan import ReadTexture
+from playground.repro import Repro, ShaderEdit
+from playground.script import parse
+from playground.site import releases
+
+CASES_FOLDER = Path(__file__).parents[1] / "cases"
+CASES = {case["name"]: case for case in json.loads((CASES_FOLDER / "index.json").read_text())}
+# Where the cases' own measure, a fixed tolerance against tf.js's cpu backend, is not ours.
+EXCEPTIONS = {
+    "crop-edge-cpu-wrong": {"match"},
+    "fill-fractional-shape": {"invalid"},
+    "conv-infinity-padding": {"match", "mismatch"},
+}
+ABOUT_ROUNDING = {"argmax-f16-index", "crop-edge-rounding", "cumsum-order"}
+FAILURES = {"mismatch", "compile-error", "limit", "engine-error"}
+SMALL = "x = tf.range(0, 6).reshape([2, 3])\nn = tf.neg(x)\ny = tf.abs(n)\n"
+
+
+@pytest.fixture(scope="module", autouse=True)
+def _shipped_releases(host):
+    for path, file in releases.site_files().items():
+        host.mount(f"/{path}", file)
+
+
+def run_on(host, version, source, **settings):
+    return host.run(run(Repro(source, f"tfjs@{version}", **settings), host))
+
+
+def run_case(host, version, name, **settings):
+    source = (CASES_FOLDER / f"{name}.js").read_text()
+    return run_on(host, version, source, options=CASES[name]["flags"], **settings)
+
+
+def observe(host, version, source):
+    async def collect():
+        tfjs = TfjsEngine(host, version, resolve("native"), {})
+        return [observation async for observation in tfjs.observe(parse(source))]
+
+    return host.run(collect())
+
+
+def findings(report, kind):
+    return [finding for finding in report.findings if finding.kind == kind]
+
+
+def add_build(host, text):
+    return host.run(host.call("tfjs.addBuild", {"text": text})).payload["version"]
+
+
+def patched_build(host, patch):
+    return add_build(host, releases.fetch("1.7.4").read_text() + "\n" + patch)
+
+
+def measured_cases():
+    pairs = [(v, name) for name, c in CASES.items() for v in (*c["fails_on"], *c["passes_on"])]
+    for version, name in sorted(pairs):
+        marks = () if version in releases.SHIPPED else pytest.mark.unshipped
+        yield pytest.param(version, name, marks=marks, id=f"{version}-{name}")
+
+
+@pytest.mark.parametrize(("version", "name"), list(measured_cases()))
+def test_cases_agree_with_what_was_measured(host, version, name):
+    if version not in releases.SHIPPED:
+        version_here = add_build(host, releases.fetch(version).read_text())
+    else:
+        version_here = version
+    report = run_case(host, version_here, name)
+    allowed = FAILURES if version in CASES[name]["fails_on"] else {"match", "precision"}
+    if name in ABOUT_ROUNDING:
+        allowed = {*allowed, "precision"}
+    assert report.verdict in EXCEPTIONS.get(name, allowed), report.message
+
+
+@pytest.mark.parametrize("name", ["core-depthwise-dilation4-small", "core-depthwise-stride2"])
+def test_a_compile_error_has_the_drivers_log(host, name):
+    report = run_case(host, "3.7.0", name)
+    assert (report.verdict, report.first_divergence.name) == ("compile-error", "y")
+    (failed,) = (program for program in report.programs if not program.ok)
+    assert "undeclared identifier" in failed.log
+    assert "xTexelC" in failed.source
+
+
+@pytest.mark.parametrize(("version", "verdict"), [("3.8.0", "mismatch"), ("3.9.0", "match")])
+def test_the_depthwise_fix_took_two_releases(host, version, verdict):
+    report = run_case(host, version, "core-depthwise-dilation4-small")
+    assert report.verdict == verdict
+    assert "SwiftShader" in report.renderer
+    assert not findings(report, "cache-collision")
+
+
+@pytest.mark.parametrize(
+    ("version", "name"),
+    [("3.8.0", "core-key-keptdims-2d"), ("3.8.0", "core-key-texshape"), ("4.22.0", "key-matmul")],
+)
+def test_a_cache_collision_names_both_steps(host, version, name):
+    report = run_case(host, version, name)
+    assert (report.verdict, report.first_divergence.name) == ("mismatch", "y")
+    collision = findings(report, "cache-collision")[-1]
+    assert collision.message.startswith("y (")
+    assert "program of first (" in collision.message
+    program = report.steps[collision.step].programs[collision.program]
+    assert report.steps[program.shared_with].name == "first"
+    assert f"\n-{program.source.splitlines()[collision.line - 1]}\n" in collision.detail
+
+
+def test_dirty_padding_is_blamed_on_the_matmul(host):
+    report = run_case(host, "4.22.0", "matmul-dirty-padding-stock")
+    assert (report.verdict, report.first_divergence.call.op) == ("mismatch", "matMul")
+    assert 84 in report.outputs["y"].gpu
+
+
+@pytest.mark.parametrize("version", ["0.13.5", "4.22.0"])
+def test_an_emulated_phone_refuses_large_literals(host, version):
+    assert run_case(host, version, "core-split-65535", device="galaxy-s5").verdict == "match"
+    for name in ("core-split-65536", "core-resize-bilinear"):
+        report = run_case(host, version, name, device="galaxy-s5")
+        assert report.verdict == "compile-error"
+        finding = findings(report, "int-literal")[0]
+        assert finding.emulated
+        assert not report.steps[finding.step].programs[finding.program].ok
+
+
+def test_too_large_a_texture_is_a_limit(host):
+    source = (CASES_FOLDER / "im2col-4096.js").read_text()
+    report = run_on(host, "4.22.0", source, device="pixel-2")
+    assert report.verdict == "limit"
+    assert findings(report, "texture-size")[0].emulated
+
+
+def test_steps_that_do_not_depend_on_a_failure_still_run(host):
+    source = (CASES_FOLDER / "core-depthwise-stride2.js").read_text() + "y.neg()\nx.neg()"
+    verdicts = [step.verdict for step in run_on(host, "3.7.0", source).steps]
+    assert verdicts[-3:] == ["compile-error", None, "match"]
+
+
+def test_reading_an_intermediate_is_marked_and_each_run_starts_clean(host):
+    first, second = (run_on(host, "4.22.0", SMALL) for _ in range(2))
+    assert first.programs == second.programs
+    *_, negated, last = first.steps
+    assert [program.read_back for program in negated.programs][-2:] == [False, True]
+    assert not any(program.read_back for program in last.programs)
+    assert (last.draws, last.units, last.results[0].layout.slices) == (1, 1, ((2, 1),))
+    assert not findings(first, "no-draws")
+
+
+@pytest.mark.parametrize("options", [{"backend": "cpu"}, {"WEBGL_CPU_FORWARD": True}])
+def test_steps_that_drew_nothing_are_marked(host, options):
+    report = run_on(host, "4.22.0", SMALL, options=options)
+    assert (report.verdict, report.draws) == ("match", 0)
+    assert [finding.line for finding in findings(report, "no-draws")] == [2, 3]
+
+
+@pytest.mark.parametrize("version", ["0.13.5", "4.22.0"])
+def test_flags_come_from_the_script_unless_an_option_overrides_them(host, version):
+    source = "tf.ENV.set('WEBGL_VERSION', 1)\n" + SMALL
+    assert "#version 300" not in run_on(host, version, source).programs[0].source
+    report = run_on(host, version, source, options={"WEBGL_VERSION": 2})
+    assert report.verdict == "match"
+    assert findings(report, "overridden-setting")[0].line == 1
+
+
+@pytest.mark.parametrize("version", ["0.13.5", "1.7.4", "4.22.0"])
+def test_disposed_printed_and_random_tensors_are_judged(host, version):
+    source = """x = tf.randomNormal([3, 5])
+        y = tf.tidy(() => { const inner = x.neg(); return inner.abs().cast('float32') })
+        await y.data(); z = y.add(x); z.print(); tf.dispose([x, y, z])"""
+    report = run_on(host, version, source)
+    assert {step.verdict for step in report.steps} == {"match"}
+    np.testing.assert_array_equal(report.outputs["inner"].gpu, -report.outputs["x"].gpu)
+
+
+@pytest.mark.parametrize(
+    ("version", "source", "options", "message"),
+    [
+        ("0.13.5", SMALL, {"WEBGL_PACK": True}, "tf.js 0.13.5 has no flag WEBGL_PACK."),
+        ("4.22.0", SMALL, {"WEBGL_PAK": True}, "Did you mean WEBGL_PACK?"),
+        ("4.22.0", SMALL, {"layout": "packed"}, "no setting layout=packed"),
+        ("4.22.0", "tf.setBackend('wasm');" + SMALL, {}, "not 'wasm'"),
+        ("0.13.5", "tf.mirrorPad(tf.ones([3]), [[1, 1]], 'reflect')", {}, "has no tf.mirrorPad"),
+        ("9.9.9", SMALL, {}, "tf.js 9.9.9 is not loaded"),
+        ("latest", SMALL, {}, "exact version"),
+    ],
+)
+def test_what_a_release_lacks_is_said(host, version, source, options, message):
+    report = run_on(host, version, source, options=options)
+    assert report.verdict == "invalid"
+    assert message in report.message
+
+
+def test_an_edit_changes_one_step_only(host):
+    source = "a = tf.abs(tf.range(-3, 3)); b = tf.abs(a); c = tf.abs(b)"
+    (program, *_) = run_on(host, "4.22.0", source).steps[2].programs
+    edit = ShaderEdit(2, 0, program.source.replace("return abs(x);", "return -abs(x);"))
+    report = run_on(host, "4.22.0", source, edits=(edit,))
+    assert [step.verdict for step in report.steps] == ["match", "match", "mismatch", "match"]
+    edited = report.steps[2].programs[0]
+    assert (edited.source, edited.original) == (edit.source, program.source)
+
+
+def test_an_edit_can_repair_a_shader_that_does_not_compile(host):
+    name = "core-depthwise-stride2"
+    programs = run_case(host, "3.7.0", name).steps[-1].programs
+    repaired = run_case(host, "3.8.0", name).steps[-1].programs[len(programs) - 1]
+    edit = ShaderEdit(3, len(programs) - 1, repaired.source)
+    assert run_case(host, "3.7.0", name, edits=(edit,)).verdict == "match"
+
+
+def replay(host, observations):
+    async def execute():
+        async with await Context.open(host, resolve("native")) as context:
+            return [await context.execute(observation.plan) for observation in observations]
+
+    return host.run(execute())
+
+
+@pytest.mark.parametrize("version", ["0.13.5", "1.7.4", "4.22.0"])
+def test_the_runner_replays_the_plan_to_the_same_values(host, version):
+    observations = observe(host, version, "a = tf.range(0, 8).add(3); a.print(); y = a.mul(a)")
+    for observation, outcome in list(zip(observations, replay(host, observations), strict=True))[
+        1:
+    ]:
+        (read,) = (command for command in observation.plan if isinstance(command, ReadTexture))
+        assert set(observation.values[0]) <= set(outcome.texels[read.texture].ravel())
+
+
+def test_the_plan_holds_the_shader_that_failed(host):
+    observations = observe(host, "3.7.0", (CASES_FOLDER / "core-depthwise-stride2.js").read_text())
+    assert "undeclared identifier" in replay(host, observations)[-1].builds[-1].log
+
+
+def test_a_users_own_build_runs(host):
+    patched = patched_build(host, "self.tf = {...tf, abs: tf.neg}")
+    assert run_on(host, patched, "y = tf.abs(tf.range(0, 6))").verdict == "mismatch"
+    for text in ("<!doctype html>", "var other = 1", "throw Error('no')"):
+        assert "cannot be loaded as tf.min.js" in run_on(host, add_build(host, text), SMALL).message
+
+
+def test_the_frame_has_no_origin_and_no_network(host):
+    patch = """self.tf = {...tf, abs: async () => {
+        const fetched = await fetch(document.baseURI, {mode: 'no-cors'}).then(() => 1, () => 0);
+        throw Error(`origin ${origin}, fetched ${fetched}`) }}"""
+    assert "origin null, fetched 0" in run_on(host, patched_build(host, patch), SMALL).message
+
+
+def test_a_garbled_reply_is_an_engine_error(host):
+    build = patched_build(host, """JSON.stringify = () => '{"steps": [7], "sources": []}'""")
+    with pytest.raises(EngineError, match="makes no sense"):
+        observe(host, build, SMALL)
+
+
+@pytest.mark.parametrize("stopped_by", ["the watchdog", "the user"])
+def test_a_release_that_hangs_is_stopped(host, monkeypatch, stopped_by):
+    build = patched_build(host, "self.tf = {...tf, abs() { for (;;); }}")
+    running = run(Repro(SMALL, f"tfjs@{build}"), host)
+    with monkeypatch.context() as patch:
+        if stopped_by == "the watchdog":
+            patch.setattr(engine, "PATIENCE_SECONDS", 3)
+            assert "did not answer for 3 seconds" in host.run(running, timeout=60).message
+        else:
+            with pytest.raises(TimeoutError):
+                host.run(asyncio.wait_for(running, 3), timeout=60)
+    assert host.evaluate("document.querySelectorAll('iframe').length") == 0
+    assert run_on(host, "1.7.4", SMALL).verdict == "match"

@@ -1,0 +1,80 @@
+import io
+import itertools
+import json
+import tarfile
+
+import pytest
+
+from playground.engines.tfjs import versions
+from playground.errors import InvalidInputError
+from playground.site import cache, releases
+from playground.site.tools import BuildError
+
+
+@pytest.fixture
+def npm_calls(monkeypatch, tmp_path):
+    """An npm that has every release but 9.9.9, and an empty cache."""
+    calls = []
+
+    def npm(*args, cwd):
+        calls.append(args)
+        if args[-1].endswith("@9.9.9"):
+            raise BuildError("npm error code ETARGET")
+        with tarfile.open(cwd / "release.tgz", "w:gz") as archive:
+            for name in ("package/dist/tf.min.js", "package/other.js"):
+                member = tarfile.TarInfo(name)
+                member.size = len(name)
+                archive.addfile(member, io.BytesIO(name.encode()))
+
+    monkeypatch.setenv(cache.SETTING, str(tmp_path))
+    monkeypatch.setattr(releases, "npm", npm)
+    return calls
+
+
+def test_a_release_is_fetched_once_and_only_its_bundle_is_kept(npm_calls):
+    file = releases.fetch_route({"version": "3.10.0"})
+    assert releases.fetch("3.10.0") == file
+    assert npm_calls == [("pack", "--ignore-scripts", "@tensorflow/tfjs@3.10.0")]
+    assert [path.read_text() for path in file.parent.iterdir()] == ["package/dist/tf.min.js"]
+
+
+@pytest.mark.parametrize(
+    "version",
+    [
+        "latest",
+        "^4.0.0",
+        "4.22",
+        "4.22.0\n",
+        "../x",
+        "npm:x@1.0.0",
+        "local-1",
+        "0.6.0",
+        "",
+        4,
+        None,
+    ],
+)
+def test_only_an_exact_version_reaches_npm(npm_calls, version):
+    with pytest.raises(InvalidInputError):
+        releases.fetch_route({"version": version})
+    assert not npm_calls
+
+
+def test_a_missing_or_altered_release_is_refused(npm_calls):
+    with pytest.raises(InvalidInputError, match=r"no tf\.js 9\.9\.9"):
+        releases.fetch("9.9.9")
+    with pytest.raises(BuildError, match="integrity"):
+        releases.fetch("4.22.0")
+
+
+def test_versions_sort_by_number():
+    ordered = ["0.13.5", "3.9.0", "3.21.0-rc.1", "3.21.0"]
+    assert all(versions.order(a) < versions.order(b) for a, b in itertools.pairwise(ordered))
+
+
+def test_each_shipped_release_comes_with_its_licence():
+    files = releases.site_files()
+    assert json.loads(files["tfjs/releases.json"].read_text()) == list(releases.SHIPPED)
+    for version in releases.SHIPPED:
+        assert version in files[f"tfjs/releases/{version}/tf.min.js"].read_text()
+        assert "Apache License" in files[f"tfjs/releases/{version}/LICENSE"].read_text()
