@@ -4,6 +4,7 @@ import argparse
 from pathlib import Path
 
 from playground.errors import InvalidInputError
+from playground.site import releases
 from playground.site.build import build_site, write_site
 
 _OUR_PAGE = b'<meta name="generator" content="webgl-tensor-playground">'
@@ -11,6 +12,17 @@ _OUR_PAGE = b'<meta name="generator" content="webgl-tensor-playground">'
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("folder", type=Path, metavar="DIR", help="made if it does not exist")
+    parser.add_argument(
+        "--tfjs",
+        action="extend",
+        type=lambda versions: versions.split(","),
+        default=[],
+        metavar="A,B",
+        help="tf.js releases to add to those that every site has",
+    )
+    parser.add_argument(
+        "--releases", default="", metavar="A,B", help="tf.js versions to ship beside the usual ones"
+    )
 
 
 def main(arguments: argparse.Namespace) -> int:
@@ -20,6 +32,7 @@ def main(arguments: argparse.Namespace) -> int:
         raise InvalidInputError(f"{folder} is a file, not a folder.")
     if index.exists() and _OUR_PAGE not in index.read_bytes():
         raise InvalidInputError(f"{index} is some other page; choose another folder.")
-    write_site(build_site(), folder)
+    extra = releases.site_files(arguments.releases.replace(",", " ").split())
+    write_site({**build_site(arguments.tfjs), **extra}, folder)
     print(f"Wrote the site to {folder}")
     return 0

@@ -3,7 +3,7 @@
 import html
 import json
 import shutil
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from string import Template
 from typing import TypeAlias
@@ -22,7 +22,7 @@ _ENTRY_POINTS = (STATIC / "page/main.js", STATIC / "page/worker.js")
 _PANE_SCRIPTS = ("bokeh/bokeh.min.js", "bokeh/bokeh-widgets.min.js", "panel/panel.min.js")
 
 
-def build_site() -> Site:
+def build_site(extra_releases: Iterable[str] = ()) -> Site:
     node_modules, wheels = packages.node_modules(), packages.wheels()
     runtime = python.runtime(node_modules, wheels)
     site = {
@@ -34,7 +34,7 @@ def build_site() -> Site:
     site |= files_under(runtime, f"python-{runtime.name}/")
     site |= files_under(_bundle_scripts(node_modules), "page/")
     site |= _npm_licences(node_modules)
-    site |= releases.site_files()
+    site |= releases.site_files(extra_releases)
     site["app.bin"] = python.application(runtime)
     site["index.html"] = _index_page(site, f"python-{runtime.name}/")
     return site

@@ -66,7 +66,7 @@
       this.purpose = "op";
       /** Sees each new fragment shader. @type {((shader: Shader) => void) | null} */
       this.onSource = null;
-      /** The narrowest kind of texture that an op drew to. */
+      /** "float16" once an op has drawn to such a texture. */
       this.storage = "float32";
       /** @type {WeakMap<object, Texture>} */
       this.textures = new WeakMap();
@@ -273,9 +273,6 @@
         this.step.draws++;
         this.step.units = Math.max(this.step.units, samplers.length);
         if (target.format.endsWith("16f")) this.storage = "float16";
-        // Later releases also draw to bytes, but only on the way to a read.
-        const encodes = target.format === "rgba8" && fragment.source.includes("encodeFloat(");
-        if (encodes) this.storage = "bytes";
       }
       const sampled = samplers.map((name) => [name, textureAt(uniforms.get(name)?.[0] ?? 0)?.id]);
       const values = [...uniforms].filter(([name]) => !samplers.includes(name));

@@ -286,9 +286,20 @@
     throw new Error(`it returned ${tensors.length} tensors in place of ${results.length}`);
   }
 
+  /**
+   * A read-back tells how the upload rounded. Any greater harm belongs to the step that uploaded.
+   * @param {Float32Array} onCpu @param {Float32Array} readBack
+   */
+  function asUploaded(onCpu, readBack) {
+    return onCpu.map((value, index) => {
+      const isRounding = Math.abs(readBack[index] - value) <= Math.abs(value) / 2 ** 10 + 2 ** -14;
+      return isRounding && Number.isFinite(value) ? readBack[index] : value;
+    });
+  }
+
   /** @param {Result} result */
   function describe({ tensor: { shape, dtype }, values, onCpu, readError, readDecides, layout }) {
-    const found = values ?? onCpu;
+    const found = values && onCpu && !readDecides ? asUploaded(onCpu, values) : (values ?? onCpu);
     const Values = ARRAY_TYPES[dtype];
     const typed = !found || found instanceof Values ? found : Values.from(found);
     return { shape, dtype, values: typed ?? null, readError, readDecides, layout };

@@ -98,6 +98,15 @@ def _size(texture: Any) -> tuple[int, int]:
     return _one_of(texture["width"], sides), _one_of(texture["height"], sides)
 
 
+def _as_halves(values: Array) -> Array:
+    """Undo the last-bit errors of tf.js's shader that reads half floats through bytes."""
+    if values.dtype != np.float32:
+        return values
+    with np.errstate(all="ignore"):
+        halves = values.astype(np.float16).astype(np.float32)
+        return np.where(np.isclose(values, halves, rtol=2**-20, atol=0), halves, values)
+
+
 def _refusals(refusals: Any) -> tuple[Finding, ...]:
     return tuple(
         Finding(expect(r["kind"], str), expect(r["message"], str), _optional(r["line"], int), True)
@@ -135,8 +144,10 @@ class _Reader:
         if texture := result["layout"]:
             texture_format = _one_of(texture["format"], get_args(Format))
             layout = TextureLayout(texture_format, expect(texture["lanes"], int), (_size(texture),))
-        error = _optional(result["readError"], str)
-        return RecordedResult(values, layout, error, expect(result["readDecides"], bool))
+        decides = expect(result["readDecides"], bool)
+        if values is not None and layout and layout.format.endswith("16f") and not decides:
+            values = _as_halves(values)
+        return RecordedResult(values, layout, _optional(result["readError"], str), decides)
 
     def _program(self, program: Any) -> RecordedProgram:
         return RecordedProgram(
