@@ -9,6 +9,8 @@
   var EXTENSIONS = [
     "OES_texture_float", "OES_texture_half_float", "WEBGL_color_buffer_float",
     "EXT_color_buffer_float", "EXT_color_buffer_half_float",
+    // A pasted shader may ask for these.
+    "OES_standard_derivatives", "EXT_shader_texture_lod", "EXT_frag_depth", "WEBGL_draw_buffers",
   ];
   var WEBGL1_FORMATS = ["rgba8", "rgba16f", "rgba32f"];
   var WEBGL2_FORMATS = WEBGL1_FORMATS.concat("r16f", "r32f", "rgba32i", "r32i");

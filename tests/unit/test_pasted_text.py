@@ -1,0 +1,105 @@
+import re
+from pathlib import Path
+
+import pytest
+
+from playground.pasted import driver_log, is_pasted
+from playground.pasted.console import clean_lines
+from playground.pasted.listing import find_listings
+from playground.report import Program
+
+TESTS = Path(__file__).parents[1]
+LOGS = sorted((TESTS / "logs").glob("*.log"))
+LISTINGS = [path for path in LOGS if "ERROR" in path.read_text()]
+PLACE = re.compile(r"(?m)^tf\.min\.js:\d+ ")
+
+
+def each_line(change):
+    return lambda text: "\n".join(map(change, text.split("\n")))
+
+
+def move_error(text):
+    error = re.search(r"(?m)^.*ERROR.*\n", text)[0]
+    return text.replace(error, "").replace("\n20 ", f"\n{error}Error: Failed to compile.\n20 ")
+
+
+def place_last(suffix):
+    return each_line(lambda line: PLACE.sub("", line) + suffix * bool(PLACE.match(line)))
+
+
+DISGUISES = {
+    "crlf": lambda text: "\ufeff" + text.replace("\n", "\r\n"),
+    "fenced": lambda text: f"It fails on 2 phones:\n3 times a day\n```console\n{text}```\nWhy?",
+    "quoted": each_line(lambda line: f"> {line}"),
+    "indented": each_line(lambda line: f"    {line}"),
+    "double-spaced": lambda text: text.replace("\n", "\n\n"),
+    "non-breaking": lambda text: text.replace(" ", "\u00a0"),
+    "collapsed": lambda text: re.sub(" +", " ", text),
+    "no-places": lambda text: PLACE.sub("", text),
+    "url-places": lambda text: PLACE.sub("https://example.com/npm/tfjs@3.7.0:17:44 ", text),
+    "vm-places": lambda text: PLACE.sub("12:01:02.345 VM52:1 ", text),
+    "every-line": each_line(lambda line: "webgl_util.ts:107 " + PLACE.sub("", line)),
+    "firefox": place_last(" tf.min.js:17:1234"),
+    "safari": lambda text: place_last(" (tf.min.js, line 17)")(text).replace("\n1 ", "\n[Log] 1 "),
+    "logcat": each_line(lambda line: "10-21 12:01:02.345  123  456 I chromium: " + line),
+    "styled": lambda text: re.sub(
+        r"(?m)^\S+ ( \d+ .*)", r"%c\1 border:1px solid red; color:#a6", text
+    ),
+    "error-moved": move_error,
+    "twice": lambda text: text + text,
+}
+
+
+def words_by_line(text):
+    (listing,) = find_listings(clean_lines(text))
+    return [line.split() for line in listing.source.split("\n")]
+
+
+@pytest.mark.parametrize("path", LISTINGS, ids=lambda path: path.stem)
+def test_a_listing_is_recovered_line_for_line(path):
+    numbered = re.findall(r"(?m)^(?:tf\.min\.js:\d+ +)?\d+ (.*)", path.read_text())
+    assert words_by_line(path.read_text()) == [line.split() for line in numbered]
+
+
+@pytest.mark.parametrize("disguise", DISGUISES)
+def test_the_console_makes_no_difference(disguise):
+    for path in LISTINGS:
+        text = path.read_text()
+        assert is_pasted(DISGUISES[disguise](text))
+        assert words_by_line(DISGUISES[disguise](text)) == words_by_line(text), path.name
+
+
+def test_logs_are_told_from_scripts():
+    assert all(is_pasted(path.read_text()) for path in LOGS)
+    assert not any(is_pasted(path.read_text()) for path in (TESTS / "cases").glob("*.js"))
+
+
+@pytest.mark.parametrize(
+    "remark",
+    [
+        "// Error: Failed to compile fragment shader.",
+        "# ERROR: 0:12: 'x' : undeclared identifier",
+        "/* precision highp float;\nvoid main() {} */",
+        "console.log('Requested texture size [1x1] greater than 0')",
+        "async function main() {}\nvoid main();",
+    ],
+)
+def test_a_script_may_quote_a_log(remark):
+    assert not is_pasted(f"{remark}\nconst y = tf.ones([2]);")
+
+
+@pytest.mark.parametrize(
+    "log",
+    [
+        "ERROR: 0:2: 'xTexel5' : undeclared identifier",
+        "0:2(7): error: `xTexel5' undeclared",
+        '0(2) : error C1008: undefined variable "xTexel5"',
+        "0:2: L0002: Undeclared variable 'xTexel5'",
+    ],
+)
+def test_each_drivers_log_is_tied_to_its_line(log):
+    source = "vec4 xTexel4;\nvec4 y = xTexel5;"
+    (finding,) = driver_log.findings(Program("op", source, ok=False, log=f"{log}\n{log}\n"))
+    assert finding.line == 2
+    assert "`xTexel5` is used, but not declared" in finding.message
+    assert "xTexel4" in finding.message

@@ -1,0 +1,66 @@
+from pathlib import Path
+
+import pytest
+
+from playground.devices.profiles import LIMITS, Profile, builtin, from_json, resolve
+from playground.errors import InvalidInputError, Position
+
+FIXTURES = Path(__file__).parents[1] / "profiles"
+
+
+@pytest.mark.parametrize("profile", builtin().values(), ids=builtin())
+def test_every_built_in_value_has_a_source_or_is_marked_as_a_guess(profile):
+    stated = [limit for limit in LIMITS if getattr(profile, limit) is not None]
+    assert sorted(profile.sources) == sorted(stated)
+    assert all("://" in text or text.startswith("assumption") for text in profile.sources.values())
+    assert from_json(profile.to_json()) == profile
+
+
+def test_version_1_files_open_for_good():
+    assert from_json((FIXTURES / "v1-partial.json").read_text()) == Profile(
+        max_texture_size=64, texture_units=8
+    )
+    assert from_json((FIXTURES / "v1-whole.json").read_text()) == Profile(
+        name="old phone",
+        description="Every field of version 1.",
+        webgl=1,
+        max_texture_size=2048,
+        texture_units=8,
+        fragment_uniform_vectors=64,
+        renders_float32=False,
+        renders_float16=True,
+        max_int_literal=65535,
+        int_bits=24,
+        hidden_extensions=("OES_texture_float_linear",),
+        sources={"webgl": "measured"},
+        measured={"int_bits": {"mediump": 16}},
+    )
+
+
+@pytest.mark.parametrize(
+    ("device", "words"),
+    [
+        ("Galaxy S5", 'Did you mean "galaxy-s5"'),
+        ("?", "Choose from native, galaxy-s5"),
+        ([], "is a JSON object"),
+        ({"version": 2}, "newer playground"),
+        ({"MAX_TEXTURE_SIZE": 64}, 'Did you mean "max_texture_size"'),
+        ({"webgl": True}, "from 1 to 2, not true"),
+        ({"texture_units": 8.5}, "whole number"),
+        ({"max_texture_size": float("nan")}, "whole number"),
+        ({"renders_float32": 0}, "true or false"),
+        ({"hidden_extensions": "OES_texture_float"}, "a list"),
+        ({"name": 5}, "text"),
+        ({"measured": {"x": [float("inf")]}}, "plain JSON"),
+    ],
+)
+def test_a_bad_profile_says_what_is_wrong(device, words):
+    with pytest.raises(InvalidInputError) as caught:
+        resolve(device)
+    assert words in caught.value.message
+
+
+def test_broken_json_is_placed():
+    with pytest.raises(InvalidInputError) as caught:
+        from_json('{\n  "webgl": one}')
+    assert caught.value.position == Position(2, 12)
