@@ -59,11 +59,11 @@ literal: LITERAL
 template: TEMPLATE
 array: BRACKET _items CLOSE
 group: PAREN _items CLOSE
-object: BRACE [_entry] (_COMMA [_entry])* CLOSE
+object: BRACE [entry] (_COMMA [entry])* CLOSE
 function: FUNCTION [NAME] group block
-_items: [_item] (_COMMA [_item])*
-_item: expression | spread
-_entry: property | name | spread
+_items: [item] (_COMMA [item])*
+?item: expression | spread
+?entry: property | name | spread
 property: (NAME | LITERAL) _COLON expression
 spread: SPREAD expression
 

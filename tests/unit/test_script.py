@@ -188,7 +188,7 @@ def test_refusals_give_place_and_cause(text, column, cause):
         ("-\n" * 5000 + "1", "limit of 64"),
         ("a = []; a.push(a); b = a", "limit of 64"),
         ("s = 'ab';" + "s = s + s;" * 40, "limit"),
-        ("a = Array(2 ** 24).fill(0); tf.tensor(Array(99).fill(a))", "limit"),
+        ("a = Array(2 ** 25).fill(0); a.fill(1).fill(2).fill(3)", "limit"),
     ],
     ids=range(7),
 )
