@@ -103,7 +103,7 @@ class Arrays:
         return self._make(kind, self._map(source, args[1:]) if args[1:] else self.items(source))
 
     def _count(self, length: Value) -> int:
-        if not isinstance(length, int) or length < 0:
+        if type(length) is not int or length < 0:
             raise InvalidInputError(f"An array cannot have a length of {describe(length)}.")
         self._budget.allocate(length)
         return length
@@ -161,7 +161,7 @@ def _length(array: AnyArray) -> int:
 
 
 def _index(array: AnyArray, key: Value) -> int:
-    if not isinstance(key, int) or not 0 <= key < _length(array):
+    if type(key) is not int or not 0 <= key < _length(array):
         raise InvalidInputError(f"An array of {_length(array)} has no item {describe(key)}.")
     return key
 

@@ -12,7 +12,14 @@ from playground.script.lexer import NAME, TOO_DEEP
 from playground.script.library import module
 from playground.script.source import Source
 from playground.script.syntax import Node, items_of, parse_syntax, start_of
-from playground.script.values import Function, Unknown, Value, apply_operator, suggestion
+from playground.script.values import (
+    Function,
+    Unknown,
+    Value,
+    apply_operator,
+    suggestion,
+    tensors_by_path,
+)
 from playground.script.variables import Scope, require_all_used, tensor_arguments
 
 _IMPORT = re.compile(r"import\s*(.*?)(?:from)?\s*['\"‘“](.*).", re.DOTALL)
@@ -194,7 +201,7 @@ class _Evaluator(Expressions):
             holder[key] = value
         else:
             self.library.arrays.store(holder, key, value)
-        if path[0].data == "name" and isinstance(holder, dict | list):
+        if path[0].data == "name" and tensors_by_path(value, self.budget):
             name = str(path[0].children[0])
             if scope := self._scope.holder_of(name):
                 self.builder.bind(name, scope.values[name], scope.depth)

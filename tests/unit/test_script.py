@@ -156,6 +156,7 @@ def test_what_could_change_tfjs_is_kept_in_order():
         ("y = @", 5, "`@`"),
         ("y =", 3, "complete"),
         ("for (;;) {}", 1, "Loops"),
+        ("new Float32Array(true)", 5, "length of true"),
         ("x.shape[2]", 8, "no item 2"),
         ("x.dispose(); x.neg()", 16, "disposed on line 2"),
         ("tf.tidy(() => { z = x.neg() }); z.print()", 35, "disposed"),
@@ -194,6 +195,11 @@ def test_refusals_give_place_and_cause(text, column, cause):
 )
 def test_whole_scripts_are_refused(text, cause):
     assert cause in refusal(text).message
+
+
+def test_storing_into_a_large_array_is_cheap():
+    graph = parse("a = Array(20000).fill(0); a.forEach((_, i) => { a[i] = i }); tf.tensor(a)")
+    assert graph.steps[0].args == (tuple(range(20000)),)
 
 
 def test_dead_tensors_do_not_count_as_memory():

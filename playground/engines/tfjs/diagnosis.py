@@ -72,8 +72,8 @@ class Diagnosis:
                 cause = _quote(result.read_error or "a second run did not make it")
                 message = f"{self._label(self.index)} could not be read back, and is not judged"
                 yield Finding("read-back", f"{message}: {cause}.", call.position.line)
-        op = (ops.METHODS if call.chained else ops.FUNCTIONS).get(call.op)
-        computes = bool(call.inputs) or (op is not None and op.group not in ("Creation", "Random"))
+        group = ops.find(call.op, chained=call.chained).group
+        computes = bool(call.inputs) or group not in ("Creation", "Random")
         if step.results and computes and not step.draws and not step.is_view:
             message = f"{self._label(self.index)} drew nothing: tf.js ran no shader for it."
             yield Finding("no-draws", message, call.position.line)

@@ -115,6 +115,12 @@ class Request:
             kind, element = _TYPED_ARRAYS[result.dtype]
             data = TypedArray(kind, values.astype(element))
             op, args, chained = "tensor", (data, result.shape, result.dtype), False
+        elif "seed" in ops.find(op, chained=chained).parameters:
+            raise InvalidInputError(
+                f"In tf.js, {op} draws other random numbers than the reference does, so it cannot "
+                "be judged. Use the own engine, or build it from tf.randomUniform.",
+                call.position,
+            )
         return {
             "kind": "call",
             "op": op,
