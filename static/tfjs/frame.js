@@ -2,12 +2,12 @@
 (function () {
   "use strict";
   const { device, tfjs } = self.Playground;
-  /** @type {any} */
-  const global = self;
 
   /** @type {(type: string, create: () => any) => any} */
   let openContext = (_, create) => create();
-  for (const Canvas of [global.HTMLCanvasElement, global.OffscreenCanvas].filter(Boolean)) {
+  /** @type {any[]} */
+  const canvasTypes = [self.HTMLCanvasElement, self.OffscreenCanvas];
+  for (const Canvas of canvasTypes.filter(Boolean)) {
     const getContext = Canvas.prototype.getContext;
     /** @param {string} type @param {object} [options] */
     Canvas.prototype.getContext = function (type, options) {
@@ -38,8 +38,6 @@
       for (const name of Object.getOwnPropertyNames(self)) {
         if (!ownNames.has(name)) Reflect.deleteProperty(self, name);
       }
-      // Unless this exists, the bundled regenerator resorts to `Function`, which the CSP forbids.
-      global.regeneratorRuntime = undefined;
       let tf;
       try {
         tf = release?.call(self);

@@ -4,9 +4,10 @@
   const tfjs = self.Playground.tfjs || (self.Playground.tfjs = {});
 
   // Code reaches the frame as text: it may fetch nothing, and no service worker could serve it.
+  // Releases 0.14 to 1.0 evaluate strings of their own as they load.
   const DOCUMENT = `<!doctype html>
     <meta http-equiv="Content-Security-Policy"
-      content="default-src 'none'; script-src 'unsafe-inline'; base-uri 'none'; form-action 'none'">
+      content="default-src 'none'; script-src 'unsafe-inline' 'unsafe-eval'; base-uri 'none'">
     <script>
       addEventListener("message", function start(event) {
         if (event.source !== parent) return;

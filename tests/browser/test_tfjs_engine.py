@@ -4,6 +4,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from playground.resources import STATIC
 from playground.run import run
 
 from playground.devices.profiles import resolve
@@ -14,6 +15,8 @@ from playground.plan import ReadTexture
 from playground.repro import Repro, ShaderEdit
 from playground.script import parse
 from playground.site import releases
+from playground.site.cache import files_under
+from playground.site.server import serving
 
 CASES_FOLDER = Path(__file__).parents[1] / "cases"
 CASES = {case["name"]: case for case in json.loads((CASES_FOLDER / "index.json").read_text())}
@@ -246,6 +249,36 @@ def test_a_users_own_build_runs(host):
     assert run_on(host, patched, "y = tf.abs(tf.range(0, 6))").verdict == "mismatch"
     for text in ("<!doctype html>", "var other = 1", "throw Error('no')"):
         assert "cannot be loaded as tf.min.js" in run_on(host, add_build(host, text), SMALL).message
+
+
+def test_serve_fetches_a_release_only_when_asked(host):
+    site = files_under(STATIC) | releases.site_files()
+
+    async def steps(address):
+        page = await host.browser.new_page()
+        try:
+            await page.goto(address + "tfjs/releases.json")
+            await page.evaluate(f"document.head.innerHTML = '<base href={address}>'")
+            for script in json.loads(site["services.json"].read_text()):
+                await page.add_script_tag(url=address + script)
+            call = "([name, payload]) => Playground.services[name](payload).catch(e => e.message)"
+            return [
+                await page.evaluate(call, request)
+                for request in (
+                    ["tfjs.run", {"version": "0.6.1"}],
+                    ["tfjs.fetch", {"version": "latest"}],
+                    ["tfjs.fetch", {"version": "0.6.1"}],
+                    ["tfjs.releases", {}],
+                )
+            ]
+        finally:
+            await page.close()
+
+    with serving(site) as address:
+        before, refused, _, after = host.run(steps(address))
+    assert before["payload"]["refusal"] == {"kind": "release", "known": list(releases.SHIPPED)}
+    assert "exact version" in refused
+    assert after["payload"] == [*releases.SHIPPED, "0.6.1"]
 
 
 def test_the_frame_has_no_origin_and_no_network(host):
