@@ -1,6 +1,13 @@
 import js from "@eslint/js";
 import globals from "globals";
 
+// Beyond ES5, but in every browser that has WebGL.
+const withWebGL = Object.fromEntries(
+  "ArrayBuffer Float32Array Int8Array Int32Array Uint8Array Uint16Array Uint32Array WeakMap"
+    .split(" ")
+    .map((name) => [name, "readonly"]),
+);
+
 export default [
   { ignores: [".venv/", "dist/", "tests/"] },
   js.configs.recommended,
@@ -19,7 +26,7 @@ export default [
   {
     // These also run on phones that are too old for Pyodide.
     files: ["static/runner*.js", "static/device*.js", "static/replay*.js", "static/fallback.js"],
-    languageOptions: { ecmaVersion: 5, sourceType: "script" },
+    languageOptions: { ecmaVersion: 5, sourceType: "script", globals: withWebGL },
   },
   { files: ["playground/**/*.mjs"], languageOptions: { globals: globals.node } },
 ];

@@ -1,11 +1,15 @@
 // Parses GLSL expressions, folding constants as the browser does before a driver sees them.
 (function () {
   "use strict";
+  /** @type {any} */
   var Playground = self.Playground || (self.Playground = { services: {} });
   var device = Playground.device || (Playground.device = {});
 
   /** @typedef {{text: string, line: number, spaced?: boolean, macro?: string}} Token */
-  /** A constant's component, and what it was written as. @typedef {{value: number, line: number, text: string}} Part */
+  /**
+   * A constant's component, and what it was written as.
+   * @typedef {{value: number, line: number, text: string}} Part
+   */
   /**
    * What reaches the driver: an integer constant, a call, or a use of a global.
    * @typedef {{integer?: Part, call?: string, types?: string[], global?: {uses: Use[]}}} Use
@@ -54,9 +58,12 @@
   function usesOf(values) {
     return values.reduce(function (/** @type {Use[]} */ uses, value) {
       var integers = value.parts && /int/.test(scalarOf(value.type)) ? value.parts : [];
-      return uses.concat(value.uses || [], integers.map(function (part) {
-        return { integer: part };
-      }));
+      return uses.concat(
+        value.uses || [],
+        integers.map(function (part) {
+          return { integer: part };
+        })
+      );
     }, []);
   }
 
@@ -99,11 +106,16 @@
     return this.peek() === text && Boolean(this.next());
   };
 
-  /** A part that the tokens from `start` up to here stand for. @param {number} start @param {number} value */
+  /**
+   * A part that the tokens from `start` up to here stand for.
+   * @param {number} start
+   * @param {number} value
+   */
   Folder.prototype.part = function (start, value) {
     var tokens = this.tokens.slice(start, Math.min(this.position, start + 24));
     var text = tokens.map(function (token, index) {
-      if (token.macro) return index && tokens[index - 1].macro === token.macro ? "" : " " + token.macro;
+      if (token.macro)
+        return index && tokens[index - 1].macro === token.macro ? "" : " " + token.macro;
       return (token.spaced ? " " : "") + token.text;
     });
     var more = this.position > start + tokens.length ? "\u2026" : "";
@@ -117,18 +129,27 @@
    */
   Folder.prototype.apply = function (start, name, operands) {
     var operation = device.operation(name);
-    var widest = operands.reduce(function (a, b) {
-      return a.type && (!scalarOf(b.type) || widthOf(b.type) > widthOf(a.type)) ? b : a;
-    }, operands[0] || { type: "" });
-    var type = GIVES_BOOL.test(name) ? "bool" : operation && scalarOf(widest.type) ? widest.type : "";
+    var widest = operands.reduce(
+      function (a, b) {
+        return a.type && (!scalarOf(b.type) || widthOf(b.type) > widthOf(a.type)) ? b : a;
+      },
+      operands[0] || { type: "" }
+    );
+    var type = GIVES_BOOL.test(name)
+      ? "bool"
+      : operation && scalarOf(widest.type)
+        ? widest.type
+        : "";
     var constants = partsOf(operands);
     if (!constants) return { type: type, uses: usesOf(operands) };
     // What is folded in ways unknown here still takes its operands with it.
-    if (!operation || !type || widthOf(type) !== widthOf(widest.type)) return { type: type, uses: [] };
+    if (!operation || !type || widthOf(type) !== widthOf(widest.type))
+      return { type: type, uses: [] };
     var parts = [];
     for (var i = 0; i < widthOf(type); i++) {
       var values = [];
-      for (var j = 0; j < constants.length; j++) values.push(constants[j][i % constants[j].length].value);
+      for (var j = 0; j < constants.length; j++)
+        values.push(constants[j][i % constants[j].length].value);
       parts.push(this.part(start, convert(operation.apply(null, values), scalarOf(type))));
     }
     return { type: type, parts: parts };
@@ -144,7 +165,9 @@
       var part = given[i % given.length];
       var value = convert(part.value, scalarOf(type));
       var isCast = widthOf(type) === 1;
-      parts.push(isCast ? this.part(start, value) : { value: value, line: part.line, text: part.text });
+      parts.push(
+        isCast ? this.part(start, value) : { value: value, line: part.line, text: part.text }
+      );
     }
     return { type: type, parts: parts };
   };
@@ -160,7 +183,10 @@
       var types = args.map(function (value) {
         return value.type;
       });
-      return { type: this.callables[name] || "", uses: usesOf(args).concat({ call: name, types: types }) };
+      return {
+        type: this.callables[name] || "",
+        uses: usesOf(args).concat({ call: name, types: types }),
+      };
     }
     return this.apply(start, name, args);
   };
@@ -168,7 +194,13 @@
   /** @param {number} start @param {string} text @returns {Value} */
   Folder.prototype.literal = function (start, text) {
     var integer = /^(0x[\da-f]+|\d+)(u?)$/i.exec(text);
-    var type = integer ? (integer[2] ? "uint" : "int") : /^(true|false)$/.test(text) ? "bool" : "float";
+    var type = integer
+      ? integer[2]
+        ? "uint"
+        : "int"
+      : /^(true|false)$/.test(text)
+        ? "bool"
+        : "float";
     var value = type === "bool" ? Number(text === "true") : parseFloat(text);
     if (integer) value = parseInt(integer[1], /^0x/i.test(text) ? 16 : text[0] === "0" ? 8 : 10);
     return { type: type, parts: [this.part(start, convert(value, type))] };
@@ -223,16 +255,19 @@
     var start = this.position;
     if (/^([-+!~]|\+\+|--)$/.test(this.peek())) {
       var operator = this.next();
-      return this.apply(start, { "-": "negate", "+": "keep" }[operator] || operator, [this.unary()]);
+      return this.apply(start, { "-": "negate", "+": "keep" }[operator] || operator, [
+        this.unary(),
+      ]);
     }
     var value = this.primary();
     for (;;) {
       if (this.accept("[")) {
         var index = this.expression();
         this.next();
-        value = index.parts && value.parts
-          ? select(value, [index.parts[0].value])
-          : { type: scalarOf(value.type), uses: usesOf([value, index]) };
+        value =
+          index.parts && value.parts
+            ? select(value, [index.parts[0].value])
+            : { type: scalarOf(value.type), uses: usesOf([value, index]) };
       } else if (this.accept(".")) {
         value = select(value, this.next().split("").map(swizzleIndex));
         if (this.accept("(")) this.next();

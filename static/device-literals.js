@@ -1,6 +1,7 @@
 // Finds the integer constants that a driver would see: those in code reachable from main.
 (function () {
   "use strict";
+  /** @type {any} */
   var Playground = self.Playground || (self.Playground = { services: {} });
   var device = Playground.device || (Playground.device = {});
 
@@ -103,7 +104,10 @@
         return [];
       }
       uses = uses.concat(usesOf(value));
-      code.scope[name] = { type: type, uses: code.scope === globals ? [{ global: { uses: uses } }] : [] };
+      code.scope[name] = {
+        type: type,
+        uses: code.scope === globals ? [{ global: { uses: uses } }] : [],
+      };
       return uses;
     }
 
@@ -188,13 +192,20 @@
     return definitions;
   }
 
-  /** An overload is ruled out only by types that are known. @param {Use} use @param {Definition} definition */
+  /**
+   * An overload is ruled out only by types that are known.
+   * @param {Use} use
+   * @param {Definition} definition
+   */
   function mayCall(use, definition) {
     var types = use.types || [];
-    return use.call === definition.name && types.length === definition.types.length &&
+    return (
+      use.call === definition.name &&
+      types.length === definition.types.length &&
       types.every(function (type, index) {
         return !type || !definition.types[index] || type === definition.types[index];
-      });
+      })
+    );
   }
 
   /**

@@ -2,25 +2,45 @@
 // Every probe works on values that differ by fragment, which no compiler can fold.
 (function () {
   "use strict";
+  /** @type {any} */
   var Playground = self.Playground || (self.Playground = { services: {} });
   var device = Playground.device || (Playground.device = {});
 
   var VERTEX = "attribute vec2 corner; void main() { gl_Position = vec4(corner, 0.0, 1.0); }";
-  var HEADER = "#ifdef GL_FRAGMENT_PRECISION_HIGH\nprecision highp float; precision highp int;\n" +
+  var HEADER =
+    "#ifdef GL_FRAGMENT_PRECISION_HIGH\nprecision highp float; precision highp int;\n" +
     "#else\nprecision mediump float;\n#endif\n";
   var PRECISIONS = ["highp", "mediump", "lowp"];
   var INT_MAX = 0x7fffffff;
   var NUMBERS = { zero: [0], one: [1], alsoOne: [1], two: [2], halve: [0.5] };
 
-  /** @typedef {{declarations?: string, body: string, width?: number, height?: number, format?: string, uniforms?: object, samplers?: object}} Probe */
+  /**
+   * @typedef {object} Probe
+   * @property {string} body
+   * @property {string} [declarations]
+   * @property {number} [width]
+   * @property {number} [height]
+   * @property {string} [format]
+   * @property {object} [uniforms]
+   * @property {object} [samplers]
+   */
 
-  /** Gives the texels, or null if the device refuses. @param {any} gpu @param {Probe} probe */
+  /**
+   * Gives the texels, or null if the device refuses.
+   * @param {any} gpu
+   * @param {Probe} probe
+   */
   function render(gpu, probe) {
     var runner = Playground.runner;
     var gl = gpu.gl;
     var source = HEADER + (probe.declarations || "") + "\nvoid main() {\n" + probe.body + "\n}";
     var program = gpu.programs.acquire(gpu, VERTEX, source);
-    var target = runner.createTexture(gpu, probe.width || 1, probe.height || 1, probe.format || "rgba8");
+    var target = runner.createTexture(
+      gpu,
+      probe.width || 1,
+      probe.height || 1,
+      probe.format || "rgba8"
+    );
     try {
       if (!gpu.programs.buildOf(gl, program).ok) return null;
       runner.setTarget(gl, target);
@@ -40,7 +60,9 @@
    * @param {any} gpu @param {Probe} probe
    */
   function streak(gpu, probe) {
-    probe.body = "float n = floor(gl_FragCoord.x); bool ok;\n" + probe.body +
+    probe.body =
+      "float n = floor(gl_FragCoord.x); bool ok;\n" +
+      probe.body +
       "\ngl_FragColor = vec4(ok ? 1.0 : 0.0);";
     var texels = render(gpu, probe);
     var count = 0;
@@ -48,7 +70,11 @@
     return texels && count;
   }
 
-  /** @param {number} low Taken to work. @param {number} high @param {(value: number) => boolean} works */
+  /**
+   * @param {number} low Taken to work.
+   * @param {number} high
+   * @param {(value: number) => boolean} works
+   */
   function largestThatWorks(low, high, works) {
     if (works(high)) return high;
     while (high - low > 1) {
@@ -59,7 +85,10 @@
     return low;
   }
 
-  /** GLSL that runs `statement` n + 1 times. @param {string} statement */
+  /**
+   * GLSL that runs `statement` n + 1 times.
+   * @param {string} statement
+   */
   function repeated(statement) {
     return "for (int i = 0; i < 130; i++) { if (float(i) <= n) { " + statement + " } }\n";
   }
@@ -67,8 +96,15 @@
   /** @param {any} gpu */
   function textureSize(gpu) {
     return largestThatWorks(64, gpu.capabilities.max_texture_size, function (size) {
-      return [[size, 1], [1, size]].every(function (sides) {
-        var texels = render(gpu, { body: "gl_FragColor = vec4(1.0);", width: sides[0], height: sides[1] });
+      return [
+        [size, 1],
+        [1, size],
+      ].every(function (sides) {
+        var texels = render(gpu, {
+          body: "gl_FragColor = vec4(1.0);",
+          width: sides[0],
+          height: sides[1],
+        });
         return texels && texels[4 * size - 1] === 255;
       });
     });
@@ -92,11 +128,18 @@
     return units;
   }
 
-  /** Whether a target keeps a value that needs all its bits, and is outside 0..1. @param {any} gpu @param {string} format @param {number} value */
+  /**
+   * Whether a target keeps a value that needs all its bits, and is outside 0..1.
+   * @param {any} gpu
+   * @param {string} format
+   * @param {number} value
+   */
   function renders(gpu, format, value) {
     if (!gpu.formats[format] || !gpu.formats[format].renders) return false;
     var texels = render(gpu, {
-      declarations: "uniform float value;", body: "gl_FragColor = vec4(value);", format: format,
+      declarations: "uniform float value;",
+      body: "gl_FragColor = vec4(value);",
+      format: format,
       uniforms: { value: [value] },
     });
     return Boolean(texels) && texels[0] === value;
@@ -105,10 +148,13 @@
   /** @param {any} gpu */
   function largestLiteral(gpu) {
     return largestThatWorks(255, INT_MAX, function (value) {
-      return streak(gpu, {
-        declarations: "uniform int value;", body: "ok = value + int(n) == " + value + ";",
-        uniforms: { value: [value] },
-      }) === 1;
+      return (
+        streak(gpu, {
+          declarations: "uniform int value;",
+          body: "ok = value + int(n) == " + value + ";",
+          uniforms: { value: [value] },
+        }) === 1
+      );
     });
   }
 
@@ -117,29 +163,42 @@
     var declarations = "uniform " + precision + " float one, alsoOne, two, halve;";
     var start = precision + " float x = one, y = one;\n";
     var fractionBits = streak(gpu, {
-      declarations: declarations, width: 64,
+      declarations: declarations,
+      width: 64,
       body: start + repeated("x *= halve;") + "y += x; ok = y > alsoOne;",
     });
     var maxExponent = streak(gpu, {
-      declarations: declarations, width: 130,
+      declarations: declarations,
+      width: 130,
       body: start + repeated("y = x; x *= two;") + "x *= halve; ok = x == y;",
     });
     if (fractionBits === null || maxExponent === null) return null;
     var exponentBits = Math.ceil(Math.log(maxExponent + 1) / Math.LN2 - 1e-9) + 1;
     var reported = gpu.gl.getShaderPrecisionFormat(
-      gpu.gl.FRAGMENT_SHADER, gpu.gl[precision.slice(0, -1).toUpperCase() + "_FLOAT"]
+      gpu.gl.FRAGMENT_SHADER,
+      gpu.gl[precision.slice(0, -1).toUpperCase() + "_FLOAT"]
     );
     return {
-      bits: 1 + exponentBits + fractionBits, fraction_bits: fractionBits, max_exponent: maxExponent,
+      bits: 1 + exponentBits + fractionBits,
+      fraction_bits: fractionBits,
+      max_exponent: maxExponent,
       reported_fraction_bits: reported.precision,
     };
   }
 
-  /** Counts up through 1, 3, 7, 15 until a value wraps or loses its last bit. @param {any} gpu @param {string} precision */
+  /**
+   * Counts up through 1, 3, 7, 15 until a value wraps or loses its last bit.
+   * @param {any} gpu
+   * @param {string} precision
+   */
   function intBits(gpu, precision) {
     var count = streak(gpu, {
-      declarations: "uniform " + precision + " int zero, one, alsoOne, two;", width: 40,
-      body: precision + " int x = zero, y = zero;\n" + repeated("y = x; x = x * two + one;") +
+      declarations: "uniform " + precision + " int zero, one, alsoOne, two;",
+      width: 40,
+      body:
+        precision +
+        " int x = zero, y = zero;\n" +
+        repeated("y = x; x = x * two + one;") +
         "ok = x > y && x - y * two == alsoOne;",
     });
     return count === null ? null : count + 1;
@@ -149,11 +208,19 @@
   function specialValues(gpu) {
     /** @param {string} condition */
     function holds(condition) {
-      return streak(gpu, {
-        declarations: "uniform float zero, one, nan, smallest, huge, halve;",
-        body: "float z = zero + n, x = nan + n, quotient = z / zero; ok = " + condition + ";",
-        uniforms: { one: [1], nan: [NaN], smallest: [Math.pow(2, -126)], huge: [1e38], halve: [0.5] },
-      }) === 1;
+      return (
+        streak(gpu, {
+          declarations: "uniform float zero, one, nan, smallest, huge, halve;",
+          body: "float z = zero + n, x = nan + n, quotient = z / zero; ok = " + condition + ";",
+          uniforms: {
+            one: [1],
+            nan: [NaN],
+            smallest: [Math.pow(2, -126)],
+            huge: [1e38],
+            halve: [0.5],
+          },
+        }) === 1
+      );
     }
     return {
       nan_is_unordered: holds("!(x < one || x >= z)"),
@@ -195,27 +262,47 @@
         profile.fragment_uniform_vectors = gpu.capabilities.fragment_uniform_vectors;
         sources.fragment_uniform_vectors = "reported by the device";
       },
-      measuring("webgl", function () { return gpu.webgl; }),
-      measuring("max_texture_size", function () { return textureSize(gpu); }),
-      measuring("texture_units", function () { return textureUnits(gpu); }),
-      measuring("renders_float32", function () { return renders(gpu, "rgba32f", -4097.5); }),
-      measuring("renders_float16", function () { return renders(gpu, "rgba16f", -1023.5); }),
-      measuring("max_int_literal", function () { return largestLiteral(gpu); }),
-    ].concat(PRECISIONS.map(function (precision) {
-      return function () {
-        measured.float[precision] = floatFormat(gpu, precision);
-        measured.int_bits[precision] = intBits(gpu, precision);
-      };
-    }), measuring("int_bits", function () {
-      return Math.min(Math.max(measured.int_bits.highp || measured.int_bits.mediump, 9), 32);
-    }), function () {
-      measured.special_values = specialValues(gpu);
-      if (gpu.gl.isContextLost()) throw new Error("the WebGL context was lost while measuring");
-      profile.sources = sources;
-      profile.measured = measured;
-    });
-    Playground.runner.work(tasks, function () {}, function (/** @type {unknown} */ error) {
-      done(error, profile);
-    });
+      measuring("webgl", function () {
+        return gpu.webgl;
+      }),
+      measuring("max_texture_size", function () {
+        return textureSize(gpu);
+      }),
+      measuring("texture_units", function () {
+        return textureUnits(gpu);
+      }),
+      measuring("renders_float32", function () {
+        return renders(gpu, "rgba32f", -4097.5);
+      }),
+      measuring("renders_float16", function () {
+        return renders(gpu, "rgba16f", -1023.5);
+      }),
+      measuring("max_int_literal", function () {
+        return largestLiteral(gpu);
+      }),
+    ].concat(
+      PRECISIONS.map(function (precision) {
+        return function () {
+          measured.float[precision] = floatFormat(gpu, precision);
+          measured.int_bits[precision] = intBits(gpu, precision);
+        };
+      }),
+      measuring("int_bits", function () {
+        return Math.min(Math.max(measured.int_bits.highp || measured.int_bits.mediump, 9), 32);
+      }),
+      function () {
+        measured.special_values = specialValues(gpu);
+        if (gpu.gl.isContextLost()) throw new Error("the WebGL context was lost while measuring");
+        profile.sources = sources;
+        profile.measured = measured;
+      }
+    );
+    Playground.runner.work(
+      tasks,
+      function () {},
+      function (/** @type {unknown} */ error) {
+        done(error, profile);
+      }
+    );
   };
 })();

@@ -1,6 +1,7 @@
 // The arithmetic of constant folding, on one component. The caller converts the result.
 (function () {
   "use strict";
+  /** @type {any} */
   var Playground = self.Playground || (self.Playground = { services: {} });
   var device = Playground.device || (Playground.device = {});
 

@@ -1,6 +1,7 @@
 // GLSL text to tokens, with comments gone, conditionals decided and macros expanded.
 (function () {
   "use strict";
+  /** @type {any} */
   var Playground = self.Playground || (self.Playground = { services: {} });
   var device = Playground.device || (Playground.device = {});
 
@@ -25,7 +26,8 @@
     var spaced = false;
     for (var match = TOKEN.exec(text); match; match = TOKEN.exec(text)) {
       if (match[1] === "\n") lines.push([]);
-      else if (match[1]) lines[lines.length - 1].push({ text: match[1], line: line, spaced: spaced });
+      else if (match[1])
+        lines[lines.length - 1].push({ text: match[1], line: line, spaced: spaced });
       spaced = !match[1];
       line += match[0].split("\n").length - 1;
     }
@@ -68,9 +70,14 @@
   function substitute(use, macro, args) {
     return macro.body.reduce(function (/** @type {Token[]} */ tokens, token) {
       var argument = args[(macro.parameters || []).indexOf(token.text)];
-      return tokens.concat(argument || {
-        text: token.text, line: use.line, spaced: token.spaced, macro: use.macro || use.text,
-      });
+      return tokens.concat(
+        argument || {
+          text: token.text,
+          line: use.line,
+          spaced: token.spaced,
+          macro: use.macro || use.text,
+        }
+      );
     }, []);
   }
 

@@ -1,6 +1,7 @@
 // The device wrapper's rules for shaders: integer constants, texture units and uniform space.
 (function () {
   "use strict";
+  /** @type {any} */
   var Playground = self.Playground || (self.Playground = { services: {} });
   var device = Playground.device || (Playground.device = {});
 
@@ -13,8 +14,21 @@
   // By type: vec, ivec, bvec and uvec, then the square matrices. Any other counts as one.
   /** @type {Record<number, number>} */
   var COMPONENTS = {
-    0x8b50: 2, 0x8b51: 3, 0x8b52: 4, 0x8b53: 2, 0x8b54: 3, 0x8b55: 4, 0x8b57: 2, 0x8b58: 3,
-    0x8b59: 4, 0x8dc6: 2, 0x8dc7: 3, 0x8dc8: 4, 0x8b5a: 4, 0x8b5b: 9, 0x8b5c: 16,
+    0x8b50: 2,
+    0x8b51: 3,
+    0x8b52: 4,
+    0x8b53: 2,
+    0x8b54: 3,
+    0x8b55: 4,
+    0x8b57: 2,
+    0x8b58: 3,
+    0x8b59: 4,
+    0x8dc6: 2,
+    0x8dc7: 3,
+    0x8dc8: 4,
+    0x8b5a: 4,
+    0x8b5b: 9,
+    0x8b5c: 16,
   };
 
   /** @param {any} real @param {WebGLProgram} program */
@@ -33,7 +47,9 @@
   function asLog(refusals) {
     return refusals
       .map(function (refusal) {
-        return "ERROR: " + (refusal.line ? "0:" + refusal.line + ": " : "") + refusal.message + "\n";
+        return (
+          "ERROR: " + (refusal.line ? "0:" + refusal.line + ": " : "") + refusal.message + "\n"
+        );
       })
       .join("");
   }
@@ -70,11 +86,19 @@
     function refuseConstants(source) {
       var limit = profile.max_int_literal;
       return device.largeConstants(source, limit).map(function (/** @type {any} */ constant) {
-        var origin = constant.text === String(constant.value) ? "" : " (from " + constant.text + ")";
+        var origin =
+          constant.text === String(constant.value) ? "" : " (from " + constant.text + ")";
         return emulation.refuse(
           "int-literal",
-          "Line " + constant.line + " has the integer constant " + constant.value + origin +
-            ", and " + profile.name + " (emulated) compiles none beyond " + limit +
+          "Line " +
+            constant.line +
+            " has the integer constant " +
+            constant.value +
+            origin +
+            ", and " +
+            profile.name +
+            " (emulated) compiles none beyond " +
+            limit +
             ". Pass the value as a uniform, or build it in non-const variables.",
           constant.line
         );
@@ -86,18 +110,32 @@
       var usage = usageOf(real, program);
       var refusals = [];
       if (usage.samplers > profile.texture_units) {
-        refusals.push(emulation.refuse(
-          "texture-units",
-          "The shader samples " + usage.samplers + " textures, and " + profile.name +
-            " (emulated) has " + profile.texture_units + " texture units. Use several passes."
-        ));
+        refusals.push(
+          emulation.refuse(
+            "texture-units",
+            "The shader samples " +
+              usage.samplers +
+              " textures, and " +
+              profile.name +
+              " (emulated) has " +
+              profile.texture_units +
+              " texture units. Use several passes."
+          )
+        );
       }
       if (usage.vectors > profile.fragment_uniform_vectors) {
-        refusals.push(emulation.refuse(
-          "uniform-vectors",
-          "The shader's uniforms fill " + usage.vectors + " vectors, and " + profile.name +
-            " (emulated) has " + profile.fragment_uniform_vectors + ". Put the data in a texture."
-        ));
+        refusals.push(
+          emulation.refuse(
+            "uniform-vectors",
+            "The shader's uniforms fill " +
+              usage.vectors +
+              " vectors, and " +
+              profile.name +
+              " (emulated) has " +
+              profile.fragment_uniform_vectors +
+              ". Put the data in a texture."
+          )
+        );
       }
       return refusals;
     }
@@ -118,16 +156,23 @@
       real.linkProgram(program);
       var shaders = real.getAttachedShaders(program) || [];
       checkOnce(program, function () {
+        /** @type {Refusal[]} */
         var inherited = [].concat.apply([], shaders.map(refusalsOf));
         var linked = real.getProgramParameter(program, real.LINK_STATUS);
         return inherited.length || !linked ? inherited : refuseUsage(program);
       });
     };
-    overrides.getShaderParameter = function (/** @type {object} */ shader, /** @type {number} */ name) {
+    overrides.getShaderParameter = function (
+      /** @type {object} */ shader,
+      /** @type {number} */ name
+    ) {
       if (name === real.COMPILE_STATUS && refusalsOf(shader).length) return false;
       return real.getShaderParameter(shader, name);
     };
-    overrides.getProgramParameter = function (/** @type {object} */ program, /** @type {number} */ name) {
+    overrides.getProgramParameter = function (
+      /** @type {object} */ program,
+      /** @type {number} */ name
+    ) {
       if (name === real.LINK_STATUS && refusalsOf(program).length) return false;
       return real.getProgramParameter(program, name);
     };

@@ -1,6 +1,7 @@
 // The device wrapper's rules for textures: their size, and which can be rendered to and read.
 (function () {
   "use strict";
+  /** @type {any} */
   var Playground = self.Playground || (self.Playground = { services: {} });
   var device = Playground.device || (Playground.device = {});
 
@@ -43,8 +44,15 @@
       if (fits) return true;
       emulation.refuse(
         "texture-size",
-        "A texture of " + width + "\u00d7" + height + " texels is over the limit of " + limit +
-          " a side on " + profile.name + " (emulated). Fold the tensor into a squarer texture," +
+        "A texture of " +
+          width +
+          "\u00d7" +
+          height +
+          " texels is over the limit of " +
+          limit +
+          " a side on " +
+          profile.name +
+          " (emulated). Fold the tensor into a squarer texture," +
           " or split it into several."
       );
       emulation.raise(real.INVALID_VALUE);
@@ -99,8 +107,12 @@
       var rendersHalves = flaw === "float32" && profile.renders_float16 !== false;
       emulation.refuse(
         "render-target",
-        profile.name + " (emulated) cannot render to a " + flaw + " texture, so the draw did" +
-          " nothing. Store values " + (rendersHalves ? "as float16." : "encoded in RGBA8 bytes.")
+        profile.name +
+          " (emulated) cannot render to a " +
+          flaw +
+          " texture, so the draw did" +
+          " nothing. Store values " +
+          (rendersHalves ? "as float16." : "encoded in RGBA8 bytes.")
       );
       return real.INVALID_FRAMEBUFFER_OPERATION;
     });

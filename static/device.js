@@ -1,6 +1,7 @@
 // Makes a real WebGL context behave like a smaller device's. Every engine draws through this.
 (function () {
   "use strict";
+  /** @type {any} */
   var Playground = self.Playground || (self.Playground = { services: {} });
   var device = Playground.device || (Playground.device = {});
 
@@ -54,7 +55,11 @@
     var profile = emulation.profile;
     var hidden = profile.hidden_extensions || [];
     if (profile.renders_float32 === false) {
-      hidden = hidden.concat("WEBGL_color_buffer_float", "EXT_color_buffer_float", "EXT_float_blend");
+      hidden = hidden.concat(
+        "WEBGL_color_buffer_float",
+        "EXT_color_buffer_float",
+        "EXT_float_blend"
+      );
     }
     if (profile.renders_float16 === false) hidden = hidden.concat("EXT_color_buffer_half_float");
 

@@ -1,16 +1,23 @@
 // The page's contexts, one for each WebGL version, and what each can do under a profile.
 (function () {
   "use strict";
+  /** @type {any} */
   var Playground = self.Playground || (self.Playground = { services: {} });
   var runner = Playground.runner || (Playground.runner = {});
 
   var MAX_PROFILES = 16;
   var ATTRIBUTES = { alpha: false, antialias: false, depth: false, stencil: false };
   var EXTENSIONS = [
-    "OES_texture_float", "OES_texture_half_float", "WEBGL_color_buffer_float",
-    "EXT_color_buffer_float", "EXT_color_buffer_half_float",
+    "OES_texture_float",
+    "OES_texture_half_float",
+    "WEBGL_color_buffer_float",
+    "EXT_color_buffer_float",
+    "EXT_color_buffer_half_float",
     // A pasted shader may ask for these.
-    "OES_standard_derivatives", "EXT_shader_texture_lod", "EXT_frag_depth", "WEBGL_draw_buffers",
+    "OES_standard_derivatives",
+    "EXT_shader_texture_lod",
+    "EXT_frag_depth",
+    "WEBGL_draw_buffers",
   ];
   var WEBGL1_FORMATS = ["rgba8", "rgba16f", "rgba32f"];
   var WEBGL2_FORMATS = WEBGL1_FORMATS.concat("r16f", "r32f", "rgba32i", "r32i");
@@ -31,7 +38,11 @@
   /** @type {Record<number, Context | null>} */
   var contexts = {};
 
-  /** An error that stands for the verdict `limit`. @param {string} kind @param {string} message */
+  /**
+   * An error that stands for the verdict `limit`.
+   * @param {string} kind
+   * @param {string} message
+   */
   runner.refusal = function (kind, message) {
     /** @type {any} */
     var error = new Error(message);
@@ -44,9 +55,11 @@
     var canvas = document.createElement("canvas");
     canvas.width = canvas.height = 1;
     /** @type {any} */
-    var real = webgl === 2
-      ? canvas.getContext("webgl2", ATTRIBUTES)
-      : canvas.getContext("webgl", ATTRIBUTES) || canvas.getContext("experimental-webgl", ATTRIBUTES);
+    var real =
+      webgl === 2
+        ? canvas.getContext("webgl2", ATTRIBUTES)
+        : canvas.getContext("webgl", ATTRIBUTES) ||
+          canvas.getContext("experimental-webgl", ATTRIBUTES);
     if (!real) return null;
     real.disable(real.DITHER);
     real.pixelStorei(real.UNPACK_ALIGNMENT, 1);
@@ -61,14 +74,22 @@
     return context;
   }
 
-  /** Clears every pending error, and gives the first. @param {any} gl @returns {number} */
+  /**
+   * Clears every pending error, and gives the first.
+   * @param {any} gl
+   * @returns {number}
+   */
   runner.takeError = function (gl) {
     var first = gl.getError();
     for (var i = 0; first && i < 8; i++) if (!gl.getError()) break;
     return first;
   };
 
-  /** Extensions promise too little on some devices, so try. @param {Gpu} gpu @param {string} format */
+  /**
+   * Extensions promise too little on some devices, so try.
+   * @param {Gpu} gpu
+   * @param {string} format
+   */
   function tryFormat(gpu, format) {
     var gl = gpu.gl;
     var texture = runner.createTexture(gpu, 1, 1, format);
@@ -112,8 +133,13 @@
     var gl = Playground.device.wrap(context.real, profile);
     /** @type {Gpu} */
     var gpu = {
-      gl: gl, webgl: context.webgl, key: key, programs: context.programs, formats: {},
-      refusesHalfUploads: false, capabilities: {},
+      gl: gl,
+      webgl: context.webgl,
+      key: key,
+      programs: context.programs,
+      formats: {},
+      refusesHalfUploads: false,
+      capabilities: {},
     };
     EXTENSIONS.forEach(function (name) {
       gl.getExtension(name);
@@ -136,8 +162,10 @@
     var context = webgl !== 1 && profile.webgl !== 1 ? liveContext(2) : null;
     var found = context || liveContext(1);
     if (!found) {
-      throw runner.refusal("no-webgl", "this browser gave no WebGL context: it may be switched" +
-        " off, or blocked for this GPU");
+      throw runner.refusal(
+        "no-webgl",
+        "this browser gave no WebGL context: it may be switched" + " off, or blocked for this GPU"
+      );
     }
     if (webgl === 2 && !context) {
       var who = profile.webgl === 1 ? profile.name + " (emulated)" : "this browser";

@@ -1,6 +1,7 @@
 // Builds programs, keeps the recent ones by source text, and sets one up to cover its target.
 (function () {
   "use strict";
+  /** @type {any} */
   var Playground = self.Playground || (self.Playground = { services: {} });
   var runner = Playground.runner || (Playground.runner = {});
 
@@ -11,11 +12,25 @@
   // By uniform type. Samplers are not here: they are bound by name.
   /** @type {Record<number, string>} */
   var SETTERS = {
-    0x1406: "1fv", 0x8b50: "2fv", 0x8b51: "3fv", 0x8b52: "4fv",
-    0x1404: "1iv", 0x8b53: "2iv", 0x8b54: "3iv", 0x8b55: "4iv",
-    0x8b56: "1iv", 0x8b57: "2iv", 0x8b58: "3iv", 0x8b59: "4iv",
-    0x1405: "1uiv", 0x8dc6: "2uiv", 0x8dc7: "3uiv", 0x8dc8: "4uiv",
-    0x8b5a: "Matrix2fv", 0x8b5b: "Matrix3fv", 0x8b5c: "Matrix4fv",
+    0x1406: "1fv",
+    0x8b50: "2fv",
+    0x8b51: "3fv",
+    0x8b52: "4fv",
+    0x1404: "1iv",
+    0x8b53: "2iv",
+    0x8b54: "3iv",
+    0x8b55: "4iv",
+    0x8b56: "1iv",
+    0x8b57: "2iv",
+    0x8b58: "3iv",
+    0x8b59: "4iv",
+    0x1405: "1uiv",
+    0x8dc6: "2uiv",
+    0x8dc7: "3uiv",
+    0x8dc8: "4uiv",
+    0x8b5a: "Matrix2fv",
+    0x8b5b: "Matrix3fv",
+    0x8b5c: "Matrix4fv",
   };
 
   /** @typedef {{ok: boolean, log: string, refusals: object[]}} Build */
@@ -42,7 +57,12 @@
     });
     gl.linkProgram(handle);
     return {
-      handle: handle, shaders: shaders, users: 0, lastUse: 0, build: null, uniforms: [],
+      handle: handle,
+      shaders: shaders,
+      users: 0,
+      lastUse: 0,
+      build: null,
+      uniforms: [],
       attributes: [],
     };
   }
@@ -66,7 +86,8 @@
     for (i = 0; i < gl.getProgramParameter(handle, gl.ACTIVE_ATTRIBUTES); i++) {
       var name = gl.getActiveAttrib(handle, i).name;
       var location = gl.getAttribLocation(handle, name);
-      if (location >= 0) program.attributes.push({ offset: name === "uv" ? 8 : 0, location: location });
+      if (location >= 0)
+        program.attributes.push({ offset: name === "uv" ? 8 : 0, location: location });
     }
   }
 
@@ -117,7 +138,10 @@
     });
   };
 
-  /** Whether `buildOf` would return at once, as far as can be told. @param {Program} program */
+  /**
+   * Whether `buildOf` would return at once, as far as can be told.
+   * @param {Program} program
+   */
   Programs.prototype.isReady = function (program) {
     if (program.build || !this.buildsInParallel) return true;
     return this.real.getProgramParameter(program.handle, COMPLETION_STATUS_KHR) !== false;
@@ -132,7 +156,8 @@
     if (ok) {
       findInputs(gl, program);
     } else if (real.getShaderParameter(program.shaders[1], real.COMPILE_STATUS)) {
-      log += real.getShaderInfoLog(program.shaders[0]) || real.getProgramInfoLog(program.handle) || "";
+      log +=
+        real.getShaderInfoLog(program.shaders[0]) || real.getProgramInfoLog(program.handle) || "";
     }
     var refusals = gl.emulation.refusalsOf(program.handle);
     program.build = { ok: ok, log: log.replace(/\0/g, ""), refusals: refusals };

@@ -1,6 +1,8 @@
 // The runner as playground/engines/gl.py calls it.
+/* global Promise */
 (function () {
   "use strict";
+  /** @type {any} */
   var Playground = self.Playground || (self.Playground = { services: {} });
   var runner = Playground.runner;
 
@@ -10,13 +12,19 @@
   var runs = [];
   var lastId = 0;
 
-  /** Takes a run off the list. @param {number} id */
+  /**
+   * Takes a run off the list.
+   * @param {number} id
+   */
   function take(id) {
     for (var i = 0; i < runs.length; i++) if (runs[i].id === id) return runs.splice(i, 1)[0];
     return null;
   }
 
-  /** A refusal is an answer; anything else is thrown on. @param {any} error */
+  /**
+   * A refusal is an answer; anything else is thrown on.
+   * @param {any} error
+   */
   function refused(error) {
     if (!error.kind) throw error;
     return { payload: { refusal: { kind: error.kind, message: error.message } }, buffers: [] };
@@ -43,13 +51,17 @@
     var run = entry.run;
     runs.push(entry);
     return new Promise(function (resolve, reject) {
-      run.execute(payload, buffers, function (/** @type {any} */ error, /** @type {any} */ outcome) {
-        if (error) return reject(error);
-        var reads = outcome.reads.map(function (/** @type {ArrayBufferView} */ values) {
-          return values.buffer;
-        });
-        resolve({ payload: { builds: outcome.builds }, buffers: reads });
-      });
+      run.execute(
+        payload,
+        buffers,
+        function (/** @type {any} */ error, /** @type {any} */ outcome) {
+          if (error) return reject(error);
+          var reads = outcome.reads.map(function (/** @type {ArrayBufferView} */ values) {
+            return values.buffer;
+          });
+          resolve({ payload: { builds: outcome.builds }, buffers: reads });
+        }
+      );
     }).then(null, refused);
   };
 

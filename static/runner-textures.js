@@ -1,6 +1,7 @@
 // Textures in each format of a Plan: making them, rendering to them and reading them back.
 (function () {
   "use strict";
+  /** @type {any} */
   var Playground = self.Playground || (self.Playground = { services: {} });
   var runner = Playground.runner || (Playground.runner = {});
 
@@ -37,8 +38,9 @@
     "    for (int i = 0; i < 8; i++) scale(m, e, 65536.0, 16.0);",
     "    scale(m, e, 256.0, 8.0); scale(m, e, 16.0, 4.0);",
     "    scale(m, e, 4.0, 2.0); scale(m, e, 2.0, 1.0);",
-    "    float high = (m - 1.0) * 128.0, middle = fract(high) * 256.0, low = fract(middle) * 256.0;",
-    "    return floor(vec4(low, middle, floor(high) + fract(e * 0.5) * 256.0, negative + e * 0.5));",
+    "    float high = (m - 1.0) * 128.0, middle = fract(high) * 256.0;",
+    "    high = floor(high) + fract(e * 0.5) * 256.0;",
+    "    return floor(vec4(fract(middle) * 256.0, middle, high, negative + e * 0.5));",
     "  }",
     "  return vec4(0.0, 0.0, 192.0, 127.0);",
     "}",
@@ -51,7 +53,10 @@
 
   /** @typedef {{handle: WebGLTexture, width: number, height: number, format: string}} Texture */
 
-  /** Rounds to the nearest half, ties to even; gives its bits. @param {Float32Array} values */
+  /**
+   * Rounds to the nearest half, ties to even; gives its bits.
+   * @param {Float32Array} values
+   */
   function narrow(values) {
     var words = new Uint32Array(values.buffer, values.byteOffset, values.length);
     var halves = new Uint16Array(values.length);
@@ -114,7 +119,17 @@
     gl.texParameteri(gl.TEXTURE_2D, gl.TEXTURE_MAG_FILTER, gl.NEAREST);
     gl.texParameteri(gl.TEXTURE_2D, gl.TEXTURE_WRAP_S, gl.CLAMP_TO_EDGE);
     gl.texParameteri(gl.TEXTURE_2D, gl.TEXTURE_WRAP_T, gl.CLAMP_TO_EDGE);
-    gl.texImage2D(gl.TEXTURE_2D, 0, internalFormat, width, height, 0, gl[names[1]], type, values || null);
+    gl.texImage2D(
+      gl.TEXTURE_2D,
+      0,
+      internalFormat,
+      width,
+      height,
+      0,
+      gl[names[1]],
+      type,
+      values || null
+    );
     return { handle: handle, width: width, height: height, format: format };
   };
 
@@ -136,7 +151,11 @@
     return values;
   };
 
-  /** For a float texture that can be sampled, but not read. @param {any} gpu @param {Texture} texture */
+  /**
+   * For a float texture that can be sampled, but not read.
+   * @param {any} gpu
+   * @param {Texture} texture
+   */
   function readThroughBytes(gpu, texture) {
     var gl = gpu.gl;
     var program = gpu.programs.acquire(gpu, QUAD_VERTEX, BYTES_FRAGMENT);
@@ -147,11 +166,16 @@
       if (!build.ok) throw runner.refusal("render-target", "this device cannot read floats back");
       for (var channel = 0; channel < 4; channel++) {
         runner.setTarget(gl, bytes);
-        runner.useProgram(gl, program, { source: texture.handle }, {
-          size: [texture.width, texture.height],
-          channel: [channel],
-          largest: [3.4028234663852886e38],
-        });
+        runner.useProgram(
+          gl,
+          program,
+          { source: texture.handle },
+          {
+            size: [texture.width, texture.height],
+            channel: [channel],
+            largest: [3.4028234663852886e38],
+          }
+        );
         gl.drawArrays(gl.TRIANGLE_STRIP, 0, 4);
         var plane = new Uint32Array(runner.readDirectly(gl, bytes).buffer);
         for (var i = 0; i < plane.length; i++) words[4 * i + channel] = plane[i];
@@ -163,7 +187,11 @@
     return new Float32Array(words.buffer);
   }
 
-  /** Gives four channels a texel. @param {any} gpu @param {Texture} texture */
+  /**
+   * Gives four channels a texel.
+   * @param {any} gpu
+   * @param {Texture} texture
+   */
   runner.readTexture = function (gpu, texture) {
     return gpu.formats[texture.format].reads
       ? runner.readDirectly(gpu.gl, texture)

@@ -1,6 +1,7 @@
 // Executes a Plan (playground/plan.py), batch by batch, without holding up the page.
 (function () {
   "use strict";
+  /** @type {any} */
   var Playground = self.Playground || (self.Playground = { services: {} });
   var runner = Playground.runner || (Playground.runner = {});
 
@@ -8,7 +9,10 @@
   var SLICE_MS = 30;
 
   /** @typedef {{handle: WebGLTexture, width: number, height: number, format: string}} Texture */
-  /** A piece of work. It returns false to be called again later. @typedef {() => boolean | void} Task */
+  /**
+   * A piece of work. It returns false to be called again later.
+   * @typedef {() => boolean | void} Task
+   */
   /** @typedef {{builds: object[], reads: any[]}} Outcome */
 
   /** @param {Task[]} tasks @param {() => void} check @param {(error: unknown) => void} done */
@@ -22,7 +26,8 @@
           var waits = tasks[next]() === false;
           if (!waits) next++;
           // Timers crawl in a hidden tab, where there is nobody to keep waiting.
-          if (waits || (Date.now() > deadline && !document.hidden)) return void setTimeout(resume, 0);
+          if (waits || (Date.now() > deadline && !document.hidden))
+            return void setTimeout(resume, 0);
         }
       } catch (error) {
         return done(error);
@@ -55,7 +60,8 @@
 
   /** @param {number} id */
   Run.prototype.texture = function (id) {
-    if (!this.textures[id]) throw new Error("the plan uses texture " + id + ", which does not exist");
+    if (!this.textures[id])
+      throw new Error("the plan uses texture " + id + ", which does not exist");
     return this.textures[id];
   };
 
@@ -64,8 +70,16 @@
     var gpu = this.gpu;
     var limit = gpu.capabilities.max_texture_size;
     if (command.width > limit || command.height > limit) {
-      throw runner.refusal("texture-size", "a texture of " + command.width + "\u00d7" +
-        command.height + " texels is over this device's limit of " + limit + " a side");
+      throw runner.refusal(
+        "texture-size",
+        "a texture of " +
+          command.width +
+          "\u00d7" +
+          command.height +
+          " texels is over this device's limit of " +
+          limit +
+          " a side"
+      );
     }
     if (!gpu.formats[command.format] || !gpu.formats[command.format].holds) {
       throw runner.refusal("render-target", "this device has no " + command.format + " textures");
@@ -73,8 +87,13 @@
     var Values = runner.arrayType(command.format);
     var values = command.buffer === undefined ? null : new Values(buffers[command.buffer]);
     this.free(command.texture);
-    this.textures[command.texture] =
-      runner.createTexture(gpu, command.width, command.height, command.format, values);
+    this.textures[command.texture] = runner.createTexture(
+      gpu,
+      command.width,
+      command.height,
+      command.format,
+      values
+    );
   };
 
   /** @param {any} command @param {object} program @param {number} band */
@@ -128,8 +147,10 @@
     this.check();
     if (code === gl.OUT_OF_MEMORY) throw runner.refusal("memory", "the GPU ran out of memory");
     if (code === gl.INVALID_OPERATION) {
-      throw new Error("WebGL refused a draw (INVALID_OPERATION), as it does when a shader writes" +
-        " no output, or its samplers or output are of another type than their textures");
+      throw new Error(
+        "WebGL refused a draw (INVALID_OPERATION), as it does when a shader writes" +
+          " no output, or its samplers or output are of another type than their textures"
+      );
     }
     if (code) throw new Error("WebGL reported the error 0x" + code.toString(16));
   };
@@ -176,7 +197,8 @@
       } else {
         if (unread[id]) catchUp();
         if (command.op === "create") return void tasks.push(run.create.bind(run, command, buffers));
-        for (var band = 0; band < command.bands; band++) scheduleBand(command, programs[draws], band);
+        for (var band = 0; band < command.bands; band++)
+          scheduleBand(command, programs[draws], band);
         draws++;
       }
     });
@@ -210,7 +232,9 @@
       batch.commands.forEach(function (command) {
         if (command.op !== "draw") return;
         var sources = batch.sources;
-        programs.push(gpu.programs.acquire(gpu, sources[command.vertex], sources[command.fragment]));
+        programs.push(
+          gpu.programs.acquire(gpu, sources[command.vertex], sources[command.fragment])
+        );
       });
     } catch (error) {
       return finish(error);

@@ -85,9 +85,11 @@ def resolve(device: str | Mapping[str, Any]) -> Profile:
 
 
 def from_json(text: str) -> Profile:
-    """Reads a profile's file, or the text of the page's profile editor."""
+    """Reads a profile's file, or the text of the page's profile editor, or a replay's result."""
     try:
-        return _from_data(json.loads(text.removeprefix("\ufeff")))
+        data = json.loads(text.removeprefix("\ufeff"))
+        is_result = isinstance(data, dict) and "replay_result" in data
+        return _from_data(data.get("profile") if is_result else data)
     except json.JSONDecodeError as error:
         message = f"The device profile is not valid JSON: {error.msg}."
         raise InvalidInputError(message, Position(error.lineno, error.colno)) from None

@@ -18,7 +18,7 @@ _FORMATS = (
 
 # The first that matches the driver's words explains them.
 _CAUSES = {
-    r"constant overflow|integer overflow|(integer|literal|constant).{0,30}(too large|out of range)": (
+    r"constant overflow|integer overflow|(integer|literal).{0,30}(too large|out of range)": (
         "An integer constant is too large for this compiler; old Android drivers take none above "
         "65535. Pass it as a uniform, or build it in non-const variables."
     ),
@@ -41,9 +41,9 @@ _CAUSES = {
     r"precision is not supported|highp.{0,30}not supported": (
         "This GPU has no highp in fragment shaders, only 16-bit mediump."
     ),
-    r"loop index|invalid (init declaration|condition)|missing (init|condition)|loop is not allowed": (
-        "WebGL 1 allows only `for` loops with a constant start, bound and step. Loop to a constant, "
-        "and `break` early."
+    r"loop index|invalid (init declaration|condition)|missing (init|condition)|type of loop": (
+        "WebGL 1 allows only `for` loops with a constant start, bound and step. Loop to a "
+        "constant, and `break` early."
     ),
     r"index expression": (
         "Here, an array may be indexed only by a constant, or in WebGL 1 by a loop's index."
@@ -121,18 +121,18 @@ def explain(diagnostic: Diagnostic, source: str) -> str:
 
 
 def findings(program: Program) -> tuple[Finding, ...]:
-    """One for each line that the log faults. Later entries for a line only follow from the first."""
+    """One for each line that the log faults. Its later entries follow from the first."""
     first_on_line: dict[int, Diagnostic] = {}
     for diagnostic in sorted(parse(program.log), key=lambda entry: not entry.is_error):
         first_on_line.setdefault(diagnostic.line, diagnostic)
-    return tuple(
-        Finding(
-            "shader-error" if diagnostic.is_error else "shader-warning",
-            f"Line {line}: {diagnostic.text.rstrip('.')}. {explain(diagnostic, program.source)}".strip(),
-            line,
-        )
-        for line, diagnostic in list(first_on_line.items())[:MAX_FINDINGS]
-    )
+    listed = list(first_on_line.values())[:MAX_FINDINGS]
+    return tuple(_finding(diagnostic, program.source) for diagnostic in listed)
+
+
+def _finding(diagnostic: Diagnostic, source: str) -> Finding:
+    kind = "shader-error" if diagnostic.is_error else "shader-warning"
+    words = f"Line {diagnostic.line}: {diagnostic.text.rstrip('.')}."
+    return Finding(kind, f"{words} {explain(diagnostic, source)}".strip(), diagnostic.line)
 
 
 def _similar_names(name: str, source: str) -> str:

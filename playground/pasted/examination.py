@@ -1,4 +1,4 @@
-"""The report on a pasted log or shader: what its own text says, and what compiling it here shows."""
+"""The report on a pasted log or shader: what its text says, and what compiling it here shows."""
 
 import re
 from collections.abc import AsyncIterator, Iterator, Sequence
@@ -6,12 +6,13 @@ from dataclasses import dataclass, replace
 
 from playground.devices.profiles import Profile, builtin
 from playground.engines.gl import Build, Context
-from playground.errors import DeviceLimitError, Position
+from playground.errors import DeviceLimitError, InvalidInputError, Position
 from playground.host import Host
 from playground.limits import MAX_SCRIPT_BYTES
 from playground.pasted import driver_log, mending
 from playground.pasted.console import clean_lines
 from playground.pasted.listing import Listing, find_listings
+from playground.pasted.replay_result import is_replay_result, read_replay_result
 from playground.pasted.symptoms import Symptom, symptoms_in
 from playground.report import Finding, Program, Report, Verdict
 
@@ -55,6 +56,11 @@ class _Paste:
 async def examine(text: str, host: Host, profile: Profile) -> Report:
     if len(text.encode(errors="replace")) > MAX_SCRIPT_BYTES:
         return _invalid(f"The log is over the limit of {MAX_SCRIPT_BYTES // 2**20} MB.")
+    if is_replay_result(text):
+        try:
+            return read_replay_result(text).report
+        except InvalidInputError as error:
+            return _invalid(error.message)
     lines = clean_lines(text)
     listings = find_listings(lines)
     log = "\n".join(line.strip() for line in lines if driver_log.parse_line(line))

@@ -18,7 +18,8 @@ _FIRST_DECLARATIONS = {
 # The helpers that it defines between those and `imod`.
 _FIRST_HELPERS = re.compile(r"(?i)nan|isinf|round")
 _VARYING = re.compile(
-    r"(?:^|(?<=[;}]))[ \t]*+((?:(?:flat|smooth|centroid|invariant)\s+)*)(?:varying|in)\s+([^;(){}]+);",
+    r"(?:^|(?<=[;}]))[ \t]*+((?:(?:flat|smooth|centroid|invariant)\s+)*)"
+    r"(?:varying|in)\s+([^;(){}]+);",
     re.MULTILINE,
 )
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from playground.pasted import driver_log
 from playground.pasted.console import clean_lines
+from playground.pasted.replay_result import is_replay_result
 from playground.report import Verdict
 
 
@@ -23,7 +24,8 @@ def _texture_size(match: re.Match[str]) -> str:
     else:
         remedy = (
             f"That is {width * height:,} texels against {limit**2:,}, so make the tensor smaller "
-            "or split it. For a conv2d in tf.js, WEBGL_CONV_IM2COL=false avoids its largest texture."
+            "or split it. For a conv2d in tf.js, WEBGL_CONV_IM2COL=false avoids its largest "
+            "texture."
         )
     return (
         f"The log's device was asked for a texture of {width}×{height} texels, and allows {limit} "
@@ -42,8 +44,9 @@ def _slices(match: re.Match[str]) -> str:
 
 def _units(match: re.Match[str]) -> str:
     limit = re.search(r"\d+", match[0])
+    count = f" ({limit[0]})" if limit else ""
     return (
-        f"A shader samples more textures than the log's device has units{f' ({limit[0]})' if limit else ''}. "
+        f"A shader samples more textures than the log's device has units{count}. "
         "Split the op, such as a concat or addN of many inputs, into several."
     )
 
@@ -57,7 +60,8 @@ _SYMPTOMS: tuple[tuple[str, Verdict, str, str | Callable[[re.Match[str]], str]],
         _slices,
     ),
     (
-        r"Requested texture size \[?(\d{1,12})[x×](\d{1,12})\]? greater than [^\d\n]{0,80}(\d{1,9})",
+        r"Requested texture size \[?(\d{1,12})[x×](\d{1,12})\]? greater than "
+        r"[^\d\n]{0,80}(\d{1,9})",
         Verdict.LIMIT,
         "texture-size",
         _texture_size,
@@ -70,7 +74,7 @@ _SYMPTOMS: tuple[tuple[str, Verdict, str, str | Callable[[re.Match[str]], str]],
         "video or an image is read before it has loaded.",
     ),
     (
-        r"Requested texture size|tex(?:Image|Storage)2D: (?:width or height|dimensions) out of range",
+        r"Requested texture size|tex(?:Image|Storage)2D: [\w ]{0,20} out of range",
         Verdict.LIMIT,
         "texture-size",
         "A texture was asked for in a size that the log's device does not allow. Check the "
@@ -148,8 +152,8 @@ def symptoms_in(lines: Iterable[str]) -> tuple[Symptom, ...]:
 
 
 def is_pasted(text: str) -> bool:
-    """Whether this is a log or a shader. A script may quote either in its comments."""
+    """Whether this is a log, a shader or a replay's result. A script's comments may quote a log."""
     uncommented = re.sub(r"(?<![\w*])/\*.*?(?:\*/|\Z)", "", text, flags=re.DOTALL)
     lines = [_SCRIPT_REMARK.sub("", line) for line in clean_lines(uncommented)]
     has_glsl = any(_GLSL.search(line) or driver_log.parse_line(line) for line in lines)
-    return has_glsl or bool(symptoms_in(lines))
+    return has_glsl or bool(symptoms_in(lines)) or is_replay_result(text)

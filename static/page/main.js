@@ -20,4 +20,5 @@ if (!document.documentElement.hasAttribute("data-unsupported")) {
   });
   if (headless) exposeHeadless(channel, started);
   else startShell(channel, started, manifest).catch(showCrash);
+  started.catch(Playground.offerMeasurement);
 }

@@ -50,7 +50,8 @@ CALL = """async ([text, inlineBytes]) => {
 RENDERER = """() => {
   const gl = document.createElement("canvas").getContext("webgl");
   if (!gl) return "no WebGL";
-  const name = gl.getParameter(gl.getExtension("WEBGL_debug_renderer_info").UNMASKED_RENDERER_WEBGL);
+  const info = gl.getExtension("WEBGL_debug_renderer_info");
+  const name = gl.getParameter(info.UNMASKED_RENDERER_WEBGL);
   gl.getExtension("WEBGL_lose_context").loseContext();
   return name;
 }"""

@@ -1,0 +1,193 @@
+"""One HTML file that runs a repro's shaders and draws on a phone too old for the playground."""
+
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from importlib import resources
+from string import Template
+from typing import Any
+
+from playground.devices.profiles import Profile, resolve
+from playground.engines.gl import Context
+from playground.engines.observation import Observation
+from playground.engines.wire import Encoder
+from playground.errors import DeviceLimitError, EngineError, InvalidInputError
+from playground.exports import replay_checks, replay_uploads
+from playground.formats.link import link_or_none
+from playground.graph import Array, Graph
+from playground.host import Host
+from playground.pasted.mending import vertex_shader_for
+from playground.plan import Command, CreateTexture, Draw, Plan, ReadTexture
+from playground.primitives.sources import Generated
+from playground.report import Report, Verdict
+from playground.repro import Repro
+from playground.run import run
+
+# Elements to check, over all results and in each.
+_SAMPLES, _FEWEST_SAMPLES, _MOST_SAMPLES = 1200, 16, 400
+# Another GPU rounds its inputs otherwise, and a step may amplify that.
+_AMPLIFICATION = 8
+_LONGEST_LINK = 4000
+_WEBGL1_FORMATS = {"rgba32f", "rgba16f", "rgba8"}
+
+
+async def replay_html(repro: Repro, host: Host, inputs: Mapping[str, Array] | None = None) -> str:
+    """Records the repro under its device's profile. Raises InvalidInputError if nothing can be."""
+    observations: list[Observation] = []
+    report = await run(repro, host, inputs=inputs or {}, on_observation=observations.append)
+    if report.verdict is Verdict.INVALID:
+        raise InvalidInputError(report.message, report.position)
+    profile = resolve(repro.device)
+    encoder = Encoder()
+    if report.graph and observations:
+        needs = _needs([command for step in observations for command in step.plan])
+        reads = await _rehearse(observations, host, profile, needs["webgl"])
+        steps = _steps(report, report.graph, observations, reads, encoder)
+    else:
+        needs, steps = _pasted(report, encoder)
+    if not any(step["commands"] or step["carried"] for step in steps):
+        raise InvalidInputError(f"There is nothing to replay: no shader ran. {report.message}")
+    link = link_or_none(repro) or ""
+    recording = {
+        "engine": repro.engine,
+        "profile": profile.emulation,
+        "link": link if len(link) <= _LONGEST_LINK else "",
+        "recorded": {
+            "verdict": report.verdict,
+            "message": report.message,
+            "renderer": report.renderer,
+        },
+        "needs": needs,
+        "steps": steps,
+        "sources": list(encoder.sources),
+    }
+    scripts = (await host.call("replay.scripts", {})).payload
+    page = resources.files(__package__).joinpath("replay.html").read_text(encoding="utf-8")
+    data = json.dumps(recording, separators=(",", ":"), allow_nan=False)
+    return Template(page).substitute(
+        recording=data.replace("<", r"\u003c"), scripts="\n".join(scripts)
+    )
+
+
+def _needs(commands: Sequence[Command]) -> dict[str, Any]:
+    textures = [command for command in commands if isinstance(command, CreateTexture)]
+    draws = [command for command in commands if isinstance(command, Draw)]
+    formats: dict[int, str] = {}
+    targets = set()
+    for command in commands:
+        if isinstance(command, CreateTexture):
+            formats[command.texture] = command.format
+        elif isinstance(command, Draw):
+            targets.add(formats[command.target])
+    is_modern = any("#version 300" in draw.fragment for draw in draws) or any(
+        texture.format not in _WEBGL1_FORMATS for texture in textures
+    )
+    return {
+        "webgl": 2 if is_modern else 1,
+        "size": max((max(texture.width, texture.height) for texture in textures), default=1),
+        "units": max((len(draw.samplers) for draw in draws), default=0),
+        "textures": sorted({texture.format for texture in textures}),
+        "targets": sorted(targets),
+    }
+
+
+async def _rehearse(
+    observations: Sequence[Observation], host: Host, profile: Profile, webgl: int
+) -> list[list[Array]]:
+    """What each step reads here: results are found in it, so no engine's layout need be known."""
+    reads: list[list[Array]] = [[] for _ in observations]
+    async with await Context.open(host, profile, webgl) as context:
+        try:
+            for observation, texels in zip(observations, reads, strict=True):
+                for batch in _up_to_each_read(observation.plan):
+                    texels.extend((await context.execute(batch)).texels.values())
+        except (DeviceLimitError, EngineError):
+            if not any(observation.failure for observation in observations):
+                raise
+    return reads
+
+
+def _up_to_each_read(plan: Plan) -> list[Plan]:
+    """An Outcome keeps one read of a texture, and tf.js reads many results through the same one."""
+    ends = [index + 1 for index, command in enumerate(plan) if isinstance(command, ReadTexture)]
+    return [
+        plan[start:end]
+        for start, end in zip([0, *ends], [*ends, len(plan)], strict=True)
+        if start < end
+    ]
+
+
+def _steps(
+    report: Report,
+    graph: Graph,
+    observations: Sequence[Observation],
+    reads: Sequence[Sequence[Array]],
+    encoder: Encoder,
+) -> list[dict[str, Any]]:
+    generated = replay_uploads.generated_in(graph)
+    makers = {tensor.id: index for index, call in enumerate(graph.steps) for tensor in call.results}
+    count = _SAMPLES // max(1, sum(map(len, reads)))
+    count = min(max(count, _FEWEST_SAMPLES), _MOST_SAMPLES)
+    drifts: list[float] = []
+    tainted: set[int] = set()
+    steps = []
+    for step, observation, texels in zip(report.steps, observations, reads, strict=False):
+        inputs = sorted({makers[tensor.id] for tensor in step.call.inputs})
+        drift = max((drifts[index] for index in inputs), default=0.0)
+        drifts.append(drift + max(map(replay_checks.relative_tolerance, step.results), default=0.0))
+        # After a failure, what was expected here rests on wrong inputs.
+        results = () if tainted.intersection(inputs) else step.results
+        if not results or (step.verdict and step.verdict.failed):
+            tainted.add(step.index)
+        found = (replay_checks.check_of(r, texels, count, _AMPLIFICATION * drift) for r in results)
+        checks = list(filter(None, found))
+        steps.append(
+            {
+                "name": step.name,
+                "title": f"{step.name} ({step.call.op}, line {step.call.position.line})",
+                "inputs": inputs,
+                "recorded": {"verdict": step.verdict, "message": step.message},
+                # The engine gave up before any shader could, so there is nothing to try again.
+                "carried": bool(step.verdict and step.verdict.failed and not checks)
+                and all(program.ok for program in step.programs),
+                "commands": _commands(observation, generated, encoder),
+                "checks": checks,
+            }
+        )
+    return steps
+
+
+def _commands(
+    observation: Observation, generated: Sequence[Generated], encoder: Encoder
+) -> list[dict[str, Any]]:
+    read_backs = {program.source for program in observation.programs if program.read_back}
+    encoded = []
+    for command in observation.plan:
+        extra: dict[str, Any] = {}
+        if isinstance(command, CreateTexture) and command.data is not None:
+            extra = {"upload": replay_uploads.describe(command, generated)}
+            command = replace(command, data=None)
+        elif isinstance(command, Draw) and command.fragment in read_backs:
+            extra = {"readBack": True}
+        encoded.append(encoder.command(command) | extra)
+    return encoded
+
+
+def _pasted(report: Report, encoder: Encoder) -> tuple[dict[str, Any], list[dict[str, Any]]]:
+    """A pasted shader is compiled, and not drawn."""
+    # With no renderer, the listing was too partial to compile.
+    if not report.pasted or not report.renderer:
+        return {}, []
+    source = report.pasted[0].source
+    webgl = 2 if "#version 300" in source else 1
+    draw = Draw(vertex_shader_for(source, webgl), source, 0, {})
+    step = {
+        "name": "shader",
+        "title": "The pasted shader",
+        "inputs": [],
+        "recorded": {"verdict": report.verdict, "message": report.message},
+        "carried": False,
+        "commands": [encoder.command(draw) | {"bands": 0}],
+        "checks": [],
+    }
+    return _needs([]) | {"webgl": webgl}, [step]
