@@ -45,7 +45,7 @@ def _read_npy(name: str, data: bytes) -> Array:
         raise InvalidInputError(f"{name} holds {array.dtype}; a tensor is float, integer or bool.")
     dtype = {"b": np.bool_, "f": np.float32}.get(array.dtype.kind, np.int32)
     with np.errstate(over="ignore"):
-        tensor = array.astype(dtype, order="C")
+        tensor: Array = array.astype(dtype, order="C")
     lost = np.isinf(tensor) & np.isfinite(array) if dtype is np.float32 else tensor != array
     if lost.any():
         raise InvalidInputError(f"{name} holds {array[lost][0]}, which {tensor.dtype} cannot.")

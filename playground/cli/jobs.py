@@ -12,7 +12,7 @@ from playground.cli.files import read_file, read_tensor
 from playground.errors import InvalidInputError
 from playground.formats.inputs import decode_text, read_repro
 from playground.formats.link import decode_link
-from playground.formats.saved import parse_json
+from playground.formats.saved import is_portable, parse_json
 from playground.formats.settings import parse_setting, with_engine
 from playground.graph import Array, Setting
 from playground.repro import Repro
@@ -22,6 +22,8 @@ from playground.repro import Repro
 class Job:
     repro: Repro
     inputs: Mapping[str, Array]
+    # The text of the user's own tf.js, for `--engine tfjs@FILE`.
+    build: str | None = None
 
 
 @dataclass(frozen=True)
@@ -29,6 +31,7 @@ class Configuration:
     """What the command line says about every input. It wins over what a link says."""
 
     engine: str | None
+    build: str | None
     device: str | Mapping[str, Any] | None
     options: Mapping[str, Setting]
     inputs: Mapping[str, Array]
@@ -37,6 +40,7 @@ class Configuration:
     def read(cls, arguments: argparse.Namespace) -> "Configuration":
         return cls(
             engine=arguments.engine,
+            build=_read_build(arguments.engine),
             device=arguments.device and _read_device(arguments.device),
             options=dict(map(parse_setting, arguments.set)),
             inputs=dict(map(_read_input, arguments.input)),
@@ -46,7 +50,7 @@ class Configuration:
         repro = with_engine(repro, self.engine or repro.engine)
         device = repro.device if self.device is None else self.device
         options = {**repro.options, **self.options}
-        return Job(replace(repro, device=device, options=options), self.inputs)
+        return Job(replace(repro, device=device, options=options), self.inputs, self.build)
 
 
 def add_job_options(parser: argparse.ArgumentParser) -> None:
@@ -89,6 +93,18 @@ def _is_file(name: str) -> bool:
     except OSError:
         # A link is often longer than any file name may be.
         return False
+
+
+def _read_build(engine: str | None) -> str | None:
+    if engine is None or is_portable(engine):
+        return None
+    family, _, file = engine.partition("@")
+    if family != "tfjs" or not _is_file(file):
+        raise InvalidInputError(
+            "--engine takes own, tfjs@ and an exact version such as 4.22.0, or tfjs@ and the path "
+            f"of a tf.min.js; {engine!r} is none of these."
+        )
+    return decode_text(read_file(file))
 
 
 def _read_device(argument: str) -> str | Mapping[str, Any]:

@@ -6,6 +6,7 @@ import base64
 import contextlib
 import json
 from collections.abc import AsyncIterator, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import playwright.async_api as playwright
@@ -17,6 +18,7 @@ from playground.errors import EngineError, NoWebGLError
 from playground.formats.npy import dump_array
 from playground.formats.saved import to_fields
 from playground.host import Reply
+from playground.site import releases
 from playground.site.build import build_site
 from playground.site.server import serving
 from playground.site.tools import progress
@@ -36,12 +38,30 @@ class Page:
         self._server = contextlib.ExitStack()
         self._browser = contextlib.AsyncExitStack()
         self._tab: playwright.Page | None = None
+        self._engines: dict[str, str] = {}
 
     async def submit(self, name: str, job: Job, timeout: float | None, **fields: Any) -> Reply:
         """Run a command on a repro and its input tensors."""
-        payload = {"repro": to_fields(job.repro), "inputs": list(job.inputs), **fields}
+        repro = replace(job.repro, engine=await self.load_engine(job.repro.engine, job.build))
+        payload = {"repro": to_fields(repro), "inputs": list(job.inputs), **fields}
         buffers = [dump_array(array) for array in job.inputs.values()]
         return await self.command(name, payload, buffers, timeout)
+
+    async def load_engine(self, engine: str, build: str | None = None) -> str:
+        """Give the page a tf.js that the site does not ship. Returns the page's name for it."""
+        version = engine.removeprefix("tfjs@")
+        if engine == "own" or version in releases.SHIPPED:
+            return engine
+        if engine not in self._engines:
+            if build is None:
+                # Here, a version that does not exist is bad input and not a failure of the page.
+                releases.fetch(version)
+            service = "tfjs.fetch" if build is None else "tfjs.addBuild"
+            request = json.dumps({"version": version, "text": build})
+            async with self._guarded(None) as tab:
+                loaded = await _call(tab, "service", service, request)
+            self._engines[engine] = f"tfjs@{loaded['version']}"
+        return self._engines[engine]
 
     async def command(
         self,
@@ -51,24 +71,15 @@ class Page:
         timeout: float | None = None,
     ) -> Reply:
         """Raises EngineError after a timeout or a crash. Starting the page is not timed."""
-        tab = self._tab = self._tab or await self._start()
-        try:
-            async with asyncio.timeout(timeout):
-                reply = await _exchange(tab, name, payload, buffers)
-        except TimeoutError:
-            await self.discard()
-            raise EngineError(f"The run timed out after {timeout:g} s (--timeout).") from None
-        except playwright.Error as error:
-            await self.discard()
-            progress(error.message)
-            raise EngineError(f"The page failed: {_cause(error)}.") from None
+        async with self._guarded(timeout) as tab:
+            reply = await _exchange(tab, name, payload, buffers)
         if isinstance(reply.payload, dict) and "no_webgl" in reply.payload:
             raise NoWebGLError(reply.payload["no_webgl"])
         return reply
 
     async def discard(self) -> None:
         """Close the whole browser: a draw that hangs would block its next page as well."""
-        self._tab = None
+        self._tab, self._engines = None, {}
         with contextlib.suppress(TimeoutError):
             async with asyncio.timeout(_CLOSE_SECONDS):
                 await self._browser.aclose()
@@ -76,6 +87,20 @@ class Page:
     async def close(self) -> None:
         await self.discard()
         self._server.close()
+
+    @contextlib.asynccontextmanager
+    async def _guarded(self, timeout: float | None) -> AsyncIterator[playwright.Page]:
+        tab = self._tab = self._tab or await self._start()
+        try:
+            async with asyncio.timeout(timeout):
+                yield tab
+        except TimeoutError:
+            await self.discard()
+            raise EngineError(f"The run timed out after {timeout:g} s (--timeout).") from None
+        except playwright.Error as error:
+            await self.discard()
+            progress(error.message)
+            raise EngineError(f"The page failed: {_cause(error)}.") from None
 
     async def _start(self) -> playwright.Page:
         browser = await self._browser.enter_async_context(open_browser(self._arguments))

@@ -15,6 +15,7 @@ _MARKS = (
     (codecs.BOM_UTF16_LE, "utf-16"),
     (codecs.BOM_UTF16_BE, "utf-16"),
 )
+_SMALLEST_TFJS_BUILD = 100_000
 _JSON_OBJECT = re.compile(r'\s*\{\s*"')
 _REPRO_KEY = re.compile(r'"source"\s*:|"format"\s*:\s*"webgl-')
 
@@ -31,6 +32,10 @@ def decode_text(data: bytes) -> str:
             "This is not a text file. Give a script, a link, a saved repro, a log or a shader."
         )
     return text
+
+
+def is_tfjs_build(text: str) -> bool:
+    return len(text) > _SMALLEST_TFJS_BUILD and "registerBackend" in text
 
 
 def read_repro(text: str) -> Repro:

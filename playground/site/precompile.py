@@ -19,8 +19,12 @@ OUTPUT = Path("/output")
 # Where the worker unpacks the bundles.
 SITE_PACKAGES = sysconfig.get_path("purelib")
 
-START_UP_IMPORTS = (
-    "asyncio base64 dataclasses difflib fractions json string textwrap unicodedata",
+_AS_WRITTEN, _WITHOUT_DOCSTRINGS = 0, 2
+
+_UNUSED_STDLIB = ("_pyrepl/", "doctest", "multiprocessing/", "pdb", "unittest/", "xmlrpc/")
+
+_START_UP_IMPORTS = (
+    "asyncio base64 dataclasses difflib fractions json string textwrap tomllib unicodedata",
     "lark numpy numpy.typing",
     "bokeh.plotting panel panel.custom panel.io.pyodide panel.models.esm panel.theme.native",
 )
@@ -29,13 +33,14 @@ START_UP_IMPORTS = (
 def precompile_libraries() -> None:
     sys.dont_write_bytecode = True
     sys.path.append(str(SOURCE))
-    for name in " ".join(START_UP_IMPORTS).split():
+    for name in " ".join(_START_UP_IMPORTS).split():
         importlib.import_module(name)
+    _draw_an_image()
     imported = {getattr(module, "__file__", None) for module in list(sys.modules.values())}
 
     for path in SOURCE.rglob("*.py"):
         if str(path) in imported:
-            _write_bytecode(path, path.relative_to(SOURCE).with_suffix(".pyc"))
+            _write_bytecode(path, path.relative_to(SOURCE).with_suffix(".pyc"), _WITHOUT_DOCSTRINGS)
 
     stdlib = next(entry for entry in sys.path if entry.endswith(".zip"))
     with (
@@ -43,10 +48,10 @@ def precompile_libraries() -> None:
         zipfile.ZipFile(OUTPUT / "python_stdlib.zip", "w", zipfile.ZIP_DEFLATED) as compiled,
     ):
         for name in original.namelist():
-            path, data = f"{stdlib}/{name}", original.read(name)
-            if path in imported:
-                compiled.writestr(f"{name}c", _bytecode(data, path))
-            else:
+            filename, data = f"{stdlib}/{name}", original.read(name)
+            if filename in imported:
+                compiled.writestr(f"{name}c", _bytecode(data, filename, _WITHOUT_DOCSTRINGS))
+            elif not name.startswith(_UNUSED_STDLIB):
                 compiled.writestr(name, data)
 
 
@@ -54,19 +59,32 @@ def precompile_application() -> None:
     """Our own source ships beside its bytecode, for readable tracebacks."""
     for path in SOURCE.rglob("*.py"):
         cached = importlib.util.cache_from_source(str(path.relative_to(SOURCE)))
-        _write_bytecode(path, Path(cached))
+        _write_bytecode(path, Path(cached), _AS_WRITTEN)
 
 
-def _write_bytecode(source: Path, name: Path) -> None:
+def _draw_an_image() -> None:
+    """Bokeh and Panel import more on first use."""
+    import numpy as np
+    import panel as pn
+    from bokeh.document import Document
+    from bokeh.plotting import figure
+
+    plot, document = figure(), Document()
+    plot.image([np.zeros((1, 1))], x=0, y=0, dw=1, dh=1)
+    document.add_root(pn.Column(plot, pn.widgets.Select()).get_root(document))
+    document.to_json(deferred=False)
+
+
+def _write_bytecode(source: Path, name: Path, optimize: int) -> None:
     target = OUTPUT / name
     target.parent.mkdir(parents=True, exist_ok=True)
     filename = f"{SITE_PACKAGES}/{source.relative_to(SOURCE)}"
-    target.write_bytes(_bytecode(source.read_bytes(), filename))
+    target.write_bytes(_bytecode(source.read_bytes(), filename, optimize))
 
 
-def _bytecode(source: bytes, filename: str) -> bytes:
+def _bytecode(source: bytes, filename: str, optimize: int) -> bytes:
     """An unchecked, hash-based .pyc (PEP 552), which does not depend on file times."""
-    code = compile(source, filename, "exec", dont_inherit=True)
+    code = compile(source, filename, "exec", dont_inherit=True, optimize=optimize)
     flags = (1).to_bytes(4, "little")
     header = importlib.util.MAGIC_NUMBER + flags + importlib.util.source_hash(source)
     return header + marshal.dumps(code)

@@ -2,7 +2,9 @@
 
 from typing import Any
 
+from playground.host import Reply
 from playground.ui.document import SyncedDocument
+from playground.ui.panes.findings import FindingsPane
 from playground.ui.panes.pickers import Pickers
 from playground.ui.panes.shader import ShaderPane
 from playground.ui.panes.steps import StepsPane
@@ -11,7 +13,7 @@ from playground.ui.panes.verdict import VerdictPane
 from playground.ui.session import Session
 from playground.ui.shell import Shell
 from playground.ui.toolbox import Toolbox
-from playground.worker.host import WorkerHost
+from playground.worker.host import Buffers, WorkerHost
 
 
 def mount(host: WorkerHost) -> None:
@@ -20,6 +22,7 @@ def mount(host: WorkerHost) -> None:
     results: dict[str, Any] = {
         "verdict": VerdictPane(session),
         "steps": StepsPane(session),
+        "findings": FindingsPane(session),
         "shader": ShaderPane(session),
         "values": ValuesPane(session),
     }
@@ -28,15 +31,22 @@ def mount(host: WorkerHost) -> None:
     shell = Shell(session, toolbox)
 
     def show() -> None:
+        try:
+            pickers.refresh()
+            if not session.running:
+                for pane in (*results.values(), toolbox):
+                    pane.refresh()
+        finally:
+            # The panes go first, so that `done` on <html> means that they are up to date.
+            document.flush()
+            shell.send_status()
+
+    async def connect(payload: Any, buffers: Buffers) -> Reply:
+        await session.list_releases()
         pickers.refresh()
-        if not session.running:
-            for pane in (*results.values(), toolbox):
-                pane.refresh()
-        # The panes go first, so that `done` on <html> means that they are up to date.
-        document.flush()
-        shell.send_status()
+        shell.send_completions()
+        return document.connect()
 
     session.watchers.append(show)
     session.repro_watchers += [shell.send_repro, toolbox.on_repro]
-    host.handlers |= document.handlers() | shell.handlers()
-    shell.send_completions()
+    host.handlers |= {"ui.document": connect, "ui.patch": document.apply, **shell.handlers()}

@@ -12,7 +12,7 @@ from panel.io.pyodide import init_doc
 from panel.io.state import state
 
 from playground.host import Reply
-from playground.worker.host import Buffers, Handler, WorkerHost
+from playground.worker.host import Buffers, WorkerHost
 
 # Marks the changes that came from the page, which must not be sent back to it.
 _FROM_PAGE = "page"
@@ -22,18 +22,26 @@ class SyncedDocument:
     def __init__(self, host: WorkerHost, slots: Mapping[str, Any]) -> None:
         """`slots` gives the Panel view for each element of `index.html`, by its id."""
         self._host = host
-        self._slots = list(slots)
+        self._slots: dict[str, str] = {}
         self._events: list[Any] = []
         init_doc()
         self._document = state.curdoc
-        for view in slots.values():
-            view.server_doc(self._document, location=False)
+        for slot, view in slots.items():
+            root = view.get_root(self._document)
+            self._document.add_root(root)
+            self._slots[root.id] = slot
         # With no session, Panel applies a change at once instead of on a server's next tick.
         self._document._session_context = None
         self._document.unhold()
 
-    def handlers(self) -> dict[str, Handler]:
-        return {"ui.document": self._whole, "ui.connect": self._connect, "ui.patch": self._apply}
+    def connect(self) -> Reply:
+        """The whole document. From here on, its changes go out as patches."""
+        whole = self._document.to_json(deferred=False)
+        self._document.on_change(self._collect)
+        return Reply({"document": whole, "slots": self._slots})
+
+    async def apply(self, patch: Any, buffers: Buffers) -> None:
+        self._document.apply_json_patch(patch, setter=_FROM_PAGE)
 
     def flush(self) -> None:
         """Changes go out together, so that the page never shows half of an update."""
@@ -49,15 +57,6 @@ class SyncedDocument:
             {"patch": patch, "ids": [buffer.id for buffer in serializer.buffers]},
             [buffer.to_bytes() for buffer in serializer.buffers],
         )
-
-    async def _whole(self, payload: Any, buffers: Buffers) -> Reply:
-        return Reply({"document": self._document.to_json(deferred=False), "slots": self._slots})
-
-    async def _connect(self, payload: Any, buffers: Buffers) -> None:
-        self._document.on_change(self._collect)
-
-    async def _apply(self, payload: Any, buffers: Buffers) -> None:
-        self._document.apply_json_patch(payload, setter=_FROM_PAGE)
 
     def _collect(self, event: Any) -> None:
         if event.setter == _FROM_PAGE:

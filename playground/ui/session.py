@@ -9,6 +9,8 @@ from typing import Any, Protocol
 
 from playground.analysis.cost import is_heavy
 from playground.errors import EngineError, InvalidInputError
+from playground.formats.saved import is_portable
+from playground.formats.settings import with_engine
 from playground.graph import Array, Graph
 from playground.host import Host
 from playground.report import Report, StepReport, Verdict
@@ -51,6 +53,8 @@ class Session:
         self.report: Report | None = None
         self.hold: Hold | None = None
         self.running = False
+        # The tf.js versions that the page can load without fetching.
+        self.releases: list[str] = []
         self.repro_watchers: list[Callable[[Change], None]] = []
         self.watchers: list[Callable[[], None]] = []
         self._approved_edits: tuple[ShaderEdit, ...] = ()
@@ -77,6 +81,13 @@ class Session:
         imprecise = (step for step in steps if step.verdict is Verdict.PRECISION)
         drawn = (step for step in reversed(steps) if step.draws)
         return self.report.first_divergence or next(imprecise, None) or next(drawn, steps[-1])
+
+    @property
+    def missing_release(self) -> str | None:
+        """The tf.js version that the repro names, if it has yet to be fetched."""
+        version = self.repro.engine.removeprefix("tfjs@")
+        published = self.repro.engine != "own" and is_portable(self.repro.engine)
+        return version if published and version not in self.releases else None
 
     def open(
         self, repro: Repro, inputs: Mapping[str, Array] | None = None, *, run_now: bool = False
@@ -125,6 +136,30 @@ class Session:
     def run(self) -> None:
         self._approved_edits = self.repro.edits
         self._start(lambda: self._run(heavy_too=True), is_run=True)
+
+    def fetch_release(self) -> None:
+        """Only ever on a click: a link must not make the server download anything."""
+
+        async def fetch_and_run() -> None:
+            self.progress(f"Fetching tf.js {self.missing_release}…")
+            await self.host.call("tfjs.fetch", {"version": self.missing_release})
+            await self.list_releases()
+            self._run_if_light()
+
+        self._start(fetch_and_run, is_run=True)
+
+    def use_build(self, text: str) -> None:
+        """Run on a tf.js build that the user picked by hand."""
+
+        async def add() -> None:
+            added = await self.host.call("tfjs.addBuild", {"text": text})
+            await self.list_releases()
+            self.update(with_engine(self.repro, f"tfjs@{added.payload['version']}"))
+
+        self.work(add)
+
+    async def list_releases(self) -> None:
+        self.releases = (await self.host.call("tfjs.releases", {})).payload
 
     def work(self, job: Callable[[], Awaitable[None]]) -> None:
         """Start a tool's work in place of any other. Stop, or a new run, cancels it."""

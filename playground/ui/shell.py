@@ -6,7 +6,7 @@ from typing import Any
 
 from playground.errors import InvalidInputError
 from playground.formats.draft import read_draft
-from playground.formats.inputs import decode_text, read_repro
+from playground.formats.inputs import decode_text, is_tfjs_build, read_repro
 from playground.formats.link import decode_link, encode_link, is_link, link_or_none
 from playground.formats.saved import dump_repro, to_fields
 from playground.host import Reply
@@ -96,6 +96,9 @@ class Shell:
             if len(files) > 1:
                 raise InvalidInputError("Open one script, log, shader or saved repro at a time.")
             text = decode_text(files[name])
+            if is_tfjs_build(text):
+                self._session.use_build(text)
+                return
             repro = read_repro(text)
         except InvalidInputError as error:
             self._session.toast(f"{name}: {error.message}")

@@ -19,6 +19,15 @@ export function exposeHeadless(channel, started) {
     ready: started,
 
     /**
+     * Call one of the page's own services.
+     * @param {string} name
+     * @param {string} json
+     */
+    async service(name, json) {
+      return (await Playground.services[name](JSON.parse(json), [])).payload;
+    },
+
+    /**
      * Append to one of the next command's buffers.
      * @param {number} index
      * @param {string} base64

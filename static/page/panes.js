@@ -20,7 +20,7 @@ export function loadScripts(urls) {
 /** @param {import("./channel.js").Channel} channel */
 export async function showPanes(channel) {
   const { Bokeh } = /** @type {any} */ (self);
-  Bokeh.set_log_level("warn");
+  Bokeh.logger.set_level("warn");
   Playground.views = { html: renderHtml, shaderEditor: renderShaderEditor };
 
   const { payload } = await channel.call("ui.document");
@@ -34,9 +34,9 @@ export async function showPanes(channel) {
       applying = false;
     }
   });
-  await channel.call("ui.connect");
   bokeh.on_change((/** @type {unknown} */ event) => {
     if (!applying && !channel.crashed) channel.call("ui.patch", bokeh.create_json_patch([event]));
   }, false);
-  await Bokeh.embed.add_document_standalone(bokeh, document.body, payload.slots.map(element));
+  const slots = bokeh.roots().map((/** @type {any} */ root) => element(payload.slots[root.id]));
+  await Bokeh.embed.add_document_standalone(bokeh, document.body, slots);
 }

@@ -86,7 +86,8 @@ async function start({ base, pyodide: folder, bundles, headless }) {
 self.onmessage = async ({ data: first }) => {
   try {
     const receive = await start(JSON.parse(first.json));
-    self.onmessage = ({ data }) => receive(data.kind, data.id, data.method, data.json, data.buffers);
+    self.onmessage = ({ data: { kind, id, method, json, buffers } }) =>
+      receive(kind, id, method, json, buffers);
     post("reply", first.id, first.method, "null");
   } catch (error) {
     console.error(error);

@@ -55,7 +55,7 @@ class Heatmaps:
         low, high = _finite_range(np.stack([gpu, reference]))
         largest = _finite_range(error)[1]
         error_colour = np.minimum(error / (largest or 1), 1)
-        images = {
+        images: dict[str, Array] = {
             "index": picture.elements.astype(np.int32),
             "gpu": gpu,
             "reference": reference,

@@ -32,7 +32,7 @@ def numbers_table(
     moves = []
     if gpu.size > PAGE_ROWS:
         moves += [
-            button("Previous", "element", max(start - PAGE_ROWS, 0)),
+            button("Prev", "element", max(start - PAGE_ROWS, 0)),
             button("Next", "element", end if end < gpu.size else start),
             button("Worst", "element", worst),
         ]

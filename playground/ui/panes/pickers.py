@@ -9,13 +9,13 @@ from panel.widgets import Select, TextInput
 
 from playground.compiler.options import CHOICES
 from playground.devices.profiles import builtin
+from playground.engines.tfjs.versions import require_supported
 from playground.errors import InvalidInputError
 from playground.formats.settings import format_setting, parse_setting, with_engine
 from playground.repro import Repro
 from playground.ui.components import row, widget
 from playground.ui.session import Session
 
-SHIPPED: tuple[str, ...] = ()
 _OTHER_RELEASE = "other"
 _CUSTOM_DEVICE = "custom profile"
 
@@ -48,7 +48,7 @@ class Pickers:
 
     def _follow(self, repro: Repro) -> None:
         own = repro.engine == "own"
-        engines = {"own": "own"} | {f"tf.js {v}": f"tfjs@{v}" for v in reversed(SHIPPED)}
+        engines = {"own": "own"} | {f"tf.js {v}": f"tfjs@{v}" for v in self._session.releases[::-1]}
         _select(self._engine, engines | {"other release…": _OTHER_RELEASE}, repro.engine)
         device = repro.device if isinstance(repro.device, str) else _CUSTOM_DEVICE
         _select(self._device, {name: name for name in builtin()}, device)
@@ -72,8 +72,12 @@ class Pickers:
             except InvalidInputError as error:
                 self._session.toast(error.message)
                 return
-            if changed != self._session.repro:
-                self._session.update(changed)
+            if changed == self._session.repro:
+                return
+            picked_engine = changed.engine != self._session.repro.engine
+            self._session.update(changed)
+            if picked_engine and self._session.missing_release:
+                self._session.fetch_release()
 
         return widget(kind, on_change, label=label, **params)
 
@@ -89,7 +93,9 @@ def _select(picker: Any, options: Mapping[str, str], value: str) -> None:
 
 
 def _with_version(repro: Repro, version: str) -> Repro:
-    return with_engine(repro, f"tfjs@{version.strip().removeprefix('v')}")
+    version = version.strip().removeprefix("v")
+    require_supported(version)
+    return with_engine(repro, f"tfjs@{version}")
 
 
 def _with_device(repro: Repro, device: str) -> Repro:

@@ -1,0 +1,51 @@
+"""What else the run found: emulated refusals, cache collisions, inputs that would hide a fault."""
+
+from dataclasses import replace
+
+from markupsafe import Markup
+
+from playground.errors import InvalidInputError
+from playground.report import Finding
+from playground.script import vary_constants
+from playground.ui.components import Html
+from playground.ui.markup import button, html, join, tag
+from playground.ui.session import Session
+
+_MAX_FINDINGS = 50
+
+
+class FindingsPane:
+    def __init__(self, session: Session) -> None:
+        self._session = session
+        self.view = Html(
+            {"step": lambda step: session.select(int(step)), "vary": self._vary_constants}
+        )
+
+    def refresh(self) -> None:
+        findings = self._session.report.findings if self._session.report else ()
+        items = [_finding(finding) for finding in findings[:_MAX_FINDINGS]]
+        if len(findings) > _MAX_FINDINGS:
+            items.append(html("<li>And {} more.</li>", len(findings) - _MAX_FINDINGS))
+        self.view.show(html('<ul class="findings" aria-label="Findings">{}</ul>', join(items)))
+
+    def _vary_constants(self, _: str) -> None:
+        session = self._session
+        try:
+            session.update(replace(session.repro, source=vary_constants(session.repro.source)))
+        except InvalidInputError as error:
+            session.toast(error.message)
+
+
+def _finding(finding: Finding) -> Markup:
+    pieces: list[Markup | str] = [html("<code>{}</code>", finding.kind)]
+    if finding.emulated:
+        pieces.append(tag("emulated"))
+    pieces.append(finding.message)
+    if finding.kind == "constant-input":
+        pieces.append(button("Use varied values", "vary"))
+    elif finding.step is not None:
+        pieces.append(button(f"Step {finding.step + 1}", "step", finding.step))
+    if finding.detail:
+        template = "<details><summary>Details</summary><pre>{}</pre></details>"
+        pieces.append(html(template, finding.detail))
+    return html("<li>{}</li>", join(pieces, " "))

@@ -1,0 +1,49 @@
+"""The built site in Chromium. Booting takes seconds, so the tests share one page."""
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from playground.chromium import launch_options
+from playground.repro import Repro
+from playground.site.build import build_site
+from playground.site.server import serving
+from tests.page.visitor import PATIENCE_MS, Visitor
+
+
+@pytest.fixture(scope="package")
+def address():
+    """Under a sub-path, as on a file host."""
+    site = {f"some/path/{name}": file for name, file in build_site().items()}
+    with serving(site) as root:
+        yield f"{root}some/path/"
+
+
+# Not for the whole session: while this is open, `asyncio.run` cannot be called.
+@pytest.fixture(scope="package")
+def browser():
+    expect.set_options(timeout=PATIENCE_MS)
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(**launch_options())
+
+
+@pytest.fixture(scope="package")
+def booted(browser, address):
+    visitor = Visitor(browser, address)
+    visitor.page.goto(address)
+    visitor.first_verdict = visitor.verdict()
+    return visitor
+
+
+@pytest.fixture
+def visitor(booted):
+    booted.follow(Repro("const blank = tf.scalar(1);"))
+    yield booted
+    assert booted.take_complaints() == []
+
+
+@pytest.fixture
+def stranger(browser, address):
+    """Another browser profile, which has not opened the page yet."""
+    visitor = Visitor(browser, address)
+    yield visitor
+    visitor.page.context.close()

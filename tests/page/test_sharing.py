@@ -1,0 +1,71 @@
+import pytest
+from playwright.sync_api import expect
+
+from playground.formats.link import encode_link
+from playground.formats.saved import load_repro
+from playground.repro import Repro
+
+RANDOM = "const x = tf.randomNormal([2, 3]);\nconst y = tf.abs(x);"
+MARKUP = "<img src=x onerror=console.error('ran')>"
+
+
+def test_a_copied_link_gives_a_stranger_the_same_numbers(visitor, stranger):
+    visitor.write(RANDOM)
+    assert visitor.verdict() == "match"
+    visitor.click("Copy link")
+    expect(visitor.page.locator("#toast")).to_have_text("Link copied")
+
+    stranger.page.goto(visitor.page.evaluate("navigator.clipboard.readText()"))
+    expect(stranger.script).to_contain_text("randomNormal([2, 3])")
+    assert stranger.page.get_attribute("html", "data-state") == "loading"
+    assert stranger.verdict() == "match"
+    numbers = stranger.column(2).all_inner_texts()
+    assert len(set(numbers)) == 6
+    assert numbers == visitor.column(2).all_inner_texts()
+    assert stranger.take_complaints() == []
+
+
+def test_back_and_forward(visitor):
+    visitor.follow(Repro("const y = tf.scalar(11);"))
+    visitor.write("const y = tf.scalar(22);")
+    visitor.verdict()
+    visitor.page.go_back()
+    expect(visitor.script).to_contain_text("11")
+    expect(visitor.column(2)).to_have_text(["11"])
+    visitor.page.go_forward()
+    expect(visitor.script).to_contain_text("22")
+    expect(visitor.column(2)).to_have_text(["22"])
+
+
+@pytest.mark.parametrize(
+    ("link", "cause"),
+    [(encode_link(Repro(RANDOM))[:-9], "cut off"), ("#v2.AAAA", "newer version")],
+)
+def test_a_bad_link_says_so_and_loses_nothing(visitor, link, cause):
+    assert visitor.follow(link) == "invalid"
+    expect(visitor.banner).to_contain_text(cause)
+    expect(visitor.script).to_contain_text("blank")
+
+
+def test_a_repro_saves_to_a_file_and_loads_from_it(visitor):
+    repro = Repro(RANDOM, device="pixel-2", options={"layout": "unpacked"}, selected_step=0)
+    visitor.follow(repro)
+    with visitor.page.expect_download() as download:
+        visitor.click("Save")
+    assert load_repro(download.value.path().read_text()) == repro
+
+    visitor.follow(Repro("const other = tf.scalar(2);"))
+    visitor.page.set_input_files("#files", download.value.path())
+    expect(visitor.script).to_contain_text("randomNormal")
+    expect(visitor.page.get_by_label("layout")).to_have_value("unpacked")
+    assert visitor.verdict() == "match"
+
+
+def test_text_from_outside_stays_text(visitor):
+    for repro in (Repro(f'tf.cast(tf.scalar(1), "{MARKUP}")'), Repro(RANDOM, device=MARKUP)):
+        assert visitor.follow(repro) == "invalid"
+        expect(visitor.banner).to_contain_text("<img src=x")
+    file = {"name": MARKUP, "mimeType": "image/png", "buffer": b"\x89PNG\0\0"}
+    visitor.page.set_input_files("#files", file)
+    expect(visitor.page.locator("#toast")).to_contain_text(f"{MARKUP}: This is not a text file")
+    expect(visitor.page.locator("img[src=x]")).to_have_count(0)

@@ -1,0 +1,64 @@
+from playground.formats.link import encode_link
+
+PATIENCE_MS = 120_000
+
+
+class Visitor:
+    """Uses the page as a person would, and notes all console output and outside requests."""
+
+    def __init__(self, browser, address):
+        context = browser.new_context(
+            viewport={"width": 1440, "height": 900},
+            permissions=["clipboard-read", "clipboard-write"],
+        )
+        context.set_default_timeout(PATIENCE_MS)
+        self.page = context.new_page()
+        self.script = self.page.get_by_role("textbox", name="Script")
+        self.shader = self.page.get_by_role("textbox", name="Shader")
+        self.banner = self.page.locator(".verdict")
+        self.steps = self.page.locator("#steps .item")
+        self._address = address
+        self._complaints = []
+        context.on("request", self._on_request)
+        context.on("response", self._on_response)
+        self.page.on("console", self._on_console)
+        self.page.on("pageerror", lambda error: self._complaints.append(str(error)))
+
+    def verdict(self):
+        """None if the page is waiting for Run."""
+        self.page.wait_for_selector("html[data-state=done]", state="attached")
+        return self.page.get_attribute("html", "data-verdict")
+
+    def follow(self, target):
+        """Go to a repro's link, or to any fragment."""
+        link = target if isinstance(target, str) else encode_link(target)
+        self.page.evaluate("link => { location.hash = link; }", link)
+        return self.verdict()
+
+    def write(self, text, editor=None):
+        (editor or self.script).focus()
+        self.page.keyboard.press("ControlOrMeta+A")
+        self.page.keyboard.insert_text(text)
+
+    def click(self, name):
+        self.page.get_by_role("button", name=name, exact=True).click()
+
+    def column(self, index):
+        return self.page.locator(f"#values td:nth-child({index})")
+
+    def take_complaints(self):
+        complaints, self._complaints = self._complaints, []
+        return complaints
+
+    def _on_request(self, request):
+        if not request.url.startswith((self._address, "blob:", "data:")):
+            self._complaints.append(f"outside request: {request.url}")
+
+    def _on_response(self, response):
+        if not response.ok:
+            self._complaints.append(f"{response.status}: {response.url}")
+
+    def _on_console(self, message):
+        # Chromium's own note on every read from a software GPU.
+        if "GPU stall due to ReadPixels" not in message.text:
+            self._complaints.append(message.text)

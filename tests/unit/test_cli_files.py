@@ -1,0 +1,65 @@
+import numpy as np
+import pytest
+from PIL import Image
+
+from playground.cli import main
+from playground.cli.files import FileNames, read_tensor, write_inside
+from playground.errors import InvalidInputError
+
+
+@pytest.mark.parametrize(
+    ("stored", "read"), [(">f8", "float32"), ("f2", "float32"), ("u8", "int32"), ("?", "bool")]
+)
+def test_npy_of_any_width_and_order(tmp_path, stored, read):
+    np.save(tmp_path / "x.npy", np.asfortranarray([[1, 1], [0, 1]], stored))
+    tensor = read_tensor(str(tmp_path / "x.npy"))
+    assert (tensor.dtype, tensor.ravel().tolist()) == (read, [1, 1, 0, 1])
+
+
+@pytest.mark.parametrize("values", [[2**31], [1e300], [1j], ["text"], [None]])
+def test_values_that_no_tensor_holds_are_refused(tmp_path, values):
+    np.save(tmp_path / "x.npy", np.array(values))
+    with pytest.raises(InvalidInputError, match=r"x\.npy"):
+        read_tensor(str(tmp_path / "x.npy"))
+
+
+@pytest.mark.parametrize(
+    ("mode", "colour"), [("L", 128), ("I;16", 128 * 257), ("RGBA", (128, 128, 128, 255))]
+)
+def test_an_image_is_three_channels_from_0_to_255(tmp_path, mode, colour):
+    Image.new(mode, (2, 1), colour).save(tmp_path / "x.png")
+    assert read_tensor(str(tmp_path / "x.png")).tolist() == [[[128] * 3] * 2]
+
+
+def test_saved_names_are_distinct_and_stay_in_their_folder():
+    wanted = ["a/b", "a_b", "A_B", "..", "../x", "parts[0]"]
+    names = FileNames()
+    assert list(map(names.claim, wanted)) == ["a_b", "a_b-2", "A_B-3", "_", ".._x", "parts[0]"]
+
+
+def test_saving_does_not_follow_a_link_out_of_the_folder(tmp_path):
+    (tmp_path / "out").mkdir()
+    (tmp_path / "out/case").symlink_to(tmp_path)
+    with pytest.raises(InvalidInputError, match="leads out"):
+        write_inside(tmp_path / "out", tmp_path / "out/case/y.npy", b"")
+    assert not (tmp_path / "y.npy").exists()
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        (["--set", "webgl"], "KEY=VALUE"),
+        (["--input", "x"], "NAME=FILE"),
+        (["--device", "absent.json"], "Cannot read absent.json"),
+        (["--engine", "tfjs@latest"], "exact version"),
+    ],
+)
+def test_a_bad_option_is_status_2(capsys, options, cause):
+    assert main(["run", "a.js", *options]) == 2
+    assert cause in capsys.readouterr().err
+
+
+def test_build_keeps_someone_elses_page(tmp_path):
+    (tmp_path / "index.html").write_text("mine")
+    assert main(["build", str(tmp_path)]) == 2
+    assert (tmp_path / "index.html").read_text() == "mine"
