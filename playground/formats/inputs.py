@@ -27,11 +27,12 @@ def decode_text(data: bytes) -> str:
         text = data.decode(encoding)
     except UnicodeDecodeError:
         text = data.decode("cp1252" if encoding == "utf-8-sig" else encoding, errors="replace")
-    if "\0" in text:
+    # A console log has a few: Chrome ends each of the driver's logs with one.
+    if text.count("\0") > max(1, len(text) // 200):
         raise InvalidInputError(
             "This is not a text file. Give a script, a link, a saved repro, a log or a shader."
         )
-    return text
+    return text.replace("\0", "")
 
 
 def is_tfjs_build(text: str) -> bool:

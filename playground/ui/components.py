@@ -50,7 +50,7 @@ class Html(JSComponent):
 
 
 class ShaderEditor(JSComponent):
-    """CodeMirror for GLSL. `shader` holds `key`, `source`, `original`, `editable` and `marks`."""
+    """CodeMirror for GLSL."""
 
     shader = param.Dict(default={})
 
@@ -60,11 +60,17 @@ class ShaderEditor(JSComponent):
         """`on_edit` gets the key of the shader that was on show, and its new text."""
         super().__init__(margin=0, **params)
         self._on_edit = on_edit
+        self._edits_heard = 0
+
+    def show(self, **shader: Any) -> None:
+        """Takes `key`, `source`, `original` (to diff against), `editable` and `marks`."""
+        self.shader = {**shader, "edits": self._edits_heard}
 
     def reveal(self, line: int) -> None:
         self._send_msg({"line": line})
 
-    def _handle_msg(self, data: Mapping[str, str]) -> None:
+    def _handle_msg(self, data: Mapping[str, Any]) -> None:
+        self._edits_heard = data["edits"]
         self._on_edit(data["key"], data["source"])
 
 

@@ -122,6 +122,12 @@ def test_text_in_any_usual_encoding(encoding):
     assert decode_text("// “größe”".encode(encoding)) == "// “größe”"
 
 
+def test_a_stray_nul_is_dropped_but_a_binary_file_is_refused():
+    assert decode_text(b"ERROR: 0:1: syntax error\n\0") == "ERROR: 0:1: syntax error\n"
+    with pytest.raises(InvalidInputError, match="not a text file"):
+        decode_text(b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR")
+
+
 def test_settings_get_their_types():
     texts = ["a=false", "a = True", "a=2", "a=0.5", "a=float16", "a=nan"]
     values = [parse_setting(text)[1] for text in texts]

@@ -1,17 +1,15 @@
 """The selected step's GLSL, its compile log, and the user's edits of it."""
 
-import re
 from typing import Any
 
 from markupsafe import Markup
 
+from playground.pasted.driver_log import parse_line
 from playground.report import Finding, Program
 from playground.ui.components import Html, ShaderEditor, column
 from playground.ui.markup import button, hint, html, join, tag
 from playground.ui.session import Session
 
-# `ERROR: 0:12:` from ANGLE and most phones, `0:12(3):` from Mesa, and `0(12) :` from NVIDIA.
-_LOG_PLACE = re.compile(r"\s*(?:(?:ERROR|WARNING):\s*)?\d+[:(](\d+)[:()]")
 _MAX_LOG_LINES = 200
 
 
@@ -41,16 +39,13 @@ class ShaderPane:
         current = edit in (None, program.source)
         self._head.show(_head(programs, index, edited=edit is not None))
         self._log.show(_log(program, findings) if current else hint("Ctrl+Enter runs your edit."))
-        shader = {
-            "key": f"{step}:{index}",
-            "original": None if edit is None else program.original or program.source,
-            "editable": step is not None,
-            "marks": _marks(program, findings) if current else [],
-        }
-        shown = self._editor.shader
-        # An echo of the user's typing could arrive after their next key, and undo it.
-        if current or {**shown, "source": None} != {**shader, "source": None}:
-            self._editor.shader = {**shader, "source": program.source if edit is None else edit}
+        self._editor.show(
+            key=f"{step}:{index}",
+            source=program.source if edit is None else edit,
+            original=None if edit is None else program.original or program.source,
+            editable=step is not None,
+            marks=_marks(program, findings) if current else [],
+        )
 
     def _programs(self) -> tuple[int | None, tuple[Program, ...]]:
         report, step = self._session.report, self._session.step
@@ -116,7 +111,7 @@ def _head(programs: tuple[Program, ...], index: int, *, edited: bool) -> Markup:
 def _log_entries(program: Program, findings: list[Finding]) -> list[tuple[int | None, str]]:
     """Each line of the driver's log and each finding, with the source line that it is about."""
     lines = program.log.replace("\0", "").strip().splitlines()[:_MAX_LOG_LINES]
-    entries = [(int(m[1]) if (m := _LOG_PLACE.match(line)) else None, line) for line in lines]
+    entries = [(place.line if (place := parse_line(line)) else None, line) for line in lines]
     return entries + [
         (f.line, f"{'Emulated: ' if f.emulated else ''}{f.message}") for f in findings
     ]

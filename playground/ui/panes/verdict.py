@@ -35,7 +35,7 @@ class VerdictPane:
         elif report:
             pieces.append(report.message)
             if place := report.position:
-                pieces.append(button(f"Line {place.line}:{place.column}", "line", place.line))
+                pieces.append(button("Show", "line", place.line))
             if release := self._session.missing_release:
                 pieces.append(button(f"Fetch tf.js {release}", "fetch"))
             elif report.verdict is Verdict.ENGINE_ERROR:

@@ -12,26 +12,39 @@ export function renderShaderEditor({ model, el }) {
   const view = new EditorView({ parent: el, root: /** @type {ShadowRoot} */ (el.getRootNode()) });
   const diff = new Compartment();
   let shownKey = "";
+  /** @type {string | null} */
+  let shownOriginal = null;
+  let edits = 0;
 
   const onChange = EditorView.updateListener.of(({ docChanged, state }) => {
-    if (docChanged) model.send_msg({ key: shownKey, source: state.doc.toString() });
+    if (docChanged) model.send_msg({ key: shownKey, source: state.doc.toString(), edits: ++edits });
   });
 
   function show() {
     const { key, source = "", original = null, editable = false, marks = [] } = model.shader;
-    // Keeping the state keeps the cursor and the undo history across a run of an edit.
+    // Python has yet to hear of the latest typing, which its text would undo.
+    if (key === shownKey && model.shader.edits < edits) return;
+    // Keeping the state keeps the cursor and the undo history.
     if (key !== shownKey || !view.state.doc.eq(view.state.toText(source))) {
       const readOnly = EditorState.readOnly.of(!editable);
       const extensions = [basics("Shader"), cppLanguage, readOnly, diff.of([]), onChange];
       view.setState(EditorState.create({ doc: source, extensions }));
       if (key !== shownKey) view.scrollDOM.scrollTo(0, 0);
-      shownKey = key;
+      [shownKey, shownOriginal] = [key, null];
     }
-    const changes = original === null ? [] : unifiedMergeView({ original, mergeControls: false });
-    view.dispatch({ effects: diff.reconfigure([]) });
-    view.dispatch({ effects: diff.reconfigure(changes) });
+    if (original !== shownOriginal) showDiff(original);
     showMarks(view, marks);
     if (marks.length) revealLine(view, marks[0].line);
+  }
+
+  /** @param {string | null} original */
+  function showDiff(original) {
+    shownOriginal = original;
+    // A merge view keeps its first original until it is taken out.
+    view.dispatch({ effects: diff.reconfigure([]) });
+    if (original === null) return;
+    const merge = unifiedMergeView({ original, mergeControls: false });
+    view.dispatch({ effects: diff.reconfigure(merge) });
   }
 
   model.on("shader", show);
