@@ -4,8 +4,6 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from playground.resources import STATIC
-from playground.run import run
 
 from playground.devices.profiles import resolve
 from playground.engines.gl import Context
@@ -13,6 +11,8 @@ from playground.engines.tfjs import TfjsEngine, engine
 from playground.errors import EngineError
 from playground.plan import ReadTexture
 from playground.repro import Repro, ShaderEdit
+from playground.resources import STATIC
+from playground.run import run
 from playground.script import parse
 from playground.site import releases
 from playground.site.cache import files_under
@@ -92,7 +92,8 @@ def test_a_compile_error_has_the_drivers_log(host, name):
     assert (report.verdict, report.first_divergence.name) == ("compile-error", "y")
     (failed,) = (program for program in report.programs if not program.ok)
     assert "undeclared identifier" in failed.log
-    assert "xTexelC" in failed.source
+    error = findings(report, "shader-error")[0]
+    assert "xTexelC" in failed.source.splitlines()[error.line - 1]
 
 
 @pytest.mark.parametrize(("version", "verdict"), [("3.8.0", "mismatch"), ("3.9.0", "match")])
@@ -140,6 +141,16 @@ def test_too_large_a_texture_is_a_limit(host):
     report = run_on(host, "4.22.0", source, device="pixel-2")
     assert report.verdict == "limit"
     assert findings(report, "texture-size")[0].emulated
+
+
+@pytest.mark.parametrize("device", ["no-float-render", "webgl2-minimum"])
+def test_a_device_that_renders_no_floats_is_a_limit(host, device):
+    assert run_on(host, "4.22.0", SMALL, device=device).verdict == "limit"
+
+
+def test_half_floats_are_judged_on_the_rounded_inputs(host):
+    source = "x = tf.linspace(0.1, 0.9, 9); y = x.add(1000).sub(1000).mul(x).floor()"
+    assert run_on(host, "4.22.0", source, device="iphone-ios12").verdict == "precision"
 
 
 def test_steps_that_do_not_depend_on_a_failure_still_run(host):
@@ -289,7 +300,8 @@ def test_the_frame_has_no_origin_and_no_network(host):
 
 
 def test_a_garbled_reply_is_an_engine_error(host):
-    build = patched_build(host, """JSON.stringify = () => '{"steps": [7], "sources": []}'""")
+    patch = "Playground.tfjs.Session.prototype.report = () => ({steps: [7], sources: []})"
+    build = patched_build(host, patch)
     with pytest.raises(EngineError, match="makes no sense"):
         observe(host, build, SMALL)
 

@@ -10,7 +10,8 @@ from playground.devices.profiles import Profile
 from playground.engines.observation import Failure
 from playground.engines.tfjs.recording import RecordedProgram, RecordedStep
 from playground.graph import Graph
-from playground.report import Finding, Verdict
+from playground.pasted import driver_log
+from playground.report import Finding, Program, Verdict
 
 _TOO_LARGE = re.compile(r"Requested texture size .* greater than .*\[(\d+)x\d+\]")
 _TOO_MANY_TEXTURES = re.compile(r"MAX_TEXTURE_IMAGE_UNITS|textureUnit must be|too many .*sampler")
@@ -53,6 +54,9 @@ class Diagnosis:
                 yield self._collision(index, program, program.clean)
             if not program.ok and _TOO_MANY_TEXTURES.search(program.log):
                 yield Finding("texture-units", _quote(program.log) + ".", program=index)
+            elif not program.ok and program.purpose != "read-back":
+                errors = driver_log.findings(Program("", program.source, False, program.log))
+                yield from (dataclasses.replace(found, program=index) for found in errors)
 
     def _of_limits(self) -> Iterator[Finding]:
         of_programs = {refusal for program in self.step.programs for refusal in program.refusals}

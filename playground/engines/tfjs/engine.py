@@ -14,7 +14,7 @@ from playground.engines.tfjs.diagnosis import Diagnosis
 from playground.engines.tfjs.plans import plans_of
 from playground.engines.tfjs.recording import NONSENSE, RecordedStep, expect, read_recording
 from playground.engines.tfjs.request import Request, check_options
-from playground.errors import EngineError, InvalidInputError, NoWebGLError
+from playground.errors import DeviceLimitError, EngineError, InvalidInputError, NoWebGLError
 from playground.graph import Graph, SetFlag, Setting
 from playground.host import Host, Reply
 from playground.report import Finding, Program
@@ -126,7 +126,11 @@ class TfjsEngine:
                 what = f"tensor method {call.op}" if call.chained else f"tf.{call.op}"
                 return InvalidInputError(f"{self._name} has no {what}.", call.position)
             case {"kind": "backend", "name": str(name), "problem": str(problem)}:
-                return EngineError(f"{self._name} could not start its {name} backend: {problem}")
+                message = f"{self._name} could not start its {name} backend"
+                if self._profile.renders_float32 is False:
+                    cause = f"{self._profile.name} (emulated) cannot render to float32 textures"
+                    return DeviceLimitError(f"{message}: {cause}", "render-target")
+                return EngineError(f"{message}: {problem}")
             case {"kind": "no-webgl"}:
                 return NoWebGLError("this browser gives no WebGL context")
         return EngineError(NONSENSE)
