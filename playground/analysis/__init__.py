@@ -1,0 +1,1 @@
+"""From what an engine saw to what it means."""

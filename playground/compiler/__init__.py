@@ -1,0 +1,1 @@
+"""From primitives to a Plan: layouts, passes, fusion and GLSL."""

@@ -1,0 +1,133 @@
+"""Broadcasting, dtype promotion, and the elementwise functions that other code builds on."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from playground.graph import Array, DType
+from playground.primitives.elementwise import Function, Reference, mapped
+from playground.primitives.estimate import wrap_int32
+from playground.primitives.node import Node, Operand
+from playground.primitives.sources import Fill, as_dtype, fill
+from playground.primitives.view import broadcast, broadcast_shapes
+
+_WIDEST_FIRST: tuple[DType, ...] = ("float32", "int32", "bool")
+
+_TO_FLOAT = Function("asFloat", lambda x: x.astype(np.float32), "float({0})")
+_TO_INT = Function("asInt", lambda x: as_dtype(x, "int32"), "truncateToInt({0})")
+_TO_BOOL = Function("asBool", lambda x: x != 0, "isZero({0}) ? 0 : 1", jumps=True)
+_COPY = Function("copy", lambda x: x, "{0}")
+# An uncertain bool is probed at -1, 1, 0 and 2, so truth is "above a half".
+_WHERE = Function("chosen", lambda c, a, b: np.where(c > 0.5, a, b), "{0} != 0 ? {1} : {2}")
+
+
+def promote(*dtypes: DType) -> DType:
+    return min(dtypes, key=_WIDEST_FIRST.index)
+
+
+def cast(x: Node, dtype: DType) -> Node:
+    if x.dtype == dtype:
+        return x
+    if isinstance(x, Fill):
+        return fill(x.shape, x.value, dtype)
+    if (x.dtype, dtype) == ("bool", "int32"):
+        return mapped(_COPY, dtype, x)
+    return mapped({"float32": _TO_FLOAT, "int32": _TO_INT, "bool": _TO_BOOL}[dtype], dtype, x)
+
+
+def copy(x: Node) -> Node:
+    return mapped(_COPY, x.dtype, x)
+
+
+def _as_node(operand: Operand) -> Node:
+    if isinstance(operand, Node):
+        return operand
+    return fill((), operand, "int32" if isinstance(operand, int) else "float32")
+
+
+def _together(nodes: list[Node]) -> list[Node]:
+    shape = broadcast_shapes(*(node.shape for node in nodes))
+    return [broadcast(node, shape) for node in nodes]
+
+
+@dataclass(frozen=True)
+class Elementwise:
+    """Call it on nodes and numbers. It works on ints if it can and all are; else on floats."""
+
+    on_floats: Function | None
+    on_ints: Function | None = None
+    result: DType | None = None
+
+    def __call__(self, *operands: Operand) -> Node:
+        floats = any(
+            x.dtype == "float32" if isinstance(x, Node) else isinstance(x, float) for x in operands
+        )
+        dtype: DType = "float32" if floats or not self.on_ints else "int32"
+        function = self.on_floats if dtype == "float32" else self.on_ints
+        if function is None:
+            raise TypeError("this function takes no floats")
+        nodes = _together([x if isinstance(x, Node) else fill((), x, dtype) for x in operands])
+        return mapped(function, self.result or dtype, *(cast(node, dtype) for node in nodes))
+
+
+def on_int64(reference: Reference) -> Reference:
+    """Compute without rounding, then wrap as the GPU's ints do."""
+    return lambda *inputs: wrap_int32(reference(*(x.astype(np.int64) for x in inputs)))
+
+
+def _ring(name: str, reference: Reference, glsl: str) -> Elementwise:
+    return Elementwise(
+        Function(name, reference, glsl, ulps=1), Function(name, on_int64(reference), glsl)
+    )
+
+
+def exact(name: str, reference: Reference, glsl: str, result: DType | None = None) -> Elementwise:
+    """A function that never rounds, with the same text for floats and ints."""
+    function = Function(name, reference, glsl, jumps=result == "bool")
+    return Elementwise(function, function, result)
+
+
+def _logical(name: str, reference: Reference, glsl: str) -> Elementwise:
+    def on_truths(*inputs: Array) -> Array:
+        return reference(*(x > 0.5 for x in inputs))
+
+    return Elementwise(None, Function(name, on_truths, glsl), "bool")
+
+
+def _floor_quotient(a: Array, b: Array) -> Array:
+    return np.where(b == 0, 0, a // np.where(b == 0, 1, b))
+
+
+def _floor_remainder(a: Array, b: Array) -> Array:
+    return np.where(b == 0, 0, a % np.where(b == 0, 1, b))
+
+
+add = _ring("sum", np.add, "{0} + {1}")
+subtract = _ring("difference", np.subtract, "{0} - {1}")
+multiply = _ring("product", np.multiply, "{0} * {1}")
+divide = Elementwise(Function("ratio", np.divide, "divide({0}, {1})", ulps=3, jumps=True))
+int_quotient = Elementwise(
+    None, Function("floored", on_int64(_floor_quotient), "floorQuotient({0}, {1})")
+)
+int_remainder = Elementwise(
+    None, Function("remainder", on_int64(_floor_remainder), "floorRemainder({0}, {1})")
+)
+maximum = exact("greatest", np.maximum, "maximum({0}, {1})")
+minimum = exact("least", np.minimum, "minimum({0}, {1})")
+less = exact("below", np.less, "int(isLess({0}, {1}))", "bool")
+less_equal = exact("atMost", np.less_equal, "int(isAtMost({0}, {1}))", "bool")
+equal = exact("same", np.equal, "int(isEqual({0}, {1}))", "bool")
+is_nan = Elementwise(Function("missing", np.isnan, "int(isNan({0}))"), result="bool")
+logical_and = _logical("both", np.logical_and, "{0} * {1}")
+logical_or = _logical("either", np.logical_or, "maximum({0}, {1})")
+logical_not = _logical("inverted", np.logical_not, "1 - {0}")
+
+
+def where(condition: Node, a: Operand, b: Operand) -> Node:
+    condition, *choices = _together([condition, _as_node(a), _as_node(b)])
+    dtype = promote(*(choice.dtype for choice in choices))
+    return mapped(_WHERE, dtype, condition, *(cast(choice, dtype) for choice in choices))
+
+
+def clip(x: Node, low: Operand, high: Operand) -> Node:
+    return minimum(maximum(x, low), high)

@@ -1,0 +1,126 @@
+"""The geometry of a window that slides over [batch, *space, channels]."""
+
+import itertools
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import TypeAlias
+
+from playground.graph import Shape
+from playground.primitives.kernel import lines
+
+Region: TypeAlias = tuple[slice, ...]
+
+
+@dataclass(frozen=True)
+class Axis:
+    """Tap t of output o reads input `o * stride + t * dilation - padding`, where that exists."""
+
+    input: int
+    output: int
+    taps: int
+    stride: int = 1
+    dilation: int = 1
+    padding: int = 0
+
+    def overlap(self, tap: int) -> tuple[slice, slice] | None:
+        """The inputs that a tap reads, and the outputs that it reads them for."""
+        shift = tap * self.dilation - self.padding
+        first = max(0, -(shift // self.stride))
+        last = min(self.output - 1, (self.input - 1 - shift) // self.stride)
+        if first > last:
+            return None
+        inputs = slice(first * self.stride + shift, last * self.stride + shift + 1, self.stride)
+        return inputs, slice(first, last + 1)
+
+
+@dataclass(frozen=True)
+class Window:
+    axes: tuple[Axis, ...]
+    # A transposed window sends each output's value back to the inputs that it would read.
+    transposed: bool = False
+
+    @property
+    def result_space(self) -> Shape:
+        return tuple(axis.input if self.transposed else axis.output for axis in self.axes)
+
+    @property
+    def taps(self) -> int:
+        return math.prod(axis.taps for axis in self.axes)
+
+    def overlaps(self) -> Iterator[tuple[tuple[int, ...], Region, Region]]:
+        """Each tap, with the region that it reads and the region of the result that it feeds."""
+        for tap in itertools.product(*(range(axis.taps) for axis in self.axes)):
+            pairs = [
+                pair for axis, at in zip(self.axes, tap, strict=True) if (pair := axis.overlap(at))
+            ]
+            if len(pairs) == len(self.axes):
+                inputs, outputs = ((slice(None), *side) for side in zip(*pairs, strict=True))
+                yield (tap, outputs, inputs) if self.transposed else (tap, inputs, outputs)
+
+    def halves(self) -> tuple[int, list[tuple["Window", int, int]]]:
+        """The axis with the most taps, and a window for each half of them, with its taps' range."""
+        number = max(range(len(self.axes)), key=lambda number: self.axes[number].taps)
+        axis = self.axes[number]
+        halves = []
+        for start, stop in (0, axis.taps // 2), (axis.taps // 2, axis.taps):
+            half = replace(axis, taps=stop - start, padding=axis.padding - start * axis.dilation)
+            axes = (*self.axes[:number], half, *self.axes[number + 1 :])
+            halves.append((replace(self, axes=axes), start, stop))
+        return number, halves
+
+    @property
+    def _names(self) -> list[tuple[str, str]]:
+        """For each axis, what its coordinate and its extent are called in a shader."""
+        return [("Z", "DEPTH"), ("Y", "HEIGHT"), ("X", "WIDTH")][-len(self.axes) :]
+
+    @property
+    def sizes(self) -> dict[str, int]:
+        sizes = {}
+        for axis, (letter, extent) in zip(self.axes, self._names, strict=True):
+            read, written = (axis.input, axis.output)[:: -1 if self.transposed else 1]
+            sizes |= {
+                f"IN_{extent}": read,
+                f"OUT_{extent}": written,
+                f"FILTER_{extent}": axis.taps,
+                f"STRIDE_{letter}": axis.stride,
+                f"DILATION_{letter}": axis.dilation,
+                f"PADDING_{letter}": axis.padding,
+            }
+        return sizes
+
+    def glsl(self, start: str, each_tap: str) -> str:
+        """Find `channel`, run `start`, then run `each_tap` with its `pixel` and `tap` set."""
+        pixel, tap = "batch", ""
+        loops = []
+        for letter, extent in self._names:
+            loops.append(f"repeat (tap{letter}, FILTER_{extent}) {{")
+            loops.append(self._source(letter))
+            loops.append(f"if (in{letter} < 0 || in{letter} >= IN_{extent}) continue;")
+            pixel = f"{_factor(pixel)} * IN_{extent} + in{letter}"
+            tap = f"{_factor(tap)} * FILTER_{extent} + tap{letter}" if tap else f"tap{letter}"
+        return lines(
+            "int batch = index;",
+            "int channel = peel(batch, OUT_CHANNELS);",
+            (f"int out{name} = peel(batch, OUT_{extent});" for name, extent in self._names[::-1]),
+            start,
+            loops,
+            f"int pixel = {pixel};",
+            [f"int tap = {tap};"] if "tap " in each_tap else [],
+            each_tap.strip(),
+            ["}"] * len(self.axes),
+        )
+
+    def _source(self, letter: str) -> str:
+        shift = f"tap{letter} * DILATION_{letter}"
+        if not self.transposed:
+            return f"int in{letter} = out{letter} * STRIDE_{letter} + {shift} - PADDING_{letter};"
+        return lines(
+            f"int in{letter} = out{letter} + PADDING_{letter} - {shift};",
+            f"if (in{letter} < 0) continue;",
+            f"if (peel(in{letter}, STRIDE_{letter}) != 0) continue;",
+        )
+
+
+def _factor(expression: str) -> str:
+    return f"({expression})" if " " in expression else expression

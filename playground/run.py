@@ -1,0 +1,91 @@
+"""One run, from a repro to its report."""
+
+import asyncio
+from collections.abc import Callable, Mapping
+from contextlib import aclosing
+from dataclasses import replace
+
+from playground.analysis.cost import check_limits
+from playground.analysis.judge import Judge
+from playground.devices.profiles import Profile, resolve
+from playground.devices.shortfall import shortfalls
+from playground.engines.observation import Engine, Observation
+from playground.engines.own import OwnEngine
+from playground.engines.tfjs import TfjsEngine
+from playground.errors import DeviceLimitError, EngineError, InvalidInputError, NoWebGLError
+from playground.graph import Array, Graph
+from playground.host import Host
+from playground.pasted import examine, is_pasted
+from playground.report import Finding, Report, StepReport, Verdict
+from playground.repro import Repro
+from playground.script import parse
+
+# Judging a step with more elements than this is worth a pause, in which Stop can be heard.
+_PAUSE_ELEMENTS = 2**16
+
+
+def load(repro: Repro, inputs: Mapping[str, Array] | None = None) -> Graph:
+    graph = parse(repro.source, inputs or {})
+    check_limits(graph)
+    return graph
+
+
+def engine_for(repro: Repro, host: Host, profile: Profile) -> Engine:
+    if repro.engine == "own":
+        return OwnEngine(host, profile, repro.options, repro.edits)
+    library, _, version = repro.engine.partition("@")
+    if library != "tfjs" or not version:
+        raise InvalidInputError(f"the engine must be own or tfjs@VERSION, not {repro.engine}")
+    return TfjsEngine(host, version, profile, repro.options, repro.edits)
+
+
+async def run(
+    repro: Repro,
+    host: Host,
+    *,
+    inputs: Mapping[str, Array] | None = None,
+    graph: Graph | None = None,
+    on_step: Callable[[StepReport, int], None] | None = None,
+    on_observation: Callable[[Observation], None] | None = None,
+) -> Report:
+    """Bad input and engine trouble become verdicts; only NoWebGLError is raised.
+
+    Pass `graph` to run it in place of the repro's source. Cancel the task to stop.
+    """
+    engine = None
+    try:
+        profile = resolve(repro.device)
+        if graph is None and is_pasted(repro.source):
+            return await examine(repro.source, host, profile)
+        graph = graph or load(repro, inputs)
+        engine, judge = engine_for(repro, host, profile), Judge(graph)
+        async with aclosing(engine.observe(graph)) as observations:
+            async for observation in observations:
+                step = judge.add(observation)
+                if on_observation:
+                    on_observation(observation)
+                if on_step:
+                    on_step(step, len(graph.steps))
+                if sum(tensor.size for tensor in step.call.results) > _PAUSE_ELEMENTS:
+                    await asyncio.sleep(0)
+        report = judge.report(engine.renderer)
+        return replace(report, findings=(*report.findings, *await shortfalls(host, profile)))
+    except InvalidInputError as error:
+        place = error.position
+        where = f"Line {place.line}, column {place.column}: " if place else ""
+        return Report(Verdict.INVALID, _sentence(where + error.message), position=place)
+    except NoWebGLError:
+        raise
+    except DeviceLimitError as error:
+        finding = Finding(error.kind, _sentence(error.message), emulated=repro.device != "native")
+        trouble = Report(Verdict.LIMIT, finding.message, findings=(finding,))
+    except EngineError as error:
+        trouble = Report(Verdict.ENGINE_ERROR, _sentence(str(error)))
+    except MemoryError:
+        trouble = Report(Verdict.LIMIT, "The CPU reference ran out of memory.")
+    return replace(trouble, graph=graph, renderer=engine.renderer if engine else "")
+
+
+def _sentence(text: str) -> str:
+    start = text if text.startswith("tf.") else text[:1].upper() + text[1:]
+    return start if start.endswith((".", "?")) else start + "."

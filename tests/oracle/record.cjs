@@ -1,0 +1,148 @@
+// Writes what tf.js's cpu backend does, as one JSON object a line: {script, results | error}.
+//   node record.cjs suite FILE     each call of the given ops that tf.js's own op tests make
+//   node record.cjs scripts FILE   each of the given scripts, which name their result y
+// What is given comes as JSON on standard input.
+const fs = require("node:fs");
+const path = require("node:path");
+const tf = require("@tensorflow/tfjs");
+
+const NAMESPACES = ["image", "linalg", "losses", "signal", "fused", "math"];
+const MOST_ELEMENTS = 20000;
+const print = (record) => fs.writeSync(output, JSON.stringify(record) + "\n");
+const output = fs.openSync(process.argv[3], "w");
+
+class Unprintable extends Error {}
+
+const spell = (number) => (Object.is(number, -0) ? "-0" : String(number));
+
+function tensorsIn(result) {
+  return result instanceof tf.Tensor ? [result] : Object.values(result).flatMap(tensorsIn);
+}
+
+function describe(tensor) {
+  if (tensor.size > MOST_ELEMENTS || !["float32", "int32", "bool"].includes(tensor.dtype)) {
+    throw new Unprintable();
+  }
+  return { shape: tensor.shape, dtype: tensor.dtype, values: Array.from(tensor.dataSync(), spell) };
+}
+
+function source(value, lines) {
+  if (value instanceof tf.Tensor) {
+    const { shape, dtype, values } = describe(value);
+    lines.push(`const t${lines.length} = tf.tensor([${values}], [${shape}], '${dtype}');`);
+    return `t${lines.length - 1}`;
+  }
+  if (typeof value === "function" || value?.length > MOST_ELEMENTS) throw new Unprintable();
+  if (typeof value === "string") return JSON.stringify(value);
+  if (value === null || typeof value !== "object") return spell(value);
+  const items = () => Array.from(value, (item) => source(item, lines)).join(", ");
+  if (ArrayBuffer.isView(value)) return `new ${value.constructor.name}([${items()}])`;
+  if (Array.isArray(value)) return `[${items()}]`;
+  return `{${Object.entries(value).map(([key, item]) => `${key}: ${source(item, lines)}`)}}`;
+}
+
+let depth = 0;
+
+/** The op, printing each call that a test makes itself. */
+function recorded(name, op, chained) {
+  return function (...args) {
+    if (depth > 0) return op.apply(this, args);
+    depth++;
+    const report = (outcome) => {
+      try {
+        const lines = [];
+        const receiver = chained ? source(this, lines) : "tf";
+        const call = `${receiver}.${name}(${args.map((arg) => source(arg, lines)).join(", ")})`;
+        print({ op: name, chained, script: [...lines, `const y = ${call};`].join("\n"), ...outcome() });
+      } catch {
+        // A call on strings, complex numbers, functions or disposed tensors has no script.
+      }
+    };
+    const succeeded = (result) => report(() => ({ results: tensorsIn(result).map(describe) }));
+    const failed = (error) => report(() => ({ error: error.message }));
+    try {
+      const result = op.apply(this, args);
+      if (result instanceof Promise) result.then(succeeded, failed);
+      else succeeded(result);
+      return result;
+    } catch (error) {
+      failed(error);
+      throw error;
+    } finally {
+      depth--;
+    }
+  };
+}
+
+function recordingLibrary(functions, methods) {
+  const library = { ...tf };
+  for (const namespace of NAMESPACES) library[namespace] = { ...tf[namespace] };
+  for (const name of functions) {
+    const [last, namespace] = name.split(".").reverse();
+    const holder = namespace ? library[namespace] : library;
+    holder[last] = recorded(name, holder[last], false);
+  }
+  for (const name of methods) tf.Tensor.prototype[name] = recorded(name, tf.Tensor.prototype[name], true);
+  return library;
+}
+
+async function suite({ functions, methods }) {
+  const library = recordingLibrary(functions, methods);
+  // Stands in for jasmine and the test utilities: only the calls matter, not the assertions.
+  const anything = new Proxy(() => anything, {
+    get: (_, key) => (key === "then" ? undefined : anything),
+  });
+  const tests = [];
+  const group = (...args) => args.at(-1)(anything);
+  const given = {
+    tf: library,
+    describe: group,
+    describeWithFlags: group,
+    it: (_, test) => tests.push(test),
+    expect(subject) {
+      try {
+        if (typeof subject === "function") subject();
+      } catch {
+        // Recorded already.
+      }
+      return anything;
+    },
+  };
+  const scope = new Proxy(given, {
+    has: (_, name) => !(name in globalThis),
+    get: (_, name) => (name === Symbol.unscopables ? undefined : (given[name] ?? library[name] ?? anything)),
+  });
+  const folder = path.join(path.dirname(require.resolve("@tensorflow/tfjs-core")), "ops");
+  const files = fs.readdirSync(folder, { recursive: true }).filter((f) => f.endsWith("_test.js"));
+  for (const file of files.sort().filter((name) => !name.includes("pixels"))) {
+    const text = fs.readFileSync(path.join(folder, file), "utf8").replace(/^(import|export) .*/gm, "");
+    try {
+      new Function("scope", `with (scope) {${text}\n}`)(scope);
+    } catch {
+      // A file that needs more than this scope gives has no ops of ours in it.
+    }
+  }
+  for (const test of tests) {
+    try {
+      await test(anything);
+    } catch {
+      // Its calls up to here are recorded.
+    }
+  }
+}
+
+async function scripts(texts) {
+  for (const script of texts) {
+    try {
+      const run = new Function("tf", `return (async () => {${script}\nreturn y;})()`);
+      print({ script, results: tensorsIn(await run(tf)).map(describe) });
+    } catch (error) {
+      print({ script, error: error.message });
+    }
+  }
+}
+
+process.on("unhandledRejection", () => {});
+tf.setBackend("cpu").then(() =>
+  ({ suite, scripts })[process.argv[2]](JSON.parse(fs.readFileSync(0, "utf8"))),
+);
