@@ -19,10 +19,8 @@ from playground.primitives.node import Input, Node, Span, in_order
 from playground.primitives.sources import Upload
 from playground.primitives.view import show
 
-VERTEX_SHADERS = {
-    1: "attribute vec2 corner;\nvoid main() {\n  gl_Position = vec4(corner, 0.0, 1.0);\n}\n",
-    2: "#version 300 es\nin vec2 corner;\nvoid main() {\n  gl_Position = vec4(corner, 0.0, 1.0);\n}\n",
-}
+_VERTEX = "vec2 corner;\nvoid main() {\n  gl_Position = vec4(corner, 0.0, 1.0);\n}\n"
+VERTEX_SHADERS = {1: f"attribute {_VERTEX}", 2: f"#version 300 es\nin {_VERTEX}"}
 _SPECIAL_VALUES = {"INFINITY": math.inf, "NAN": math.nan}
 _REPEAT = re.compile(r"repeat \((\w+), (\w+)(?:, (\d+))?\) \{")
 _GUARD = re.compile(r"if \((\w+Holds\([^()]*\)(?: && )?)+\) ")

@@ -74,9 +74,10 @@ def _convert(argument: Argument, annotation: Any, name: str) -> Any:
 def _convert_scalar(argument: Argument, annotation: Any) -> Any:
     if annotation is Any or (annotation is str and isinstance(argument, str)):
         return argument
-    if isinstance(argument, int | float):
-        if annotation in (float, bool) or (annotation is int and float(argument).is_integer()):
-            return annotation(argument)
+    if isinstance(argument, int | float) and (
+        annotation in (float, bool) or (annotation is int and float(argument).is_integer())
+    ):
+        return annotation(argument)
     raise _WrongTypeError
 
 

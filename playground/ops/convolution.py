@@ -78,10 +78,8 @@ def conv1d(
     require_dtype(filter, "filter", "float32")
     batch, width, channels = batched(x, 1).shape
     row, kernel = x.reshape(batch, 1, width, channels), filter.reshape(1, *filter.shape)
-    if isinstance(pad, int):
-        pad = ((0, 0), (0, 0), (pad, pad), (0, 0))
     result = conv2d(row, kernel, (1, stride), pad, "NHWC", (1, dilation), dim_rounding_mode)
-    require(result.shape[1] == 1, "pad must leave the height alone")
+    require(result.shape[1] == 1, "tf.js cannot pad a conv1d by a number, or along its height")
     return shaped_like(x, result.reshape(batch, *result.shape[2:]))
 
 

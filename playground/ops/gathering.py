@@ -155,7 +155,7 @@ def bincount(x: Node, weights: Node, size: int) -> Node:
     return dense_bincount(x.reshape(x.size), weights, size)
 
 
-@group.op("oneHot", chained=True)
+@group.op("oneHot")
 def one_hot(
     indices: Int32, depth: int, on_value: float = 1, off_value: float = 0, dtype: DType = "int32"
 ) -> Node:

@@ -1,7 +1,8 @@
 """Tensor methods that have no function of the same name and arguments."""
 
 from playground.graph import DType, Tensor
-from playground.ops.arguments import Bool, Raw, convert, require
+from playground.ops.arguments import Bool, Int32, Raw, convert, require
+from playground.ops.gathering import one_hot
 from playground.ops.joining import concat, stack
 from playground.ops.registry import Group
 from playground.ops.shaping import reshape
@@ -58,6 +59,11 @@ def to_int(x: Node) -> Node:
 @group.method("toBool")
 def to_bool(x: Node) -> Node:
     return cast(x, "bool")
+
+
+@group.method("oneHot")
+def one_hot_ints(indices: Int32, depth: int, on_value: float = 1, off_value: float = 0) -> Node:
+    return one_hot(indices, depth, on_value, off_value)
 
 
 @group.method("where")

@@ -95,9 +95,9 @@ def norm(
     axis: Axes = None,
     keep_dims: bool = False,
 ) -> Node:
+    axes = many_axes(axis if keep_dims or x.rank else None, x)
     if x.rank == 0:
         return abs_(x)
-    axes = many_axes(axis, x)
     matrix = axis is not None and len(axes) == 2
     require(axis is None or len(axes) in (1, 2), f"it takes one or two axes, not {show(axes)}")
     if ord in ("euclidean", "fro" if matrix else 2):
@@ -165,7 +165,7 @@ def in_top_k(predictions: Node, targets: Node, k: int = 1) -> Node:
     require_min_rank(predictions, "predictions", 2)
     require(
         predictions.shape[:-1] == targets.shape,
-        f"targets {show(targets.shape)} must be predictions {show(predictions.shape)} less one axis",
+        f"targets must be {show(predictions.shape[:-1])}, not {show(targets.shape)}",
     )
     require(k > 0, f"k must be positive, not {k}")
     return any_(equal(topk(predictions, k)["indices"], targets.reshape(*targets.shape, 1)), -1)

@@ -2,7 +2,9 @@
 
 _BY_SHAPE = "the shape of its result depends on the data"
 _NAMES = {
-    "complex numbers and FFT are not supported": "complex real imag fft ifft rfft irfft signal.stft",
+    "complex numbers and FFT are not supported": (
+        "complex real imag fft ifft rfft irfft signal.stft"
+    ),
     "gradients and training are not supported": (
         "grad grads valueAndGrad valueAndGrads variableGrads customGrad"
     ),

@@ -55,24 +55,33 @@ def window_over(
     if isinstance(pad, tuple):
         pairs = len(pad) == count + 2 and all(len(pair) == 2 for pair in pad)
         require(pairs, f"pad must have {count + 2} pairs")
+    spans = [(size - 1) * dilation + 1 for size, dilation in zip(taps, dilations, strict=True)]
     axes = []
-    for number, (length, size, stride, dilation) in enumerate(
-        zip(space, taps, strides, dilations, strict=True)
-    ):
-        span = (size - 1) * dilation + 1
-        if pad == "same":
-            output = -(-length // stride)
-            before = max((output - 1) * stride + span - length, 0) // 2
-        elif isinstance(pad, str):
-            output, before = math.ceil((length - span + 1) / stride), 0
-        else:
-            before, after = (pad, pad) if isinstance(pad, int) else pad[number + 1]
-            output = _ROUNDINGS[rounding]((length + before + after - span) / stride + 1)
-        if count == 3 and pad != "same" and length + 2 * before < span:
+    for number, length in enumerate(space):
+        # Given a number in 2-D, tf.js sizes both axes by the height's filter and stride.
+        rule = 0 if isinstance(pad, int) and count == 2 else number
+        output, before = _extent(length, spans[rule], strides[rule], pad, number, rounding)
+        if pad == "same" and count < 3:
+            # In 3-D, tf.js lets the padding be negative, and so skips the first elements.
+            before = max(before, 0)
+        elif pad != "same" and count == 3 and length + 2 * before < spans[rule]:
             output = 0
         require(output >= 0, f"a filter of {show(taps)} is too large for an input of {show(space)}")
-        axes.append(Axis(length, output, size, stride, dilation, before))
+        axes.append(Axis(length, output, taps[number], strides[number], dilations[number], before))
     return Window(tuple(axes))
+
+
+def _extent(
+    length: int, span: int, stride: int, pad: Padding, axis: int, rounding: RoundingMode
+) -> tuple[int, int]:
+    """The length of the output, and the padding before the input."""
+    if pad == "same":
+        output = -(-length // stride)
+        return output, ((output - 1) * stride + span - length) // 2
+    if isinstance(pad, str):
+        return math.ceil((length - span + 1) / stride), 0
+    before, after = (pad, pad) if isinstance(pad, int) else pad[axis + 1]
+    return _ROUNDINGS[rounding]((length + before + after - span) / stride + 1), before
 
 
 def batched(x: Node, dimensions: int, data_format: str = "") -> Node:

@@ -112,9 +112,9 @@ class Depthwise(_Windowed):
 
         def each_tap(channel: str, suffix: str) -> str:
             return f"""
-                int source = pixel * IN_CHANNELS + {channel};
+                int at = pixel * IN_CHANNELS + {channel};
                 int weight = tap * OUT_CHANNELS + channel;
-                if (aHolds(source) && bHolds(weight)) total += a{suffix}(source) * b{suffix}(weight);
+                if (aHolds(at) && bHolds(weight)) total += a{suffix}(at) * b{suffix}(weight);
             """
 
         by_four = baked and multiplier == 1 and aligned(self.shape[-1])

@@ -172,6 +172,7 @@ class Search(Node):
         return [(0, self.inputs[0].size), span]
 
     def kernel(self, *, baked: bool) -> Kernel:
+        precedes = "isAtMost" if self.after_equals else "isLess"
         body = f"""
             int rowStart = quotient(index, COUNT) * LENGTH;
             {glsl_type(self.inputs[1].dtype)} sought = values(index);
@@ -180,7 +181,7 @@ class Search(Node):
             for (int turn = 0; turn < {_SEARCH_TURNS}; turn++) {{
                 if (low >= high) break;
                 int middle = quotient(low + high, 2);
-                if ({"isAtMost" if self.after_equals else "isLess"}(rows(rowStart + middle), sought)) {{
+                if ({precedes}(rows(rowStart + middle), sought)) {{
                     low = middle + 1;
                 }} else {{
                     high = middle;

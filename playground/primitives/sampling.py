@@ -136,7 +136,10 @@ class Resize(Node):
             _BLEND,
         )
         if not self.bilinear:
-            read = "return image{lanes}(((batch * IN_HEIGHT + top) * IN_WIDTH + left) * CHANNELS + channel);"
+            read = lines(
+                "int pixel = (batch * IN_HEIGHT + top) * IN_WIDTH + left;",
+                "return image{lanes}(pixel * CHANNELS + channel);",
+            )
         body = lines(locate, read).format
         return Kernel(
             "resize",
