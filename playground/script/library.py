@@ -10,6 +10,7 @@ import numpy as np
 from playground import ops
 from playground.errors import InvalidInputError
 from playground.graph import UNDEFINED, SetBackend, SetFlag, Tensor, TypedArray
+from playground.ops.losses import Reduction
 from playground.script.arrays import Arrays
 from playground.script.builder import GraphBuilder
 from playground.script.values import (
@@ -118,6 +119,8 @@ class Library:
                 return self.arrays.member(holder, key)
             case Tensor(), str():
                 return self._tensor_member(holder, key, called)
+            case Namespace(""), "Reduction":
+                return {reduction.name: int(reduction) for reduction in Reduction}
             case Namespace(path), str():
                 path = f"{path}.{key}" if path else key
                 return Unknown(f"tf.{path}") if path in _PROPERTIES else Namespace(path)

@@ -31,12 +31,6 @@ FAILURES = {"mismatch", "compile-error", "limit", "engine-error"}
 SMALL = "x = tf.range(0, 6).reshape([2, 3])\nn = tf.neg(x)\ny = tf.abs(n)\n"
 
 
-@pytest.fixture(scope="module", autouse=True)
-def _shipped_releases(host):
-    for path, file in releases.site_files().items():
-        host.mount(f"/{path}", file)
-
-
 def run_on(host, version, source, **settings):
     return host.run(run(Repro(source, f"tfjs@{version}", **settings), host))
 

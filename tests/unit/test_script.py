@@ -79,6 +79,7 @@ def test_wrapping_changes_no_step(wrapping, newline):
         ("x.shape.reduce((a, b) => a * b, 1)", 6),
         ("x.dtype === 'float32' && !False ? 1 : 2", 1),
         ("None ?? 4", 4),
+        ("tf.Reduction.SUM", 2),
         ("(({a, b: [, c]}, d = 4) => a + c + d)({a: 1, b: [0, 2]})", 7),
         ("new Uint8Array([257.9])[0] + new Int32Array(3).fill(-2.5)[2]", -1),
         ("Array.from({length: 4}, (_, i) => i * i)[3] + [...Array(3).keys()][2]", 11),
