@@ -28,6 +28,8 @@ LLVMPIPE = ("--use-angle=gl-egl", "--ignore-gpu-blocklist")
 
 # Otherwise Chromium denies WebGL to the pages that follow one which lost its context.
 _KEEP_WEBGL = ("--disable-gpu-process-crash-limit", "--disable-domain-blocking-for-3d-apis")
+# No one sees the page, and painting it on an emulated GPU would take time from the shaders.
+_PAINT_ON_CPU = ("--disable-gpu-compositing", "--disable-accelerated-2d-canvas")
 
 
 def find_chromium() -> str | None:
@@ -40,5 +42,5 @@ def launch_options(path: str | None = None, args: Sequence[str] = ()) -> dict[st
     browser = path or find_chromium()
     return {
         "executable_path": browser and (shutil.which(browser) or browser),
-        "args": [*SWIFTSHADER, *_KEEP_WEBGL, *args],
+        "args": [*SWIFTSHADER, *_KEEP_WEBGL, *_PAINT_ON_CPU, *args],
     }

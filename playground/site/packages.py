@@ -32,7 +32,8 @@ _NEVER_IMPORTED = re.compile(
     | bokeh/(server/static|sampledata|sphinxext|command)/
     | numpy/(f2py|testing|doc|_pyinstaller|random/_examples|_core/include)/
     | panel/(package-lock|command/|dist/(?!css/|assets/|bundled/(theme|reactiveesm)/))
-    | xyzservices/data/ | bokeh/_sri/(?!3\.10\.) | panel/ui/ | numpy/polynomial/
+    | xyzservices/data/ | bokeh/_sri/(?!3\.10\.) | panel/ui/
+    | numpy/(polynomial|linalg/lapack_lite)
     | narwhals/(_arrow|_dask|_duckdb|_ibis|_pandas_like|_polars|_spark_like|_sql|testing)/
     """,
     re.VERBOSE,

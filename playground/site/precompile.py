@@ -7,6 +7,7 @@ stay as source, which is smaller, and so that nothing imported later is missing.
 import importlib
 import importlib.util
 import marshal
+import re
 import sys
 import sysconfig
 import zipfile
@@ -21,10 +22,14 @@ SITE_PACKAGES = sysconfig.get_path("purelib")
 
 _AS_WRITTEN, _WITHOUT_DOCSTRINGS = 0, 2
 
-_UNUSED_STDLIB = ("_pyrepl/", "doctest", "multiprocessing/", "pdb", "unittest/", "xmlrpc/")
+_UNUSED_STDLIB = re.compile(
+    r"_pydecimal|_pyio|_pyrepl/|doctest|imaplib|mailbox|multiprocessing/|pdb|pickletools|unittest/"
+    r"|wsgiref/|xmlrpc/|encodings/(cp(?!437|1252)|iso|mac|koi|euc|shift)"
+)
 
 _START_UP_IMPORTS = (
     "asyncio base64 dataclasses difflib fractions json string textwrap tomllib unicodedata",
+    "importlib.readers importlib.resources importlib.resources._adapters",
     "lark numpy numpy.typing",
     "bokeh.plotting panel panel.custom panel.io.pyodide panel.models.esm panel.theme.native",
 )
@@ -51,7 +56,7 @@ def precompile_libraries() -> None:
             filename, data = f"{stdlib}/{name}", original.read(name)
             if filename in imported:
                 compiled.writestr(f"{name}c", _bytecode(data, filename, _WITHOUT_DOCSTRINGS))
-            elif not name.startswith(_UNUSED_STDLIB):
+            elif not _UNUSED_STDLIB.match(name):
                 compiled.writestr(name, data)
 
 

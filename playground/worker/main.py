@@ -1,14 +1,18 @@
 """Where `static/page/worker.js` enters Python."""
 
 import functools
+import gc
 from collections.abc import Callable
 
-from playground.worker.commands import COMMANDS
 from playground.worker.host import WorkerHost
 
 
 def start(post: Callable[..., None], headless: bool) -> Callable[..., None]:
     """Returns the function that takes the page's messages."""
+    # Start-up makes much that stays and little garbage, so collecting would only slow it down.
+    gc.disable()
+    from playground.worker.commands import COMMANDS
+
     host = WorkerHost(post)
     host.handlers |= {name: functools.partial(command, host) for name, command in COMMANDS.items()}
     if not headless:
@@ -16,4 +20,6 @@ def start(post: Callable[..., None], headless: bool) -> Callable[..., None]:
         from playground.ui.app import mount
 
         mount(host)
+    gc.freeze()
+    gc.enable()
     return host.receive

@@ -12,6 +12,7 @@ export function exposeHeadless(channel, started) {
   /** @type {ArrayBuffer[]} */
   let results = [];
 
+  document.body.style.display = "none";
   provide("loading", () => {});
   provide("progress", ({ text }) => void (/** @type {any} */ (self).printProgress?.(text)));
 

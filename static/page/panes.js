@@ -30,6 +30,8 @@ export async function showPanes(channel) {
     applying = true;
     try {
       bokeh.apply_json_patch(patch, new Map(buffers.map((buffer, i) => [ids[i], buffer])));
+      // Or Bokeh would take the models that Python just sent for its own, and send them back.
+      bokeh._new_models.clear();
     } finally {
       applying = false;
     }

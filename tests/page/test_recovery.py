@@ -12,10 +12,11 @@ HTMLCanvasElement.prototype.getContext = function (kind, ...rest) {
 };
 """
 LOSE_CONTEXT_ONCE = """() => {
-  const gl = WebGL2RenderingContext.prototype, compile = gl.compileShader;
-  gl.compileShader = function () {
-    gl.compileShader = compile;
-    this.getExtension("WEBGL_lose_context").loseContext();
+  const { services, runner } = Playground, execute = services["gl.execute"];
+  services["gl.execute"] = (...batch) => {
+    services["gl.execute"] = execute;
+    runner.gpuFor({ name: "native" }, 2).gl.getExtension("WEBGL_lose_context").loseContext();
+    return execute(...batch);
   };
 }"""
 

@@ -5,13 +5,13 @@ from collections.abc import Callable, Iterator
 import numpy as np
 from markupsafe import Markup
 
-from playground.graph import Array
+from playground.analysis.tolerance import wrong_elements
 from playground.report import Comparison, StepReport
 from playground.ui.components import Html, column
 from playground.ui.markup import button, count, hint, html, join, shape_text
 from playground.ui.panes.heatmaps import Heatmaps
 from playground.ui.panes.numbers import numbers_table
-from playground.ui.picture import difference, picture, worst_element
+from playground.ui.picture import picture, worst_element
 from playground.ui.session import Session
 
 _MAX_RESULT_BUTTONS = 64
@@ -60,7 +60,9 @@ class ValuesPane:
             self._numbers.show(hint(_why_no_values(result)))
             return
         gpu = gpu.reshape(reference.shape)
-        wrong = _wrong_elements(result, gpu)
+        wrong = wrong_elements(result) if result.wrong_count else None
+        if wrong is None:
+            wrong = np.zeros(gpu.shape, bool)
         tolerance = None
         if result.tolerance is not None and not end_to_end:
             tolerance = np.broadcast_to(result.tolerance, gpu.shape)
@@ -105,13 +107,6 @@ class ValuesPane:
             facts.append(("Renderer", self._session.report.renderer))
         rows = (html("<dt>{}</dt><dd>{}</dd>", *fact) for fact in facts)
         return html('<dl class="padded facts">{}</dl>', join(rows))
-
-
-def _wrong_elements(result: Comparison, gpu: Array) -> Array:
-    if not result.wrong_count or result.expected is None:
-        return np.zeros(gpu.shape, bool)
-    allowed = 0 if result.tolerance is None else result.tolerance
-    return np.asarray(difference(gpu, result.expected) > allowed)
 
 
 def _why_no_values(result: Comparison) -> str:
