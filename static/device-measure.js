@@ -11,7 +11,6 @@
     "#ifdef GL_FRAGMENT_PRECISION_HIGH\nprecision highp float; precision highp int;\n" +
     "#else\nprecision mediump float;\n#endif\n";
   var PRECISIONS = ["highp", "mediump", "lowp"];
-  var INT_MAX = 0x7fffffff;
   var NUMBERS = { zero: [0], one: [1], alsoOne: [1], two: [2], halve: [0.5] };
 
   /**
@@ -147,15 +146,20 @@
 
   /** @param {any} gpu */
   function largestLiteral(gpu) {
-    return largestThatWorks(255, INT_MAX, function (value) {
+    /** @param {number} value */
+    function works(value) {
+      var body = "ok = value + int(n) == " + value + ";";
+      var uniforms = { value: [value] };
       return (
-        streak(gpu, {
-          declarations: "uniform int value;",
-          body: "ok = value + int(n) == " + value + ";",
-          uniforms: { value: [value] },
-        }) === 1
+        streak(gpu, { declarations: "uniform int value;", body: body, uniforms: uniforms }) === 1
       );
+    }
+    // Compiling is slow on the phones in question, so the likely limits are tried first.
+    var bits = largestThatWorks(8, 31, function (count) {
+      return works(Math.pow(2, count) - 1);
     });
+    var next = Math.pow(2, bits);
+    return bits < 31 && works(next) ? largestThatWorks(next, 2 * next - 1, works) : next - 1;
   }
 
   /** @param {any} gpu @param {string} precision */

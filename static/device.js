@@ -118,7 +118,7 @@
       }
     }
 
-    for (var name in real) forward(name);
+    for (var name in real) if (name !== "emulation") forward(name);
     return gl;
   }
 

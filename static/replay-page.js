@@ -35,7 +35,7 @@
     return judgement.shader
       .split("\n")
       .map(function (/** @type {string} */ text, /** @type {number} */ i) {
-        return (i + 1 === line ? "> " : "  ") + (i + 1) + "  " + text;
+        return (i + 1 === line ? "> " : "  ") + (i + 1) + "  " + text.trim();
       })
       .slice(Math.max(0, line - 1 - CONTEXT_LINES), line ? line + CONTEXT_LINES : undefined)
       .join("\n");

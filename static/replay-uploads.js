@@ -36,8 +36,13 @@
     };
   }
 
-  /** @param {number[]} parameters @param {boolean} isInt @param {number} limit */
-  function normals(parameters, isInt, limit) {
+  /** @param {number} value @param {string} dtype */
+  function drawn(value, dtype) {
+    return dtype === "float32" ? value : Math.floor(value + 0.5);
+  }
+
+  /** @param {number[]} parameters @param {string} dtype @param {number} limit */
+  function normals(parameters, dtype, limit) {
     var word = wordsOf(parameters[0]);
     return function (/** @type {number} */ index) {
       var stream = 0;
@@ -50,36 +55,37 @@
         var unit = total / 65536 - NORMAL_PAIRS;
       } while (Math.abs(unit) > limit);
       var value = parameters[1] + unit * parameters[2];
-      return isInt ? Math.floor(value + 0.5) : value;
+      return drawn(value, dtype);
     };
   }
 
   /**
    * Each gives a function of the element's index, which is called with rising indices.
-   * @type {Record<string, (parameters: number[], isInt: boolean) => (index: number) => number>}
+   * @type {Record<string, (parameters: number[], dtype: string) => (index: number) => number>}
    */
   var RECIPES = {
-    range: function (parameters, isInt) {
-      var sum = new (isInt ? Int32Array : Float32Array)([parameters[0]]);
+    range: function (parameters, dtype) {
+      var start = dtype === "bool" ? Number(parameters[0] !== 0) : parameters[0];
+      var sum = new (dtype === "float32" ? Float32Array : Int32Array)([start]);
       var position = 0;
       return function (index) {
         for (; position < index; position++) sum[0] += parameters[1];
         return sum[0];
       };
     },
-    uniform: function (parameters, isInt) {
+    uniform: function (parameters, dtype) {
       var word = wordsOf(parameters[0]);
       return function (index) {
         var unit = (word(0, index) >>> 8) / 0x1000000;
         var value = parameters[1] + unit * (parameters[2] - parameters[1]);
-        return isInt ? Math.floor(value) : value;
+        return dtype === "int32" ? Math.floor(value) : drawn(value, dtype);
       };
     },
-    normal: function (parameters, isInt) {
-      return normals(parameters, isInt, Infinity);
+    normal: function (parameters, dtype) {
+      return normals(parameters, dtype, Infinity);
     },
-    truncatedNormal: function (parameters, isInt) {
-      return normals(parameters, isInt, TRUNCATION);
+    truncatedNormal: function (parameters, dtype) {
+      return normals(parameters, dtype, TRUNCATION);
     },
   };
 
@@ -91,7 +97,7 @@
    */
   function follow(recipe, buffer, format, words) {
     var values = new (/i$/.test(format) ? Int32Array : Float32Array)(buffer);
-    var valueAt = RECIPES[recipe.kind](recipe.parameters.map(Number), recipe.dtype === "int32");
+    var valueAt = RECIPES[recipe.kind](recipe.parameters.map(Number), recipe.dtype);
     for (var i = 0; i < recipe.count; i++) {
       var value = valueAt(recipe.first + i);
       if (recipe.dtype !== "float32")

@@ -49,6 +49,11 @@
     }
   }
 
+  /** @param {number} value */
+  function float32(value) {
+    return new Float32Array([value])[0];
+  }
+
   /** @param {number} a @param {number} b @param {number} tolerance */
   function within(a, b, tolerance) {
     return a === b || (isNaN(a) && isNaN(b)) || Math.abs(a - b) <= tolerance;
@@ -67,6 +72,11 @@
       size += check.size;
       check.samples.forEach(function (/** @type {any[]} */ row) {
         var sample = row.map(Number);
+        // The text has only enough digits to tell float32 values apart.
+        if (!check.whole) {
+          sample[1] = float32(sample[1]);
+          sample[3] = float32(sample[3]);
+        }
         var value = elementAt(check, reads, sample[0]);
         checked++;
         asRecorded = asRecorded && within(value, sample[3], 0);
@@ -173,14 +183,18 @@
       if (missing.length)
         throw Playground.runner.refusal("limit", "it lacks " + missing.join(", and "));
     } catch (error) {
-      return done({
-        verdict: judgeError(error).verdict,
-        message:
-          "This device cannot run the recording: " +
-          error.message +
-          ". Record it again under the profile below.",
-      });
+      var refusal = judgeError(error);
+      var advice = error.kind === "no-webgl" ? "" : " Record it again under the profile below.";
+      refusal.message = "This device cannot run the recording: " + refusal.message + advice;
+      return done(refusal);
     }
+    var sources = recording.shaders.map(function (/** @type {number[]} */ numbers) {
+      return numbers
+        .map(function (number) {
+          return recording.lines[number];
+        })
+        .join("\n");
+    });
     /** @type {Judgement[]} */
     var judgements = [];
     /** @type {boolean[]} */
@@ -202,7 +216,7 @@
         ? judgeError(error)
         : isMoot
           ? { verdict: null, message: "not judged, since a step before it failed." }
-          : judge(step, outcome, recording.sources);
+          : judge(step, outcome, sources);
       tainted.push(isMoot || replay.failed(judgement.verdict));
       judgements.push(judgement);
       onStep(step, judgement);
@@ -221,11 +235,7 @@
       } catch (error) {
         return settle(step, error, null);
       }
-      run.execute(
-        { sources: recording.sources, commands: step.commands },
-        buffers,
-        settle.bind(null, step)
-      );
+      run.execute({ sources: sources, commands: step.commands }, buffers, settle.bind(null, step));
     }
 
     next();

@@ -101,7 +101,7 @@ def _from_data(data: object) -> Profile:
     if not isinstance(data, Mapping):
         raise InvalidInputError('A device profile is a JSON object, such as {"webgl": 1}.')
     version = data.get("version", FORMAT_VERSION)
-    if type(version) is not int or version < 1:
+    if type(version) not in (int, float) or not version >= 1:
         raise _bad("version", version, f"{FORMAT_VERSION}")
     if version > FORMAT_VERSION:
         raise InvalidInputError(

@@ -1,7 +1,7 @@
 """One HTML file that runs a repro's shaders and draws on a phone too old for the playground."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from importlib import resources
 from string import Template
@@ -59,7 +59,7 @@ async def replay_html(repro: Repro, host: Host, inputs: Mapping[str, Array] | No
         },
         "needs": needs,
         "steps": steps,
-        "sources": list(encoder.sources),
+        **_by_line(encoder.sources),
     }
     scripts = (await host.call("replay.scripts", {})).payload
     page = resources.files(__package__).joinpath("replay.html").read_text(encoding="utf-8")
@@ -67,6 +67,16 @@ async def replay_html(repro: Repro, host: Host, inputs: Mapping[str, Array] | No
     return Template(page).substitute(
         recording=data.replace("<", r"\u003c"), scripts="\n".join(scripts)
     )
+
+
+def _by_line(sources: Iterable[str]) -> dict[str, Any]:
+    """Shaders have most of their lines in common, so each line is stored once."""
+    numbers: dict[str, int] = {}
+    shaders = [
+        [numbers.setdefault(line, len(numbers)) for line in source.split("\n")]
+        for source in sources
+    ]
+    return {"lines": list(numbers), "shaders": shaders}
 
 
 def _needs(commands: Sequence[Command]) -> dict[str, Any]:
@@ -134,22 +144,22 @@ def _steps(
     for step, observation, texels in zip(report.steps, observations, reads, strict=False):
         inputs = sorted({makers[tensor.id] for tensor in step.call.inputs})
         drift = max((drifts[index] for index in inputs), default=0.0)
-        drifts.append(drift + max(map(replay_checks.relative_tolerance, step.results), default=0.0))
+        drifts.append(drift + replay_checks.relative_tolerance(step))
+        failed = bool(step.verdict and step.verdict.failed)
         # After a failure, what was expected here rests on wrong inputs.
-        results = () if tainted.intersection(inputs) else step.results
-        if not results or (step.verdict and step.verdict.failed):
+        is_moot = not tainted.isdisjoint(inputs)
+        if failed or is_moot:
             tainted.add(step.index)
-        found = (replay_checks.check_of(r, texels, count, _AMPLIFICATION * drift) for r in results)
-        checks = list(filter(None, found))
+        slack = _AMPLIFICATION * drift
+        checks = [] if is_moot else replay_checks.checks_of(step, texels, count, slack)
+        has_built = all(program.ok or program.read_back for program in step.programs)
         steps.append(
             {
-                "name": step.name,
-                "title": f"{step.name} ({step.call.op}, line {step.call.position.line})",
+                "title": f"{step.name} = {step.call.op} on line {step.call.position.line}",
                 "inputs": inputs,
                 "recorded": {"verdict": step.verdict, "message": step.message},
                 # The engine gave up before any shader could, so there is nothing to try again.
-                "carried": bool(step.verdict and step.verdict.failed and not checks)
-                and all(program.ok for program in step.programs),
+                "carried": failed and has_built and not checks and not is_moot,
                 "commands": _commands(observation, generated, encoder),
                 "checks": checks,
             }
@@ -182,7 +192,6 @@ def _pasted(report: Report, encoder: Encoder) -> tuple[dict[str, Any], list[dict
     webgl = 2 if "#version 300" in source else 1
     draw = Draw(vertex_shader_for(source, webgl), source, 0, {})
     step = {
-        "name": "shader",
         "title": "The pasted shader",
         "inputs": [],
         "recorded": {"verdict": report.verdict, "message": report.message},

@@ -8,50 +8,64 @@ import numpy as np
 
 from playground.engines.wire import json_number
 from playground.graph import Array
-from playground.report import Comparison
+from playground.report import Comparison, StepReport, Verdict
 
 # tf.js's shader that reads floats through bytes can be off in the last bits.
 _READ_ERROR = 2.0**-18
 
 
-def check_of(
-    result: Comparison, reads: Sequence[Array], count: int, drift: float
-) -> dict[str, Any] | None:
-    """None if the result is not in the step's reads. `drift` is relative to its magnitude."""
-    if result.gpu is None or result.expected is None or not result.gpu.size:
-        return None
-    is_whole = result.tensor.dtype != "float32"
-    for first, lanes, planes in _layouts(reads, result.gpu.size):
-        found = np.concatenate(planes)[: result.gpu.size].astype(np.float64)
-        found = np.floor(found + 0.5) if is_whole else found
-        if np.allclose(found, result.gpu.ravel(), rtol=_READ_ERROR, atol=0, equal_nan=True):
-            return {
-                "name": result.name,
-                "size": result.gpu.size,
-                "read": first,
-                "lanes": lanes,
-                "whole": is_whole,
-                "slack": json_number(drift * result.magnitude + 2 * _honest_error(result)),
-                "samples": _samples(result, found, count),
-            }
-    return None
+def checks_of(
+    step: StepReport, reads: Sequence[Array], count: int, drift: float
+) -> list[dict[str, Any]]:
+    """One for each result that is in the step's reads. `drift` is relative to its magnitude."""
+    checks = []
+    unused = 0
+    for result in step.results:
+        if result.gpu is None or result.expected is None or not result.gpu.size:
+            continue
+        is_whole = result.tensor.dtype != "float32"
+        for span, lanes, values in _layouts(reads, unused, result.gpu.size):
+            found = np.floor(values + 0.5) if is_whole else values
+            if np.allclose(found, result.gpu.ravel(), rtol=_READ_ERROR, atol=0, equal_nan=True):
+                slack = drift * result.magnitude + 2 * _honest_error(step, result)
+                checks.append(
+                    {
+                        "name": result.name,
+                        "size": found.size,
+                        "read": span.start,
+                        "lanes": lanes,
+                        "whole": is_whole,
+                        "slack": json_number(slack),
+                        "samples": _samples(result, found, count),
+                    }
+                )
+                unused = span.stop
+                break
+    return checks
 
 
-def relative_tolerance(result: Comparison) -> float:
-    """By how much, of its magnitude, another honest GPU's result may differ."""
-    if result.tolerance is None or not result.magnitude:
-        return 0.0
-    largest = np.max(result.tolerance, initial=0.0, where=np.isfinite(result.tolerance))
-    return (float(largest) + _honest_error(result)) / result.magnitude
+def relative_tolerance(step: StepReport) -> float:
+    """By how much, of their magnitude, another honest GPU's results may differ."""
+    return max(
+        (
+            float(np.max(result.tolerance, initial=0.0, where=np.isfinite(result.tolerance)))
+            / result.magnitude
+            + _honest_error(step, result) / result.magnitude
+            for result in step.results
+            if result.tolerance is not None and result.magnitude
+        ),
+        default=0.0,
+    )
 
 
-def _honest_error(result: Comparison) -> float:
-    return 0.0 if result.wrong_count else result.step_error
+def _honest_error(step: StepReport, result: Comparison) -> float:
+    return result.step_error if step.verdict is Verdict.PRECISION else 0.0
 
 
-def _layouts(reads: Sequence[Array], size: int) -> Iterator[tuple[int, int, list[Array]]]:
+def _layouts(reads: Sequence[Array], unused: int, size: int) -> Iterator[tuple[range, int, Array]]:
     """Every engine reads a tensor in flat order, with one or four values a texel."""
-    for first, lanes in itertools.product(range(len(reads)), (1, 4)):
+    # Results may be equal, so the reads that no result has claimed are tried first.
+    for first, lanes in itertools.product([*range(unused, len(reads)), *range(unused)], (1, 4)):
         planes: list[Array] = []
         for texels in reads[first:]:
             values = texels.view(np.float32) if texels.dtype == np.uint8 else texels
@@ -59,7 +73,8 @@ def _layouts(reads: Sequence[Array], size: int) -> Iterator[tuple[int, int, list
                 break
             planes.append(values[..., :lanes].ravel())
             if sum(plane.size for plane in planes) >= size:
-                yield first, lanes, planes
+                flat = np.concatenate(planes, dtype=np.float64)[:size]
+                yield range(first, first + len(planes)), lanes, flat
                 break
 
 
@@ -81,16 +96,19 @@ def _samples(result: Comparison, found: Array, count: int) -> list[list[float | 
     scattered = rng.choice(size, min(size, count), replace=False)
     failing = rng.choice(wrong, min(wrong.size, count // 4), replace=False)
     ranked = dict.fromkeys([*wrong[:1], *failing, *ends, *(size - 1 - ends), *scattered])
+    stored = np.float32 if result.tensor.dtype == "float32" else np.float64
     return [
-        [int(index), *(_short(values[index]) for values in (expected, allowed, found))]
+        [
+            int(index),
+            _short(stored(expected[index])),
+            _short(np.float64(f"{allowed[index] * 1.01:.3g}")),
+            _short(stored(found[index])),
+        ]
         for index in sorted(list(ranked)[:count])
     ]
 
 
-def _short(value: float) -> float | str:
-    number = json_number(float(value))
-    return (
-        int(number)
-        if isinstance(number, float) and number.is_integer() and abs(number) < 2**53
-        else number
-    )
+def _short(value: np.floating[Any]) -> float | str:
+    """In the fewest digits that give the same value back in its own type."""
+    number = float(str(value))
+    return int(number) if number.is_integer() and abs(number) < 2**53 else json_number(number)

@@ -194,6 +194,9 @@ def _from_own_text(paste: _Paste, profile: Profile) -> Report:
         subject = "vertex shader" if is_vertex else "shader"
         verdict = Verdict.COMPILE_ERROR
         message = f"The {subject} did not compile. {logged[0].message}"
+    elif suspects and kinds and kinds[0] in _VAGUE:
+        verdict = Verdict.COMPILE_ERROR
+        message = f"The log says that the shader did not build. {suspects[0].message}"
     elif paste.symptoms:
         verdict, message = paste.symptoms[0].verdict, paste.symptoms[0].message
         if verdict is Verdict.ENGINE_ERROR and set(kinds) & set(_VAGUE):

@@ -63,7 +63,7 @@ class Listing:
     def webgl(self) -> int:
         if 1 in self.lines:
             return 2 if re.search(r"#\s*version\s+3\d\d", self.code) else 1
-        modern = r"^\s*(?:in|out)\s[\w ]+;|\boutputColor\b|\b(?:texture|texelFetch)\s*\("
+        modern = r"^[ \t]*(?:in|out)\s[\w ]+;|\boutputColor\b|\b(?:texture|texelFetch)\s*\("
         return 2 if re.search(modern, self.code, re.MULTILINE) else 1
 
 

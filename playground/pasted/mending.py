@@ -18,8 +18,8 @@ _FIRST_DECLARATIONS = {
 # The helpers that it defines between those and `imod`.
 _FIRST_HELPERS = re.compile(r"(?i)nan|isinf|round")
 _VARYING = re.compile(
-    r"(?:^|(?<=[;}]))[ \t]*+((?:(?:flat|smooth|centroid|invariant)\s+)*)"
-    r"(?:varying|in)\s+([^;(){}]+);",
+    r"(?:^|(?<=[;}]))[ \t]*+((?:(?:flat|smooth|centroid|invariant)\s+){0,3})"
+    r"(?:varying|in)\s+([^;(){}]{1,500});",
     re.MULTILINE,
 )
 
@@ -53,7 +53,9 @@ def compilable(listing: Listing) -> str:
 def _orphaned_lines(listing: Listing) -> int:
     """How many lines come before the end of a function or struct whose start is missing."""
     depth = lowest = count = 0
-    for number, line in enumerate(listing.code.split("\n"), 1):
+    # A brace that comes first belongs to the missing line above it.
+    code = re.sub(r"\A(\s*)\{", r"\1", listing.code)
+    for number, line in enumerate(code.split("\n"), 1):
         depth += line.count("{") - line.count("}")
         if depth < lowest:
             lowest, count = depth, number
@@ -79,7 +81,7 @@ def vertex_shader_for(source: str, webgl: int) -> str:
     """One that gives the fragment shader every input that it declares."""
     code = blank_comments(source)
     keyword = "out" if webgl == 2 else "varying"
-    defines = dict(re.findall(r"^\s*#\s*define\s+(\w+)[ \t]+(\w+)\s*$", code, re.MULTILINE))
+    defines = dict(re.findall(r"^[ \t]*# *define +(\w+)[ \t]+(\w+) *$", code, re.MULTILINE))
     outputs = {
         declaration.split()[-1]: f"{qualifiers}{keyword} {declaration};"
         for qualifiers, declaration in _VARYING.findall(code)

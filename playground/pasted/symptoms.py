@@ -138,6 +138,8 @@ _GLSL = re.compile(
     r"|\bvoid\s+main\s*\(\s*(?:void\s*)?\)\s*(?:\{|$)|\bgl_Frag(?:Color|Coord|Data)\b"
     r"|^\s*+\d+:?\s++(?:float|int|i?vec\d) \w+ ?[=(;]"
 )
+_WORD = re.compile("[A-Za-z]{3}")
+_LINE_START = 2000
 _SCRIPT_REMARK = re.compile(r"(?:^|\s)//.*|^\s*+#(?!\s*version\s+\d).*|\bconsole\.\w+\(.*")
 
 
@@ -154,6 +156,10 @@ def symptoms_in(lines: Iterable[str]) -> tuple[Symptom, ...]:
 def is_pasted(text: str) -> bool:
     """Whether this is a log, a shader or a replay's result. A script's comments may quote a log."""
     uncommented = re.sub(r"(?<![\w*])/\*.*?(?:\*/|\Z)", "", text, flags=re.DOTALL)
-    lines = [_SCRIPT_REMARK.sub("", line) for line in clean_lines(uncommented)]
+    # Most of a large script is numbers, which need no closer look.
+    worded = "\n".join(
+        line[:_LINE_START] for line in uncommented.splitlines() if _WORD.search(line)
+    )
+    lines = [_SCRIPT_REMARK.sub("", line) for line in clean_lines(worded)]
     has_glsl = any(_GLSL.search(line) or driver_log.parse_line(line) for line in lines)
     return has_glsl or bool(symptoms_in(lines)) or is_replay_result(text)

@@ -54,7 +54,7 @@ def lines_of(report, kind):
     return [finding.line for finding in report.findings if finding.kind == kind]
 
 
-@pytest.mark.parametrize("first", [1, 2, 4, 12, 30])
+@pytest.mark.parametrize("first", [1, 2, 4, 10, 12, 30])
 @pytest.mark.parametrize(
     ("name", "cause"),
     [

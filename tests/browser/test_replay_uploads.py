@@ -16,7 +16,7 @@ def remade(host, texture, generated=()):
     return upload, np.array(words, np.uint32).tobytes()
 
 
-@pytest.mark.parametrize("dtype", ["float32", "int32"])
+@pytest.mark.parametrize("dtype", ["float32", "int32", "bool"])
 @pytest.mark.parametrize(
     ("kind", "parameters"),
     [
@@ -33,6 +33,7 @@ def remade(host, texture, generated=()):
 def test_recipes_agree_with_numpy_to_the_last_bit(host, kind, parameters, dtype):
     first = 1000
     values = Generated((), (first + SIZE,), dtype, kind, parameters).values[first:]
+    values = values.astype(np.int32) if dtype == "bool" else values
     recipe = Recipe(kind, parameters, dtype, first, SIZE, lanes=4)
     texture_format = "rgba32f" if dtype == "float32" else "rgba32i"
     upload, data = remade(host, CreateTexture(0, 50, 20, texture_format, values, recipe))
