@@ -4,8 +4,9 @@ int peel(inout int rest, int size) {
   int whole = rest;
   rest = whole / size;
   int left = whole - rest * size;
-  rest += left < 0 ? -1 : left >= size ? 1 : 0;
-  return whole - rest * size;
+  int slip = int(left >= size) - int(left < 0);
+  rest += slip;
+  return left - slip * size;
 }
 
 // For operands that are not negative.
@@ -15,16 +16,17 @@ int quotient(int a, int b) {
 }
 
 int texelOf(int index) {
-  return quotient(index, 4);
+  return index / 4;
 }
 
 int laneOf(int index) {
-  return peel(index, 4);
+  return index - index / 4 * 4;
 }
 
+// A texture's width is a power of two, so this division is exact.
 vec2 locate(int texel, int width, int height) {
-  int column = peel(texel, width);
-  return (vec2(column, texel) + 0.5) / vec2(width, height);
+  int row = texel / width;
+  return (vec2(texel - row * width, row) + 0.5) / vec2(width, height);
 }
 
 // Against a uniform, so that the compiler cannot decide that the two cover every case.
