@@ -9,6 +9,7 @@
     var note = banner.appendChild(document.createElement("p"));
     var profileBox = banner.appendChild(document.createElement("div"));
     profileBox.id = "measurement";
+    profileBox.style.padding = "0 12px 12px";
     note.textContent = "Measuring this device's GPU\u2026";
     Playground.device.measure(function (/** @type {any} */ error, /** @type {object} */ profile) {
       note.textContent = error

@@ -99,7 +99,7 @@
     var verdict =
       (asRecorded && step.recorded.verdict) ||
       (wrong.length ? "mismatch" : loose.length ? "precision" : "match");
-    if (asRecorded && replay.failed(verdict) && !off.length) {
+    if (asRecorded && verdict !== "match" && !off.length) {
       return { verdict: verdict, message: "the same values as recorded. " + step.recorded.message };
     }
     if (!off.length) return { verdict: verdict, message: "all " + scope + " are right." };

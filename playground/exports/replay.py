@@ -185,8 +185,7 @@ def _commands(
 
 def _pasted(report: Report, encoder: Encoder) -> tuple[dict[str, Any], list[dict[str, Any]]]:
     """A pasted shader is compiled, and not drawn."""
-    # With no renderer, the listing was too partial to compile.
-    if not report.pasted or not report.renderer:
+    if not report.pasted or any(finding.kind == "too-partial" for finding in report.findings):
         return {}, []
     source = report.pasted[0].source
     webgl = 2 if "#version 300" in source else 1

@@ -88,6 +88,8 @@ async def _by_compiling(paste: _Paste, listing: Listing, host: Host, profile: Pr
     source = mending.compilable(listing)
     build, renderer = await _build(host, profile, source, listing.webgl)
     log = build.log
+    if build.ok and any(error.line in listing.missing for error in paste.errors):
+        return replace(_from_own_text(paste, profile), renderer=renderer)
     if not build.ok and not build.findings and listing.missing:
         log = _errors_despite_gaps(build.log, listing, paste)
         if not log:
@@ -209,7 +211,7 @@ def _from_own_text(paste: _Paste, profile: Profile) -> Report:
     findings = [*logged, *suspects, *paste.findings(vague=not paste.errors)]
     if listing and not is_vertex:
         note = f"The listing, {_spans(sorted(listing.lines))}, is too partial to compile here."
-        findings.append(Finding("missing-lines", note))
+        findings.append(Finding("too-partial", note))
         message += f" {note}"
     # The log of a vertex shader must not be shown against the lines of a fragment shader.
     is_shown = listing and listing.is_vertex == is_vertex

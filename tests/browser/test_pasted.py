@@ -100,6 +100,11 @@ def test_no_cut_of_a_sound_listing_invents_an_error(report_on):
             assert not any(program.log for program in report.programs)
 
 
+def test_a_listing_without_its_faulty_line_is_not_called_sound(report_on):
+    report = report_on(re.sub(r".* 110 .*\n", "", log("leaked-value-0.6.1")))
+    assert (report.verdict, lines_of(report, "logged-error")) == ("compile-error", [110])
+
+
 def test_a_few_lines_are_explained_from_their_own_text(report_on):
     whole = log("depthwise-3.7.0")
     line = error_line(whole)

@@ -77,6 +77,7 @@ def record(host):
         (Repro(case("core-ssd-input-4096"), device="galaxy-s5"), "match"),
         (Repro(case("core-split-65536"), device="no-float-render"), "match"),
         (Repro(RANDOM, device=TINY), "match"),
+        (Repro(RANDOM, device="iphone-ios12"), "precision"),
         (Repro(RANDOM, "tfjs@4.22.0"), "match"),
         (Repro(case("core-resize-bilinear"), "tfjs@0.13.5"), "match"),
         (Repro(case("matmul-dirty-padding-stock"), "tfjs@4.22.0"), "mismatch"),
@@ -90,7 +91,7 @@ def test_a_replay_gives_the_playgrounds_verdict(host, record, play, repro, verdi
     html = record(repro)
     shown = play(html)
     assert shown.verdict == host.run(run(repro, host)).verdict == verdict, shown.text
-    assert "as recorded" not in shown.text
+    assert "cannot be tried again" not in shown.text
     assert len(html.encode()) < 200_000
 
 
