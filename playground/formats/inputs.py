@@ -41,8 +41,11 @@ def is_tfjs_build(text: str) -> bool:
 
 def read_repro(text: str) -> Repro:
     """A link or a saved repro is unpacked. Any other text is the source of a new repro."""
-    if is_link(text):
-        return decode_link(text)
-    if _JSON_OBJECT.match(text) and _REPRO_KEY.search(text):
-        return load_repro(text)
+    bare = text.strip()
+    if bare.startswith("```") and bare.endswith("```"):
+        bare = bare.partition("\n")[2].rstrip("`")
+    if is_link(bare):
+        return decode_link(bare)
+    if _JSON_OBJECT.match(bare) and _REPRO_KEY.search(bare):
+        return load_repro(bare)
     return Repro(text)

@@ -63,7 +63,7 @@ class ShaderEditor(JSComponent):
         self._edits_heard = 0
 
     def show(self, **shader: Any) -> None:
-        """Takes `key`, `source`, `original` (to diff against), `editable` and `marks`."""
+        """Takes `key`, `source`, `original` (to diff against), `at_end`, `editable` and `marks`."""
         self.shader = {**shader, "edits": self._edits_heard}
 
     def reveal(self, line: int) -> None:

@@ -17,6 +17,9 @@ from playground.report import Report, StepReport, Verdict
 from playground.repro import Repro, ShaderEdit
 from playground.run import load, run
 
+# Each one repaints the page, which costs more than a small step does.
+_PROGRESS_UPDATES = 100
+
 
 class PageHost(Host, Protocol):
     def notify(self, method: str, payload: Mapping[str, Any], buffers: Any = ()) -> None:
@@ -206,7 +209,8 @@ class Session:
             return
 
         def on_step(step: StepReport, total: int) -> None:
-            self.progress(f"Step {step.index + 1} of {total}", (step.index + 1) / total)
+            if step.index % (total // _PROGRESS_UPDATES + 1) == 0:
+                self.progress(f"Step {step.index + 1} of {total}", (step.index + 1) / total)
 
         report = await run(repro, self.host, inputs=inputs, graph=graph, on_step=on_step)
         # Let messages in first: an edit or a Stop that is waiting makes this report stale.

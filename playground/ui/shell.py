@@ -7,7 +7,7 @@ from typing import Any
 from playground.errors import InvalidInputError
 from playground.formats.draft import read_draft
 from playground.formats.inputs import decode_text, is_tfjs_build, read_repro
-from playground.formats.link import decode_link, encode_link, is_link, link_or_none
+from playground.formats.link import decode_link, encode_link, link_or_none
 from playground.formats.saved import dump_repro, to_fields
 from playground.host import Reply
 from playground.ops import FUNCTIONS, METHODS
@@ -15,6 +15,9 @@ from playground.repro import Repro
 from playground.ui.session import Change, Hold, Session
 from playground.ui.toolbox import Toolbox
 from playground.worker.host import Buffers, Handler
+
+# Firefox opens no address longer than 2^20 characters.
+_MAX_ADDRESS = 1_000_000
 
 
 class Shell:
@@ -44,7 +47,10 @@ class Shell:
 
     def send_repro(self, change: Change) -> None:
         repro = self._session.repro
-        self._notify("page.repro", repro=to_fields(repro), link=link_or_none(repro), change=change)
+        link = link_or_none(repro)
+        if link and len(link) > _MAX_ADDRESS:
+            link = None
+        self._notify("page.repro", repro=to_fields(repro), link=link, change=change)
 
     def send_status(self) -> None:
         session = self._session
@@ -79,13 +85,15 @@ class Shell:
 
     def _edit(self, payload: Mapping[str, Any], buffers: Buffers) -> None:
         source = payload["source"]
-        if not is_link(source):
-            self._session.update(replace(self._session.repro, source=source))
-            return
         try:
-            self._session.open(decode_link(source))
+            pasted = read_repro(source)
         except InvalidInputError as error:
             self._session.refuse(error, source)
+            return
+        if pasted == Repro(source):
+            self._session.update(replace(self._session.repro, source=source))
+        else:
+            self._session.open(pasted)
 
     def _files(self, payload: Mapping[str, Any], buffers: Buffers) -> None:
         files = dict(zip(payload["names"], map(bytes, buffers), strict=True))
@@ -110,9 +118,12 @@ class Shell:
 
     def _link(self, payload: Mapping[str, Any], buffers: Buffers) -> dict[str, str]:
         try:
-            return {"link": encode_link(self._session.repro)}
+            link = encode_link(self._session.repro)
         except InvalidInputError as error:
             return {"error": error.message}
+        if len(link) > _MAX_ADDRESS:
+            return {"error": "Browsers would not open a link this long. Save it as a file."}
+        return {"link": link}
 
     def _save(self, payload: Mapping[str, Any], buffers: Buffers) -> None:
         try:

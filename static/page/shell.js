@@ -10,7 +10,7 @@ import { setUpTheme } from "./theme.js";
 import { ScriptEditor } from "./views/script-editor.js";
 
 const TYPING_PAUSE_MILLISECONDS = 120;
-const STOP_PATIENCE_MILLISECONDS = 3000;
+const STOP_PATIENCE_MILLISECONDS = 1500;
 
 /**
  * @param {import("./channel.js").Channel} channel
@@ -185,7 +185,11 @@ class Shell {
     if (change === "changed") this.#written = true;
     else if (change === "opened") this.#written = false;
     if ((link ?? "") !== location.hash && !(stale && change === "arrived")) {
-      history[isNew ? "pushState" : "replaceState"](null, "", link ?? location.pathname);
+      try {
+        history[isNew ? "pushState" : "replaceState"](null, "", link ?? location.pathname);
+      } catch {
+        // Safari limits how often the address may change. The draft has the latest all the same.
+      }
     }
     this.#save({ repro: { ...repro, source: this.#editor.text }, link: location.hash });
   }

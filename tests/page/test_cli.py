@@ -90,9 +90,10 @@ def test_a_core_case_is_in_the_gallery_and_gives_its_values(gallery, case):
 
 
 def test_several_inputs_in_order_with_tensors_from_files(playground, tmp_path):
-    (tmp_path / "a.js").write_text("const y = tf.neg(x);\nconst z = tf.tensor1d([NaN, -Infinity]);")
-    (tmp_path / "b.js").write_text("const y = tf.sum(photo, 2);", encoding="utf-16")
-    (tmp_path / "c.js").write_text("const a = tf.ones([2]);\nconst y = tf.add(a, tf.ones([3]));")
+    start = "const y = tf.neg(x), grey = tf.sum(photo, 2);\n"
+    (tmp_path / "a.js").write_text(start + "const z = tf.tensor1d([NaN, -Infinity]);")
+    (tmp_path / "b.js").write_text(start, encoding="utf-16")
+    (tmp_path / "c.js").write_text(start + "const z = tf.add(y, tf.ones([3]));")
     np.save(tmp_path / "x.npy", np.array([[1, 2], [3, 4]]).T)
     Image.new("RGB", (2, 1), (1, 2, 4)).save(tmp_path / "photo.png")
     sources = ["a.js", "absent.js", "b.js", "c.js"]
@@ -108,7 +109,7 @@ def test_several_inputs_in_order_with_tensors_from_files(playground, tmp_path):
     assert a["outputs"]["z"]["gpu"] == ["NaN", "-Infinity"]
     assert decode_link(a["link"]).options == {"layout": "unpacked"}
     assert "absent.js" in absent["message"]
-    assert b["outputs"]["y"]["gpu"] == [7, 7]
+    assert b["outputs"]["grey"]["gpu"] == [7, 7]
     assert c["position"]["line"] == 2
 
 

@@ -50,6 +50,7 @@ def test_version_1_links_open(fixture):
 def test_version_1_files_and_drafts_open():
     repro = spelt_out(V1["draft"]["repro"])
     assert read_repro(json.dumps(V1["saved"])) == repro
+    assert read_repro(f"```json\n{json.dumps(V1['saved'])}\n```") == repro
     assert read_draft(V1["draft"]) == Draft(repro, finished=False)
 
 
@@ -63,6 +64,7 @@ def test_links_and_files_keep_every_field(repro):
     "text",
     [
         f"https://example.org/a/b/?q=1{LINK}\r\n",
+        f"```\n{LINK}\n```\n",
         f"<https://example.org/{LINK}>.",
         f"[repro](https://example.org/{LINK})",
         f"https://example.org/%23{LINK[1:]}",

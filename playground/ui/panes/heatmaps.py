@@ -13,7 +13,7 @@ from markupsafe import Markup
 
 from playground.graph import Array
 from playground.ui.components import Html, column
-from playground.ui.markup import html, join
+from playground.ui.markup import brief, html, join
 from playground.ui.picture import Picture, difference
 
 _HEIGHT = 150
@@ -72,13 +72,13 @@ class Heatmaps:
             "x": ((columns + 0.5) / wrong.shape[1]).tolist(),
             "y": (1 - (rows + 0.5) / wrong.shape[0]).tolist(),
         }
-        span = f"{low:.3g} to {high:.3g}"
+        span = f"{brief(low)} to {brief(high)}"
         captions = (
             _caption("GPU", span, Viridis256),
             _caption("Reference", span, Viridis256),
             _caption(
                 "Difference",
-                f"up to {error.max():.2g}" if error.any() else "none",
+                f"up to {brief(error.max())}" if error.any() else "none",
                 _WRONG if wrong.any() else _WITHIN_TOLERANCE,
             ),
         )

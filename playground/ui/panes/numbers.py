@@ -6,7 +6,7 @@ import numpy as np
 from markupsafe import Markup
 
 from playground.graph import Array
-from playground.ui.markup import button, html, join, shape_text
+from playground.ui.markup import brief, button, html, join, shape_text
 
 PAGE_ROWS = 12
 
@@ -25,7 +25,7 @@ def numbers_table(
             _number(gpu.flat[index]),
             _number(reference.flat[index]),
             _signed_difference(gpu.flat[index], reference.flat[index]),
-            "" if tolerance is None else _number(tolerance.flat[index], digits=2),
+            "" if tolerance is None else _number(tolerance.flat[index], short=True),
         )
         for index in range(start, end)
     )
@@ -57,14 +57,13 @@ def _coordinates(index: int, shape: tuple[int, ...]) -> str:
 
 def _signed_difference(gpu: Any, reference: Any) -> str:
     same = gpu == reference or (np.isnan(gpu) and np.isnan(reference))
-    return "0" if same else _number(float(gpu) - float(reference), digits=2)
+    return "0" if same else _number(float(gpu) - float(reference), short=True)
 
 
-def _number(value: Any, digits: int = 8) -> str:
+def _number(value: Any, *, short: bool = False) -> str:
     if isinstance(value, np.integer | np.bool_):
         return str(int(value))
     if np.isfinite(value):
-        # An int32 in a float64 reference is shown whole.
-        whole = digits > 2 and value == int(value) and abs(value) <= 2**31
-        return f"{value:.0f}" if whole else f"{value:.{digits}g}"
+        # Nine digits tell any two float32 values apart.
+        return brief(value) if short else f"{value:.9g}"
     return "NaN" if np.isnan(value) else "Infinity" if value > 0 else "-Infinity"

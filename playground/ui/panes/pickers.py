@@ -26,13 +26,13 @@ class Pickers:
         # True while the widgets are being set from the repro, which is no choice of the user's.
         self._following = False
         self._engine = self._picker(Select, "Engine", self._with_engine)
-        self._version = self._picker(TextInput, "Version", _with_version, placeholder="3.10.0")
+        self._version = self._picker(TextInput, "Version", _with_version, placeholder="e.g. 3.10.0")
         self._device = self._picker(Select, "Device", _with_device)
         self._options = {key: self._picker(Select, key, _with_option(key)) for key in CHOICES}
         self._flags = self._picker(
-            TextInput, "Flags", _with_flags, placeholder="WEBGL_PACK=false backend=cpu"
+            TextInput, "Flags", _with_flags, placeholder="e.g. WEBGL_PACK=false backend=cpu"
         )
-        self._version.styles = {"width": "140px"}
+        self._version.styles = {"width": "160px"}
         self._flags.styles = {"flex": "1 1 260px", "max-width": "640px"}
         self.view = row(
             self._engine, self._version, self._device, *self._options.values(), self._flags

@@ -40,9 +40,11 @@ class ShaderPane:
         self._head.show(_head(programs, index, edited=edit is not None))
         self._log.show(_log(program, findings) if current else hint("Ctrl+Enter runs your edit."))
         self._editor.show(
-            key=f"{step}:{index}",
+            key=f"{step}:{index}:{self._session.repro.engine}",
             source=program.source if edit is None else edit,
             original=None if edit is None else program.original or program.source,
+            # tf.js opens every shader with the same long library.
+            at_end=step is not None and self._session.repro.engine != "own",
             editable=step is not None,
             marks=_marks(program, findings) if current else [],
         )
@@ -57,7 +59,7 @@ class ShaderPane:
         step, programs = self._programs()
         if self._choice and self._choice[0] == step and self._choice[1] < len(programs):
             return self._choice[1]
-        return min(range(len(programs)), key=lambda i: (programs[i].read_back, programs[i].ok))
+        return _main_program(programs)
 
     def _edit(self, step: int | None, index: int) -> str | None:
         edits = self._session.repro.edits
@@ -86,19 +88,27 @@ class ShaderPane:
             self._session.edit_shader(step.index, int(index), None)
 
     def _on_edit(self, key: str, source: str) -> None:
-        step, index = map(int, key.split(":"))
+        step, index = map(int, key.split(":")[:2])
         self._choice = (step, index)
         self._session.edit_shader(step, index, source)
+
+
+def _main_program(programs: tuple[Program, ...]) -> int:
+    """The one that failed, else the last that computes: those before it only prepare its inputs."""
+    own = [(index, program) for index, program in enumerate(programs) if not program.read_back]
+    failed = (index for index, program in own if not program.ok)
+    computing = (index for index, program in reversed(own) if program.op != "dataSync")
+    return next(failed, next(computing, 0))
 
 
 def _head(programs: tuple[Program, ...], index: int, *, edited: bool) -> Markup:
     program = programs[index]
     pieces = [
-        button(f"{i + 1} {each.op}{'' if each.ok else ' ✕'}", "program", i, pressed=i == index)
+        button(f"{i + 1}{'' if each.ok else ' ✕'}", "program", i, pressed=i == index)
         for i, each in enumerate(programs)
+        if len(programs) > 1
     ]
-    if len(programs) == 1:
-        pieces = [html('<b class="mono">{}</b>', program.op)]
+    pieces.append(html('<b class="mono">{}</b>', program.op))
     if program.read_back:
         pieces.append(tag("read-back: not part of the verdict"))
     if program.shared_with is not None:

@@ -6,7 +6,7 @@ from markupsafe import Markup
 
 from playground.report import StepReport
 from playground.ui.components import Html
-from playground.ui.markup import badge, count, hint, html, join, shape_text, tag
+from playground.ui.markup import badge, brief, count, hint, html, join, shape_text, tag
 from playground.ui.session import Session
 
 
@@ -78,4 +78,4 @@ def _notes(step: StepReport) -> Iterator[str]:
 def _errors(step: StepReport) -> str:
     own = max((result.step_error for result in step.results), default=0)
     total = max((result.end_to_end_error for result in step.results), default=0)
-    return f"error {own:.2g} · end to end {total:.2g}" if own or total else ""
+    return f"error {brief(own)} · end to end {brief(total)}" if own or total else ""

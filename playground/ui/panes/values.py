@@ -8,7 +8,7 @@ from markupsafe import Markup
 from playground.analysis.tolerance import wrong_elements
 from playground.report import Comparison, StepReport
 from playground.ui.components import Html, column
-from playground.ui.markup import button, count, hint, html, join, shape_text
+from playground.ui.markup import brief, button, count, hint, html, join, shape_text
 from playground.ui.panes.heatmaps import Heatmaps
 from playground.ui.panes.numbers import numbers_table
 from playground.ui.picture import picture, worst_element
@@ -90,6 +90,7 @@ class ValuesPane:
             first = max(0, self._result - _MAX_RESULT_BUTTONS // 2)
             near = list(enumerate(step.results))[first : first + _MAX_RESULT_BUTTONS]
             names = [button(each.name, "result", i, pressed=i == self._result) for i, each in near]
+        in_banner = self._session.report and self._session.report.message == step.message
         return html(
             '<div class="padded row">{}<span class="muted">{} {}</span><span class="end">{} {}'
             "</span></div>{}",
@@ -98,7 +99,7 @@ class ValuesPane:
             result.tensor.dtype,
             button("This step", "reference", "step", pressed=not self._end_to_end),
             button("End to end", "reference", "script", pressed=self._end_to_end),
-            hint(step.message) if step.verdict != "match" else "",
+            "" if step.verdict == "match" or in_banner else hint(step.message),
         )
 
     def _describe(self, step: StepReport, result: Comparison) -> Markup:
@@ -124,8 +125,9 @@ def _facts(step: StepReport, result: Comparison) -> Iterator[tuple[str, str]]:
         yield (
             "Error",
             (
-                f"{result.step_error:.2g} in this step, {result.end_to_end_error:.2g} end to end, "
-                f"on values up to {result.magnitude:.3g}"
+                f"{brief(result.step_error)} in this step, "
+                f"{brief(result.end_to_end_error)} end to end, "
+                f"on values up to {brief(result.magnitude)}"
             ),
         )
     if layout := result.layout:

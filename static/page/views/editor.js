@@ -104,12 +104,20 @@ export function highlightLine(view, line) {
 }
 
 /**
- * Scrolls the editor only: on a phone, the page must stay where it is.
  * @param {EditorView} view
  * @param {number} line
  */
 export function revealLine(view, line) {
   highlightLine(view, line);
+  scrollToLine(view, line);
+}
+
+/**
+ * Scrolls the editor only: on a phone, the page must stay where it is.
+ * @param {EditorView} view
+ * @param {number} line
+ */
+export function scrollToLine(view, line) {
   const { doc } = view.state;
   const start = doc.line(Math.max(1, Math.min(line, doc.lines))).from;
   view.requestMeasure({

@@ -5,7 +5,7 @@ import { unifiedMergeView } from "@codemirror/merge";
 import { Compartment, EditorState } from "@codemirror/state";
 import { EditorView } from "@codemirror/view";
 
-import { basics, revealLine, showMarks } from "./editor.js";
+import { basics, revealLine, scrollToLine, showMarks } from "./editor.js";
 
 /** @param {{model: any, el: HTMLElement}} context */
 export function renderShaderEditor({ model, el }) {
@@ -29,7 +29,7 @@ export function renderShaderEditor({ model, el }) {
       const readOnly = EditorState.readOnly.of(!editable);
       const extensions = [basics("Shader"), cppLanguage, readOnly, diff.of([]), onChange];
       view.setState(EditorState.create({ doc: source, extensions }));
-      if (key !== shownKey) view.scrollDOM.scrollTo(0, 0);
+      if (key !== shownKey) scrollToLine(view, model.shader.at_end ? view.state.doc.lines : 1);
       [shownKey, shownOriginal] = [key, null];
     }
     if (original !== shownOriginal) showDiff(original);
