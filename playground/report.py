@@ -118,6 +118,8 @@ class Report:
     position: Position | None = None
     # Programs that belong to no step: a pasted shader.
     pasted: tuple[Program, ...] = ()
+    # By tensor id: what slicing a tall one by rows would need on this device.
+    row_slicing: Mapping[int, str] = field(default_factory=dict)
 
     @property
     def first_divergence(self) -> StepReport | None:

@@ -9,23 +9,24 @@ from playground.analysis.cost import check_limits
 from playground.analysis.judge import Judge
 from playground.devices.profiles import Profile, resolve
 from playground.devices.shortfall import shortfalls
+from playground.devices.slicing import row_slicing
 from playground.engines.observation import Engine, Observation
 from playground.engines.own import OwnEngine
 from playground.engines.tfjs import TfjsEngine
 from playground.errors import DeviceLimitError, EngineError, InvalidInputError, NoWebGLError
 from playground.graph import Array, Graph
 from playground.host import Host
+from playground.models.annotations import parse_annotated, with_notes
 from playground.pasted import examine, is_pasted
 from playground.report import Finding, Report, StepReport, Verdict
 from playground.repro import Repro
-from playground.script import parse
 
 # Judging a step with more elements than this is worth a pause, in which Stop can be heard.
 _PAUSE_ELEMENTS = 2**16
 
 
 def load(repro: Repro, inputs: Mapping[str, Array] | None = None) -> Graph:
-    graph = parse(repro.source, inputs or {})
+    graph = parse_annotated(repro.source, inputs or {})
     check_limits(graph)
     return graph
 
@@ -68,8 +69,12 @@ async def run(
                     on_step(step, len(graph.steps))
                 if sum(tensor.size for tensor in step.call.results) > _PAUSE_ELEMENTS:
                     await asyncio.sleep(0)
-        report = judge.report(engine.renderer)
-        return replace(report, findings=(*report.findings, *await shortfalls(host, profile)))
+        report = with_notes(judge.report(engine.renderer), repro.source)
+        return replace(
+            report,
+            findings=(*report.findings, *await shortfalls(host, profile)),
+            row_slicing=await row_slicing(host, profile, report.steps),
+        )
     except InvalidInputError as error:
         place = error.position
         where = f"Line {place.line}, column {place.column}: " if place else ""

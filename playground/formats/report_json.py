@@ -12,6 +12,11 @@ MAX_LISTED_VALUES = 10_000
 
 def report_json(report: Report) -> dict[str, Any]:
     divergence = report.first_divergence
+    layouts = {
+        result.tensor.id: _layout(result, step, report)
+        for step in report.steps
+        for result in step.results
+    }
     return {
         "verdict": report.verdict.value,
         "message": report.message,
@@ -19,13 +24,19 @@ def report_json(report: Report) -> dict[str, Any]:
         "renderer": report.renderer,
         "draws": report.draws,
         "first_divergence": divergence and _place(divergence),
-        "steps": [_step(step) for step in report.steps],
+        "steps": [
+            _step(step) | {"layouts": [layouts[result.tensor.id] for result in step.results]}
+            for step in report.steps
+        ],
         "programs": [
             *(_program(program, None) for program in report.pasted),
             *(_program(program, step.index) for step in report.steps for program in step.programs),
         ],
         "findings": [asdict(finding) for finding in report.findings],
-        "outputs": {name: _output(output) for name, output in report.outputs.items()},
+        "outputs": {
+            name: _output(output) | {"layout": layouts.get(output.tensor.id)}
+            for name, output in report.outputs.items()
+        },
     }
 
 
@@ -39,6 +50,19 @@ def _step(step: StepReport) -> dict[str, Any]:
         "verdict": step.verdict and step.verdict.value,
         "message": step.message,
         "draws": step.draws,
+    }
+
+
+def _layout(result: Comparison, step: StepReport, report: Report) -> dict[str, Any] | None:
+    if result.layout is None:
+        return None
+    return {
+        "shape": list(result.tensor.shape),
+        "format": result.layout.format,
+        "lanes": result.layout.lanes,
+        "slices": [list(size) for size in result.layout.slices],
+        "units": step.units,
+        "by_rows": report.row_slicing.get(result.tensor.id),
     }
 
 

@@ -23,13 +23,15 @@ _WITHIN_TOLERANCE = interp_palette(["#8899aa26", "#5b7fb0ff"], 64)
 _WRONG = interp_palette(["#ff9d2e", "#d91e00"], 64)
 # Up to this many wrong cells get a ring each, since one cell may be a single pixel.
 _MAX_RINGS = 24
-_TOOLTIPS = [("element", "@index{0}"), ("GPU", "@gpu{%.7g}"), ("reference", "@reference{%.7g}")]
+_TOOLTIP_FIELDS = ("@index{0}", "@gpu{%.7g}", "@reference{%.7g}")
 
 
 class Heatmaps:
-    def __init__(self, on_tap: Callable[[int], None]) -> None:
+    def __init__(
+        self, on_tap: Callable[[int], None], titles: tuple[str, str] = ("GPU", "Reference")
+    ) -> None:
         """`on_tap` gets the flat index of the element that a cell shows."""
-        self._on_tap = on_tap
+        self._on_tap, self._titles = on_tap, titles
         self._elements: Array = np.zeros((1, 1), np.int64)
         fields = ("index", "gpu", "reference", "gpu_colour", "reference_colour", "error", "wrong")
         self._cells = ColumnDataSource({field: [] for field in fields})
@@ -74,8 +76,8 @@ class Heatmaps:
         }
         span = f"{brief(low)} to {brief(high)}"
         captions = (
-            _caption("GPU", span, Viridis256),
-            _caption("Reference", span, Viridis256),
+            _caption(self._titles[0], span, Viridis256),
+            _caption(self._titles[1], span, Viridis256),
             _caption(
                 "Difference",
                 f"up to {brief(error.max())}" if error.any() else "none",
@@ -100,7 +102,8 @@ class Heatmaps:
         )
         image = self._image(plot, field, palette, _NOT_FINITE)
         formatters = {"@gpu": "printf", "@reference": "printf"}
-        plot.add_tools(HoverTool(renderers=[image], tooltips=_TOOLTIPS, formatters=formatters))
+        tooltips = list(zip(("element", *self._titles), _TOOLTIP_FIELDS, strict=True))
+        plot.add_tools(HoverTool(renderers=[image], tooltips=tooltips, formatters=formatters))
         plot.on_event(Tap, self._tapped)
         return plot
 

@@ -21,11 +21,11 @@ def numbers_table(
         html(
             '<tr class="{}"><td>{}</td><td>{}</td><td>{}</td><td>{}</td><td>{}</td></tr>',
             "bad" if wrong.flat[index] else "chosen" if index == chosen and chosen else "",
-            _coordinates(index, gpu.shape) + (" ≠" if wrong.flat[index] else ""),
-            _number(gpu.flat[index]),
-            _number(reference.flat[index]),
-            _signed_difference(gpu.flat[index], reference.flat[index]),
-            "" if tolerance is None else _number(tolerance.flat[index], short=True),
+            coordinates(index, gpu.shape) + (" ≠" if wrong.flat[index] else ""),
+            number(gpu.flat[index]),
+            number(reference.flat[index]),
+            signed_difference(gpu.flat[index], reference.flat[index]),
+            "" if tolerance is None else number(tolerance.flat[index], short=True),
         )
         for index in range(start, end)
     )
@@ -51,16 +51,16 @@ def numbers_table(
     )
 
 
-def _coordinates(index: int, shape: tuple[int, ...]) -> str:
+def coordinates(index: int, shape: tuple[int, ...]) -> str:
     return shape_text(tuple(map(int, np.unravel_index(index, shape)))).replace(" ", "")
 
 
-def _signed_difference(gpu: Any, reference: Any) -> str:
+def signed_difference(gpu: Any, reference: Any) -> str:
     same = gpu == reference or (np.isnan(gpu) and np.isnan(reference))
-    return "0" if same else _number(float(gpu) - float(reference), short=True)
+    return "0" if same else number(float(gpu) - float(reference), short=True)
 
 
-def _number(value: Any, *, short: bool = False) -> str:
+def number(value: Any, *, short: bool = False) -> str:
     if isinstance(value, np.integer | np.bool_):
         return str(int(value))
     if np.isfinite(value):

@@ -59,7 +59,7 @@ class ShaderPane:
         step, programs = self._programs()
         if self._choice and self._choice[0] == step and self._choice[1] < len(programs):
             return self._choice[1]
-        return _main_program(programs)
+        return main_program(programs)
 
     def _edit(self, step: int | None, index: int) -> str | None:
         edits = self._session.repro.edits
@@ -93,7 +93,7 @@ class ShaderPane:
         self._session.edit_shader(step, index, source)
 
 
-def _main_program(programs: tuple[Program, ...]) -> int:
+def main_program(programs: tuple[Program, ...]) -> int:
     """The one that failed, else the last that computes: those before it only prepare its inputs."""
     own = [(index, program) for index, program in enumerate(programs) if not program.read_back]
     failed = (index for index, program in own if not program.ok)

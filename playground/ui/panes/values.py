@@ -104,8 +104,11 @@ class ValuesPane:
 
     def _describe(self, step: StepReport, result: Comparison) -> Markup:
         facts = list(_facts(step, result))
-        if self._session.report and self._session.report.renderer:
-            facts.append(("Renderer", self._session.report.renderer))
+        report = self._session.report
+        if report and (slicing := report.row_slicing.get(result.tensor.id)):
+            facts.append(("By rows", f"Slicing by rows would need {slicing}"))
+        if report and report.renderer:
+            facts.append(("Renderer", report.renderer))
         rows = (html("<dt>{}</dt><dd>{}</dd>", *fact) for fact in facts)
         return html('<dl class="padded facts">{}</dl>', join(rows))
 
