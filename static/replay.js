@@ -43,7 +43,9 @@
       var values = isBytes ? new Float32Array(reads[read].buffer) : reads[read];
       var stride = isBytes ? 1 : 4 / check.lanes;
       if (index * stride < values.length) {
-        return check.whole ? Math.floor(values[index * stride] + 0.5) : values[index * stride];
+        var value = values[index * stride];
+        if (check.whole) return Math.floor(value + 0.5);
+        return Math.abs(value) === check.infinity ? value * Infinity : value;
       }
       index -= values.length / stride;
     }

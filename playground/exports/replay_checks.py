@@ -12,6 +12,7 @@ from playground.report import Comparison, StepReport, Verdict
 
 # tf.js's shader that reads floats through bytes can be off in the last bits.
 _READ_ERROR = 2.0**-18
+_LARGE_HALF = 2.0**15
 
 
 def checks_of(
@@ -26,6 +27,8 @@ def checks_of(
         is_whole = result.tensor.dtype != "float32"
         for span, lanes, values in _layouts(reads, unused, result.gpu.size):
             found = np.floor(values + 0.5) if is_whole else values
+            infinity = _infinity_in(found, result.gpu.ravel())
+            found = np.where(np.abs(found) == infinity, np.copysign(np.inf, found), found)
             if np.allclose(found, result.gpu.ravel(), rtol=_READ_ERROR, atol=0, equal_nan=True):
                 slack = drift * result.magnitude + 2 * _honest_error(step, result)
                 checks.append(
@@ -35,6 +38,7 @@ def checks_of(
                         "read": span.start,
                         "lanes": lanes,
                         "whole": is_whole,
+                        "infinity": json_number(infinity),
                         "slack": json_number(slack),
                         "samples": _samples(result, found, count),
                     }
@@ -56,6 +60,13 @@ def relative_tolerance(step: StepReport) -> float:
         ),
         default=0.0,
     )
+
+
+def _infinity_in(texels: Array, values: Array) -> float:
+    """The magnitude that stands for infinity: in half floats, our engine stores a finite one."""
+    infinite = np.flatnonzero(np.isinf(values))
+    stored = abs(float(texels[infinite[0]])) if infinite.size else np.inf
+    return stored if stored >= _LARGE_HALF else np.inf
 
 
 def _honest_error(step: StepReport, result: Comparison) -> float:

@@ -109,6 +109,17 @@ def test_a_device_that_computes_wrongly_is_caught(record, play):
     assert re.search(r"element \d+ of y is [\d.]+ and should be", shown.text)
 
 
+@pytest.mark.parametrize("device", ["iphone-ios12", "no-float-render", "native"])
+def test_infinite_results_are_checked(record, play, device):
+    html = record(
+        Repro("const y = tf.tensor([1, -2, 8]).div(tf.tensor([0, 0, 4]));", device=device)
+    )
+    shown = play(html)
+    assert "y = div on line 1: all 3 values are right" in shown.text
+    assert '[0,"Infinity",' in html
+    assert play(html.replace('[1,"-Infinity",0,"-Infinity"]', "[1,5,0,5]")).verdict == "mismatch"
+
+
 def test_the_phone_decides_what_compiles(host, record, play):
     repro = Repro(case("core-split-65536"), "tfjs@0.13.5", "galaxy-s5")
     html = record(repro)
