@@ -1,10 +1,15 @@
 """Everything needed to show the same thing again: what a link, a saved file or a draft holds."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
 from playground.graph import Setting
+
+# In a script, stands for values that come as an input. It is replaced, and never called.
+FROM_FILE = "fromFile"
+NEEDS_FILE = re.compile(rf"^const ([\w$]+) = {FROM_FILE}\(", re.MULTILINE)
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,6 @@
 """The files that the command line reads and writes."""
 
 import io
-import math
 import re
 from pathlib import Path
 
@@ -9,10 +8,10 @@ import numpy as np
 from PIL import Image, ImageOps
 
 from playground.errors import InvalidInputError
+from playground.formats.npy import check_size, is_npy, read_npy
 from playground.graph import Array
 from playground.limits import MAX_ELEMENTS
 
-_NPY_MAGIC = b"\x93NUMPY"
 # Room for the largest tensor as float64, and its header.
 _MAX_FILE_BYTES = MAX_ELEMENTS * 8 + 2**16
 _MAX_NAME_BYTES = 180
@@ -29,33 +28,16 @@ def read_file(name: str) -> bytes:
     return data
 
 
-def read_tensor(name: str) -> Array:
+def read_tensor(name: str, data: bytes | None = None) -> Array:
     """A .npy file as float32, int32 or bool; an image as float32 [height, width, 3], 0 to 255."""
-    data = read_file(name)
-    return _read_npy(name, data) if data.startswith(_NPY_MAGIC) else _read_image(name, data)
-
-
-def _read_npy(name: str, data: bytes) -> Array:
-    try:
-        array: Array = np.load(io.BytesIO(data), allow_pickle=False)
-    except (ValueError, EOFError, MemoryError) as error:
-        raise InvalidInputError(f"{name} is not a whole .npy file of numbers: {error}") from None
-    _check_size(name, array.shape)
-    if array.dtype.kind not in "biuf":
-        raise InvalidInputError(f"{name} holds {array.dtype}; a tensor is float, integer or bool.")
-    dtype = {"b": np.bool_, "f": np.float32}.get(array.dtype.kind, np.int32)
-    with np.errstate(over="ignore"):
-        tensor: Array = array.astype(dtype, order="C")
-    lost = np.isinf(tensor) & np.isfinite(array) if dtype is np.float32 else tensor != array
-    if lost.any():
-        raise InvalidInputError(f"{name} holds {array[lost][0]}, which {tensor.dtype} cannot.")
-    return tensor
+    data = read_file(name) if data is None else data
+    return read_npy(name, data) if is_npy(data) else _read_image(name, data)
 
 
 def _read_image(name: str, data: bytes) -> Array:
     try:
         with Image.open(io.BytesIO(data)) as image:
-            _check_size(name, (image.height, image.width, 3))
+            check_size(name, (image.height, image.width, 3))
             # As a browser shows it: upright, and with 16 bits scaled to 8 instead of clipped.
             upright = ImageOps.exif_transpose(image)
             if upright.mode.startswith("I;16"):
@@ -63,13 +45,6 @@ def _read_image(name: str, data: bytes) -> Array:
             return np.asarray(upright.convert("RGB"), dtype=np.float32)
     except (OSError, ValueError, Image.DecompressionBombError):
         raise InvalidInputError(f"{name} is neither a .npy file nor a whole image.") from None
-
-
-def _check_size(name: str, shape: tuple[int, ...]) -> None:
-    if math.prod(shape) > MAX_ELEMENTS:
-        raise InvalidInputError(
-            f"{name} has shape {list(shape)}, past the limit of {MAX_ELEMENTS:,} elements."
-        )
 
 
 class FileNames:

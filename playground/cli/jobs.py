@@ -2,6 +2,7 @@
 
 import argparse
 import math
+import os
 import sys
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -9,12 +10,18 @@ from pathlib import Path
 from typing import Any
 
 from playground.cli.files import read_file, read_tensor
+from playground.cli.models import model_in_file, model_in_folder
 from playground.errors import InvalidInputError
-from playground.formats.inputs import decode_text, read_repro
+from playground.formats.inputs import decode_text, read_inputs, read_repro
 from playground.formats.link import decode_link
+from playground.formats.npy import is_npy
 from playground.formats.saved import is_portable, parse_json
 from playground.formats.settings import parse_setting, with_engine
 from playground.graph import Array, Setting
+from playground.models.files import ModelFiles, is_model
+from playground.models.importer import import_model
+from playground.models.inputs import RANGES, Feed, Image
+from playground.models.topology import read_model
 from playground.repro import Repro
 
 
@@ -34,7 +41,8 @@ class Configuration:
     build: str | None
     device: str | Mapping[str, Any] | None
     options: Mapping[str, Setting]
-    inputs: Mapping[str, Array]
+    inputs: Mapping[str, Feed]
+    value_range: str | None = None
 
     @classmethod
     def read(cls, arguments: argparse.Namespace) -> "Configuration":
@@ -44,13 +52,35 @@ class Configuration:
             device=arguments.device and _read_device(arguments.device),
             options=dict(map(parse_setting, arguments.set)),
             inputs=dict(map(_read_input, arguments.input)),
+            value_range=arguments.range,
         )
+
+    def job(self, argument: str) -> Job:
+        """What an INPUT asks for."""
+        if names_link(argument):
+            return self.apply(decode_link(argument))
+        if argument != "-" and os.path.isdir(argument):  # noqa: PTH112  (it never raises)
+            return self._model_job(model_in_folder(Path(argument)))
+        data = sys.stdin.buffer.read() if argument == "-" else read_file(argument)
+        if is_model(data):
+            return self._model_job(model_in_file(Path(argument), data))
+        text = decode_text(data)
+        job = self.apply(read_repro(text))
+        return replace(job, inputs={**read_inputs(text), **job.inputs})
+
+    def _model_job(self, files: ModelFiles) -> Job:
+        imported = import_model(read_model(files), self.inputs, self.value_range)
+        return replace(self.apply(Repro(imported.source)), inputs=imported.inputs)
 
     def apply(self, repro: Repro) -> Job:
         repro = with_engine(repro, self.engine or repro.engine)
         device = repro.device if self.device is None else self.device
         options = {**repro.options, **self.options}
-        return Job(replace(repro, device=device, options=options), self.inputs, self.build)
+        inputs = {
+            name: feed.pixels if isinstance(feed, Image) else feed
+            for name, feed in self.inputs.items()
+        }
+        return Job(replace(repro, device=device, options=options), inputs, self.build)
 
 
 def add_job_options(parser: argparse.ArgumentParser) -> None:
@@ -68,7 +98,12 @@ def add_job_options(parser: argparse.ArgumentParser) -> None:
         action="append",
         default=[],
         metavar="NAME=FILE",
-        help="a tensor for the script to use, from a .npy file or an image",
+        help="a tensor for the script or the model, from a .npy file or an image",
+    )
+    parser.add_argument(
+        "--range",
+        choices=RANGES,
+        help="of a model's float input, from an image or noise (0..1); write --range=-1..1",
     )
     parser.add_argument(
         "--timeout", type=_seconds, default=120.0, metavar="SECONDS", help="for each input (120)"
@@ -78,13 +113,6 @@ def add_job_options(parser: argparse.ArgumentParser) -> None:
 def names_link(argument: str) -> bool:
     """Whether an INPUT is a link itself, not the name of a file."""
     return ("#" in argument or "://" in argument) and not _is_file(argument)
-
-
-def read_argument(argument: str) -> Repro:
-    if names_link(argument):
-        return decode_link(argument)
-    data = sys.stdin.buffer.read() if argument == "-" else read_file(argument)
-    return read_repro(decode_text(data))
 
 
 def _is_file(name: str) -> bool:
@@ -116,11 +144,13 @@ def _read_device(argument: str) -> str | Mapping[str, Any]:
     return profile
 
 
-def _read_input(argument: str) -> tuple[str, Array]:
+def _read_input(argument: str) -> tuple[str, Feed]:
     name, _, file = argument.partition("=")
     if not name or not file:
         raise InvalidInputError(f"--input takes NAME=FILE, not {argument!r}.")
-    return name, read_tensor(file)
+    data = read_file(file)
+    tensor = read_tensor(file, data)
+    return name, tensor if is_npy(data) else Image(tensor)
 
 
 def _seconds(text: str) -> float:

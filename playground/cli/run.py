@@ -10,7 +10,7 @@ from typing import Any
 
 from playground.cli.browser import add_browser_options
 from playground.cli.files import FileNames, write_inside
-from playground.cli.jobs import Configuration, add_job_options, names_link, read_argument
+from playground.cli.jobs import Configuration, add_job_options, names_link
 from playground.cli.page import Page, open_page
 from playground.errors import EngineError, InvalidInputError, NoWebGLError
 from playground.formats.link import link_or_none
@@ -24,7 +24,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "inputs",
         nargs="+",
         metavar="INPUT",
-        help="a script, a link, a saved repro, a console log or a shader; - for standard input",
+        help="a script, a link, a saved repro, a log, a shader or a model; - for standard input",
     )
     parser.add_argument("--json", action="store_true", help="print one JSON object a line")
     parser.add_argument("--save", type=Path, metavar="DIR", help="write whole outputs as .npy")
@@ -59,7 +59,7 @@ async def _run_one(
 ) -> tuple[str | None, Reply]:
     link = None
     try:
-        job = configuration.apply(read_argument(source))
+        job = configuration.job(source)
         link = link_or_none(job.repro)
         reply = await page.submit("run", job, arguments.timeout, whole=bool(arguments.save))
     except NoWebGLError:

@@ -5,7 +5,8 @@ import re
 
 from playground.errors import InvalidInputError
 from playground.formats.link import decode_link, is_link
-from playground.formats.saved import load_repro
+from playground.formats.saved import load_inputs, load_repro
+from playground.graph import Array
 from playground.repro import Repro
 
 # UTF-32 first: its little-endian mark begins with that of UTF-16.
@@ -41,11 +42,23 @@ def is_tfjs_build(text: str) -> bool:
 
 def read_repro(text: str) -> Repro:
     """A link or a saved repro is unpacked. Any other text is the source of a new repro."""
-    bare = text.strip()
-    if bare.startswith("```") and bare.endswith("```"):
-        bare = bare.partition("\n")[2].rstrip("`")
+    bare = _unfenced(text)
     if is_link(bare):
         return decode_link(bare)
-    if _JSON_OBJECT.match(bare) and _REPRO_KEY.search(bare):
-        return load_repro(bare)
-    return Repro(text)
+    return load_repro(bare) if _is_saved(bare) else Repro(text)
+
+
+def read_inputs(text: str) -> dict[str, Array]:
+    """The tensors that come with the repro of `read_repro`."""
+    bare = _unfenced(text)
+    return load_inputs(bare) if _is_saved(bare) else {}
+
+
+def _unfenced(text: str) -> str:
+    bare = text.strip()
+    is_fenced = bare.startswith("```") and bare.endswith("```")
+    return bare.partition("\n")[2].rstrip("`") if is_fenced else bare
+
+
+def _is_saved(text: str) -> bool:
+    return bool(_JSON_OBJECT.match(text) and _REPRO_KEY.search(text))

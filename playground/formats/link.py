@@ -12,7 +12,7 @@ from urllib.parse import unquote
 from playground.errors import InvalidInputError
 from playground.formats import saved
 from playground.limits import MAX_LINK_BYTES
-from playground.repro import Repro
+from playground.repro import NEEDS_FILE, Repro
 
 # A link alone in a text, perhaps wrapped by a mail program.
 _WHOLE_TEXT = re.compile(r"\s*\S*(#|%23)v\d+\.\S*(\s*\n\s*[\w-]+)*\s*")
@@ -25,6 +25,8 @@ def is_link(text: str) -> bool:
 
 
 def encode_link(repro: Repro) -> str:
+    if NEEDS_FILE.search(repro.source):
+        raise InvalidInputError("This repro's tensors are too large for a link. Save it as a file.")
     fields = saved.to_fields(saved.require_portable(repro))
     defaults = saved.to_fields(Repro(""))
     given = {key: fields[key] for key in fields if key == "source" or fields[key] != defaults[key]}

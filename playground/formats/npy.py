@@ -1,10 +1,13 @@
 """Arrays as .npy bytes: for files, and between the command line and the page."""
 
 import io
+import math
 
 import numpy as np
 
+from playground.errors import InvalidInputError
 from playground.graph import Array
+from playground.limits import MAX_ELEMENTS
 
 
 def dump_array(array: Array) -> bytes:
@@ -16,3 +19,32 @@ def dump_array(array: Array) -> bytes:
 def load_array(data: bytes | memoryview) -> Array:
     array: Array = np.load(io.BytesIO(data), allow_pickle=False)
     return array
+
+
+def is_npy(data: bytes) -> bool:
+    return data.startswith(b"\x93NUMPY")
+
+
+def read_npy(name: str, data: bytes) -> Array:
+    """A user's file, as float32, int32 or bool."""
+    try:
+        array: Array = np.load(io.BytesIO(data), allow_pickle=False)
+    except (ValueError, EOFError, MemoryError) as error:
+        raise InvalidInputError(f"{name} is not a whole .npy file of numbers: {error}") from None
+    check_size(name, array.shape)
+    if array.dtype.kind not in "biuf":
+        raise InvalidInputError(f"{name} holds {array.dtype}; a tensor is float, integer or bool.")
+    dtype = {"b": np.bool_, "f": np.float32}.get(array.dtype.kind, np.int32)
+    with np.errstate(over="ignore"):
+        tensor: Array = array.astype(dtype, order="C")
+    lost = np.isinf(tensor) & np.isfinite(array) if dtype is np.float32 else tensor != array
+    if lost.any():
+        raise InvalidInputError(f"{name} holds {array[lost][0]}, which {tensor.dtype} cannot.")
+    return tensor
+
+
+def check_size(name: str, shape: tuple[int, ...]) -> None:
+    if math.prod(shape) > MAX_ELEMENTS:
+        raise InvalidInputError(
+            f"{name} has shape {list(shape)}, past the limit of {MAX_ELEMENTS:,} elements."
+        )

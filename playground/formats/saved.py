@@ -1,5 +1,6 @@
 """A repro as JSON: a saved file, and the inside of a link or a draft."""
 
+import base64
 import json
 import math
 import re
@@ -8,7 +9,8 @@ from dataclasses import asdict
 from typing import Any, TypeVar
 
 from playground.errors import InvalidInputError
-from playground.graph import Setting
+from playground.formats.npy import dump_array, read_npy
+from playground.graph import Array, Setting
 from playground.repro import Repro, ShaderEdit
 
 FORMAT = "webgl-tensor-playground"
@@ -62,8 +64,11 @@ def require_portable(repro: Repro) -> Repro:
     return repro
 
 
-def dump_repro(repro: Repro) -> str:
+def dump_repro(repro: Repro, inputs: Mapping[str, Array] | None = None) -> str:
     document = {"format": FORMAT, "version": VERSION, **to_fields(require_portable(repro))}
+    if inputs:
+        packed = {name: base64.b64encode(dump_array(array)) for name, array in inputs.items()}
+        document["inputs"] = {name: data.decode() for name, data in packed.items()}
     return json.dumps(document, indent=2) + "\n"
 
 
@@ -71,6 +76,16 @@ def load_repro(text: str) -> Repro:
     document = _checked(parse_json(text, "This saved repro"), dict, "content")
     check_version(_index(document.get("version"), "version"), "This repro")
     return require_portable(from_fields(document))
+
+
+def load_inputs(text: str) -> dict[str, Array]:
+    """The tensors that a saved repro brings along."""
+    listed = _checked(parse_json(text, "This saved repro").get("inputs", {}), dict, "inputs")
+    try:
+        files = {name: base64.b64decode(data, validate=True) for name, data in listed.items()}
+    except (TypeError, ValueError):
+        raise _malformed("inputs") from None
+    return {name: read_npy(f"The repro's input {name}", data) for name, data in files.items()}
 
 
 def check_version(version: int, subject: str) -> None:

@@ -1,11 +1,12 @@
 """Scopes, and the user's input files, which stand in for variables."""
 
 from collections.abc import Iterator, Mapping
+from typing import cast
 
 import numpy as np
 
-from playground.errors import InvalidInputError
-from playground.graph import Array, TypedArray
+from playground.errors import InvalidInputError, Position
+from playground.graph import Array, Call, Tensor, TypedArray
 from playground.script.values import Value
 
 
@@ -42,6 +43,12 @@ def tensor_arguments(name: str, array: Array) -> list[Value]:
     else:
         raise InvalidInputError(f"The input {name} holds {array.dtype}, not real numbers.")
     return [data, list(array.shape), dtype]
+
+
+def literal_call(tensor: Tensor, values: Array, position: Position) -> Call:
+    """The step that makes `tensor` from its values, in place of the one that computed it."""
+    data = cast("TypedArray", tensor_arguments("", values)[0])
+    return Call("tensor", (data, tensor.shape, tensor.dtype), (tensor,), position)
 
 
 def require_all_used(unused: Mapping[str, Array]) -> None:

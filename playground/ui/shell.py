@@ -6,7 +6,7 @@ from typing import Any
 
 from playground.errors import InvalidInputError
 from playground.formats.draft import read_draft
-from playground.formats.inputs import decode_text, is_tfjs_build, read_repro
+from playground.formats.inputs import decode_text, is_tfjs_build, read_inputs, read_repro
 from playground.formats.link import decode_link, encode_link, link_or_none
 from playground.formats.saved import dump_repro, to_fields
 from playground.host import Reply
@@ -107,14 +107,14 @@ class Shell:
             if is_tfjs_build(text):
                 self._session.use_build(text)
                 return
-            repro = read_repro(text)
+            repro, inputs = read_repro(text), read_inputs(text)
         except InvalidInputError as error:
             self._session.toast(f"{name}: {error.message}")
             return
         if repro == Repro(text):
             # Bare text says nothing of where to run, so the user's choice stands.
             repro = replace(self._session.repro, source=text, selected_step=None, edits=())
-        self._session.open(repro)
+        self._session.open(repro, inputs)
 
     def _link(self, payload: Mapping[str, Any], buffers: Buffers) -> dict[str, str]:
         try:
@@ -126,10 +126,11 @@ class Shell:
         return {"link": link}
 
     def _save(self, payload: Mapping[str, Any], buffers: Buffers) -> None:
+        session = self._session
         try:
-            self._session.download("repro.json", dump_repro(self._session.repro))
+            session.download("repro.json", dump_repro(session.repro, session.inputs))
         except InvalidInputError as error:
-            self._session.toast(error.message)
+            session.toast(error.message)
 
     def _handler(self, action: Callable[[Any, Buffers], Any]) -> Handler:
         async def handle(payload: Any, buffers: Buffers) -> Reply:
