@@ -5,10 +5,10 @@ import math
 import random
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, TypeVar
 
 from playground.errors import InvalidInputError
-from playground.graph import DType, Shape
+from playground.graph import DType, Graph, Shape
 from playground.ops import FUNCTIONS, METHODS
 from playground.script import parse
 
@@ -21,6 +21,7 @@ _SPECIAL_FLOATS = (math.nan, math.inf, -math.inf, 0.0, -0.0, 1, -1, 0.5, -2.5, 1
 _SPECIAL_INTS = (0, -1, 2049, 2**24 + 1, -(2**24) - 3, 2**31 - 1, -(2**31))
 _MOST_WRITTEN_OUT = 64
 _ATTEMPTS = 50
+_MOST_MULTIPLY_ADDS = 10**7
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,7 @@ class Taste:
     most_elements: int = 600
     # Lengths that one axis of a tensor sometimes has, such as those around a device's limits.
     long_sizes: tuple[int, ...] = (33, 130, 257)
+    long: float = 0.15
     # How often a tensor holds NaN, infinities or huge values; and how often an axis is empty.
     special: float = 0.15
     empty: float = 0.02
@@ -54,6 +56,7 @@ class Value:
 
 # Given a draft and a first tensor, all of a call's arguments.
 Arguments: TypeAlias = Callable[["Draft", Value], Sequence[Any]]
+Writer = TypeVar("Writer", bound=Arguments)
 
 
 @dataclass(frozen=True)
@@ -69,8 +72,8 @@ RECIPES: dict[str, Recipe] = {}
 
 def recipe(
     names: str, ranks: tuple[int, int] = (0, 8), dtypes: tuple[DType, ...] = ANY
-) -> Callable[[Arguments], Arguments]:
-    def register(arguments: Arguments) -> Arguments:
+) -> Callable[[Writer], Writer]:
+    def register(arguments: Writer) -> Writer:
         for name in names.split():
             RECIPES[name] = Recipe(arguments, range(ranks[0], ranks[1] + 1), dtypes)
         return arguments
@@ -107,10 +110,12 @@ class Draft:
 
     def shape(self, rank: int) -> Shape:
         shape = [self.size() for _ in range(rank)]
-        long = self.random.randrange(rank) if rank and self.flag(0.15) else None
+        long = self.random.randrange(rank) if rank and self.flag(self.taste.long) else None
         if long is not None:
             shape[long] = self.random.choice(self.taste.long_sizes)
-        while math.prod(shape) > self.taste.most_elements:
+        # A long axis leaves room for a few columns: strides matter as much as lengths.
+        room = max(self.taste.most_elements, 0 if long is None else 3 * shape[long])
+        while math.prod(shape) > room:
             others = [axis for axis in range(rank) if axis != long and shape[axis] > 1]
             if not others:
                 break
@@ -194,6 +199,11 @@ class Draft:
             expression = f"{'await ' * op.endswith('Async')}tf.{op}({written(arguments)[1:-1]})"
         self.lines.append(f"const {name} = {expression};")
 
+    def is_affordable(self, graph: Graph) -> bool:
+        largest = max(tensor.size for call in graph.steps for tensor in call.results)
+        most = 4 * max(self.taste.most_elements, *self.taste.long_sizes)
+        return largest <= most and all(c.multiply_adds <= _MOST_MULTIPLY_ADDS for c in graph.steps)
+
     @property
     def text(self) -> str:
         """Without the tensors that no call came to use."""
@@ -227,11 +237,7 @@ def _add_valid_call(draft: Draft, op: str, name: str, last: Value | None) -> Val
             graph = parse(draft.text)
         except InvalidInputError:
             continue
-        results = graph.steps[-1].results
-        largest = max(
-            tensor.size for call in graph.steps for tensor in (*call.inputs, *call.results)
-        )
-        if largest <= 4 * max(draft.taste.most_elements, *draft.taste.long_sizes):
-            first = next(iter(results), None)
-            return first and Value(graph.names[first.id], first.shape, first.dtype)
+        if draft.is_affordable(graph):
+            first = next(iter(graph.steps[-1].results), None)
+            return Value(graph.names[first.id], first.shape, first.dtype) if first else None
     raise RuntimeError(f"the recipe for {op} gives no valid call")

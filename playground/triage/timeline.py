@@ -1,0 +1,29 @@
+"""A repro's verdicts over tf.js releases. They need not be monotonic."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from playground.engines.tfjs import versions
+from playground.report import Verdict
+
+
+@dataclass(frozen=True)
+class Release:
+    version: str
+    # `invalid` where the release lacks an op or a flag of the script.
+    verdict: Verdict
+    message: str
+    same_fault: bool
+
+
+def came_in(timeline: Sequence[Release], version: str) -> str | None:
+    """The start of the unbroken run of failing releases up to this one, if one before it passes."""
+    first = version
+    for release in reversed(timeline):
+        if versions.order(release.version) >= versions.order(version):
+            continue
+        if not release.verdict.failed:
+            return first
+        if release.verdict is not Verdict.INVALID:
+            first = release.version
+    return None
