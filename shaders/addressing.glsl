@@ -36,3 +36,26 @@ vec4 blend4(vec4 a, vec4 b, float share) {
     blend(a.x, b.x, share), blend(a.y, b.y, share), blend(a.z, b.z, share), blend(a.w, b.w, share)
   );
 }
+
+// Some drivers cannot render an infinite half, so the half 65472 stands for one. Numbers that
+// would round to it go to its neighbours.
+vec4 toHalves(vec4 x) {
+  for (int lane = 0; lane < 4; lane++) {
+    float size = abs(x[lane]);
+    float kept = size < 65472.0 ? 65440.0 : 65504.0;
+    kept = size < 65520.0 ? kept : 65472.0;
+    bool moves = isLess(65440.0, size);
+    x[lane] = moves ? sign(x[lane]) * kept : x[lane];
+  }
+  return x;
+}
+
+vec4 fromHalves(vec4 x) {
+  bvec4 marked = equal(abs(x), vec4(65472.0));
+  return x * vec4(
+    marked.x ? INFINITY : 1.0,
+    marked.y ? INFINITY : 1.0,
+    marked.z ? INFINITY : 1.0,
+    marked.w ? INFINITY : 1.0
+  );
+}

@@ -19,7 +19,8 @@ def formula_kernel(
     def inside(node: Node) -> bool:
         return node is root or (isinstance(node, Map) and node not in stored)
 
-    names, local = Names(), {}
+    names = Names()
+    local: dict[Node, str] = {}
     values: dict[str, tuple[float, DType]] = {}
     operands, statements = [], []
     for node in in_order([root], lambda node: sources(node) if inside(node) else ()):

@@ -16,6 +16,18 @@ from playground.primitives.node import Span
 from playground.primitives.sources import as_dtype
 from playground.report import TextureLayout
 
+# Stands for infinity; see toHalves in shaders/addressing.glsl.
+_INFINITE_HALF = 65472.0
+_HALF_SPACING = 32.0
+
+
+def _to_halves(values: Array) -> Array:
+    sizes = np.abs(values)
+    below, above = _INFINITE_HALF - _HALF_SPACING, _INFINITE_HALF + _HALF_SPACING
+    kept = np.where(sizes < _INFINITE_HALF, below, above)
+    kept = np.where(sizes < above + _HALF_SPACING / 2, kept, _INFINITE_HALF)
+    return np.where(sizes > below, np.copysign(kept, values), values).astype(np.float32)
+
 
 def _ceiling(a: int, b: int) -> int:
     return -(-a // b)
@@ -45,6 +57,10 @@ class Layout:
         return self.format.endswith("i")
 
     @property
+    def holds_half_floats(self) -> bool:
+        return self.dtype == "float32" and self.format.endswith("16f")
+
+    @property
     def capacity(self) -> int:
         """Elements in one texture."""
         return self.width * self.height * self.lanes
@@ -62,6 +78,8 @@ class Layout:
         """As [slices, height, width, channels]."""
         flat = np.zeros(self.slices * self.capacity, np.int32 if self.holds_ints else np.float32)
         flat[: self.size] = values.reshape(-1)
+        if self.holds_half_floats:
+            flat = _to_halves(flat)
         texels = flat.reshape(self.slices, self.height, self.width, self.lanes)
         if self.format == "rgba8":
             return texels.view(np.uint8)
@@ -76,6 +94,8 @@ class Layout:
         texels = textures[0] if len(textures) == 1 else np.concatenate(textures)
         texels = texels.view(np.float32) if self.format == "rgba8" else texels[..., : self.lanes]
         flat = texels.reshape(-1)[: self.size]
+        if self.holds_half_floats:
+            flat = np.where(np.abs(flat) == _INFINITE_HALF, np.copysign(np.inf, flat), flat)
         if self.dtype == "int32" and not self.holds_ints:
             flat = np.clip(flat, -(2.0**31), 2.0**31 - 128)
         return as_dtype(flat, self.dtype)

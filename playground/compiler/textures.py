@@ -58,6 +58,8 @@ class Reader:
         fetched = f"{self._name}Fetch({texel})"
         if layout.format == "rgba8":
             fetched = f"vec4(bytesToFloat({fetched}))"
+        if layout.holds_half_floats:
+            return f"fromHalves({fetched})"
         as_stored = layout.dtype == "float32" or layout.holds_ints
         return fetched if as_stored else f"ivec4(withinIntRange({fetched}))"
 
@@ -88,12 +90,16 @@ def write_main(function: str, layout: Layout, at: int, symbols: Symbols, *, es30
         )
     elif layout.lanes == 1 or glsl_vector_type(layout.dtype) != kind:
         value = f"{kind}({value})"
+    if layout.holds_half_floats:
+        value = f"toHalves({value})"
+    value = f"index < {size} ? {value} : {kind}(0)"
     if es300:
         symbols.declarations.append(f"out {kind} outTexel;")
-    target = "outTexel" if es300 else "gl_FragColor"
-    return lines(
-        "void main() {",
-        f"int index = {index};",
-        f"{target} = index < {size} ? {value} : {kind}(0);",
-        "}",
-    )
+        store = f"outTexel = {value};"
+    else:
+        store = lines(
+            f"vec4 texel = {value};",
+            "// Mesa rounds to mediump a value that comes here straight from a branch.",
+            f"gl_FragColor = texel * {symbols.uniform('ONE', 1.0, 'float32')};",
+        )
+    return lines("void main() {", f"int index = {index};", store, "}")

@@ -60,7 +60,8 @@ class ShaderWriter:
         self._described: list[str] = []
 
     def write(self, layout: Layout, at: int, shape: tuple[int, ...]) -> Shader:
-        self._trace_spans(layout.span(at))
+        if any(stored.layout.slices > 1 for stored in self._stored.values()):
+            self._trace_spans(layout.span(at))
         es300, symbols = self._target.es300, self._symbols
         function = self._function(self._root, texel=layout.lanes > 1)
         code = [*self._functions, write_main(function, layout, at, symbols, es300=es300)]
@@ -115,7 +116,7 @@ class ShaderWriter:
         name = self._symbols.names.fresh(self._label(node))
         operands = self._computed_from(node)
         if stored := self._stored.get(node):
-            slices = stored.layout.covering(self._spans[node])
+            slices = stored.layout.covering(self._spans.get(node, (0, node.size)))
             reader = Reader(name, stored, slices, self._symbols, es300=self._target.es300)
             self._samplers |= reader.samplers
             self._functions.append(reader.fetch)

@@ -30,6 +30,7 @@ _NOUNS = {
     bool: ("true or false", "booleans"),
     str: ("a string", "strings"),
     Node: ("a tensor", "tensors"),
+    Any: ("a value", "values"),
 }
 
 

@@ -2,7 +2,7 @@
 
 import math
 
-from playground.ops.arguments import checked_shape, require
+from playground.ops.arguments import checked_shape, require, require_rank
 from playground.ops.registry import Group
 from playground.ops.unary import cos
 from playground.primitives.concat import pad_axis
@@ -33,9 +33,10 @@ def hamming_window(window_length: int) -> Node:
 def frame(
     signal: Node, frame_length: int, frame_step: int, pad_end: bool = False, pad_value: float = 0
 ) -> Node:
+    require_rank(signal, "signal", 1)
     require(min(frame_length, frame_step) > 0, "frameLength and frameStep must be positive")
     last_start = signal.size - (1 if pad_end else frame_length)
     count = max(last_start // frame_step + 1, 0)
     missing = max((count - 1) * frame_step + frame_length - signal.size, 0)
-    padded = pad_axis(signal.reshape(signal.size), 0, 0, missing, pad_value)
+    padded = pad_axis(signal, 0, 0, missing, pad_value)
     return view(padded, (count, frame_length), (frame_step, 1), 0, "frames")

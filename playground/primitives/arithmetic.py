@@ -18,7 +18,9 @@ _TO_INT = Function("asInt", lambda x: as_dtype(x, "int32"), "truncateToInt({0})"
 _TO_BOOL = Function("asBool", lambda x: x != 0, "isZero({0}) ? 0 : 1", jumps=True)
 _COPY = Function("copy", lambda x: x, "{0}")
 # An uncertain bool is probed at -1, 1, 0 and 2, so truth is "above a half".
-_WHERE = Function("chosen", lambda c, a, b: np.where(c > 0.5, a, b), "{0} != 0 ? {1} : {2}")
+_WHERE = Function(
+    "chosen", lambda c, a, b: np.asarray(np.where(c > 0.5, a, b)), "{0} != 0 ? {1} : {2}"
+)
 
 
 def promote(*dtypes: DType) -> DType:

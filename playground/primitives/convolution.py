@@ -8,7 +8,7 @@ import numpy as np
 from playground.graph import Array
 from playground.primitives.kernel import MAX_TURNS, Kernel, aligned, lines
 from playground.primitives.matmul import Bilinear, dot_loop, product
-from playground.primitives.node import Node
+from playground.primitives.node import Node, Span
 from playground.primitives.view import narrow
 from playground.primitives.window import Window
 
@@ -32,6 +32,10 @@ class _Windowed(Bilinear):
     @property
     def turns(self) -> int:
         return self.terms + len(self.window.axes) * self.window.taps
+
+    def reach(self, span: Span) -> list[Span]:
+        x, weights = self.inputs
+        return [self.window.reach(span, self.shape, x.shape), (0, weights.size)]
 
     def expand(self) -> Node | None:
         if self.turns <= MAX_TURNS:

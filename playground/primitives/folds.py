@@ -78,7 +78,7 @@ def _product_error(folder: Folder, value: Array, x: Estimate, relative: float) -
     factors = np.where(sizes == 0, 1.0, sizes)
     largest = folder(np.multiply, np.maximum(factors, 1.0), 1.0)
     smallest = folder(np.multiply, np.minimum(factors, 1.0), 1.0)
-    error = error + np.where(smallest < FLOAT32_SMALLEST_NORMAL, magnitudes(value), 0.0)
+    error = error + np.where(smallest < FLOAT32_SMALLEST_NORMAL, np.abs(value), 0.0)
     return np.where(largest > FLOAT32_LARGEST, np.inf, error)
 
 

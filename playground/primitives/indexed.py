@@ -11,7 +11,7 @@ from playground.primitives.concat import in_chunks
 from playground.primitives.estimate import Bound, Estimate, Rounding
 from playground.primitives.folds import SUM, Fold, Folder
 from playground.primitives.kernel import MAX_TURNS, Kernel, aligned
-from playground.primitives.node import Node, Partition, Span
+from playground.primitives.node import Node, Partition, Span, rows_of
 from playground.primitives.reduce import reduce
 
 _CHUNK = 4096
@@ -72,11 +72,10 @@ class Take(Node):
         return Partition((0,))
 
     def reach(self, span: Span) -> list[Span]:
-        x, indices = self.inputs
-        inner = self.shape[3]
+        x, inner = self.inputs[0], self.shape[3]
         if self.shape[1] > 1:
             return super().reach(span)
-        return [(0, x.size), (span[0] // inner, min(-(-span[1] // inner), indices.size))]
+        return [(0, x.size), rows_of(span, inner, 1)]
 
     def kernel(self, *, baked: bool) -> Kernel:
         _, outer, count, inner = self.shape

@@ -50,4 +50,4 @@ def glsl_vector_type(dtype: DType) -> str:
 
 
 def lines(*parts: str | Iterable[str]) -> str:
-    return "\n".join(part if isinstance(part, str) else "\n".join(part) for part in parts)
+    return "\n".join(line for part in parts for line in ([part] if isinstance(part, str) else part))

@@ -9,6 +9,7 @@ import numpy as np
 from playground.graph import Array
 from playground.primitives.concat import in_chunks
 from playground.primitives.estimate import (
+    FLOAT32_SMALLEST_NORMAL,
     Bound,
     Estimate,
     Rounding,
@@ -19,7 +20,7 @@ from playground.primitives.estimate import (
 )
 from playground.primitives.folds import SUM
 from playground.primitives.kernel import MAX_TURNS, Kernel, aligned, lines
-from playground.primitives.node import Node, Partition
+from playground.primitives.node import Node, Partition, Span, rows_of
 from playground.primitives.reduce import reduce
 from playground.primitives.view import permute
 
@@ -69,7 +70,7 @@ class Bilinear(Node):
         )
         integers = a.exact and b.exact and not rounding.storage and whole(a.value)
         error = sum_error(magnitude, relative, integers=integers and whole(b.value))
-        error = error + np.where(magnitude > 0, self.terms * 2.0**-126, 0.0)
+        error = error + np.where(error > 0, self.terms * FLOAT32_SMALLEST_NORMAL, 0.0)
         if not (a.exact and b.exact):
             widest = self.compute([sizes[0] + a.error, sizes[1] + b.error]).reshape(self.shape)
             error = error + np.abs(widest - magnitude)
@@ -95,6 +96,11 @@ class MatMul(Bilinear):
 
     def largest_partial_sum(self, inputs: Sequence[Array]) -> float:
         return float(product(*map(np.abs, inputs)).max())
+
+    def reach(self, span: Span) -> list[Span]:
+        _, rows, columns = self.shape
+        shared = self.terms
+        return [rows_of(span, columns, shared), rows_of(span, rows * columns, shared * columns)]
 
     def expand(self) -> Node | None:
         if self.turns <= MAX_TURNS:

@@ -23,6 +23,11 @@ def _operator(name: str, *, flipped: bool = False) -> Callable[["Node", Operand]
     return operate
 
 
+def rows_of(span: Span, written: int, read: int) -> Span:
+    """Where each row of `written` elements of a result depends on one of `read` in an input."""
+    return span[0] // written * read, -(-span[1] // written) * read
+
+
 @dataclass(frozen=True)
 class Partition:
     """Says that a result is the `fold` of the results over parts of these inputs."""

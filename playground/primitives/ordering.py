@@ -10,7 +10,7 @@ from playground.primitives.arithmetic import equal, is_nan, where
 from playground.primitives.estimate import Bound, Estimate, Rounding
 from playground.primitives.folds import MAX, MIN, Fold
 from playground.primitives.kernel import Kernel, glsl_type
-from playground.primitives.node import Node, Span
+from playground.primitives.node import Node, Span, rows_of
 from playground.primitives.reduce import reduce
 from playground.primitives.sources import iota
 from playground.primitives.view import narrow
@@ -39,7 +39,7 @@ class ArgExtreme(Node):
         return scores
 
     def compute(self, inputs: Sequence[Array]) -> Array:
-        return np.argmax(self._scores(inputs[0]), axis=1).astype(np.float64)
+        return np.asarray(np.argmax(self._scores(inputs[0]), axis=1), np.float64)
 
     def error(self, value: Array, inputs: Sequence[Estimate], rounding: Rounding) -> Bound:
         """As far as the farthest position that ties."""
@@ -107,8 +107,7 @@ class _SortPass(Node):
 
     def reach(self, span: Span) -> list[Span]:
         width, length = self.shape[1], self.inputs[0].shape[1]
-        first, last = span[0] // width, -(-span[1] // width)
-        return [(first * length, last * length), (first * width, last * width)]
+        return [rows_of(span, width, length), rows_of(span, width, width)]
 
     def kernel(self, *, baked: bool) -> Kernel:
         key = glsl_type(self.inputs[0].dtype)

@@ -10,7 +10,7 @@ from playground.primitives.arithmetic import maximum
 from playground.primitives.estimate import ULP, Bound, Estimate, Rounding, magnitudes
 from playground.primitives.folds import MAX, SUM, Fold
 from playground.primitives.kernel import MAX_TURNS, Kernel, aligned, lines
-from playground.primitives.node import Node, Partition
+from playground.primitives.node import Node, Partition, Span
 from playground.primitives.view import narrow
 from playground.primitives.window import Window
 
@@ -27,12 +27,16 @@ class _Sliding(Node):
     def multiply_adds(self) -> int:
         return self.size * self.window.taps
 
+    def reach(self, span: Span) -> list[Span]:
+        images = [self.window.reach(span, self.shape, x.shape) for x in self.inputs[:1]]
+        return images + super().reach(span)[1:]
+
     @property
     def sizes(self) -> dict[str, int]:
         return self.window.sizes | {"OUT_CHANNELS": self.shape[-1]}
 
     def _folder(self, ufunc: np.ufunc, x: Array, identity: float) -> Array:
-        result = np.full(self.shape, identity)
+        result = np.full(self.shape, float(identity))
         for _, read, written in self.window.overlaps():
             ufunc(result[written], x[read], out=result[written])
         return result

@@ -11,7 +11,7 @@ from playground.primitives.concat import in_chunks
 from playground.primitives.estimate import Bound, Estimate, Rounding
 from playground.primitives.folds import SUM, Fold
 from playground.primitives.kernel import Kernel, aligned, lines
-from playground.primitives.node import Node, Partition
+from playground.primitives.node import Node, Partition, Span, rows_of
 from playground.primitives.view import narrow, permute
 
 # The most elements that one fragment folds. Longer axes take a tree of passes, which keeps every
@@ -66,6 +66,14 @@ class Reduce(_AlongAxis):
     def reads_once(self) -> bool:
         return True
 
+    def reach(self, span: Span) -> list[Span]:
+        _, blocks, inner = self.shape
+
+        def start_of(block: int) -> int:
+            return (block // blocks * self.length + block % blocks * self.turns) * inner
+
+        return [(start_of(span[0] // inner), start_of(-(-span[1] // inner)))]
+
     def expand(self) -> Node | None:
         if self.length <= REDUCE_BLOCK * self.shape[1]:
             return None
@@ -117,6 +125,10 @@ class Scan(_AlongAxis):
     @property
     def multiply_adds(self) -> int:
         return self.size
+
+    def reach(self, span: Span) -> list[Span]:
+        run = self.length * self.shape[2]
+        return [rows_of(span, run, run)]
 
     def expand(self) -> Node | None:
         return None if self.length <= SCAN_BLOCK else _blocked_scan(self)

@@ -9,7 +9,7 @@ import numpy as np
 from playground.graph import Array
 from playground.primitives.estimate import ULP, Bound, Estimate, Rounding, magnitudes
 from playground.primitives.kernel import Kernel, aligned, lines
-from playground.primitives.node import Node, Partition, Span
+from playground.primitives.node import Node, Partition, Span, rows_of
 
 _BLEND = """
     int above = (batch * IN_HEIGHT + top) * IN_WIDTH;
@@ -188,7 +188,7 @@ class Sample(Node):
         return Partition((0,))
 
     def reach(self, span: Span) -> list[Span]:
-        points = span[0] // self.shape[-1], -(-span[1] // self.shape[-1])
+        points = rows_of(span, self.shape[-1], 1)
         return [(0, self.inputs[0].size), points, points, points]
 
     def kernel(self, *, baked: bool) -> Kernel:

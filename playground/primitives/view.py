@@ -9,7 +9,7 @@ import numpy as np
 from playground.errors import InvalidInputError
 from playground.graph import Array, Shape
 from playground.primitives.kernel import Kernel, aligned, lines
-from playground.primitives.node import Node, Partition
+from playground.primitives.node import Node, Partition, Span
 from playground.primitives.sources import Fill, fill
 
 
@@ -45,6 +45,20 @@ class View(Node):
     @property
     def partition(self) -> Partition:
         return Partition((0,))
+
+    def reach(self, span: Span) -> list[Span]:
+        """From the box of coordinates around the span."""
+        low = high = self.offset
+        within_one = True
+        for length, stride, step in zip(
+            self.shape, self.strides, strides_of(self.shape), strict=True
+        ):
+            first, last = (edge // step % length for edge in (span[0], span[1] - 1))
+            first, last = (first, last) if within_one else (0, length - 1)
+            within_one = within_one and first == last
+            low += min(first * stride, last * stride)
+            high += max(first * stride, last * stride)
+        return [(low, high + 1)]
 
     def kernel(self, *, baked: bool) -> Kernel:
         axes = list(zip(self.shape, self.strides, strict=True))

@@ -8,6 +8,7 @@ from typing import TypeAlias
 
 from playground.graph import Shape
 from playground.primitives.kernel import lines
+from playground.primitives.node import Span
 
 Region: TypeAlias = tuple[slice, ...]
 
@@ -58,6 +59,20 @@ class Window:
                 inputs, outputs = ((slice(None), *side) for side in zip(*pairs, strict=True))
                 yield (tap, outputs, inputs) if self.transposed else (tap, inputs, outputs)
 
+    def reach(self, span: Span, result: Shape, source: Shape) -> Span:
+        """The source's elements that a range of the result reads, by whole steps of one axis."""
+        axis, written, read = self.axes[0], math.prod(result[2:]), math.prod(source[2:])
+
+        def source_row(index: int, tap: int) -> int:
+            batch, row = divmod(index // written, result[1])
+            if self.transposed:
+                row = (row + axis.padding - (axis.taps - 1 - tap) * axis.dilation) // axis.stride
+            else:
+                row = row * axis.stride + tap * axis.dilation - axis.padding
+            return batch * source[1] + min(max(row, 0), source[1] - 1)
+
+        return source_row(span[0], 0) * read, (source_row(span[1] - 1, axis.taps - 1) + 1) * read
+
     def halves(self) -> tuple[int, list[tuple["Window", int, int]]]:
         """The axis with the most taps, and a window for each half of them, with its taps' range."""
         number = max(range(len(self.axes)), key=lambda number: self.axes[number].taps)
@@ -76,7 +91,7 @@ class Window:
 
     @property
     def sizes(self) -> dict[str, int]:
-        sizes = {}
+        sizes: dict[str, int] = {}
         for axis, (letter, extent) in zip(self.axes, self._names, strict=True):
             read, written = (axis.input, axis.output)[:: -1 if self.transposed else 1]
             sizes |= {

@@ -4,6 +4,7 @@
 // What is given comes as JSON on standard input.
 const fs = require("node:fs");
 const path = require("node:path");
+const vm = require("node:vm");
 const tf = require("@tensorflow/tfjs");
 
 const NAMESPACES = ["image", "linalg", "losses", "signal", "fused", "math"];
@@ -132,10 +133,12 @@ async function suite({ functions, methods }) {
 }
 
 async function scripts(texts) {
+  globalThis.tf = tf;
   for (const script of texts) {
     try {
-      const run = new Function("tf", `return (async () => {${script}\nreturn y;})()`);
-      print({ script, results: tensorsIn(await run(tf)).map(describe) });
+      // Some bad arguments send tf.js into an endless loop.
+      const result = vm.runInThisContext(`(async () => {${script}\nreturn y;})()`, { timeout: 2000 });
+      print({ script, results: tensorsIn(await result).map(describe) });
     } catch (error) {
       print({ script, error: error.message });
     }

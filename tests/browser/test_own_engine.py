@@ -1,0 +1,180 @@
+"""Our engine on real WebGL: the cases, and what random scripts rarely reach."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from playground.repro import Repro, ShaderEdit
+from playground.run import run
+
+FOLDER = Path(__file__).parents[1] / "cases"
+CASES = {case["name"]: case for case in json.loads((FOLDER / "index.json").read_text())}
+TINY = {"max_texture_size": 64, "texture_units": 8}
+
+
+def report_of(host, script, device="native", edits=(), **options):
+    return host.run(run(Repro(script, device=device, options=options, edits=edits), host))
+
+
+def script_of(name):
+    return (FOLDER / f"{name}.js").read_text()
+
+
+def check_case(report, name):
+    expected = CASES[name]["expected"]
+    assert report.verdict == ("match" if expected else "invalid"), report.message
+    if expected:
+        y = report.outputs["y"].gpu
+        assert (list(y.shape), y.dtype.name) == (expected["shape"], expected["dtype"])
+        total = np.abs(y.astype(float)).sum()
+        assert total == pytest.approx(float(expected["abs_sum"]), rel=1e-6, nan_ok=True)
+        if "values" in expected:
+            np.testing.assert_allclose(y.ravel(), np.array(expected["values"], float), rtol=2e-6)
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_the_cases(host, name):
+    check_case(report_of(host, script_of(name)), name)
+
+
+@pytest.mark.parametrize(
+    ("device", "name"),
+    [
+        ("galaxy-s5", "core-split-65535"),
+        ("galaxy-s5", "core-split-65536"),
+        ("galaxy-s5", "core-resize-bilinear"),
+        ("no-float-render", "core-resize-bilinear"),
+        ("pixel-2", "core-ssd-input-4096"),
+        ("pixel-2", "im2col-4096"),
+        (TINY, "core-ssd-input-4096"),
+        (TINY, "core-split-65536"),
+        (TINY, "key-matmul"),
+    ],
+    ids=str,
+)
+def test_the_cases_on_small_devices(llvmpipe_host, device, name):
+    check_case(report_of(llvmpipe_host, script_of(name), device), name)
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        "tf.transpose(x)",
+        "tf.sum(x, 0)",
+        "tf.max(x, 0)",
+        "tf.argMin(x, 1)",
+        "tf.cumsum(x, 0)",
+        "tf.concat([x, x, x], 1)",
+        "tf.gather(x, [399, 0, 200])",
+        "tf.matMul(tf.concat([tf.ones([1, 399]), [[Infinity]]], 1), x)",
+        "tf.conv2d(x.reshape([20, 20, 400]), tf.randomNormal([2, 2, 400, 1]), 9, 'same')",
+        "tf.image.resizeBilinear(x.expandDims(2), [9, 7])",
+    ],
+)
+def test_a_tensor_of_more_textures_than_units(llvmpipe_host, call):
+    report = report_of(llvmpipe_host, f"const x = tf.randomNormal([400, 400]); {call}", TINY)
+    assert report.verdict == "match", report.message
+    assert len(report.outputs["x"].layout.slices) == 10
+
+
+def test_a_concat_of_more_inputs_than_units(host):
+    parts = ", ".join(f"tf.range({at}, {at + 3})" for at in range(0, 120, 3))
+    report = report_of(host, f"const y = tf.concat([{parts}])", "pixel-2")
+    assert report.outputs["y"].gpu.tolist() == list(range(120))
+
+
+def test_what_cannot_fit_is_a_limit_with_its_arithmetic(host):
+    script = "const y = tf.searchSorted(tf.range(0, 200000), [5]); const z = tf.neg([1])"
+    report = report_of(host, script, TINY)
+    assert [step.verdict for step in report.steps] == ["match", "limit", "match"]
+    assert "14 textures of at most 64×64, against 8 texture units" in report.message
+    assert [finding.kind for finding in report.findings] == ["texture-units"]
+
+
+@pytest.mark.parametrize(
+    "script",
+    [
+        "tf.matMul(tf.randomNormal([2, 70001]), tf.randomNormal([70001, 3]))",
+        "tf.conv2d(tf.randomNormal([3, 3, 9001]), tf.randomNormal([3, 3, 9001, 1]), 1, 'valid')",
+        "tf.conv1d(tf.randomNormal([2, 20001]), tf.randomNormal([1, 20001, 1]), 1, 'valid')",
+        "tf.avgPool(tf.randomUniform([200, 200, 1]), 200, 1, 'valid')",
+        "tf.bincount(tf.randomUniformInt([70001], 0, 5), [], 5)",
+        "tf.topk(tf.randomNormal([3000]), 3000)",
+        "tf.cumsum(tf.randomUniform([2, 40000]), 1, true, true)",
+        "tf.sum(tf.fill([1000000], 0.1))",
+        "tf.image.resizeBilinear(tf.randomNormal([1, 70001, 1]), [1, 69997])",
+    ],
+)
+def test_long_loops(llvmpipe_host, script):
+    """Mesa is the driver that cuts a loop short."""
+    report = report_of(llvmpipe_host, script)
+    assert not report.verdict.failed, report.message
+
+
+@pytest.mark.parametrize("webgl", [2, 1])
+def test_our_functions_are_accurate_far_beyond_what_the_verdict_demands(each_host, webgl):
+    sizes = np.float32([*np.logspace(-30, 38, 137), *np.linspace(0, 12, 97), 88.7, np.inf])
+    x = [*sizes.tolist(), *(-sizes).tolist(), float("nan")]
+    ops = "sin cos tan asin acos atan sinh cosh tanh asinh acosh atanh exp expm1 log log1p erf"
+    ops += " sqrt rsqrt sigmoid softplus reciprocal round floor"
+    calls = "".join(f"const {op} = x.{op}();" for op in ops.split())
+    report = report_of(each_host, f"const x = tf.tensor({json.dumps(x)});{calls}", webgl=webgl)
+    for name, output in report.outputs.items():
+        np.testing.assert_allclose(output.gpu, output.reference, 2e-5, 2e-38, err_msg=name)
+
+
+@pytest.mark.parametrize("options", [{}, {"webgl": 1}, {"webgl": 1, "storage": "bytes"}], ids=str)
+def test_binary_ops_on_every_pair_of_awkward_values(each_host, options):
+    values = "[NaN, Infinity, -Infinity, 0, -0, 1, -1, 0.1, -0.5, 2, -3, 7.5, 100, 1e-20, -3e38]"
+    ops = "add sub mul div divNoNan mod pow atan2 maximum minimum equal less greaterEqual"
+    script = f"const a = tf.tensor({values}); const b = a.expandDims(1);"
+    script += "".join(f"const {op} = a.{op}(b);" for op in ops.split())
+    for name, output in report_of(each_host, script, **options).outputs.items():
+        np.testing.assert_allclose(output.gpu, output.reference, 2e-5, 2e-38, err_msg=name)
+
+
+def test_int32_is_exact_over_its_whole_range(each_host):
+    values = [-(2**31), -(2**31) + 1, -16777217, -7, -1, 0, 1, 3, 46341, 16777217, 2**31 - 1]
+    ops = "add sub mul div mod pow maximum less squaredDifference"
+    script = f"const a = tf.tensor1d({values}, 'int32'); const b = a.expandDims(1);"
+    script += "".join(f"a.{op}(b);\n" for op in ops.split())
+    script += "a.abs(); a.sum(); a.cumsum(); a.topk(4); a.dot(a); a.toFloat().toInt()"
+    for step in report_of(each_host, script).steps:
+        for result in step.results:
+            np.testing.assert_array_equal(result.gpu, result.reference, step.message)
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "words"),
+    [
+        ("int32-slice", {"webgl": 1}, "above 16,777,216"),
+        ("argmax-f16-index", {"storage": "float16"}, "above 2,048"),
+        ("matmul-f16-overflow", {"storage": "float16"}, "above 65,504"),
+    ],
+)
+def test_a_value_that_the_mode_cannot_hold_is_a_limit(host, name, options, words):
+    report = report_of(host, script_of(name), **options)
+    assert report.verdict == "limit"
+    assert words in report.message
+
+
+def test_halves_hold_infinities_and_their_largest_number(each_host):
+    script = "const y = tf.div(tf.tensor([1, -1, 0, 65504]), [0, 0, 0, 1]).neg()"
+    y = report_of(each_host, script, storage="float16").outputs["y"].gpu
+    np.testing.assert_array_equal(y, [-np.inf, np.inf, np.nan, -65504])
+
+
+def test_steps_of_different_sizes_share_a_program(host):
+    script = "tf.abs(tf.range(0, 5)); tf.abs(tf.range(0, 600))"
+    steps = report_of(host, script, shapes="uniform").steps
+    assert [program.shared_with for step in steps for program in step.programs] == [None, 1]
+
+
+def test_a_broken_shader_stops_only_what_depends_on_it(host):
+    script = "const a = tf.neg([1]); const b = tf.abs(a); const c = tf.square([3])"
+    source = report_of(host, script).programs[0].source.replace("return -", "return -nothing + ")
+    report = report_of(host, script, edits=(ShaderEdit(0, 0, source),))
+    assert [step.verdict for step in report.steps] == ["compile-error", None, "match"]
+    assert "'nothing' : undeclared identifier" in report.programs[0].log

@@ -1,0 +1,172 @@
+"""Clean scripts raise no alarm in any mode, and planted faults do."""
+
+import itertools
+import random
+import re
+from collections import Counter
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from playground.compiler.target import Target
+from playground.devices.profiles import builtin
+from playground.generator import RECIPES, Taste, generate
+from playground.repro import Repro, ShaderEdit
+from playground.run import run
+
+OPS = sorted(RECIPES)
+MODES = [
+    dict(zip(("webgl", "layout", "shapes", "storage"), choice, strict=True))
+    for choice in itertools.product(
+        (2, 1), ("packed", "unpacked"), ("baked", "uniform"), ("float32", "float16", "bytes")
+    )
+    if choice[1::2] != ("packed", "bytes")
+]
+TINY = {"max_texture_size": 64, "texture_units": 8}
+
+
+def clean_run(host, seed, ops, taste=None, **settings):
+    script = generate(seed, ops, taste)
+    report = host.run(run(Repro(script, **settings), host))
+    honest = (
+        not report.verdict.failed
+        or (report.verdict == "limit" and re.search(r" needs |against 8 texture", report.message))
+        or (report.verdict == "invalid" and "is not in [0" in report.message)
+    )
+    assert honest, f"{report.message}\n{settings}\n{script}"
+    assert "mismatch" not in [step.verdict for step in report.steps], f"{settings}\n{script}"
+    return report.verdict
+
+
+def sequence(seed):
+    chance = random.Random(seed)
+    return chance.choices(OPS, k=chance.randint(1, 3))
+
+
+def test_every_op(each_host):
+    for op in OPS:
+        seed = f"{each_host.driver} {op}"
+        clean_run(each_host, seed, [op], options=random.Random(seed).choice(MODES))
+
+
+@pytest.mark.parametrize("mode", MODES, ids=lambda mode: "-".join(map(str, mode.values())))
+def test_sequences_in_every_mode(each_host, mode):
+    for number in range(3):
+        seed = f"{each_host.driver} {mode} {number}"
+        clean_run(each_host, seed, sequence(seed), options=mode)
+
+
+@pytest.mark.parametrize("device", [*builtin(), TINY], ids=str)
+def test_sequences_on_every_profile(host, device):
+    taste = Taste(long_sizes=(130, 4097, 17000 if device is TINY else 65537), most_elements=2000)
+    for number in range(8):
+        seed = f"{device} {number}"
+        clean_run(host, seed, sequence(seed), taste, device=device)
+
+
+def test_ops_on_split_tensors(llvmpipe_host, monkeypatch):
+    """With textures smaller than a profile may have, small tensors split as large ones do."""
+    whole = Target.of
+    monkeypatch.setattr(
+        Target, "of", lambda device, options: whole(replace(device, max_texture_size=4), options)
+    )
+    for op in OPS[::4]:
+        clean_run(llvmpipe_host, op, [op], Taste(most_elements=600, long_sizes=(33,)), device=TINY)
+
+
+@pytest.mark.long
+def test_two_thousand_clean_scripts(each_host):
+    verdicts = Counter()
+    for number in range(1000):
+        seed = f"{each_host.driver} {number}"
+        mode = MODES[number % len(MODES)]
+        verdicts[clean_run(each_host, seed, sequence(seed), options=mode).value] += 1
+    print(f"\n{each_host.driver}: {dict(verdicts)}")
+
+
+# Wrong taps, swapped lanes, off-by-ones and wrong operators.
+FAULTS = [
+    (r"(?<=const int )(\w+ = )(-?\d+)", lambda found: f"{found[1]}{int(found[2]) + 1}"),
+    (r"(?<=const int )(\w+ = )([2-9])\b", lambda found: f"{found[1]}{int(found[2]) - 1}"),
+    (r"(?<=int )(\w+) = 0;", r"\1 = 1;"),
+    (r"\.([xyzw])\b", lambda found: "." + "yzwx"["xyzw".index(found[1])]),
+    (r" \+ ", " - "),
+    (r" - ", " + "),
+    (r" \* ", " + "),
+    (r" < ", " <= "),
+    (r" >= ", " > "),
+    (r" \+= ", " = "),
+]
+MUTATED_OPS = [
+    "conv2d",
+    "depthwiseConv2d",
+    "conv2dTranspose",
+    "conv3d",
+    "fused.conv2d",
+    "matMul",
+    "maxPool",
+    "avgPool",
+    "sum",
+    "mean",
+    "max",
+    "cumsum",
+    "softmax",
+    "batchNorm",
+    "add",
+    "mul",
+    "div",
+    "sigmoid",
+    "transpose",
+    "slice",
+    "pad",
+    "concat",
+    "tile",
+    "gather",
+    "image.resizeBilinear",
+    "image.resizeNearestNeighbor",
+    "scatterND",
+    "losses.meanSquaredError",
+]
+
+
+def mutant(source, chance):
+    """A fault in the sizes or the kernel. One in a library function may be a mere rounding."""
+    kernel, library = source.find("Fetch(int texel)"), source.find("outTexel;")
+    pattern, change = chance.choice(FAULTS)
+    places = [
+        found
+        for found in re.finditer(pattern, source)
+        if not library < found.start() < kernel
+        and "//" not in source[: found.start()].split("\n")[-1]
+    ]
+    if not places:
+        return source
+    found = chance.choice(places)
+    text = change(found) if callable(change) else found.expand(change)
+    return source[: found.start()] + text + source[found.end() :]
+
+
+def mutant_verdicts(host, count):
+    """Of mutants whose result differs from the clean one's in any bit."""
+    verdicts = []
+    for number in itertools.count():
+        chance = random.Random(number)
+        op = MUTATED_OPS[number % len(MUTATED_OPS)]
+        repro = Repro(generate(number, [op], Taste(special=0, empty=0)))
+        clean = host.run(run(repro, host)).steps[-1]
+        for program in chance.choices(range(len(clean.programs)), k=5) if clean.programs else ():
+            edit = ShaderEdit(clean.index, program, mutant(clean.programs[program].source, chance))
+            step = host.run(run(replace(repro, edits=(edit,)), host)).steps[-1]
+            before, after = clean.results[0].gpu, step.results[0].gpu
+            if after is not None and not np.array_equal(before, after, equal_nan=True):
+                verdicts.append(step.verdict.value)
+        if len(verdicts) >= count:
+            return Counter(verdicts)
+
+
+@pytest.mark.parametrize("count", [200, pytest.param(1000, marks=pytest.mark.long)])
+def test_planted_faults_are_mismatches(llvmpipe_host, count):
+    verdicts = mutant_verdicts(llvmpipe_host, count)
+    print(f"\nplanted faults: {dict(verdicts)}")
+    assert verdicts["mismatch"] >= 0.99 * verdicts.total()

@@ -1,0 +1,88 @@
+#version 300 es
+// depthwiseConv2d
+//   x: float32 [1,65,65,960] in 1024x991 rgba32f, 4 values a texel
+//   filter: float32 [3,3,960,1] in 64x34 rgba32f, 4 values a texel
+//   result: float32 [1,65,65,960] in 1024x991 rgba32f, 4 values a texel
+precision highp float;
+precision highp int;
+
+uniform highp sampler2D xTexture;
+uniform highp sampler2D filterTexture;
+const int OUT_CHANNELS = 960;
+const int OUT_WIDTH = 65;
+const int OUT_HEIGHT = 65;
+const int FILTER_HEIGHT = 3;
+const int STRIDE_Y = 1;
+const int DILATION_Y = 4;
+const int PADDING_Y = 4;
+const int IN_HEIGHT = 65;
+const int FILTER_WIDTH = 3;
+const int STRIDE_X = 1;
+const int DILATION_X = 4;
+const int PADDING_X = 4;
+const int IN_WIDTH = 65;
+const int IN_CHANNELS = 960;
+const int X_TEXTURE_WIDTH_BITS = 10;
+const int FILTER_TEXTURE_WIDTH_BITS = 6;
+const int RESULT_TEXTURE_WIDTH = 1024;
+const int RESULT_SIZE = 4056000;
+out vec4 outTexel;
+
+// A texture's width is a power of two.
+ivec2 locate(int texel, int widthBits) {
+  return ivec2(texel & ((1 << widthBits) - 1), texel >> widthBits);
+}
+
+int texelOf(int index) {
+  return index >> 2;
+}
+
+// Returns `rest % size`, and leaves `rest / size`: one coordinate off a flat index.
+int peel(inout int rest, int size) {
+  int whole = rest;
+  rest = whole / size;
+  return whole - rest * size;
+}
+
+vec4 xFetch(int texel) {
+  return texelFetch(xTexture, locate(texel, X_TEXTURE_WIDTH_BITS), 0);
+}
+
+vec4 xTexel(int index) {
+  return xFetch(texelOf(index));
+}
+
+vec4 filterFetch(int texel) {
+  return texelFetch(filterTexture, locate(texel, FILTER_TEXTURE_WIDTH_BITS), 0);
+}
+
+vec4 filterTexel(int index) {
+  return filterFetch(texelOf(index));
+}
+
+vec4 depthwiseTexel(int index) {
+  int batch = index;
+  int channel = peel(batch, OUT_CHANNELS);
+  int outX = peel(batch, OUT_WIDTH);
+  int outY = peel(batch, OUT_HEIGHT);
+  vec4 total = vec4(0.0);
+  for (int tapY = 0; tapY < FILTER_HEIGHT; tapY++) {
+    int inY = outY * STRIDE_Y + tapY * DILATION_Y - PADDING_Y;
+    if (inY < 0 || inY >= IN_HEIGHT) continue;
+    for (int tapX = 0; tapX < FILTER_WIDTH; tapX++) {
+      int inX = outX * STRIDE_X + tapX * DILATION_X - PADDING_X;
+      if (inX < 0 || inX >= IN_WIDTH) continue;
+      int pixel = (batch * IN_HEIGHT + inY) * IN_WIDTH + inX;
+      int tap = tapY * FILTER_WIDTH + tapX;
+      int at = pixel * IN_CHANNELS + channel;
+      int weight = tap * OUT_CHANNELS + channel;
+      total += xTexel(at) * filterTexel(weight);
+    }
+  }
+  return total;
+}
+
+void main() {
+  int index = (int(gl_FragCoord.y) * RESULT_TEXTURE_WIDTH + int(gl_FragCoord.x)) * 4;
+  outTexel = index < RESULT_SIZE ? depthwiseTexel(index) : vec4(0);
+}

@@ -1,0 +1,96 @@
+// depthwiseConv2d
+//   x: float32 [3,5,4] in 4x4 rgba32f, 4 values a texel
+//   filter: float32 [1,1,4,1] in 1x1 rgba32f, 4 values a texel
+//   result: float32 [2,3,4] in 4x2 rgba32f, 4 values a texel
+precision highp float;
+precision highp int;
+
+uniform highp sampler2D xTexture;
+uniform highp sampler2D filterTexture;
+const int OUT_CHANNELS = 4;
+const int OUT_WIDTH = 3;
+const int OUT_HEIGHT = 2;
+const int FILTER_HEIGHT = 1;
+const int STRIDE_Y = 2;
+const int DILATION_Y = 1;
+const int PADDING_Y = 0;
+const int IN_HEIGHT = 3;
+const int FILTER_WIDTH = 1;
+const int STRIDE_X = 2;
+const int DILATION_X = 1;
+const int PADDING_X = 0;
+const int IN_WIDTH = 5;
+const int IN_CHANNELS = 4;
+const int X_TEXTURE_WIDTH = 4;
+const int X_TEXTURE_HEIGHT = 4;
+const int FILTER_TEXTURE_WIDTH = 1;
+const int FILTER_TEXTURE_HEIGHT = 1;
+const int RESULT_TEXTURE_WIDTH = 4;
+const int RESULT_SIZE = 24;
+uniform float ONE;
+
+// A texture's width is a power of two, so this division is exact.
+vec2 locate(int texel, int width, int height) {
+  int row = texel / width;
+  return (vec2(texel - row * width, row) + 0.5) / vec2(width, height);
+}
+
+int texelOf(int index) {
+  return index / 4;
+}
+
+// Returns `rest % size`, and leaves `rest / size`: one coordinate off a flat index.
+// An int may be a float underneath, whose quotient can be off by one.
+int peel(inout int rest, int size) {
+  int whole = rest;
+  rest = whole / size;
+  int left = whole - rest * size;
+  int slip = int(left >= size) - int(left < 0);
+  rest += slip;
+  return left - slip * size;
+}
+
+vec4 xFetch(int texel) {
+  return texture2D(xTexture, locate(texel, X_TEXTURE_WIDTH, X_TEXTURE_HEIGHT));
+}
+
+vec4 xTexel(int index) {
+  return xFetch(texelOf(index));
+}
+
+vec4 filterFetch(int texel) {
+  return texture2D(filterTexture, locate(texel, FILTER_TEXTURE_WIDTH, FILTER_TEXTURE_HEIGHT));
+}
+
+vec4 filterTexel(int index) {
+  return filterFetch(texelOf(index));
+}
+
+vec4 depthwiseTexel(int index) {
+  int batch = index;
+  int channel = peel(batch, OUT_CHANNELS);
+  int outX = peel(batch, OUT_WIDTH);
+  int outY = peel(batch, OUT_HEIGHT);
+  vec4 total = vec4(0.0);
+  for (int tapY = 0; tapY < FILTER_HEIGHT; tapY++) {
+    int inY = outY * STRIDE_Y + tapY * DILATION_Y - PADDING_Y;
+    if (inY < 0 || inY >= IN_HEIGHT) continue;
+    for (int tapX = 0; tapX < FILTER_WIDTH; tapX++) {
+      int inX = outX * STRIDE_X + tapX * DILATION_X - PADDING_X;
+      if (inX < 0 || inX >= IN_WIDTH) continue;
+      int pixel = (batch * IN_HEIGHT + inY) * IN_WIDTH + inX;
+      int tap = tapY * FILTER_WIDTH + tapX;
+      int at = pixel * IN_CHANNELS + channel;
+      int weight = tap * OUT_CHANNELS + channel;
+      total += xTexel(at) * filterTexel(weight);
+    }
+  }
+  return total;
+}
+
+void main() {
+  int index = (int(gl_FragCoord.y) * RESULT_TEXTURE_WIDTH + int(gl_FragCoord.x)) * 4;
+  vec4 texel = index < RESULT_SIZE ? depthwiseTexel(index) : vec4(0);
+  // Mesa rounds to mediump a value that comes here straight from a branch.
+  gl_FragColor = texel * ONE;
+}

@@ -1,0 +1,159 @@
+// neg
+//   x: float32 [2,3] in 2x1 rgba32f, 4 values a texel
+//   result: float32 [2,3] in 2x1 rgba32f, 4 values a texel
+precision highp float;
+precision highp int;
+
+uniform highp sampler2D xTexture;
+const int X_TEXTURE_WIDTH = 2;
+const int X_TEXTURE_HEIGHT = 1;
+const int RESULT_TEXTURE_WIDTH = 2;
+const int RESULT_SIZE = 6;
+uniform float ONE;
+
+// A texture's width is a power of two, so this division is exact.
+vec2 locate(int texel, int width, int height) {
+  int row = texel / width;
+  return (vec2(texel - row * width, row) + 0.5) / vec2(width, height);
+}
+
+int texelOf(int index) {
+  return index / 4;
+}
+
+vec4 xFetch(int texel) {
+  return texture2D(xTexture, locate(texel, X_TEXTURE_WIDTH, X_TEXTURE_HEIGHT));
+}
+
+vec4 xTexel(int index) {
+  return xFetch(texelOf(index));
+}
+
+float formula(float xValue) {
+  return -xValue;
+}
+
+vec4 negatedTexel(int index) {
+  vec4 xValue = xTexel(index);
+  return vec4(
+    formula(xValue.x),
+    formula(xValue.y),
+    formula(xValue.z),
+    formula(xValue.w)
+  );
+}
+
+void main() {
+  int index = (int(gl_FragCoord.y) * RESULT_TEXTURE_WIDTH + int(gl_FragCoord.x)) * 4;
+  vec4 texel = index < RESULT_SIZE ? negatedTexel(index) : vec4(0);
+  // Mesa rounds to mediump a value that comes here straight from a branch.
+  gl_FragColor = texel * ONE;
+}
+
+// ------------------------------------------------------------
+
+// abs
+//   x: float32 [1,3,2] in 2x1 rgba32f, 4 values a texel
+//   result: float32 [1,3,2] in 2x1 rgba32f, 4 values a texel
+precision highp float;
+precision highp int;
+
+uniform highp sampler2D xTexture;
+const int X_TEXTURE_WIDTH = 2;
+const int X_TEXTURE_HEIGHT = 1;
+const int RESULT_TEXTURE_WIDTH = 2;
+const int RESULT_SIZE = 6;
+uniform float ONE;
+
+// A texture's width is a power of two, so this division is exact.
+vec2 locate(int texel, int width, int height) {
+  int row = texel / width;
+  return (vec2(texel - row * width, row) + 0.5) / vec2(width, height);
+}
+
+int texelOf(int index) {
+  return index / 4;
+}
+
+vec4 xFetch(int texel) {
+  return texture2D(xTexture, locate(texel, X_TEXTURE_WIDTH, X_TEXTURE_HEIGHT));
+}
+
+vec4 xTexel(int index) {
+  return xFetch(texelOf(index));
+}
+
+float formula(float xValue) {
+  return abs(xValue);
+}
+
+vec4 magnitudeTexel(int index) {
+  vec4 xValue = xTexel(index);
+  return vec4(
+    formula(xValue.x),
+    formula(xValue.y),
+    formula(xValue.z),
+    formula(xValue.w)
+  );
+}
+
+void main() {
+  int index = (int(gl_FragCoord.y) * RESULT_TEXTURE_WIDTH + int(gl_FragCoord.x)) * 4;
+  vec4 texel = index < RESULT_SIZE ? magnitudeTexel(index) : vec4(0);
+  // Mesa rounds to mediump a value that comes here straight from a branch.
+  gl_FragColor = texel * ONE;
+}
+
+// ------------------------------------------------------------
+
+// abs
+//   x: float32 [3,1,2] in 2x1 rgba32f, 4 values a texel
+//   result: float32 [3,1,2] in 2x1 rgba32f, 4 values a texel
+precision highp float;
+precision highp int;
+
+uniform highp sampler2D xTexture;
+const int X_TEXTURE_WIDTH = 2;
+const int X_TEXTURE_HEIGHT = 1;
+const int RESULT_TEXTURE_WIDTH = 2;
+const int RESULT_SIZE = 6;
+uniform float ONE;
+
+// A texture's width is a power of two, so this division is exact.
+vec2 locate(int texel, int width, int height) {
+  int row = texel / width;
+  return (vec2(texel - row * width, row) + 0.5) / vec2(width, height);
+}
+
+int texelOf(int index) {
+  return index / 4;
+}
+
+vec4 xFetch(int texel) {
+  return texture2D(xTexture, locate(texel, X_TEXTURE_WIDTH, X_TEXTURE_HEIGHT));
+}
+
+vec4 xTexel(int index) {
+  return xFetch(texelOf(index));
+}
+
+float formula(float xValue) {
+  return abs(xValue);
+}
+
+vec4 magnitudeTexel(int index) {
+  vec4 xValue = xTexel(index);
+  return vec4(
+    formula(xValue.x),
+    formula(xValue.y),
+    formula(xValue.z),
+    formula(xValue.w)
+  );
+}
+
+void main() {
+  int index = (int(gl_FragCoord.y) * RESULT_TEXTURE_WIDTH + int(gl_FragCoord.x)) * 4;
+  vec4 texel = index < RESULT_SIZE ? magnitudeTexel(index) : vec4(0);
+  // Mesa rounds to mediump a value that comes here straight from a branch.
+  gl_FragColor = texel * ONE;
+}

@@ -1,0 +1,119 @@
+#version 300 es
+// image.resizeBilinear
+//   images: float32 [500,600,3] in 512x440 rgba32f, 4 values a texel
+//   result: float32 [241,289,3] in 256x205 rgba32f, 4 values a texel
+precision highp float;
+precision highp int;
+
+uniform highp sampler2D imagesTexture;
+const int CHANNELS = 3;
+const int OUT_WIDTH = 289;
+const int OUT_HEIGHT = 241;
+const int STEP_Y = 500;
+const int START_Y = 0;
+const int UNIT_Y = 241;
+const int IN_HEIGHT = 500;
+const int STEP_X = 600;
+const int START_X = 0;
+const int UNIT_X = 289;
+const int IN_WIDTH = 600;
+const int IMAGES_TEXTURE_WIDTH_BITS = 9;
+const int RESULT_TEXTURE_WIDTH = 256;
+const int RESULT_SIZE = 208947;
+out vec4 outTexel;
+uniform float INFINITY;
+
+// A texture's width is a power of two.
+ivec2 locate(int texel, int widthBits) {
+  return ivec2(texel & ((1 << widthBits) - 1), texel >> widthBits);
+}
+
+float pick(vec4 texel, int lane) {
+  return lane < 2 ? (lane == 0 ? texel.x : texel.y) : (lane == 2 ? texel.z : texel.w);
+}
+
+int texelOf(int index) {
+  return index >> 2;
+}
+
+int laneOf(int index) {
+  return index & 3;
+}
+
+// Returns `rest % size`, and leaves `rest / size`: one coordinate off a flat index.
+int peel(inout int rest, int size) {
+  int whole = rest;
+  rest = whole / size;
+  return whole - rest * size;
+}
+
+// By its bits: a compiler may assume that no comparison ever meets a NaN.
+bool isNan(float x) {
+  return floatBitsToUint(x) << 1 > floatBitsToUint(INFINITY) << 1;
+}
+
+// Unlike the built-in, it keeps a NaN.
+float minimum(float a, float b) {
+  return isNan(a) ? a : isNan(b) ? b : min(a, b);
+}
+
+int minimum(int a, int b) {
+  return a < b ? a : b;
+}
+
+// floor((position * stride + start) / unit), at least 0, with the fraction left over.
+// The product may overflow, so floats guess the result and wrapping ints correct it.
+int rescale(int position, int stride, int start, int unit, out float fraction) {
+  int guess = int(float(position) * (float(stride) / float(unit)));
+  int excess = position * stride + start - guess * unit + 16 * unit;
+  int left = peel(excess, unit);
+  int whole = guess + excess - 16;
+  fraction = whole < 0 ? 0.0 : float(left) / float(unit);
+  return whole < 0 ? 0 : whole;
+}
+
+// Exact at `a`, and between equal values.
+float blend(float a, float b, float share) {
+  return share == 0.0 || a == b ? a : a * (1.0 - share) + b * share;
+}
+
+vec4 imagesFetch(int texel) {
+  return texelFetch(imagesTexture, locate(texel, IMAGES_TEXTURE_WIDTH_BITS), 0);
+}
+
+float imagesAt(int index) {
+  return pick(imagesFetch(texelOf(index)), laneOf(index));
+}
+
+float resizeAt(int index) {
+  int batch = index;
+  int channel = peel(batch, CHANNELS);
+  int outX = peel(batch, OUT_WIDTH);
+  int outY = peel(batch, OUT_HEIGHT);
+  float down;
+  float across;
+  int top = minimum(rescale(outY, STEP_Y, START_Y, UNIT_Y, down), IN_HEIGHT - 1);
+  int left = minimum(rescale(outX, STEP_X, START_X, UNIT_X, across), IN_WIDTH - 1);
+  int bottom = minimum(top + 1, IN_HEIGHT - 1);
+  int right = minimum(left + 1, IN_WIDTH - 1);
+  int above = (batch * IN_HEIGHT + top) * IN_WIDTH;
+  int below = (batch * IN_HEIGHT + bottom) * IN_WIDTH;
+  float topLeft = imagesAt((above + left) * CHANNELS + channel);
+  float topRight = imagesAt((above + right) * CHANNELS + channel);
+  float bottomLeft = imagesAt((below + left) * CHANNELS + channel);
+  float bottomRight = imagesAt((below + right) * CHANNELS + channel);
+  float upper = blend(topLeft, topRight, across);
+  float lower = blend(bottomLeft, bottomRight, across);
+  return blend(upper, lower, down);
+}
+
+vec4 resizeTexel(int index) {
+  vec4 texel;
+  for (int lane = 0; lane < 4; lane++) texel[lane] = resizeAt(index + lane);
+  return texel;
+}
+
+void main() {
+  int index = (int(gl_FragCoord.y) * RESULT_TEXTURE_WIDTH + int(gl_FragCoord.x)) * 4;
+  outTexel = index < RESULT_SIZE ? resizeTexel(index) : vec4(0);
+}
