@@ -2,6 +2,7 @@
 
 import difflib
 import json
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass, field
 from functools import cache
@@ -24,6 +25,9 @@ _SWITCHES = ("renders_float32", "renders_float16")
 LIMITS = (*_INTEGER_RANGES, *_SWITCHES, "hidden_extensions")
 _NOTES = ("name", "description", "sources", "measured")
 _MAX_NAME_LENGTH = 200
+_EDITED = " (edited)"
+_JSON_OBJECT = re.compile(r'[\s\ufeff]*\{\s*"')
+_KEY = re.compile(r'"(\w+)"\s*:')
 
 
 @dataclass(frozen=True)
@@ -67,6 +71,21 @@ class Profile:
     def source_of(self, limit: str) -> str:
         return self.sources.get(limit, "assumption")
 
+    def as_device(self) -> str | dict[str, Any]:
+        """For a Repro's `device`: the name of a built-in profile, else the whole of it."""
+        return self.name if builtin().get(self.name) == self else self.to_data()
+
+    def edited(self, key: str, value: object) -> "Profile":
+        """With one field changed. A changed limit has no source, nor a built-in device's name."""
+        data = {**self.to_data(), key: value}
+        if key in LIMITS:
+            data["sources"] = {limit: text for limit, text in self.sources.items() if limit != key}
+            if self.name == "native":
+                data |= {"name": None, "description": None}
+            elif self.name in builtin():
+                data["name"] = self.name + _EDITED
+        return _from_data(data)
+
 
 @cache
 def builtin() -> Mapping[str, Profile]:
@@ -84,8 +103,19 @@ def resolve(device: str | Mapping[str, Any]) -> Profile:
     return builtin()[device]
 
 
+def is_profile(text: str) -> bool:
+    """Whether this is meant as a profile, sound or not."""
+    if not _JSON_OBJECT.match(text):
+        return False
+    keys = set(_KEY.findall(text))
+    # A saved repro and a replay's result may hold a profile.
+    if keys & {"source", "replay_result"}:
+        return False
+    return not keys.isdisjoint(LIMITS) or ("name" in keys and keys <= {"version", *_NOTES})
+
+
 def from_json(text: str) -> Profile:
-    """Reads a profile's file, or the text of the page's profile editor, or a replay's result."""
+    """Reads a profile's file, or the profile in a replay's result."""
     try:
         data = json.loads(text.removeprefix("\ufeff"))
         is_result = isinstance(data, dict) and "replay_result" in data

@@ -131,7 +131,9 @@ def findings(program: Program) -> tuple[Finding, ...]:
 
 def _finding(diagnostic: Diagnostic, source: str) -> Finding:
     kind = "shader-error" if diagnostic.is_error else "shader-warning"
-    words = f"Line {diagnostic.line}: {diagnostic.text.rstrip('.')}."
+    place, text = f"Line {diagnostic.line}", diagnostic.text.rstrip(".")
+    # An emulated refusal names its own line.
+    words = f"{text}." if text.startswith(f"{place} ") else f"{place}: {text}."
     return Finding(kind, f"{words} {explain(diagnostic, source)}".strip(), diagnostic.line)
 
 

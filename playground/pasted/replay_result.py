@@ -2,13 +2,15 @@
 
 import json
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from playground.devices.profiles import Profile, resolve
 from playground.errors import InvalidInputError
+from playground.formats.link import decode_link
 from playground.pasted import driver_log
 from playground.report import Finding, Program, Report, Verdict
+from playground.repro import Repro
 
 FORMAT_VERSION = 1
 _START = re.compile(r'\{\s*"replay_result"\s*:')
@@ -22,6 +24,13 @@ class ReplayResult:
     profile: Profile | None
     # The fragment of the repro that was replayed; empty if that had no short link.
     link: str
+
+    def emulated(self, fallback: Repro) -> Repro:
+        """What was replayed, under the phone's profile; `fallback` if there is no link to it."""
+        if self.profile is None:
+            raise InvalidInputError("This result has no profile: the phone could not be measured.")
+        repro = decode_link(self.link) if self.link else fallback
+        return replace(repro, device=self.profile.as_device())
 
 
 def is_replay_result(text: str) -> bool:

@@ -8,11 +8,13 @@ from dataclasses import replace
 from typing import Any, Protocol
 
 from playground.analysis.cost import is_heavy
+from playground.devices.profiles import Profile
 from playground.errors import EngineError, InvalidInputError
 from playground.formats.saved import is_portable
 from playground.formats.settings import with_engine
 from playground.graph import Array, Graph
 from playground.host import Host
+from playground.pasted.replay_result import read_replay_result
 from playground.report import Report, StepReport, Verdict
 from playground.repro import Repro, ShaderEdit
 from playground.run import load, run
@@ -116,6 +118,18 @@ class Session:
         """Change the current repro, and run it unless it is heavy."""
         self._set_repro(repro, Change.CHANGED)
         self._run_if_light()
+
+    def emulate(self, profile: Profile) -> None:
+        self.open(replace(self.repro, device=profile.as_device()), self.inputs)
+
+    def adopt(self, replay_result: str) -> None:
+        """Go back to the repro that a phone replayed, with that phone emulated."""
+        try:
+            repro = read_replay_result(replay_result).emulated(self.repro)
+        except InvalidInputError as error:
+            self.toast(error.message)
+            return
+        self.open(repro, self.inputs if repro.source == self.repro.source else None)
 
     def select(self, step: int) -> None:
         self._set_repro(replace(self.repro, selected_step=step), Change.SELECTED)

@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any
 
+from playground.devices.profiles import from_json, is_profile
 from playground.errors import InvalidInputError
 from playground.formats.draft import read_draft
 from playground.formats.inputs import decode_text, is_tfjs_build, read_inputs, read_repro
@@ -86,6 +87,10 @@ class Shell:
     def _edit(self, payload: Mapping[str, Any], buffers: Buffers) -> None:
         source = payload["source"]
         try:
+            if is_profile(source):
+                # It was pasted over the script, which comes back.
+                self._session.emulate(from_json(source))
+                return
             pasted = read_repro(source)
         except InvalidInputError as error:
             self._session.refuse(error, source)

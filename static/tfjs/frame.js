@@ -3,6 +3,9 @@
   "use strict";
   const { device, tfjs } = self.Playground;
 
+  // tf.js prints whole shaders, and warns of the very faults that the report explains.
+  Object.assign(console, { log() {}, warn() {} });
+
   /** @type {(type: string, create: () => any) => any} */
   let openContext = (_, create) => create();
   /** @type {any[]} */

@@ -2,7 +2,9 @@ from pathlib import Path
 
 import pytest
 
-from playground.devices.profiles import LIMITS, Profile, builtin, from_json, resolve
+from playground.devices.capabilities import Capabilities
+from playground.devices.profiles import LIMITS, Profile, builtin, from_json, is_profile, resolve
+from playground.devices.slicing import by_rows
 from playground.errors import InvalidInputError, Position
 
 FIXTURES = Path(__file__).parents[1] / "profiles"
@@ -64,3 +66,43 @@ def test_broken_json_is_placed():
     with pytest.raises(InvalidInputError) as caught:
         from_json('{\n  "webgl": one}')
     assert caught.value.position == Position(2, 12)
+
+
+def test_an_edited_limit_is_an_assumption_under_a_new_name():
+    edited = resolve("pixel-2").edited("texture_units", 8)
+    assert (edited.name, edited.source_of("texture_units")) == ("pixel-2 (edited)", "assumption")
+    assert edited.source_of("webgl") == resolve("pixel-2").source_of("webgl")
+    assert resolve(edited.as_device()) == edited
+    assert resolve("native").edited("webgl", 1).name == "custom"
+    assert from_json(resolve("pixel-2").to_json()).as_device() == "pixel-2"
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ('{"webgl": 1}', True),
+        ('{"version": 1, "name": "native"}', True),
+        ('\ufeff {"max_texture_size": 64, "texture_un', True),
+        ('{"source": "tf.ones([1])", "device": {"webgl": 1}}', False),
+        ('{"replay_result": 1, "profile": {"webgl": 1}}', False),
+        ('{"modelTopology": {"name": "a"}}', False),
+        ('const options = {"webgl": 1};', False),
+    ],
+)
+def test_a_profile_is_told_from_other_text(text, expected):
+    assert is_profile(text) == expected
+
+
+@pytest.mark.parametrize(
+    ("shape", "expected"),
+    [
+        ((1, 300, 300, 3), "90000 rows / 4096 = 22 slices against 16 units"),
+        ((4097, 1), "4097 rows / 4096 = 2 slices against 16 units"),
+        ((4096, 5000), None),
+        ((90000,), None),
+        ((90000, 0), None),
+        ((), None),
+    ],
+)
+def test_what_slicing_by_rows_would_need(shape, expected):
+    assert by_rows(shape, Capabilities(max_texture_size=4096)) == expected

@@ -12,6 +12,7 @@ from playground.ui.markup import button, html, join, tag
 from playground.ui.session import Session
 
 _MAX_FINDINGS = 50
+_DIFF_LOOKS = {"-": "bad", "+": "good"}
 
 
 class FindingsPane:
@@ -46,6 +47,16 @@ def _finding(finding: Finding) -> Markup:
     elif finding.step is not None:
         pieces.append(button(f"Step {finding.step + 1}", "step", finding.step))
     if finding.detail:
-        template = "<details><summary>Details</summary><pre>{}</pre></details>"
-        pieces.append(html(template, finding.detail))
+        pieces.append(_detail(finding))
     return html("<li>{}</li>", join(pieces, " "))
+
+
+def _detail(finding: Finding) -> Markup:
+    if finding.kind != "cache-collision":
+        return html("<details><summary>Details</summary><pre>{}</pre></details>", finding.detail)
+    lines = (
+        html('<span class="{}">{}</span>', _DIFF_LOOKS.get(line[:1], ""), line)
+        for line in finding.detail.splitlines(keepends=True)
+    )
+    template = "<details open><summary>The two shaders</summary><pre>{}</pre></details>"
+    return html(template, join(lines))

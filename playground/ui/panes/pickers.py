@@ -21,13 +21,23 @@ _CUSTOM_DEVICE = "custom profile"
 
 
 class Pickers:
-    def __init__(self, session: Session) -> None:
+    def __init__(
+        self,
+        session: Session,
+        current: Callable[[], Repro] | None = None,
+        choose: Callable[[Repro], None] | None = None,
+    ) -> None:
+        """They show and change the session's repro, unless `current` and `choose` say otherwise."""
         self._session = session
+        self._current = current or (lambda: session.repro)
+        self._choose = choose or self._run_on
+        # The last profile that was spelt out. It stays on offer after another is picked.
+        self._custom: Mapping[str, Any] | None = None
         # True while the widgets are being set from the repro, which is no choice of the user's.
         self._following = False
         self._engine = self._picker(Select, "Engine", self._with_engine)
         self._version = self._picker(TextInput, "Version", _with_version, placeholder="e.g. 3.10.0")
-        self._device = self._picker(Select, "Device", _with_device)
+        self._device = self._picker(Select, "Device", self._with_device)
         self._options = {key: self._picker(Select, key, _with_option(key)) for key in CHOICES}
         self._flags = self._picker(
             TextInput, "Flags", _with_flags, placeholder="e.g. WEBGL_PACK=false backend=cpu"
@@ -42,7 +52,7 @@ class Pickers:
     def refresh(self) -> None:
         self._following = True
         try:
-            self._follow(self._session.repro)
+            self._follow(self._current())
         finally:
             self._following = False
 
@@ -50,8 +60,7 @@ class Pickers:
         own = repro.engine == "own"
         engines = {"own": "own"} | {f"tf.js {v}": f"tfjs@{v}" for v in self._session.releases[::-1]}
         _select(self._engine, engines | {"other release…": _OTHER_RELEASE}, repro.engine)
-        device = repro.device if isinstance(repro.device, str) else _CUSTOM_DEVICE
-        _select(self._device, {name: name for name in builtin()}, device)
+        self._follow_device(repro)
         for key, picker in self._options.items():
             choices = [str(choice) for choice in CHOICES[key]]
             chosen = str(repro.options.get(key, choices[0])) if own else choices[0]
@@ -61,6 +70,17 @@ class Pickers:
         self._flags.param.update(value="" if own else flags, visible=not own)
         self._version.param.update(value="", visible=False)
 
+    def _follow_device(self, repro: Repro) -> None:
+        for device in (self._session.repro.device, repro.device):
+            if not isinstance(device, str):
+                self._custom = device
+        devices = {name: name for name in builtin()}
+        if self._custom is not None:
+            name = str(self._custom.get("name", _CUSTOM_DEVICE))[:40]
+            devices[f"{name} (custom)" if name in devices else name] = _CUSTOM_DEVICE
+        chosen = repro.device if isinstance(repro.device, str) else _CUSTOM_DEVICE
+        _select(self._device, devices, chosen)
+
     def _picker(
         self, kind: type, label: str, change: Callable[[Repro, str], Repro], **params: Any
     ) -> Any:
@@ -68,18 +88,24 @@ class Pickers:
             if self._following:
                 return
             try:
-                changed = change(self._session.repro, value)
+                changed = change(self._current(), value)
             except InvalidInputError as error:
                 self._session.toast(error.message)
                 return
-            if changed == self._session.repro:
-                return
-            picked_engine = changed.engine != self._session.repro.engine
-            self._session.update(changed)
-            if picked_engine and self._session.missing_release:
-                self._session.fetch_release()
+            if changed != self._current():
+                self._choose(changed)
 
         return widget(kind, on_change, label=label, **params)
+
+    def _run_on(self, changed: Repro) -> None:
+        picked_engine = changed.engine != self._session.repro.engine
+        self._session.update(changed)
+        if picked_engine and self._session.missing_release:
+            self._session.fetch_release()
+
+    def _with_device(self, repro: Repro, device: str) -> Repro:
+        is_custom = device == _CUSTOM_DEVICE and self._custom is not None
+        return replace(repro, device=(self._custom or {}) if is_custom else device)
 
     def _with_engine(self, repro: Repro, engine: str) -> Repro:
         self._version.visible = engine == _OTHER_RELEASE
@@ -96,10 +122,6 @@ def _with_version(repro: Repro, version: str) -> Repro:
     version = version.strip().removeprefix("v")
     require_supported(version)
     return with_engine(repro, f"tfjs@{version}")
-
-
-def _with_device(repro: Repro, device: str) -> Repro:
-    return repro if device == _CUSTOM_DEVICE else replace(repro, device=device)
 
 
 def _with_option(key: str) -> Callable[[Repro, str], Repro]:

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from markupsafe import Markup
 
+from playground.pasted.replay_result import is_replay_result
 from playground.report import Verdict
 from playground.ui.components import Html
 from playground.ui.markup import badge, button, count, html, join, tag, tone
@@ -17,6 +18,7 @@ class VerdictPane:
             {
                 "run": lambda _: session.run(),
                 "fetch": lambda _: session.fetch_release(),
+                "adopt": lambda _: session.adopt(session.repro.source),
                 "line": lambda line: session.host.notify("page.reveal", {"line": int(line)}),
                 "reset": lambda _: session.update(replace(session.repro, edits=())),
             }
@@ -36,6 +38,8 @@ class VerdictPane:
             pieces.append(report.message)
             if place := report.position:
                 pieces.append(button("Show", "line", place.line))
+            elif not report.steps and is_replay_result(self._session.repro.source):
+                pieces.append(button("Emulate this phone", "adopt"))
             if release := self._session.missing_release:
                 pieces.append(button(f"Fetch tf.js {release}", "fetch"))
             elif report.verdict is Verdict.ENGINE_ERROR:

@@ -1,0 +1,36 @@
+import numpy as np
+import pytest
+
+from playground.analysis.contrast import changed_span, contrast, shader_diff, unequal
+from playground.report import Program, Report, Verdict
+
+
+def test_a_diff_keeps_each_sides_line_numbers_and_ignores_layout():
+    (hunk,) = shader_diff("a;\nb = 1;\nc;", "\n  a;\n\n  b = 2;\n  d;\n  c;")
+    assert [(row.left, row.right) for row in hunk if row.changed] == [
+        ((2, "b = 1;"), (4, "  b = 2;")),
+        (None, (5, "  d;")),
+    ]
+    assert shader_diff("a;\nb;", "  a;\n\nb;\n") == []
+
+
+@pytest.mark.parametrize(
+    ("text", "other", "changed"),
+    [("getW(2, 8, q)", "getW(2, 2, q)", "8"), ("aa", "a", "a"), ("a", "aa", ""), ("a", "a", "")],
+)
+def test_the_changed_part_of_a_line(text, other, changed):
+    assert text[slice(*changed_span(text, other))] == changed
+
+
+def test_nan_equals_nan_and_sizes_must_agree():
+    left, right = np.array([np.nan, np.nan, np.inf, 1]), np.array([[np.nan, 0], [np.inf, 2]])
+    assert unequal(left, right).tolist() == [False, True, False, True]
+    assert unequal(left, right[0]) is None
+    assert unequal(left, None) is None
+
+
+def test_a_pasted_shader_is_one_step():
+    program = Program("pasted", "void main() {}", ok=True, log="")
+    (step,) = contrast(Report(Verdict.COMPILED, "", pasted=(program,)), Report(Verdict.LIMIT, ""))
+    assert [side.verdict for side in step.sides] == ["compiled", "limit"]
+    assert not step.same_shaders
