@@ -43,18 +43,18 @@ async def _run_all(arguments: argparse.Namespace, configuration: Configuration) 
     status, folders = 0, FileNames()
     async with open_page(arguments) as page:
         for number, source in enumerate(arguments.inputs, start=1):
-            link, reply = await _run_one(page, source, configuration, arguments)
+            link, reply = await run_one(page, source, configuration, arguments)
             result = {"source": source, "link": link, **reply.payload["report"]}
             nameless = source == "-" or names_link(source)
             label = f"input-{number}" if nameless else source
-            print(json.dumps(result) if arguments.json else _describe(label, result), flush=True)
+            print(json.dumps(result) if arguments.json else describe(label, result), flush=True)
             if arguments.save:
                 _save(arguments.save, folders.claim(Path(label).stem), reply)
             status = max(status, Verdict(result["verdict"]).exit_status)
     return status
 
 
-async def _run_one(
+async def run_one(
     page: Page, source: str, configuration: Configuration, arguments: argparse.Namespace
 ) -> tuple[str | None, Reply]:
     link = None
@@ -82,7 +82,7 @@ def _save(root: Path, folder: str, reply: Reply) -> None:
         write_inside(root, root / folder / f"{stems[name]}.{side}.npy", data)
 
 
-def _describe(label: str, result: Mapping[str, Any]) -> str:
+def describe(label: str, result: Mapping[str, Any]) -> str:
     place = ":{line}:{column}".format(**result["position"]) if result["position"] else ""
     lines = [f"{label}{place}: {result['verdict']}: {result['message']}"]
     for finding in result["findings"]:

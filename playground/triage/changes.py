@@ -11,6 +11,8 @@ import numpy as np
 from playground import ops
 from playground.graph import UNDEFINED, Argument, Array, Call, Tensor
 from playground.ops.literals import describe
+from playground.script.literals import number
+from playground.script.values import to_text
 from playground.triage.knobs import arguments_in, attempt, parameter_name, with_argument
 from playground.triage.sketch import Item, MisfitError, Sketch, with_tensors
 from playground.triage.sources import (
@@ -44,10 +46,10 @@ def cut(sketch: Sketch, keys: set[int], values: Mapping[int, Array]) -> Sketch:
         if key not in keys or not isinstance(item, Call):
             items[key] = item
             continue
-        for number, tensor in enumerate(t for t in item.results if t.id in used):
+        for nth, tensor in enumerate(t for t in item.results if t.id in used):
             known = values.get(tensor.id)
             pattern = _varied(tensor) if known is None else Listed(np.asarray(known))
-            items[spare_key if number else key] = Source(tensor, pattern)
+            items[spare_key if nth else key] = Source(tensor, pattern)
             spare_key += 1
     return _without_orphans(sketch, sketch.rebuilt(items))
 
@@ -88,18 +90,19 @@ def simpler_arguments(sketch: Sketch) -> Iterator[Change]:
 
 
 def lower_ranks(sketch: Sketch) -> Iterator[Change]:
-    """Drop an axis of length 1 from every source of one rank, and from the lists that match."""
+    """Drop axes of length 1 from every source of one rank, and from the lists that match."""
     shapes = [source.tensor.shape for source in sketch.sources.values()]
     for rank in sorted({len(shape) for shape in shapes}, reverse=True):
         ones = [a for a in range(rank) if all(s[a] == 1 for s in shapes if len(s) == rank)]
-        for axes in [ones[1:] if len(ones) == rank else ones, *([axis] for axis in ones)]:
+        most = min(len(ones), rank - 1)
+        for axes in [*([axis] for axis in ones), *(ones[:n] for n in range(2, most + 1))]:
             changes: dict[int, Item] = {
                 key: source.resized(tuple(np.delete(source.tensor.shape, axes).tolist()))
                 for key, source in sketch.sources.items()
                 if len(source.tensor.shape) == rank
             }
             changes |= {key: _without_axes(c, rank, axes) for key, c in sketch.calls.items()}
-            if axes and rank > 1 and (changed := attempt(sketch, changes)):
+            if rank > 1 and (changed := attempt(sketch, changes)):
                 yield Change(f"the rank is {rank - len(axes)}, not {rank}", changed)
 
 
@@ -228,9 +231,12 @@ def _simpler_arrays(values: Array) -> Iterator[tuple[str, Array]]:
         for part in np.array_split(np.flatnonzero(values), 4):
             yield "more zeros", _with_elements(values, part, 0)
         return
-    for index, old in enumerate(values.ravel()):
+    for index, old in enumerate(values.ravel() + 0):
         for new in (0, 1):
-            yield f"{new}, not {old}", _with_elements(values, index, new)
+            yield (
+                f"{new}, not {to_text(number(float(str(old))))}",
+                _with_elements(values, index, new),
+            )
 
 
 def _with_elements(values: Array, where: Array | int, value: int) -> Array:

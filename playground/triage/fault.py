@@ -15,6 +15,7 @@ INT_LITERAL, COLLISION = "int-literal", "cache-collision"
 LARGE_INTEGERS = "an int32 above 2^24 is lost"
 _DEVICE_CAUSES = (INT_LITERAL, "texture-size", "texture-units", "uniform-vectors", "render-target")
 _SLIGHT = 1e-3
+_UNSUPPORTED_RANK = re.compile(r"(rank|#-?D).* not .*(supported|implemented)", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -45,9 +46,11 @@ class Fault:
 
     @property
     def cause(self) -> str:
-        """A hunt's heading. An error's text tells the cause whatever the op; wrong values do not."""
+        """An error's text tells its cause whatever the op; wrong values do not."""
         if self.collides:
             return f"{self.op}: {COLLISION}"
+        if self.verdict is Verdict.ENGINE_ERROR and _UNSUPPORTED_RANK.search(self.symptom):
+            return f"{self.verdict}: a rank that the backend does not support"
         is_vague = self.verdict is Verdict.MISMATCH and self.symptom != LARGE_INTEGERS
         return f"{self.op if is_vague else self.verdict}: {self.symptom}"
 

@@ -11,12 +11,12 @@ from playground.errors import InvalidInputError
 from playground.formats.link import link_or_none
 from playground.generator import RECIPES, generate_case
 from playground.host import Host
-from playground.report import Verdict
+from playground.report import Report, Verdict
 from playground.repro import Repro
 from playground.run import run
 from playground.triage.fault import Fault
-from playground.triage.investigation import triage
-from playground.triage.result import triage_json
+from playground.triage.investigation import DEFAULT_SECONDS, triage
+from playground.triage.result import Triage, triage_json
 
 _PROBE = "tf.neg(tf.scalar(1));"
 
@@ -43,7 +43,7 @@ class Bench(Protocol):
 @dataclass(frozen=True)
 class LocalBench:
     host: Host
-    seconds: float
+    seconds: float = DEFAULT_SECONDS
 
     async def examine(self, repro: Repro) -> Sighting:
         report = await run(repro, self.host)
@@ -71,26 +71,22 @@ class Group:
     ops: set[str] = field(default_factory=set)
     triaged: Mapping[str, Any] | None = None
 
+    @property
+    def smallest(self) -> Repro:
+        return replace(self.repro, source=self.to_json()["smallest"])
+
     def to_json(self) -> dict[str, Any]:
-        untriaged = {
-            "verdict": self.sighting.verdict,
-            "message": self.sighting.message,
-            "complete": False,
-            "smallest": self.repro.source,
-            "smallest_message": self.sighting.message,
-            "smallest_link": link_or_none(self.repro),
-            "nearest_passing": None,
-            "workarounds": [],
-            "fixed_in": None,
-        }
+        message = self.sighting.message
+        report = Report(Verdict(self.sighting.verdict), message)
+        untriaged = Triage(self.repro, report, smallest=self.repro.source, smallest_message=message)
+        triaged = self.triaged if self.triaged and self.triaged["smallest"] else None
         return {
             "source": self.repro.source,
             "link": link_or_none(self.repro),
             "cause": self.sighting.cause,
             "ops": sorted(self.ops),
             "cases": self.cases,
-            **untriaged,
-            **(self.triaged or {}),
+            **(triaged or triage_json(untriaged)),
         }
 
 

@@ -42,7 +42,8 @@ async def triage(
 ) -> Triage:
     """Returns what it has when the time is up. Cancel the task to stop it sooner.
 
-    A `brief` triage, as in a hunt, skips unlikely flags and all releases but those up to the fix.
+    A `brief` triage, as in a hunt, skips unlikely flags and all releases but those up to the fix,
+    and does not keep the script's names.
     """
     start = asyncio.get_running_loop().time()
     investigation = None
@@ -71,6 +72,15 @@ def _why_not(repro: Repro, report: Report) -> str:
     return "Triage needs a script that runs: a log or a shader alone cannot be varied."
 
 
+def _elements(graph: Graph) -> int:
+    return sum(tensor.size for call in graph.steps for tensor in call.results)
+
+
+def _size_of(graph: Graph) -> str:
+    counts = {"step": len(graph.steps), "element": _elements(graph)}
+    return ", ".join(f"{count:,} {noun}{'s' * (count != 1)}" for noun, count in counts.items())
+
+
 @dataclass(frozen=True)
 class _Cure:
     engine: str | None = None
@@ -87,7 +97,13 @@ class _Investigation:
         brief: bool,
         on_progress: Callable[[Triage], None],
     ) -> None:
-        self.found = Triage(repro, report, smallest=repro.source, smallest_message=report.message)
+        self.found = Triage(
+            repro,
+            report,
+            smallest=repro.source,
+            smallest_message=report.message,
+            smallest_size=_size_of(graph),
+        )
         self._repro, self._graph, self._host = repro, graph, host
         self._brief, self._on_progress = brief, on_progress
         self._trials = Trials(repro, host)
@@ -96,11 +112,12 @@ class _Investigation:
         failing = self._failure.failing_step
         self._step = len(graph.steps) - 1 if failing is None else failing
         self._whole = Sketch.of(graph, self._step)
+        if brief:
+            self._whole = replace(self._whole, names={})
         self._shrinker = Shrinker(self._whole, self._failure, self._has_fault)
         # Whatever cures the original must cure a smaller script too, or that has another fault.
         self._cures: list[_Cure] = []
-        elements = sum(tensor.size for call in graph.steps for tensor in call.results)
-        self._is_large = elements > _LARGE_ELEMENTS or len(graph.steps) > _LARGE_STEPS
+        self._is_large = _elements(graph) > _LARGE_ELEMENTS or len(graph.steps) > _LARGE_STEPS
 
     async def proceed(self, pause_shrinking_at: float) -> None:
         self._publish(status="Shrinking")
@@ -157,9 +174,12 @@ class _Investigation:
 
     def _show_smallest(self, sketch: Sketch, outcome: Outcome) -> None:
         if script := self._printer.script(sketch):
-            message = re.sub(r" on line \d+", "", outcome.message, count=1)
             self._publish(
-                smallest=script, smallest_message=message, nearest_passing=None, nearest_change=None
+                smallest=script,
+                smallest_message=re.sub(r" on line \d+", "", outcome.message, count=1),
+                smallest_size=_size_of(sketch.graph),
+                nearest_passing=None,
+                nearest_change=None,
             )
 
     async def _find_nearest(self) -> None:

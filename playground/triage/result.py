@@ -24,6 +24,8 @@ class Triage:
     runs: int = 0
     smallest: str | None = None
     smallest_message: str | None = None
+    # Such as "3 steps, 15 elements".
+    smallest_size: str | None = None
     nearest_passing: str | None = None
     nearest_change: str | None = None
     workarounds: tuple[Settings, ...] = ()
@@ -41,14 +43,18 @@ class Triage:
 
 
 def triage_json(triage: Triage) -> dict[str, Any]:
+    return report_json(triage.report) | findings_json(triage)
+
+
+def findings_json(triage: Triage) -> dict[str, Any]:
     smallest = triage.smallest
     return {
-        **report_json(triage.report),
         "status": triage.status,
         "complete": triage.complete,
         "runs": triage.runs,
         "smallest": smallest,
         "smallest_message": triage.smallest_message,
+        "smallest_size": triage.smallest_size,
         "smallest_link": smallest and link_or_none(triage.repro_of(smallest)),
         "nearest_passing": triage.nearest_passing,
         "nearest_change": triage.nearest_change,

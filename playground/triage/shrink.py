@@ -60,7 +60,7 @@ class Shrinker:
             await self._lower_sizes()
             await self._take(changes.simpler_arguments)
             await self._lower_each(lambda knob: not knob.is_size)
-            await self._take(changes.lower_ranks)
+            await self._take(lambda sketch: reversed(list(changes.lower_ranks(sketch))))
             if before is self.best:
                 await self._take(lambda sketch: changes.plain_values(sketch, constant=True))
                 await self._take(changes.simpler_elements)

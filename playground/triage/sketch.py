@@ -12,6 +12,7 @@ from playground import limits, ops
 from playground.errors import InvalidInputError, Position
 from playground.graph import Argument, Call, Dispose, Graph, Read, Statement, Tensor
 from playground.script.builder import UniqueNames
+from playground.script.lexer import RESERVED
 from playground.triage.sources import Ramp, Source
 
 Item: TypeAlias = Source | Statement
@@ -114,13 +115,24 @@ class Sketch:
 
     @cached_property
     def _all_names(self) -> Mapping[int, str]:
-        unique = UniqueNames(["tf"])
+        unique = UniqueNames([*RESERVED, "tf", "backend"])
         names = {key: unique.claim(self.names[key]) for key in self.items if key in self.names}
         for key, item in self.items.items():
             if key not in names and isinstance(item, Source | Call):
-                usual = "x" if isinstance(item, Source) else item.op.rpartition(".")[2]
+                usual = self._role(item) if isinstance(item, Source) else item.op.rpartition(".")[2]
                 names[key] = unique.claim("y" if key == self.target else usual)
         return names
+
+    def _role(self, source: Source) -> str:
+        """The parameter that it is first passed as."""
+        for call in self.calls.values():
+            op = ops.find(call.op, chained=call.chained)
+            given = call.args[0] if op.takes_object else None
+            listed = zip(op.parameters, call.args, strict=False)
+            for name, argument in given.items() if isinstance(given, Mapping) else listed:
+                if argument == source.tensor and name in op.parameters and name != "y":
+                    return name
+        return "x"
 
     @cached_property
     def graph(self) -> Graph:

@@ -13,6 +13,7 @@ from playground.errors import Position
 from playground.graph import Argument, Array, Call, Shape, Tensor, TypedArray
 from playground.primitives.evaluate import evaluate
 from playground.primitives.sources import as_dtype
+from playground.script.literals import number
 
 # Values beyond this many do not belong in a script that people are to read.
 MOST_WRITTEN_OUT = 4096
@@ -136,11 +137,11 @@ class Source:
                 return 4, sum(map(number_complexity, values.ravel().tolist()))
 
 
-def number_complexity(number: float) -> float:
+def number_complexity(value: float) -> float:
     """0 is simplest, then small whole numbers, then fractions, then what is not finite."""
-    if not math.isfinite(number):
+    if not math.isfinite(value):
         return 1000
-    return math.log2(1 + abs(number)) + (math.copysign(1, number) < 0) + 4 * (number % 1 != 0)
+    return math.log2(1 + abs(value)) + (math.copysign(1, value) < 0) + 4 * (value % 1 != 0)
 
 
 def _values_of(call: Call) -> Array:
@@ -155,4 +156,4 @@ def _written(values: Array) -> Argument:
     if flat.size > MOST_WRITTEN_OUT:
         return TypedArray(_TYPED_ARRAYS[values.dtype.name], flat)
     # `str` gives the fewest digits that name the same float32.
-    return tuple(float(str(v)) for v in flat) if flat.dtype.kind == "f" else tuple(flat.tolist())
+    return tuple(number(float(str(value))) for value in flat)

@@ -42,11 +42,6 @@ def read_values(text: str) -> list[int]:
     return sorted(values)
 
 
-def suggested_values(knob: Knob) -> str:
-    low = max(knob.value - 4, 1) if knob.value > 0 else knob.value
-    return f"{low}..{low + 7}"
-
-
 class Sweep:
     def __init__(self, repro: Repro, graph: Graph) -> None:
         self._repro = replace(repro, selected_step=None, edits=())

@@ -30,13 +30,17 @@ def join(pieces: Iterable[Markup | str], separator: str = "") -> Markup:
     return Markup.escape(separator).join(pieces)
 
 
+def sign(verdict: Verdict | None) -> str:
+    return _LOOKS[verdict][0]
+
+
 def tone(verdict: Verdict | None) -> str:
     return _LOOKS[verdict][1]
 
 
 def badge(verdict: Verdict | None) -> Markup:
     template = '<span class="badge {}"><span aria-hidden="true">{}</span> {}</span>'
-    return html(template, tone(verdict), _LOOKS[verdict][0], verdict or "not run")
+    return html(template, tone(verdict), sign(verdict), verdict or "not run")
 
 
 def tag(text: str) -> Markup:

@@ -45,6 +45,16 @@ async def run_repro(host: Host, payload: Any, buffers: Sequence[bytes | memoryvi
     )
 
 
+def _of_triage(name: str) -> Command:
+    async def imported_on_use(host: Host, payload: Any, buffers: Any) -> Reply:
+        from playground.triage import commands
+
+        return await commands.COMMANDS[name](host, payload, buffers)
+
+    return imported_on_use
+
+
 COMMANDS: dict[str, Command] = {
+    **{name: _of_triage(name) for name in ("triage", "examine", "export")},
     "run": run_repro,
 }
