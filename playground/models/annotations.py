@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from playground.errors import InvalidInputError, Position
 from playground.graph import Array, Graph
-from playground.report import Finding, Report
+from playground.report import Finding, Report, Verdict
 from playground.repro import NEEDS_FILE
 from playground.script import parse
 
@@ -21,6 +21,10 @@ def annotation(kind: str, text: str) -> str:
 def one_line(text: str) -> str:
     """A model's own text must not be able to end the comment that holds it."""
     return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
+
+
+def is_network(source: str) -> bool:
+    return bool(_annotations(source, "output"))
 
 
 def parse_annotated(source: str, inputs: Mapping[str, Array]) -> Graph:
@@ -58,9 +62,18 @@ def with_notes(report: Report, source: str) -> Report:
         for kind in ("left-out", "unrolled")
         for line, text in _annotations(source, kind).items()
     ]
-    is_partial = any(finding.kind == "left-out" for finding in findings)
-    caveat = " Part of the model was left out: see the findings." if is_partial else ""
-    return replace(report, message=report.message + caveat, findings=(*findings, *report.findings))
+    message = report.message
+    if report.verdict is Verdict.PRECISION and is_network(source):
+        drift = max(
+            (o.end_to_end_error / (o.magnitude or 1) for o in report.outputs.values()), default=0
+        )
+        summary = (
+            f"No layer is broken, and the outputs drift by {drift:.2g} of their largest value."
+        )
+        message = f"{summary} First, {message}"
+    if any(finding.kind == "left-out" for finding in findings):
+        message += " Part of the model was left out: see the findings."
+    return replace(report, message=message, findings=(*findings, *report.findings))
 
 
 def _annotations(source: str, kind: str) -> dict[int, str]:

@@ -75,7 +75,7 @@ def fused_conv2d(layer: Layer) -> Tensor:
     return layer.call("fused.conv2d", _window(layer) | _fusion(layer))
 
 
-@translates("FusedDepthwiseConv2dNative _FusedDepthwiseConv2dNative")
+@translates("FusedDepthwiseConv2dNative")
 def fused_depthwise(layer: Layer) -> Tensor:
     return layer.call("fused.depthwiseConv2d", _window(layer) | _fusion(layer))
 
@@ -114,10 +114,9 @@ def dilation2d(layer: Layer) -> Tensor:
 def pool(layer: Layer) -> Results:
     _require_channels_last(layer)
     op = layer.node.op[0].lower() + layer.node.op[1:].replace("3D", "3d")
-    args = [layer[0], _spatial(layer, "ksize"), _spatial(layer, "strides"), _padding(layer)]
-    if op == "maxPoolWithArgmax":
-        args.append(layer.get("include_batch_in_index", False))
-    return layer.call_many(op, *args)
+    window = (_spatial(layer, "ksize"), _spatial(layer, "strides"), _padding(layer))
+    indexing = [layer.get("include_batch_in_index", False)] if op == "maxPoolWithArgmax" else []
+    return layer.call_many(op, layer[0], *window, *indexing)
 
 
 @translates("MaxPoolV2")

@@ -4,6 +4,7 @@ import functools
 import tomllib
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from playground.formats.saved import from_fields
 from playground.report import Verdict
@@ -24,9 +25,15 @@ def examples() -> tuple[Example, ...]:
     """The page opens on the first."""
     text = Path(__file__).with_name("gallery.toml").read_text(encoding="utf-8")
     return tuple(
-        Example(
-            group, entry["title"], entry["shows"], Verdict(entry["verdict"]), from_fields(entry)
-        )
+        Example(group, entry["title"], entry["shows"], Verdict(entry["verdict"]), _repro(entry))
         for group, entries in tomllib.loads(text).items()
         for entry in entries
     )
+
+
+def _repro(entry: dict[str, Any]) -> Repro:
+    """A long script may stand in `examples/`, named by `file`."""
+    if "file" in entry:
+        script = Path(__file__).with_name("examples") / entry["file"]
+        entry = {**entry, "source": script.read_text(encoding="utf-8")}
+    return from_fields(entry)

@@ -26,7 +26,8 @@ class Toolbox:
     def on_repro(self, change: Change) -> None:
         """Whoever opens a repro wants to see it, and the drawer covers it."""
         if change is Change.OPENED:
-            self._show(None)
+            repro = self._session.repro
+            self._show(next((t for t, kind in self._kinds.items() if kind.presents(repro)), None))
 
     def receive(self, files: Mapping[str, bytes]) -> bool:
         """Hand dropped files to the first tool that accepts them."""

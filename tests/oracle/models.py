@@ -13,6 +13,7 @@ import numpy as np
 from playground.analysis.judge import reference_of
 from playground.cli.models import model_in_file
 from playground.models.importer import import_model
+from playground.models.inputs import noise_range, noise_shape
 from playground.models.topology import read_model
 from playground.ops import lower
 from playground.repro import Repro
@@ -122,6 +123,14 @@ def open_model(file, feeds=None):
     model = read_model(model_in_file(file, file.read_bytes()))
     imported = import_model(model, feeds)
     return model, Repro(imported.source), imported.inputs
+
+
+def random_feeds(file):
+    uniform = np.random.default_rng(1).uniform
+    return {
+        each.name: uniform(*noise_range(each, None), noise_shape(each)).astype(each.dtype)
+        for each in open_model(file)[0].inputs
+    }
 
 
 def reference_outputs(repro, inputs):

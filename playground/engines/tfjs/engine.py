@@ -12,10 +12,17 @@ from playground.engines.observation import Observation
 from playground.engines.tfjs import versions
 from playground.engines.tfjs.diagnosis import Diagnosis
 from playground.engines.tfjs.plans import plans_of
-from playground.engines.tfjs.recording import NONSENSE, RecordedStep, expect, read_recording
+from playground.engines.tfjs.recording import (
+    NONSENSE,
+    RecordedStep,
+    Recording,
+    expect,
+    read_recording,
+)
 from playground.engines.tfjs.request import Request, check_options
+from playground.engines.tfjs.segments import Segment, segments_finding, segments_of
 from playground.errors import DeviceLimitError, EngineError, InvalidInputError, NoWebGLError
-from playground.graph import Graph, SetFlag, Setting
+from playground.graph import Array, Graph, SetFlag, Setting
 from playground.host import Host, Reply
 from playground.report import Finding, Program
 from playground.repro import ShaderEdit
@@ -47,35 +54,65 @@ class TfjsEngine:
         self._edits = edits
 
     async def observe(self, graph: Graph) -> AsyncGenerator[Observation, None]:
-        request = Request(graph, self._options)
-        reply = await self._run(request)
-        if refusal := expect(reply.payload, dict).get("refusal"):
-            raise self._refusal(expect(refusal, dict), graph)
-        recording = read_recording(reply, len(graph.steps))
-        self.renderer = recording.renderer or "tf.js cpu backend"
-        plans = plans_of(recording.steps)
-        for index, (call, step) in enumerate(zip(graph.steps, recording.steps, strict=True)):
-            diagnosis = Diagnosis(graph, self._profile, index, step)
-            failure = diagnosis.failure()
-            values = tuple(result.values for result in step.results if result.values is not None)
-            layouts = tuple(result.layout for result in step.results if result.layout)
-            yield Observation(
-                values=values if len(values) == len(call.results) and not failure else None,
-                failure=failure,
-                programs=_programs(index, call.op, step),
-                draws=step.draws,
-                units=step.units,
-                layouts=layouts if len(layouts) == len(call.results) else (),
-                findings=(
-                    *(() if index else request.findings),
-                    *diagnosis.findings(),
-                    *self._unused_edits(index, step),
-                ),
-                plan=plans[index],
-                storage=recording.storage,
-            )
+        segments = list(segments_of(graph))
+        # The values of tensors that a later step needs, by id.
+        carried: dict[int, Array] = {}
+        for segment in segments:
+            request = Request(segment.graph(carried), self._options, graph)
+            recording = await self._record(request, segment)
+            self.renderer = recording.renderer or "tf.js cpu backend"
+            opening = list(request.findings)
+            if len(segments) > 1 and segment is segments[0]:
+                opening.append(segments_finding(segments))
+            plans = plans_of(recording.steps)
+            for index, step, plan in zip(segment.steps, recording.steps, plans, strict=True):
+                seen = self._observation(graph, index, step)
+                for tensor, values in zip(
+                    graph.steps[index].results, seen.values or (), strict=False
+                ):
+                    if values.size == tensor.size:
+                        carried[tensor.id] = values.astype(tensor.dtype, copy=False)
+                for tensor in graph.dead_after(index):
+                    carried.pop(tensor.id, None)
+                findings, opening = (*opening, *seen.findings), []
+                yield dataclasses.replace(
+                    seen, findings=findings, plan=plan, storage=recording.storage
+                )
 
-    async def _run(self, request: Request) -> Reply:
+    def _observation(self, graph: Graph, index: int, step: RecordedStep) -> Observation:
+        call = graph.steps[index]
+        diagnosis = Diagnosis(graph, self._profile, index, step)
+        failure = diagnosis.failure()
+        values = tuple(result.values for result in step.results if result.values is not None)
+        layouts = tuple(result.layout for result in step.results if result.layout)
+        return Observation(
+            values=values if len(values) == len(call.results) and not failure else None,
+            failure=failure,
+            programs=_programs(index, call.op, step),
+            draws=step.draws,
+            units=step.units,
+            layouts=layouts if len(layouts) == len(call.results) else (),
+            findings=(*diagnosis.findings(), *self._unused_edits(index, step)),
+        )
+
+    async def _record(self, request: Request, segment: Segment) -> Recording:
+        """Of the segment's own steps, numbered as in the whole Graph."""
+        count = len(request.graph.steps)
+        shift = segment.steps.stop - count
+        edits = [
+            dataclasses.replace(edit, step=edit.step - shift)
+            for edit in self._edits
+            if edit.step in segment.steps
+        ]
+        reply = await self._run(request, edits)
+        if refusal := expect(reply.payload, dict).get("refusal"):
+            raise self._refusal(expect(refusal, dict), request.graph)
+        recording = read_recording(reply, count)
+        steps = recording.steps[count - len(segment.steps) :]
+        renumbered = (_renumbered(step, shift, segment.steps.start) for step in steps)
+        return dataclasses.replace(recording, steps=tuple(renumbered))
+
+    async def _run(self, request: Request, edits: Sequence[ShaderEdit]) -> Reply:
         run = uuid.uuid4().hex
         is_webgl1 = 1 in (self._profile.webgl, request.settings.get("WEBGL_VERSION"))
         payload = {
@@ -84,7 +121,7 @@ class TfjsEngine:
             "version": self._version,
             "profile": self._profile.emulation,
             "webgl": 1 if is_webgl1 else None,
-            "edits": [dataclasses.asdict(edit) for edit in self._edits],
+            "edits": [dataclasses.asdict(edit) for edit in edits],
             "patience": PATIENCE_SECONDS,
         }
         try:
@@ -138,6 +175,14 @@ class TfjsEngine:
 
 def _sets(statement: object, flag: str) -> bool:
     return isinstance(statement, SetFlag) and statement.name == flag
+
+
+def _renumbered(step: RecordedStep, shift: int, first: int) -> RecordedStep:
+    programs = (
+        dataclasses.replace(program, first_step=max(first, program.first_step + shift))
+        for program in step.programs
+    )
+    return dataclasses.replace(step, programs=tuple(programs))
 
 
 def _programs(index: int, op: str, step: RecordedStep) -> tuple[Program, ...]:

@@ -143,7 +143,8 @@ class _Reader:
                 values = values.reshape(result["shape"])
         if texture := result["layout"]:
             texture_format = _one_of(texture["format"], get_args(Format))
-            layout = TextureLayout(texture_format, expect(texture["lanes"], int), (_size(texture),))
+            lanes = _one_of(texture["lanes"], (1, 4))
+            layout = TextureLayout(texture_format, lanes, (_size(texture),), blocks=lanes > 1)
         decides = expect(result["readDecides"], bool)
         if values is not None and layout and layout.format.endswith("16f") and not decides:
             values = _as_halves(values)

@@ -59,10 +59,14 @@ def _check_backend(name: Setting, position: Position | None) -> None:
 class Request:
     """Options win over the script's own settings, so that a workaround can be tried on any."""
 
-    def __init__(self, graph: Graph, options: Mapping[str, Setting]) -> None:
+    def __init__(
+        self, graph: Graph, options: Mapping[str, Setting], whole: Graph | None = None
+    ) -> None:
+        """`whole` is the Graph that this one is a segment of."""
+        self.graph = graph
         self.buffers: list[bytes | memoryview] = []
         self.findings: list[Finding] = []
-        self._consumed = {tensor.id for call in graph.steps for tensor in call.inputs}
+        self._consumed = {tensor.id for call in (whole or graph).steps for tensor in call.inputs}
         statements = [s for s in graph.statements if not self._is_overridden(s, options)]
 
         # tf.js reads some flags as its backend starts, which a script leaves to its first op.

@@ -1,6 +1,7 @@
 from collections.abc import Mapping
 from typing import Any, ClassVar
 
+from playground.repro import Repro
 from playground.ui.session import Session
 
 
@@ -24,6 +25,11 @@ class Tool:
     @classmethod
     def accepts(cls, files: Mapping[str, bytes]) -> bool:
         """Whether these opened or dropped files, by path, are for this tool."""
+        return False
+
+    @classmethod
+    def presents(cls, repro: Repro) -> bool:
+        """Whether this tool is the best first view of a repro that was just opened."""
         return False
 
     def receive(self, files: Mapping[str, bytes]) -> None:

@@ -46,8 +46,17 @@ export function renderHtml({ model, el }) {
     const control = /** @type {HTMLElement} */ (target).closest("[data-action]");
     if (control instanceof HTMLElement) model.send_msg({ ...control.dataset });
   };
+  // A `data-filter` box narrows its pane's list without a trip to Python.
+  el.addEventListener("input", ({ target }) => {
+    if (!(target instanceof HTMLInputElement && target.matches("[data-filter]"))) return;
+    const words = target.value.toLowerCase().split(/\s+/);
+    for (const item of controls().filter((control) => control.matches(".item"))) {
+      const text = item.textContent?.toLowerCase() ?? "";
+      item.hidden = !words.every((word) => text.includes(word));
+    }
+  });
   el.onkeydown = (event) => {
-    const items = controls().filter((control) => control.matches(".item"));
+    const items = controls().filter((control) => control.matches(".item:not([hidden])"));
     const index = items.indexOf(/** @type {HTMLElement} */ (event.target));
     /** @type {Record<string, number>} */
     const moves = { ArrowUp: index - 1, ArrowDown: index + 1, Home: 0, End: items.length - 1 };

@@ -1,0 +1,3 @@
+from playground.ui.tools.model.tool import ModelTool
+
+__all__ = ["ModelTool"]
