@@ -66,6 +66,8 @@ class TextureLayout:
     lanes: int
     # The width and height of each texture.
     slices: tuple[tuple[int, int], ...]
+    # Whether a texel holds a 2×2 block of the last two axes, as in tf.js, or else a flat run.
+    blocks: bool = False
 
 
 @dataclass(frozen=True, eq=False)

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from playground.analysis.pattern import describe_pattern
 from playground.analysis.tolerance import Judgement, StepJudge
 from playground.engines.observation import Observation
 from playground.errors import InvalidInputError
@@ -75,6 +76,8 @@ class Judge:
             seen.draws,
             seen.units,
         )
+        if verdict is Verdict.MISMATCH and not self._failed:
+            self._findings += _pattern(step)
         self._steps.append(step)
         self._findings += seen.findings
         return step
@@ -185,6 +188,12 @@ def _outcome(
         return None, None, "was not judged: it, or a step before it, gave no usable value"
     worst = min(range(len(results)), key=lambda at: _WORST_FIRST.index(judgements[at].verdict))
     return judgements[worst].verdict, results[worst].name, judgements[worst].clause
+
+
+def _pattern(step: StepReport) -> list[Finding]:
+    result = next((result for result in step.results if result.wrong_count), None)
+    words = describe_pattern(result) if result else None
+    return [Finding("pattern", words, step.call.position.line, step=step.index)] if words else []
 
 
 def _constant_inputs(graph: Graph) -> list[Finding]:
