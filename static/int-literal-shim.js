@@ -45,6 +45,10 @@
   [self.WebGLRenderingContext, self.WebGL2RenderingContext].forEach(function (Context) {
     if (!Context) return;
     var shaderSource = Context.prototype.shaderSource;
+    /**
+     * @param {WebGLShader} shader
+     * @param {string} source
+     */
     Context.prototype.shaderSource = function (shader, source) {
       shaderSource.call(this, shader, rewritten(source));
     };

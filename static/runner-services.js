@@ -11,6 +11,9 @@
   /** @type {{id: number, run: any}[]} */
   var runs = [];
   var lastId = 0;
+  // Runs share their context's error flag, so batches take turns.
+  /** @type {Promise<unknown> | null} */
+  var lastBatch = null;
 
   /**
    * Takes a run off the list.
@@ -28,6 +31,17 @@
   function refused(error) {
     if (!error.kind) throw error;
     return { payload: { refusal: { kind: error.kind, message: error.message } }, buffers: [] };
+  }
+
+  /** @param {(resolve: (reply: any) => void, reject: (error: any) => void) => void} batch */
+  function inTurn(batch) {
+    function start() {
+      return new Promise(batch);
+    }
+    function forget() {}
+    var outcome = lastBatch ? lastBatch.then(start) : start();
+    lastBatch = outcome.then(forget, forget);
+    return outcome;
   }
 
   Playground.services["gl.open"] = function (/** @type {any} */ payload) {
@@ -50,7 +64,7 @@
     if (!entry) throw new Error("the run was closed");
     var run = entry.run;
     runs.push(entry);
-    return new Promise(function (resolve, reject) {
+    return inTurn(function (resolve, reject) {
       run.execute(
         payload,
         buffers,

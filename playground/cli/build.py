@@ -4,7 +4,6 @@ import argparse
 from pathlib import Path
 
 from playground.errors import InvalidInputError
-from playground.site import releases
 from playground.site.build import build_site, write_site
 
 _OUR_PAGE = b'<meta name="generator" content="webgl-tensor-playground">'
@@ -13,15 +12,12 @@ _OUR_PAGE = b'<meta name="generator" content="webgl-tensor-playground">'
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("folder", type=Path, metavar="DIR", help="made if it does not exist")
     parser.add_argument(
-        "--tfjs",
+        "--releases",
         action="extend",
-        type=lambda versions: versions.split(","),
+        type=lambda versions: versions.replace(",", " ").split(),
         default=[],
         metavar="A,B",
-        help="tf.js releases to add to those that every site has",
-    )
-    parser.add_argument(
-        "--releases", default="", metavar="A,B", help="tf.js versions to ship beside the usual ones"
+        help="tf.js versions to ship beside the usual ones",
     )
 
 
@@ -32,7 +28,6 @@ def main(arguments: argparse.Namespace) -> int:
         raise InvalidInputError(f"{folder} is a file, not a folder.")
     if index.exists() and _OUR_PAGE not in index.read_bytes():
         raise InvalidInputError(f"{index} is some other page; choose another folder.")
-    extra = releases.site_files(arguments.releases.replace(",", " ").split())
-    write_site({**build_site(arguments.tfjs), **extra}, folder)
+    write_site(build_site(arguments.releases), folder)
     print(f"Wrote the site to {folder}")
     return 0

@@ -38,6 +38,7 @@ class Page:
         self._server = contextlib.ExitStack()
         self._browser = contextlib.AsyncExitStack()
         self._tab: playwright.Page | None = None
+        self._starting = asyncio.Lock()
         self._engines: dict[str, str] = {}
 
     async def submit(self, name: str, job: Job, timeout: float | None, **fields: Any) -> Reply:
@@ -80,9 +81,10 @@ class Page:
     async def discard(self) -> None:
         """Close the whole browser: a draw that hangs would block its next page as well."""
         self._tab, self._engines = None, {}
+        browser = self._browser.pop_all()
         with contextlib.suppress(TimeoutError):
             async with asyncio.timeout(_CLOSE_SECONDS):
-                await self._browser.aclose()
+                await browser.aclose()
 
     async def close(self) -> None:
         await self.discard()
@@ -90,17 +92,25 @@ class Page:
 
     @contextlib.asynccontextmanager
     async def _guarded(self, timeout: float | None) -> AsyncIterator[playwright.Page]:
-        tab = self._tab = self._tab or await self._start()
+        async with self._starting:
+            tab = self._tab = self._tab or await self._start()
         try:
             async with asyncio.timeout(timeout):
                 yield tab
         except TimeoutError:
-            await self.discard()
+            await self._give_up_on(tab)
             raise EngineError(f"The run timed out after {timeout:g} s (--timeout).") from None
         except playwright.Error as error:
-            await self.discard()
-            progress(error.message)
+            if await self._give_up_on(tab):
+                progress(error.message)
             raise EngineError(f"The page failed: {_cause(error)}.") from None
+
+    async def _give_up_on(self, tab: playwright.Page) -> bool:
+        """False if another command that was under way has done so already."""
+        if tab is not self._tab:
+            return False
+        await self.discard()
+        return True
 
     async def _start(self) -> playwright.Page:
         browser = await self._browser.enter_async_context(open_browser(self._arguments))

@@ -4,14 +4,16 @@ import argparse
 import asyncio
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import AsyncGenerator, Iterable, Mapping
+from contextlib import aclosing
 from pathlib import Path
 from typing import Any
 
 from playground.cli.browser import add_browser_options
 from playground.cli.files import FileNames, write_inside
-from playground.cli.jobs import Configuration, add_job_options, names_link
+from playground.cli.jobs import Configuration, Job, add_job_options, names_link
 from playground.cli.page import Page, open_page
+from playground.cli.pipeline import Pipeline, lane
 from playground.errors import EngineError, InvalidInputError, NoWebGLError
 from playground.formats.link import link_or_none
 from playground.formats.report_json import report_json
@@ -41,9 +43,14 @@ def main(arguments: argparse.Namespace) -> int:
 
 async def _run_all(arguments: argparse.Namespace, configuration: Configuration) -> int:
     status, folders = 0, FileNames()
-    async with open_page(arguments) as page:
-        for number, source in enumerate(arguments.inputs, start=1):
-            link, reply = await run_one(page, source, configuration, arguments)
+    sources = enumerate(arguments.inputs, start=1)
+    jobs = (_read(source, configuration) for source in arguments.inputs)
+    async with (
+        open_page(arguments) as page,
+        aclosing(run_jobs(page, jobs, arguments.timeout, whole=bool(arguments.save))) as results,
+    ):
+        async for link, reply in results:
+            number, source = next(sources)
             result = {"source": source, "link": link, **reply.payload["report"]}
             nameless = source == "-" or names_link(source)
             label = f"input-{number}" if nameless else source
@@ -54,21 +61,48 @@ async def _run_all(arguments: argparse.Namespace, configuration: Configuration) 
     return status
 
 
-async def run_one(
-    page: Page, source: str, configuration: Configuration, arguments: argparse.Namespace
-) -> tuple[str | None, Reply]:
-    link = None
-    try:
-        job = configuration.job(source)
+def run_jobs(
+    page: Page, jobs: Iterable[Job | InvalidInputError], timeout: float, *, whole: bool = False
+) -> AsyncGenerator[tuple[str | None, Reply], None]:
+    """Each job's link and reply, in order. With `whole`, the replies bring the outputs as .npy."""
+
+    async def run(job: Job | InvalidInputError) -> tuple[str | None, Reply]:
+        if isinstance(job, InvalidInputError):
+            return None, _invalid(job)
         link = link_or_none(job.repro)
-        reply = await page.submit("run", job, arguments.timeout, whole=bool(arguments.save))
-    except NoWebGLError:
-        raise
+        try:
+            return link, await page.submit("run", job, timeout, whole=whole)
+        except NoWebGLError:
+            raise
+        except InvalidInputError as error:
+            return link, _invalid(error)
+        except EngineError as error:
+            return link, _without_values(Report(Verdict.ENGINE_ERROR, str(error)))
+
+    def failed(result: tuple[str | None, Reply]) -> bool:
+        return Verdict(result[1].payload["report"]["verdict"]) is Verdict.ENGINE_ERROR
+
+    # The page holds the buffers of one command at a time.
+    lanes = ((job, lane(job) if isinstance(job, Job) and not whole else None) for job in jobs)
+    return Pipeline(run, failed).results(lanes)
+
+
+async def run_one(
+    page: Page, source: str, configuration: Configuration, timeout: float
+) -> tuple[str | None, Reply]:
+    async with aclosing(run_jobs(page, [_read(source, configuration)], timeout)) as results:
+        return await anext(results)
+
+
+def _read(source: str, configuration: Configuration) -> Job | InvalidInputError:
+    try:
+        return configuration.job(source)
     except InvalidInputError as error:
-        reply = _without_values(Report(Verdict.INVALID, error.message, position=error.position))
-    except EngineError as error:
-        reply = _without_values(Report(Verdict.ENGINE_ERROR, str(error)))
-    return link, reply
+        return error
+
+
+def _invalid(error: InvalidInputError) -> Reply:
+    return _without_values(Report(Verdict.INVALID, error.message, position=error.position))
 
 
 def _without_values(report: Report) -> Reply:

@@ -33,7 +33,7 @@ class Suite:
             repro = saved
         source = os.fspath(repro)
         arguments = self._parse(source, *options)
-        running = run.run_one(self._page, source, Configuration.read(arguments), arguments)
+        running = run.run_one(self._page, source, Configuration.read(arguments), arguments.timeout)
         link, reply = self._thread.submit(self._loop.run, running).result()
         return {"source": source, "link": link, **reply.payload["report"]}
 

@@ -17,35 +17,57 @@ from playground.ui.gallery import examples
 # The file to serve at each address, relative to the site's root.
 Site: TypeAlias = Mapping[str, Path]
 
+# The folder of Pyodide and the libraries has their digest in its name.
+RUNTIME_PREFIX = "python-"
+
 _BUNDLER = Path(__file__).with_name("esbuild.mjs")
-_ENTRY_POINTS = (STATIC / "page/main.js", STATIC / "page/worker.js")
+_ENTRY_POINTS = [STATIC / f"page/{name}.js" for name in ("main", "worker", "service-worker")]
 _PANE_SCRIPTS = ("bokeh/bokeh.min.js", "bokeh/bokeh-widgets.min.js", "panel/panel.min.js")
+_SERVICE_WORKER = "service-worker.js"
+# These name the other files.
+_WRITTEN_LAST = ("index.html", _SERVICE_WORKER)
+_NOT_KEPT_OFFLINE = ("licenses/", "tfjs/releases/")
 
 
 def build_site(extra_releases: Iterable[str] = ()) -> Site:
     node_modules, wheels = packages.node_modules(), packages.wheels()
     runtime = python.runtime(node_modules, wheels)
+    runtime_folder = f"{RUNTIME_PREFIX}{runtime.name}/"
     site = {
         name: path
         for name, path in files_under(STATIC).items()
         if not name.endswith(".d.ts") and not (name.startswith("page/") and name.endswith(".js"))
     }
     site |= files_under(wheels / "web")
-    site |= files_under(runtime, f"python-{runtime.name}/")
+    site |= files_under(runtime, runtime_folder)
     site |= files_under(_bundle_scripts(node_modules), "page/")
     site |= _npm_licences(node_modules)
     site |= releases.site_files(extra_releases)
     site["app.bin"] = python.application(runtime)
-    site["index.html"] = _index_page(site, f"python-{runtime.name}/")
-    return site
+    site["index.html"] = _index_page(site, runtime_folder)
+    return with_service_worker(site)
+
+
+def with_service_worker(site: Site) -> Site:
+    """It stands at the root, since it answers only for its own folder."""
+    addresses = {
+        name: _address(site, name)
+        for name in site
+        if not name.startswith(_NOT_KEPT_OFFLINE) and not name.endswith(_SERVICE_WORKER)
+    }
+    code = site[f"page/{_SERVICE_WORKER}"].read_text(encoding="utf-8")
+    text = f"self.ADDRESSES = {json.dumps(addresses)};\n{code}"
+    return {**site, _SERVICE_WORKER: _generated(_SERVICE_WORKER, text)}
 
 
 def write_site(site: Site, folder: Path) -> None:
-    """The index goes last, so that it never names a file which is not there yet."""
-    for name in sorted(site, key=lambda name: name == "index.html"):
+    """No file is ever seen half written, or named before it is there."""
+    for name in sorted(site, key=lambda name: name in _WRITTEN_LAST):
         target = folder / name
         target.parent.mkdir(parents=True, exist_ok=True)
-        shutil.copyfile(site[name], target)
+        unfinished = target.with_name(f".{target.name}.unfinished")
+        shutil.copyfile(site[name], unfinished)
+        unfinished.replace(target)
 
 
 def _bundle_scripts(node_modules: Path) -> Path:
@@ -61,21 +83,24 @@ def _npm_licences(node_modules: Path) -> Site:
     return {f"licenses/{path.parent.name}/LICENSE": path for path in found}
 
 
+def _address(site: Site, name: str) -> str:
+    """Changes with the file, so that no cache serves parts of two builds."""
+    return name if name.startswith(RUNTIME_PREFIX) else f"{name}?v={digest([site[name]])}"
+
+
 def _index_page(site: Site, runtime: str) -> Path:
     def address(name: str) -> str:
-        """Changes with the file, so that no cache serves parts of two builds."""
-        return f"{name}?v={digest([site[name]])}"
+        return _address(site, name)
 
-    def bundle(name: str, url: str) -> dict[str, str | int]:
-        return {"url": url, "bytes": site[name].stat().st_size}
+    def bundle(name: str) -> dict[str, str | int]:
+        return {"url": address(name), "bytes": site[name].stat().st_size}
 
-    core, ui = f"{runtime}core.bin", f"{runtime}ui.bin"
     manifest = {
         "worker": address("page/worker.js"),
         "pyodide": runtime,
         "example": examples()[0].repro.source,
-        "bundles": [bundle(core, core), bundle("app.bin", address("app.bin"))],
-        "paneBundles": [bundle(ui, ui)],
+        "bundles": [bundle(f"{runtime}core.bin"), bundle("app.bin")],
+        "paneBundles": [bundle(f"{runtime}ui.bin")],
         "paneScripts": [address(name) for name in _PANE_SCRIPTS],
     }
     services = json.loads(site["services.json"].read_bytes())
@@ -86,8 +111,11 @@ def _index_page(site: Site, runtime: str) -> Path:
         shell_style=address("page/shell.css"),
         pane_style=address("page/panes.css"),
     )
+    return _generated("index.html", page)
 
+
+def _generated(name: str, text: str) -> Path:
     def build(folder: Path) -> None:
-        (folder / "index.html").write_text(page, encoding="utf-8")
+        (folder / name).write_bytes(text.encode())
 
-    return cached("index", [page], build) / "index.html"
+    return cached("generated", (name, text), build) / name

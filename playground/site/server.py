@@ -15,6 +15,7 @@ from urllib.parse import unquote, urlsplit
 from playground.errors import InvalidInputError
 from playground.site import releases
 from playground.site.build import Site
+from playground.site.cache import digest
 from playground.site.tools import BuildError
 
 # A route takes the request's JSON and gives the file to answer with. It refuses by raising
@@ -70,6 +71,9 @@ class _Handler(BaseHTTPRequestHandler):
             self._refuse(HTTPStatus.FORBIDDEN, "This server answers to 127.0.0.1 and localhost.")
         elif file is None or not file.is_file():
             self._refuse(HTTPStatus.NOT_FOUND, "No such file.")
+        elif self.headers["If-None-Match"] == _entity_tag(file):
+            self.send_response(HTTPStatus.NOT_MODIFIED)
+            self.end_headers()
         else:
             self._send_file(file)
 
@@ -111,7 +115,7 @@ class _Handler(BaseHTTPRequestHandler):
 
     def _send_file(self, file: Path) -> None:
         content_type = _CONTENT_TYPES.get(file.suffix, "application/octet-stream")
-        self._send_headers(HTTPStatus.OK, content_type, file.stat().st_size)
+        self._send_headers(HTTPStatus.OK, content_type, file.stat().st_size, _entity_tag(file))
         if self.command != "HEAD":
             with file.open("rb") as source:
                 shutil.copyfileobj(source, self.wfile)
@@ -122,9 +126,19 @@ class _Handler(BaseHTTPRequestHandler):
         if self.command != "HEAD":
             self.wfile.write(body)
 
-    def _send_headers(self, status: HTTPStatus, content_type: str, length: int) -> None:
+    def _send_headers(
+        self, status: HTTPStatus, content_type: str, length: int, tag: str | None = None
+    ) -> None:
         self.send_response(status)
+        if tag:
+            self.send_header("ETag", tag)
+            self.send_header("Cache-Control", "no-cache")
         self.send_header("Content-Type", content_type)
         self.send_header("Content-Length", str(length))
         self.send_header("X-Content-Type-Options", "nosniff")
         self.end_headers()
+
+
+def _entity_tag(file: Path) -> str:
+    status = file.stat()
+    return f'"{digest([str(file), str(status.st_mtime_ns), str(status.st_size)])}"'

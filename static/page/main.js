@@ -3,6 +3,7 @@
 import { Channel } from "./channel.js";
 import { element } from "./dom.js";
 import { exposeHeadless } from "./headless.js";
+import { prepareForOffline } from "./offline.js";
 import { startShell } from "./shell.js";
 import { showCrash } from "./status.js";
 
@@ -18,7 +19,11 @@ if (!document.documentElement.hasAttribute("data-unsupported")) {
     bundles: [...manifest.bundles, ...(headless ? [] : manifest.paneBundles)],
     headless,
   });
-  if (headless) exposeHeadless(channel, started);
-  else startShell(channel, started, manifest).catch(showCrash);
+  if (headless) {
+    exposeHeadless(channel, started);
+  } else {
+    startShell(channel, started, manifest).catch(showCrash);
+    prepareForOffline(channel);
+  }
   started.catch(Playground.offerMeasurement);
 }

@@ -1,5 +1,7 @@
 // Starts Python, then only carries messages between it and the page.
 
+import { openStore } from "./store.js";
+
 /** @typedef {{url: string, bytes: number}} Bundle */
 /** @typedef {{base: string, pyodide: string, bundles: Bundle[], headless: boolean}} Options */
 
@@ -65,6 +67,30 @@ function install(pyodide, bundle) {
   }
 }
 
+/**
+ * Copies what is fetched from here on, Pyodide's own files too, so that the service worker need
+ * not download it again.
+ * @param {string} base
+ * @returns {() => Promise<void>} Stores the copies.
+ */
+function copyDownloads(base) {
+  const plainFetch = self.fetch;
+  /** @type {Response[]} */
+  const copies = [];
+  self.fetch = async (...request) => {
+    const response = await plainFetch(...request);
+    copies.push(response.clone());
+    return response;
+  };
+  return async () => {
+    self.fetch = plainFetch;
+    const store = await openStore(base);
+    for (const copy of copies.splice(0)) {
+      if (!(await store.match(copy.url))) await store.put(copy.url, copy);
+    }
+  };
+}
+
 /** @param {Options} options */
 async function start({ base, pyodide: folder, bundles, headless }) {
   const indexURL = new URL(folder, base).href;
@@ -85,9 +111,14 @@ async function start({ base, pyodide: folder, bundles, headless }) {
 
 self.onmessage = async ({ data: first }) => {
   try {
-    const receive = await start(JSON.parse(first.json));
-    self.onmessage = ({ data: { kind, id, method, json, buffers } }) =>
-      receive(kind, id, method, json, buffers);
+    const options = JSON.parse(first.json);
+    const keepDownloads = options.headless ? null : copyDownloads(options.base);
+    const receive = await start(options);
+    self.onmessage = ({ data: { kind, id, method, json, buffers } }) => {
+      if (method !== "keepDownloads") return receive(kind, id, method, json, buffers);
+      const reply = () => post("reply", id, method, "null");
+      keepDownloads?.().then(reply, reply);
+    };
     post("reply", first.id, first.method, "null");
   } catch (error) {
     console.error(error);
