@@ -1,0 +1,1 @@
+"""What `playground bench` measures."""
