@@ -48,8 +48,8 @@ class TypedArray:
 
 
 Argument: TypeAlias = (
-    "Tensor | TypedArray | Setting | Undefined | None"
-    " | tuple[Argument, ...] | Mapping[str, Argument]"
+    "Tensor | TypedArray | Setting | Undefined"
+    " | tuple[Argument, ...] | Mapping[str, Argument] | None"
 )
 
 # How a call hands back its results: one tensor, an array of them, or an object with these keys.

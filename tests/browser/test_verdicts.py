@@ -162,7 +162,8 @@ def mutant_verdicts(host, count):
             if after is not None and not np.array_equal(before, after, equal_nan=True):
                 verdicts.append(step.verdict.value)
         if len(verdicts) >= count:
-            return Counter(verdicts)
+            break
+    return Counter(verdicts)
 
 
 @pytest.mark.parametrize("count", [200, pytest.param(1000, marks=pytest.mark.long)])

@@ -15,6 +15,14 @@ PLAIN = Taste(most_elements=60, long_sizes=(33,), special=0, empty=0, literal=Tr
 
 # Calls that tf.js itself gets wrong (docs/ops.md), each with the right answer from elsewhere.
 TFJS_IS_WRONG = {
+    r"'int32'\);\n.*'int32'\);\n.*pow\(": (
+        "tf.pow(tf.tensor1d([3], 'int32'), tf.tensor1d([41], 'int32'))",
+        [3**41 % 2**32],
+    ),
+    r"stridedSlice\(.*, [1-9]\d*\);": (
+        "tf.stridedSlice([[1], [2], [3]], [1], [3], [2], 0, 0, 0, 0, 1)",
+        [2],
+    ),
     r"cum(sum|prod)\((t\d+, )?-": ("tf.cumsum([[1, 2], [3, 4]], -1)", [[1, 3], [3, 7]]),
     r"denseBincount\(.*true": (
         "tf.denseBincount(tf.tensor1d([1, 1, 2], 'int32'), [], 3, true)",
@@ -50,8 +58,8 @@ def tfjs_can_judge(script):
 
 
 def test_every_op_and_method_has_a_recipe():
-    functions = {name.rpartition(".")[2]: op.build for name, op in FUNCTIONS.items()}
-    methods = {f".{name}" for name, op in METHODS.items() if functions.get(name) is not op.build}
+    functions = {op.build for op in FUNCTIONS.values()}
+    methods = {f".{name}" for name, op in METHODS.items() if op.build not in functions}
     assert set(RECIPES) == set(FUNCTIONS) | methods
 
 

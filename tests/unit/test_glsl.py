@@ -83,8 +83,9 @@ def test_sizes_in_uniforms_leave_the_source_alone(call, webgl):
 
 
 def test_a_fused_convolution_is_one_draw():
-    script = """tf.fused.conv2d({x: tf.randomNormal([1, 8, 8, 4]), filter: tf.randomNormal([3, 3, 4, 8]),
-        strides: 1, pad: 'same', bias: tf.randomNormal([8]), activation: 'relu6'})"""
+    script = """tf.fused.conv2d({x: tf.randomNormal([1, 8, 8, 4]),
+        filter: tf.randomNormal([3, 3, 4, 8]), strides: 1, pad: 'same',
+        bias: tf.randomNormal([8]), activation: 'relu6'})"""
     assert sum(isinstance(command, Draw) for command in plan(script)) == 1
 
 
