@@ -31,9 +31,9 @@
   }
 
   tfjs.Sandbox = class {
-    /** @param {string} version @param {string} release Its text. @param {string[]} scripts Ours. */
-    constructor(version, release, scripts) {
-      this.version = version;
+    /** @param {string} kind @param {string} release Its text. @param {string[]} scripts Ours. */
+    constructor(kind, release, scripts) {
+      this.kind = kind;
       this.runs = 0;
       /** @type {(error: Error) => void} */
       this.abort = () => {};

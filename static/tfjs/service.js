@@ -4,6 +4,7 @@
   const { services, tfjs } = self.Playground;
 
   const FRAME_SCRIPTS = ["recorder.js", "program-cache.js", "session.js", "frame.js"];
+  const SHIM = "int-literal-shim.js";
   const MAX_IDLE_FRAMES = 2;
   // Each load of a release leaves a little behind in its frame.
   const MAX_RUNS_IN_A_FRAME = 40;
@@ -37,19 +38,25 @@
     return [...new Set([...(await shipped()), ...added.keys()])];
   }
 
-  async function frameScripts() {
+  /** The text of a release, and of the scripts that emulate a device. @param {string} version */
+  async function textsFor(version) {
     /** @type {string[]} */
     const listed = JSON.parse(await siteFile("services.json"));
-    const device = listed.filter((path) => /^device(?!-measure)/.test(path));
-    return Promise.all([...device, ...FRAME_SCRIPTS.map((name) => `tfjs/${name}`)].map(siteFile));
+    const [release, ...device] = await Promise.all([
+      added.get(version) ?? siteFile(`tfjs/releases/${version}/tf.min.js`),
+      ...listed.filter((path) => /^device(?!-measure)/.test(path)).map(siteFile),
+    ]);
+    return { release, device };
   }
 
-  /** @param {string} version */
-  async function takeSandbox(version) {
-    const index = idle.findIndex((sandbox) => sandbox.version === version);
+  /** The shim changes its frame for good. @param {{version: string, shim?: boolean}} request */
+  async function takeSandbox({ version, shim }) {
+    const kind = shim ? `${version} with the shim` : version;
+    const index = idle.findIndex((sandbox) => sandbox.kind === kind);
     if (index >= 0) return idle.splice(index, 1)[0];
-    const release = added.get(version) ?? siteFile(`tfjs/releases/${version}/tf.min.js`);
-    return new tfjs.Sandbox(version, ...(await Promise.all([release, frameScripts()])));
+    const paths = [...FRAME_SCRIPTS.map((name) => `tfjs/${name}`), ...(shim ? [SHIM] : [])];
+    const [texts, ...ours] = await Promise.all([textsFor(version), ...paths.map(siteFile)]);
+    return new tfjs.Sandbox(kind, texts.release, [...texts.device, ...ours]);
   }
 
   /** @param {any} sandbox */
@@ -72,7 +79,7 @@
       if (!added.has(request.version) && !(await shipped()).includes(request.version)) {
         return { payload: { refusal: { kind: "release", known: await available() } }, buffers: [] };
       }
-      sandbox = await takeSandbox(request.version);
+      sandbox = await takeSandbox(request);
       if (!running.has(request.run)) throw new Error("the run was stopped");
       running.set(request.run, sandbox);
       const reply = await sandbox.run(request, buffers);
@@ -93,6 +100,11 @@
   };
 
   services["tfjs.releases"] = async () => ({ payload: await available(), buffers: [] });
+
+  services["tfjs.texts"] = async (/** @type {{version: string}} */ { version }) =>
+    ({ payload: await textsFor(version), buffers: [] });
+
+  services["tfjs.shim"] = async () => ({ payload: await siteFile(SHIM), buffers: [] });
 
   // Call this only for a click or a command line: it makes the server download something.
   services["tfjs.fetch"] = async (/** @type {{version: string}} */ { version }) => {
