@@ -62,14 +62,14 @@ def _reads(node: Node, mask: Array, value_of: Callable[[Node], Array]) -> list[A
             ends = np.cumsum([source.shape[node.axis] for source in node.inputs])
             return np.split(mask, ends[:-1], node.axis)
         case Reduce() | ArgExtreme() | TopIndices():
-            return [mask.any(1, keepdims=True)]
+            return [_any(mask, 1, keepdims=True)]
         case Search():
-            return [mask.any(1, keepdims=True), mask]
+            return [_any(mask, 1, keepdims=True), mask]
         case Scan():
             at_or_after = np.flip(np.cumsum(np.flip(mask, 1), 1), 1)
             return [at_or_after > (mask if node.exclusive else 0)]
         case MatMul():
-            return [mask.any(2, keepdims=True), mask.any(1, keepdims=True)]
+            return [_any(mask, 2, keepdims=True), _any(mask, 1, keepdims=True)]
         case Convolution() | Depthwise() | Dilation():
             return _filtered(node, mask, read)
         case Pool() | PoolPosition():
@@ -81,12 +81,12 @@ def _reads(node: Node, mask: Array, value_of: Callable[[Node], Array]) -> list[A
             at = value_of(node.inputs[1])[batch, slot].astype(np.intp)
             inside = (at >= 0) & (at < read.shape[2])
             read[batch[inside], outer[inside], at[inside], inner[inside]] = True
-            return [read, mask.any((1, 3))]
+            return [read, _any(mask, (1, 3))]
         case Scatter():
             targets = value_of(node.inputs[1]).astype(np.intp)
             batch, slot = np.nonzero((targets >= 0) & (targets < node.shape[1]))
             read[batch, slot] = mask[batch, targets[batch, slot]]
-            return [read, read.any(2)]
+            return [read, _any(read, 2)]
         case Resize():
             return [_resized(node, mask, read)]
         case Sample():
@@ -101,7 +101,7 @@ def _filtered(node: Convolution | Depthwise | Dilation, mask: Array, read: Array
     for tap, source, written in node.window.overlaps():
         outputs = mask[written].reshape(*mask[written].shape[:-1], groups, -1)
         read[source] |= outputs.any(-1)
-        channels = outputs.any(tuple(range(outputs.ndim - 2)))
+        channels = _any(outputs, tuple(range(outputs.ndim - 2)))
         weights[tap] = channels[:, 0] if isinstance(node, Dilation) else channels
     return [read, weights]
 
@@ -128,4 +128,8 @@ def _sampled(node: Sample, mask: Array, read: Array, points: list[Array]) -> lis
     for row in np.floor(y), np.ceil(y):
         for column in np.floor(x), np.ceil(x):
             read[batch.astype(np.intp), row.astype(np.intp), column.astype(np.intp), channel] = True
-    return [read, *(by_point.any(1).reshape(source.shape) for source in node.inputs[1:])]
+    return [read, *(_any(by_point, 1).reshape(source.shape) for source in node.inputs[1:])]
+
+
+def _any(mask: Array, axes: int | tuple[int, ...], *, keepdims: bool = False) -> Array:
+    return np.asarray(mask.any(axes, keepdims=keepdims))

@@ -31,7 +31,7 @@ def last_step(script):
         ("tf.maxPool(tf.ones([1, 4, 4, 1]), 2, 2, 'valid')", 1, [[2, 3, 6, 7]]),
         ("tf.image.resizeBilinear(tf.ones([2, 2, 1]), [4, 4])", 5, [[0, 1, 2, 3]]),
         (
-            "tf.depthwiseConv2d(tf.ones([1, 9, 9, 1]), tf.ones([3, 3, 1, 1]), 1, 'same', 'NHWC', 4)",
+            "tf.ones([1, 9, 9, 1]).depthwiseConv2d(tf.ones([3, 3, 1, 1]), 1, 'same', 'NHWC', 4)",
             0,
             [[0, 4, 36, 40], [4, 5, 7, 8]],
         ),
