@@ -1,6 +1,8 @@
 """The scripts that are timed. Steps that make random inputs are set-up, and are not."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+
+TFJS_VERSION = "4.22.0"
 
 _MOBILENET_BLOCKS = (
     *((64, 1), (128, 2), (128, 1), (256, 2), (256, 1), (512, 2)),
@@ -65,9 +67,16 @@ KERNELS: Mapping[str, str] = {
 GPU_KERNELS: Mapping[str, str] = {"matMul 2048": _mat_mul(2048)}
 
 
-def elementwise(elements: int) -> str:
+def _linear_ops(elements: int) -> str:
     return f"tf.add({_random(elements // 100, 100)}, {_random(100)}).relu().transpose().sum(1)"
 
 
-def chain(steps: int) -> str:
+def _chain(steps: int) -> str:
     return f"let x = {_random(8, 8)};\n" + "x = x.add(1).neg();\n" * (steps // 2)
+
+
+# A script of a given size, and the usual size.
+SCALING: Mapping[str, tuple[Callable[[int], str], int]] = {
+    "elements": (_linear_ops, 200_000),
+    "steps": (_chain, 100),
+}

@@ -11,7 +11,7 @@ import os
 import sys
 from collections.abc import Sequence
 
-from playground.cli import build, export, hunt, run, serve, triage
+from playground.cli import bench, build, export, hunt, run, serve, triage
 from playground.cli.browser import NoBrowserError
 from playground.errors import InvalidInputError, NoWebGLError
 from playground.site.tools import BuildError
@@ -23,6 +23,7 @@ COMMANDS = {
     "triage": triage,
     "hunt": hunt,
     "export": export,
+    "bench": bench,
 }
 
 _BAD_INPUT, _CANNOT_RUN, _INTERRUPTED, _PIPE_CLOSED = 2, 3, 130, 141

@@ -78,6 +78,11 @@ class Page:
             raise NoWebGLError(reply.payload["no_webgl"])
         return reply
 
+    async def inject(self, script: str) -> None:
+        """Run one of our own scripts, or a shipped release, in the page itself."""
+        async with self._guarded(None) as tab:
+            await tab.evaluate(f"() => {{ (function () {{ {script}\n}}).call(self); }}")
+
     async def discard(self) -> None:
         """Close the whole browser: a draw that hangs would block its next page as well."""
         self._tab, self._engines = None, {}

@@ -3,6 +3,7 @@
 A command may tell of its progress with `host.call("page.progress", {"text": ...})`.
 """
 
+import importlib
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from typing import Any, TypeAlias
 
@@ -45,16 +46,19 @@ async def run_repro(host: Host, payload: Any, buffers: Sequence[bytes | memoryvi
     )
 
 
-def _of_triage(name: str) -> Command:
-    async def imported_on_use(host: Host, payload: Any, buffers: Any) -> Reply:
-        from playground.triage import commands
+def _imported_on_use(module: str, name: str) -> Command:
+    async def command(host: Host, payload: Any, buffers: Any) -> Reply:
+        commands: Mapping[str, Command] = importlib.import_module(module).COMMANDS
+        return await commands[name](host, payload, buffers)
 
-        return await commands.COMMANDS[name](host, payload, buffers)
-
-    return imported_on_use
+    return command
 
 
 COMMANDS: dict[str, Command] = {
-    **{name: _of_triage(name) for name in ("triage", "examine", "export")},
+    **{
+        name: _imported_on_use("playground.triage.commands", name)
+        for name in ("triage", "examine", "export")
+    },
+    "bench": _imported_on_use("playground.bench.commands", "bench"),
     "run": run_repro,
 }
