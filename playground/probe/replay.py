@@ -3,11 +3,12 @@
 from collections.abc import AsyncIterator, Mapping
 from contextlib import aclosing, asynccontextmanager
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
 
-from playground.analysis.placement import slots
+from playground.analysis.placement import place_of, slots
 from playground.devices.profiles import Profile, resolve
 from playground.engines.gl import Context
 from playground.errors import EngineError
@@ -25,7 +26,7 @@ _WEBGL1_FORMATS = {"rgba32f", "rgba16f", "rgba8"}
 
 @dataclass(frozen=True, eq=False)
 class Surface:
-    """A texture, just after a step has uploaded or drawn it."""
+    """A texture, just after a step has uploaded, drawn or taken it over."""
 
     # How many of the step's commands lead up to it.
     after: int
@@ -62,7 +63,7 @@ class StepReplay:
                     break
         return cls(host, profile, step, tuple(plans))
 
-    @property
+    @cached_property
     def surfaces(self) -> list[Surface]:
         textures = {
             command.texture: command
@@ -70,15 +71,35 @@ class StepReplay:
             for command in plan
             if isinstance(command, CreateTexture)
         }
-        found = []
+        found: list[Surface] = []
         for after, command in enumerate(self.plans[-1], 1):
             if isinstance(command, Draw):
                 found.append(Surface(after, textures[command.target], command))
+            elif isinstance(command, ReadTexture):
+                # A reshape's result lies in the textures of its input.
+                if all(each.texture.texture != command.texture for each in found):
+                    found.append(Surface(after, textures[command.texture], None))
             elif isinstance(command, CreateTexture):
                 textures[command.texture] = command
                 if command.data is not None:
                     found.append(Surface(after, command, None))
         return found
+
+    def home_of(self, result: Comparison, element: int) -> Surface:
+        """The surface that holds an element, or else the last that the step's own work filled."""
+        number = (
+            place_of(result.layout, result.tensor.shape, element).texture if result.layout else 0
+        )
+        homes = [each for each in self.surfaces if self.slice_of(each, result) == number]
+        own = [each for each in self.surfaces if not self.is_read_back(each)]
+        return (homes or own or self.surfaces)[-1]
+
+    def purpose(self, surface: Surface) -> str:
+        if surface.draw:
+            return "read-back" if self.is_read_back(surface) else "draw"
+        return (
+            "upload" if isinstance(self.plans[-1][surface.after - 1], CreateTexture) else "shared"
+        )
 
     async def read(self, surface: Surface) -> Array:
         """As [height, width, 4]."""

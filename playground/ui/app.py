@@ -4,6 +4,7 @@ from typing import Any
 
 from playground.host import Reply
 from playground.ui.document import SyncedDocument
+from playground.ui.focus import Focus
 from playground.ui.panes.findings import FindingsPane
 from playground.ui.panes.pickers import Pickers
 from playground.ui.panes.shader import ShaderPane
@@ -18,13 +19,13 @@ from playground.worker.host import Buffers, WorkerHost
 
 def mount(host: WorkerHost) -> None:
     session = Session(host)
-    pickers, toolbox = Pickers(session), Toolbox(session)
+    pickers, toolbox, focus = Pickers(session), Toolbox(session), Focus(session)
     results: dict[str, Any] = {
         "verdict": VerdictPane(session),
         "steps": StepsPane(session),
         "findings": FindingsPane(session),
-        "shader": ShaderPane(session),
-        "values": ValuesPane(session),
+        "shader": ShaderPane(session, focus),
+        "values": ValuesPane(session, focus),
     }
     slots = {"pickers": pickers.view, "tabs": toolbox.tabs, "tool": toolbox.view}
     document = SyncedDocument(host, slots | {slot: pane.view for slot, pane in results.items()})

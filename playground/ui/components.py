@@ -27,6 +27,7 @@ class Html(JSComponent):
     """Markup, styled by `static/page/panes.css`.
 
     A click on an element with `data-action="name"` calls `actions["name"]` with its `data-value`.
+    A change of a field with such an action passes what was entered as well.
     """
 
     markup = param.String()
@@ -36,7 +37,7 @@ class Html(JSComponent):
     _esm = "export const render = (context) => Playground.views.html(context);"
 
     def __init__(
-        self, actions: Mapping[str, Callable[[str], None]] | None = None, **params: Any
+        self, actions: Mapping[str, Callable[..., None]] | None = None, **params: Any
     ) -> None:
         super().__init__(**{"margin": 0, "sizing_mode": "stretch_width", **params})
         self._actions = actions or {}
@@ -46,7 +47,8 @@ class Html(JSComponent):
         self.markup = str(escape(markup))
 
     def _handle_msg(self, data: Mapping[str, str]) -> None:
-        self._actions[data["action"]](data.get("value", ""))
+        entered = [data["entered"]] if "entered" in data else []
+        self._actions[data["action"]](data.get("value", ""), *entered)
 
 
 class ShaderEditor(JSComponent):
@@ -56,10 +58,15 @@ class ShaderEditor(JSComponent):
 
     _esm = "export const render = (context) => Playground.views.shaderEditor(context);"
 
-    def __init__(self, on_edit: Callable[[str, str], None], **params: Any) -> None:
-        """`on_edit` gets the key of the shader that was on show, and its new text."""
+    def __init__(
+        self, on_edit: Callable[[str, str], None], on_line: Callable[[int], None], **params: Any
+    ) -> None:
+        """`on_edit` gets the key of the shader that was on show, and its new text.
+
+        `on_line` gets the line that the user has moved the cursor to.
+        """
         super().__init__(margin=0, **params)
-        self._on_edit = on_edit
+        self._on_edit, self._on_line = on_edit, on_line
         self._edits_heard = 0
 
     def show(self, **shader: Any) -> None:
@@ -70,6 +77,9 @@ class ShaderEditor(JSComponent):
         self._send_msg({"line": line})
 
     def _handle_msg(self, data: Mapping[str, Any]) -> None:
+        if "line" in data:
+            self._on_line(data["line"])
+            return
         self._edits_heard = data["edits"]
         self._on_edit(data["key"], data["source"])
 

@@ -52,11 +52,43 @@ def hint(text: str) -> Markup:
 
 
 def button(
-    label: str, action: str, value: object = "", *, pressed: bool | None = None, look: str = "small"
+    label: str,
+    action: str,
+    value: object = "",
+    *,
+    pressed: bool | None = None,
+    look: str = "small",
+    title: str = "",
 ) -> Markup:
-    state = "" if pressed is None else html(' aria-pressed="{}"', str(pressed).lower())
+    """A `title` names a button whose label is only a sign."""
+    state = Markup() if pressed is None else html(' aria-pressed="{}"', str(pressed).lower())
+    if title:
+        state += html(' title="{0}" aria-label="{0}"', title)
     template = '<button class="{}" data-action="{}" data-value="{}"{}>{}</button>'
     return html(template, look, action, value, state, label)
+
+
+def choice(
+    label: str, action: str, value: object, options: Iterable[str], chosen: str | None
+) -> Markup:
+    items = (html("<option{}>{}</option>", " selected" * (o == chosen), o) for o in options)
+    template = '<select aria-label="{}" data-action="{}" data-value="{}">{}</select>'
+    return html(template, label, action, value, join(items))
+
+
+def number_field(label: str, action: str, value: object, shown: int, low: int, high: int) -> Markup:
+    """What the user enters is rounded, and brought within the range."""
+    template = (
+        '<input type="number" aria-label="{}" data-action="{}" data-value="{}" value="{}"'
+        ' min="{}" max="{}">'
+    )
+    return html(template, label, action, value, shown, low, high)
+
+
+def facts(rows: Iterable[tuple[str, Markup | str]]) -> Markup:
+    """A row with no term goes on from the one before."""
+    items = ((html("<dt>{}</dt>", t) if t else "") + html("<dd>{}</dd>", d) for t, d in rows)
+    return html('<dl class="facts">{}</dl>', join(items))
 
 
 def shape_text(shape: Shape) -> str:

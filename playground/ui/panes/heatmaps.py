@@ -1,137 +1,222 @@
-"""Three Bokeh heatmaps of the same cells: the GPU's values, the reference's, and the difference."""
+"""Heatmaps of a scene, with their captions, the choice of axes and slice, and the zoom."""
 
-from collections.abc import Callable, Sequence
-from typing import Any
+from collections.abc import Callable, Iterator
 
 import numpy as np
-import panel as pn
-from bokeh.events import Tap
-from bokeh.models import ColumnDataSource, HoverTool, LinearColorMapper, Range1d
-from bokeh.palettes import Viridis256, interp_palette
-from bokeh.plotting import figure
 from markupsafe import Markup
 
 from playground.graph import Array
+from playground.ui import colours
 from playground.ui.components import Html, column
-from playground.ui.markup import brief, html, join
-from playground.ui.picture import Picture, difference
+from playground.ui.markup import button, choice, html, join, number_field
+from playground.ui.panes.plots import Plots, Point, Span
+from playground.ui.picture import Picture, Plane, Role, cells_within, picture
+from playground.ui.scene import Painted, Scene
 
-_HEIGHT = 150
-_TRANSPARENT = "#00000000"
-_NOT_FINITE = "#e040fb"
-_WITHIN_TOLERANCE = interp_palette(["#8899aa26", "#5b7fb0ff"], 64)
-_WRONG = interp_palette(["#ff9d2e", "#d91e00"], 64)
-# Up to this many wrong cells get a ring each, since one cell may be a single pixel.
+# Up to this many wrong cells get a ring each, where a cell may be a single pixel.
 _MAX_RINGS = 24
-_TOOLTIP_FIELDS = ("@index{0}", "@gpu{%.7g}", "@reference{%.7g}")
+_LARGE_CELLS_ACROSS = 24
+_ZOOM_STEP = 3
+_WHOLE = (0.0, 1.0)
 
 
 class Heatmaps:
+    """The slice on show is always the one through the chosen element."""
+
     def __init__(
-        self, on_tap: Callable[[int], None], titles: tuple[str, str] = ("GPU", "Reference")
+        self, on_choose: Callable[[int], None], *, count: int = 3, height: int = 150
     ) -> None:
-        """`on_tap` gets the flat index of the element that a cell shows."""
-        self._on_tap, self._titles = on_tap, titles
-        self._elements: Array = np.zeros((1, 1), np.int64)
-        fields = ("index", "gpu", "reference", "gpu_colour", "reference_colour", "error", "wrong")
-        self._cells = ColumnDataSource({field: [] for field in fields})
-        self._rings = ColumnDataSource({"x": [], "y": []})
-        self._ranges = {"x_range": Range1d(0, 1), "y_range": Range1d(0, 1)}
-        plots = [
-            self._plot("gpu_colour", Viridis256),
-            self._plot("reference_colour", Viridis256),
-            self._plot("error", _WITHIN_TOLERANCE),
-        ]
-        self._image(plots[-1], "wrong", _WRONG, _TRANSPARENT)
-        plots[-1].scatter("x", "y", source=self._rings, size=13, fill_color=None, color=_WRONG[-1])
+        """`on_choose` gets a flat index, and is to answer with `point_at`."""
+        self._on_choose = on_choose
+        self._scene: Scene | None = None
+        self._plane = Plane.whole(())
+        self._ranks: Array | None = None
+        self._picture: Picture | None = None
+        self._element, self._is_marked = 0, False
+        self._shows_axes = False
         self._captions = Html()
-        panes = (pn.pane.Bokeh(plot, margin=0, sizing_mode="stretch_width") for plot in plots)
-        self.view = column(
-            self._captions,
-            pn.Row(*panes, margin=(0, 12), sizing_mode="stretch_width", styles={"gap": "6px"}),
+        self._plots = Plots(count, height, self._tapped, self._draw)
+        self._controls = Html(
+            {
+                "element": lambda index: self._choose(int(index)),
+                "axes": self._toggle_axes,
+                "role": self._set_role,
+                "index": self._set_index,
+                "zoom": lambda factor: self._zoom(float(factor)),
+            }
+        )
+        self._jumps: list[Markup] = []
+        self.view = column(self._captions, self._plots.view, self._controls)
+
+    def show(self, scene: Scene, element: int = 0, *, marked: bool = False) -> None:
+        """The axes and the zoom stay as long as the shape does."""
+        if scene.ranks.shape != self._plane.shape:
+            self._set_plane(Plane.whole(scene.ranks.shape))
+        self._scene, self._ranks = scene, None
+        self._jumps = list(_jumps(scene))
+        self.point_at(element, marked=marked, follow=False)
+
+    def point_at(self, element: int, *, marked: bool = True, follow: bool = True) -> None:
+        """With `follow`, a zoomed view moves to the element if it is out of sight."""
+        self._element, self._is_marked = element, marked
+        if (plane := self._plane.through(element)) != self._plane:
+            self._plane, self._ranks = plane, None
+        sides = zip(self._plots.window, self._point(element), strict=True)
+        if follow and not all(start <= at <= end for (start, end), at in sides):
+            self._zoom(1)
+        else:
+            self._draw()
+
+    def _set_plane(self, plane: Plane) -> None:
+        self._plane, self._ranks = plane, None
+        self._plots.limit_zoom(*plane.grid)
+        self._plots.look_at(_WHOLE, _WHOLE)
+
+    def _draw(self) -> None:
+        if not (scene := self._scene):
+            return
+        sides = zip(self._plane.grid, self._plots.window, strict=True)
+        cells = tuple(cells_within(length, *span) for length, span in sides)
+        shown = self._picture
+        if (
+            self._ranks is None
+            or not shown
+            or _bounds(*cells) != _bounds(shown.rows, shown.columns)
+        ):
+            if self._ranks is None:
+                self._ranks = self._plane.lay_out(scene.ranks)
+            shown = self._picture = picture(self._plane, self._ranks, *cells)
+            self._paint(scene, shown)
+        chosen = self._point(self._element) if self._is_marked else None
+        self._plots.mark(self._rings(scene, shown), chosen)
+        self._controls.show(self._toolbar(scene, shown))
+
+    def _paint(self, scene: Scene, shown: Picture) -> None:
+        painted, shape = scene.paint(shown), self._plane.shape
+        down, across = (
+            (cells.start / length, (cells.start + len(cells) * cells.step) / length)
+            for cells, length in zip((shown.rows, shown.columns), self._plane.grid, strict=True)
+        )
+        self._plots.draw(
+            [each.pixels for each in painted],
+            (down, across),
+            np.unravel_index(shown.elements, shape) if shape else (),
+            {title: shown.of(values) for title, values in {**scene.maps, **scene.notes}.items()},
+        )
+        self._captions.show(html('<div class="captions">{}</div>', join(map(_caption, painted))))
+
+    def _rings(self, scene: Scene, shown: Picture) -> list[Point]:
+        if scene.wrong is None or max(shown.elements.shape) <= _LARGE_CELLS_ACROSS:
+            return []
+        wrong = shown.elements[shown.of(scene.wrong)]
+        return [self._point(element) for element in wrong] if wrong.size <= _MAX_RINGS else []
+
+    def _point(self, element: int) -> Point:
+        (row, column), (rows, columns) = self._plane.place_of(element), self._plane.grid
+        return (row + 0.5) / rows, (column + 0.5) / columns
+
+    def _tapped(self, point: Point) -> None:
+        (rows, columns), shown = self._plane.grid, self._picture
+        element = shown.element_at(point[0] * rows, point[1] * columns) if shown else None
+        if element is not None:
+            self._choose(element)
+
+    def _choose(self, element: int) -> None:
+        # A click may come from markup that was about to be replaced.
+        if self._scene and element < self._scene.ranks.size:
+            self._on_choose(element)
+
+    def _zoom(self, factor: float) -> None:
+        """About the chosen element. A factor of 0 shows everything."""
+        sides = zip(self._plots.window, self._point(self._element), self._plane.grid, strict=True)
+        self._plots.look_at(*(_zoomed(*side, factor) if factor else _WHOLE for side in sides))
+        self._draw()
+
+    def _toggle_axes(self, _: str) -> None:
+        self._shows_axes = not self._shows_axes
+        self._draw()
+
+    def _set_role(self, axis: str, role: str) -> None:
+        if int(axis) < len(self._plane.shape):
+            self._set_plane(self._plane.with_role(int(axis), Role(role)).through(self._element))
+            self._draw()
+
+    def _set_index(self, axis: str, text: str) -> None:
+        shape, places = self._plane.shape, enumerate(self._plane.index_of(self._element))
+        index = [int(text) if str(each) == axis else at for each, at in places]
+        self._choose(int(np.ravel_multi_index(index, shape, mode="clip")))
+
+    def _toolbar(self, scene: Scene, shown: Picture) -> Markup:
+        if scene.ranks.size == 1:
+            return Markup()
+        zooms = [
+            button("−", "zoom", 1 / _ZOOM_STEP, title="Zoom out"),
+            button("+", "zoom", _ZOOM_STEP, title="Zoom in"),
+        ]
+        if self._plots.window != (_WHOLE, _WHOLE):
+            zooms.insert(0, button("Fit", "zoom", 0))
+        block = shown.rows.step * shown.columns.step
+        return html(
+            '<div class="toolbar row">{}{}<span class="muted">{}</span>'
+            '<span class="end row">{}</span></div>{}',
+            join(self._jumps),
+            button("Axes", "axes", pressed=self._shows_axes),
+            f"{block:,} a cell" if block > 1 else "",
+            join(zooms),
+            self._axes(scene) if self._shows_axes else "",
         )
 
-    def show(self, picture: Picture, gpu: Array, reference: Array, wrong: Array) -> None:
-        gpu, reference = (picture.of(side).astype(np.float64) for side in (gpu, reference))
-        wrong, error = picture.of(wrong), difference(gpu, reference)
-        low, high = _finite_range(np.stack([gpu, reference]))
-        largest = _finite_range(error)[1]
-        error_colour = np.minimum(error / (largest or 1), 1)
-        images: dict[str, Array] = {
-            "index": picture.elements.astype(np.int32),
-            "gpu": gpu,
-            "reference": reference,
-            "gpu_colour": _scaled(gpu, low, high),
-            "reference_colour": _scaled(reference, low, high),
-            "error": error_colour,
-            "wrong": np.where(wrong, error_colour, np.nan),
-        }
-        # Bokeh draws the first row at the bottom.
-        self._cells.data = {field: [image[::-1].copy()] for field, image in images.items()}
-        self._elements = picture.elements
-        rows, columns = np.nonzero(wrong if wrong.sum() <= _MAX_RINGS else np.zeros_like(wrong))
-        self._rings.data = {
-            "x": ((columns + 0.5) / wrong.shape[1]).tolist(),
-            "y": (1 - (rows + 0.5) / wrong.shape[0]).tolist(),
-        }
-        span = f"{brief(low)} to {brief(high)}"
-        captions = (
-            _caption(self._titles[0], span, Viridis256),
-            _caption(self._titles[1], span, Viridis256),
-            _caption(
-                "Difference",
-                f"up to {brief(error.max())}" if error.any() else "none",
-                _WRONG if wrong.any() else _WITHIN_TOLERANCE,
-            ),
-        )
-        self._captions.show(html('<div class="captions">{}</div>', join(captions)))
-
-    def _plot(self, field: str, palette: Sequence[str]) -> Any:
-        plot = figure(
-            **self._ranges,
-            height=_HEIGHT,
-            sizing_mode="stretch_width",
-            tools=[],
-            toolbar_location=None,
-            x_axis_type=None,
-            y_axis_type=None,
-            min_border=0,
-            background_fill_color=None,
-            border_fill_color=None,
-            outline_line_color=None,
-        )
-        image = self._image(plot, field, palette, _NOT_FINITE)
-        formatters = {"@gpu": "printf", "@reference": "printf"}
-        tooltips = list(zip(("element", *self._titles), _TOOLTIP_FIELDS, strict=True))
-        plot.add_tools(HoverTool(renderers=[image], tooltips=tooltips, formatters=formatters))
-        plot.on_event(Tap, self._tapped)
-        return plot
-
-    def _image(self, plot: Any, field: str, palette: Sequence[str], nan_color: str) -> Any:
-        mapper = LinearColorMapper(palette=palette, low=0, high=1, nan_color=nan_color)
-        return plot.image(field, x=0, y=0, dw=1, dh=1, source=self._cells, color_mapper=mapper)
-
-    def _tapped(self, event: Any) -> None:
-        rows, columns = self._elements.shape
-        row, col = int((1 - event.y) * rows), int(event.x * columns)
-        if 0 <= row < rows and 0 <= col < columns:
-            self._on_tap(int(self._elements[row, col]))
+    def _axes(self, scene: Scene) -> Markup:
+        plane = self._plane
+        index = plane.index_of(self._element)
+        lines = [
+            html(
+                '<span class="muted">Axis {}</span>{}{}<span class="muted">of {:,}</span>',
+                axis,
+                choice(f"Show axis {axis} as", "role", axis, list(Role), plane.roles[axis]),
+                number_field(f"Index on axis {axis}", "index", axis, index[axis], 0, length - 1),
+                length,
+            )
+            for axis, length in enumerate(plane.shape)
+            if length > 1
+        ]
+        elsewhere = 0
+        if scene.wrong is not None and Role.SLICE in plane.roles:
+            elsewhere = int(scene.wrong.sum() - plane.lay_out(scene.wrong).sum())
+        note = html('<p class="toolbar muted">Wrong in other slices: {:,}.</p>', elsewhere)
+        return html('<div class="toolbar axes">{}</div>{}', join(lines), note if elsewhere else "")
 
 
-def _finite_range(values: Array) -> tuple[float, float]:
-    finite = values[np.isfinite(values)]
-    return (float(finite.min()), float(finite.max())) if finite.size else (0.0, 0.0)
+def _bounds(*cells: range) -> list[tuple[int, int]]:
+    """Two ranges with the same items are equal, wherever they stop."""
+    return [(each.start, each.stop) for each in cells]
 
 
-def _scaled(values: Array, low: float, high: float) -> Array:
-    """From 0 to 1, and NaN for whatever is not finite."""
-    return np.where(np.isfinite(values), (values - low) / (high - low or 1), np.nan)
+def _zoomed(span: Span, centre: float, length: int, factor: float) -> Span:
+    size = min(max((span[1] - span[0]) / factor, 1 / length), 1)
+    start = min(max(centre - size / 2, 0), 1 - size)
+    return start, start + size
 
 
-def _caption(title: str, span: str, palette: Sequence[str]) -> Markup:
+def _jumps(scene: Scene) -> Iterator[Markup]:
+    if scene.wrong is None:
+        return
+    worst = int(scene.ranks.argmax())
+    if scene.ranks.flat[worst]:
+        yield button("Worst", "element", worst)
+    if scene.wrong.flat[worst]:
+        yield button("First wrong", "element", int(scene.wrong.argmax()))
+
+
+def _caption(painted: Painted) -> Markup:
+    swatches = (
+        html('<i class="swatch" style="background: {}"></i>{}', colours.NOT_FINITE[kind], kind)
+        for kind in painted.specials
+    )
     return html(
-        '<div><b>{}</b><small>{}</small><i class="ramp" style="background: {}"></i></div>',
-        title,
-        span,
-        f"linear-gradient(90deg, {', '.join(palette[:: len(palette) // 8])})",
+        '<div><b>{}</b> <small>{}{}</small><i class="ramp" style="background: {}"></i></div>',
+        painted.title,
+        painted.span,
+        join(swatches),
+        f"linear-gradient(90deg, {', '.join(painted.ramp.stops)})",
     )

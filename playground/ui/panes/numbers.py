@@ -5,50 +5,63 @@ from typing import Any
 import numpy as np
 from markupsafe import Markup
 
-from playground.graph import Array
+from playground.analysis.ulps import allowed_ulps
+from playground.ui.focus import Compared
 from playground.ui.markup import brief, button, html, join, shape_text
 
 PAGE_ROWS = 12
 
 
-def numbers_table(
-    gpu: Array, reference: Array, tolerance: Array | None, wrong: Array, chosen: int, worst: int
-) -> Markup:
-    """Its buttons have the action `element`, with a flat index as their value."""
-    start = chosen - chosen % PAGE_ROWS
-    end = min(start + PAGE_ROWS, gpu.size)
-    rows = (
-        html(
-            '<tr class="{}"><td>{}</td><td>{}</td><td>{}</td><td>{}</td><td>{}</td></tr>',
-            "bad" if wrong.flat[index] else "chosen" if index == chosen and chosen else "",
-            coordinates(index, gpu.shape) + (" ≠" if wrong.flat[index] else ""),
-            number(gpu.flat[index]),
-            number(reference.flat[index]),
-            signed_difference(gpu.flat[index], reference.flat[index]),
-            "" if tolerance is None else number(tolerance.flat[index], short=True),
-        )
-        for index in range(start, end)
-    )
-    moves = []
-    if gpu.size > PAGE_ROWS:
-        moves += [
-            button("Prev", "element", max(start - PAGE_ROWS, 0)),
-            button("Next", "element", end if end < gpu.size else start),
-            button("Worst", "element", worst),
-        ]
-        if wrong.any():
-            moves.append(button("First wrong", "element", int(wrong.argmax())))
-    return html(
-        '<div class="padded row">{}<span class="end muted">{:,}–{:,} of {:,}</span></div>'
-        '<div class="numbers" tabindex="0"><table><tr><th>Index</th><th>GPU</th><th>Reference</th>'
-        "<th>Diff.</th><th>{}</th></tr>{}</table></div>",
-        join(moves),
+def numbers_table(compared: Compared, shown: int, chosen: int | None) -> Markup:
+    """The page that holds `shown`. Its actions are `element` and `page`, with a flat index."""
+    size = compared.gpu.size
+    start = shown - shown % PAGE_ROWS
+    end = min(start + PAGE_ROWS, size)
+    pager = html(
+        '<div class="toolbar row">{}{}<span class="end muted">{:,}–{:,} of {:,}</span></div>',
+        button("Prev", "page", max(start - PAGE_ROWS, 0)),
+        button("Next", "page", end if end < size else start),
         start + 1,
         end,
-        gpu.size,
-        "" if tolerance is None else "Allowed",
-        join(rows),
+        size,
     )
+    return html(
+        '<div class="numbers"><table aria-label="Values"><tr><th>Index</th><th>GPU</th>'
+        "<th>Reference</th><th>Diff.</th>{}</tr>{}</table></div>{}",
+        "" if compared.tolerance is None else html("<th>Allowed</th>"),
+        join(_row(compared, index, index == chosen) for index in range(start, end)),
+        pager if size > PAGE_ROWS else "",
+    )
+
+
+def _row(compared: Compared, index: int, is_chosen: bool) -> Markup:
+    gpu, reference = compared.gpu.flat[index], compared.reference.flat[index]
+    is_wrong = compared.wrong.flat[index]
+    label = coordinates(index, compared.gpu.shape) + (" ≠" if is_wrong else "")
+    cells = [
+        button(label, "element", index, look="link"),
+        number(gpu),
+        number(reference),
+        signed_difference(gpu, reference),
+    ]
+    if compared.tolerance is not None:
+        cells.append(allowance(reference, compared.tolerance.flat[index]))
+    return html(
+        '<tr class="{} {}" data-action="element" data-value="{}">{}</tr>',
+        "bad" if is_wrong else "",
+        "chosen" if is_chosen else "",
+        index,
+        join(html("<td>{}</td>", cell) for cell in cells),
+    )
+
+
+def allowance(reference: Any, tolerance: float) -> str:
+    """A tolerance too small to reach the next value allows no difference."""
+    if isinstance(reference, np.float32):
+        is_exact = not allowed_ulps(float(reference), float(tolerance))
+    else:
+        is_exact = tolerance < 1
+    return "0" if is_exact else number(tolerance, short=True)
 
 
 def coordinates(index: int, shape: tuple[int, ...]) -> str:

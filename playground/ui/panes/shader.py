@@ -1,26 +1,34 @@
-"""The selected step's GLSL, its compile log, and the user's edits of it."""
+"""The selected step's GLSL, its compile log, the user's edits of it, and its probe."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from markupsafe import Markup
 
 from playground.pasted.driver_log import parse_line
 from playground.report import Finding, Program
 from playground.ui.components import Html, ShaderEditor, column
+from playground.ui.focus import Focus
 from playground.ui.markup import button, hint, html, join, tag
 from playground.ui.session import Session
+
+if TYPE_CHECKING:
+    from playground.ui.panes.probe import ProbeView
 
 _MAX_LOG_LINES = 200
 
 
 class ShaderPane:
-    def __init__(self, session: Session) -> None:
-        self._session = session
+    def __init__(self, session: Session, focus: Focus) -> None:
+        self._session, self._focus = session, focus
+        # Made on first use, as it costs four more plots.
+        self._probe: ProbeView | None = None
+        # The program that can be probed, if the one on show can.
+        self._probed: Program | None = None
         # The user's choice of program, as (step, program).
         self._choice: tuple[int | None, int] | None = None
         self._head = Html({"program": self._choose, "reset": self._reset})
         self._editor = ShaderEditor(
-            self._on_edit, sizing_mode="stretch_both", styles={"overflow": "hidden"}
+            self._on_edit, self._on_line, sizing_mode="stretch_both", styles={"overflow": "hidden"}
         )
         self._log = Html({"line": lambda line: self._editor.reveal(int(line))})
         self.view = column(self._head, self._editor, self._log, fill=True)
@@ -29,6 +37,7 @@ class ShaderPane:
         step, programs = self._programs()
         self._editor.visible = bool(programs)
         if not programs:
+            self._let_probe(None)
             self._head.show(hint(self._why_empty()))
             self._log.show("")
             return
@@ -37,7 +46,9 @@ class ShaderPane:
         findings = self._findings(step, index)
         # Line numbers no longer hold once the text has been changed.
         current = edit in (None, program.source)
-        self._head.show(_head(programs, index, edited=edit is not None))
+        self._let_probe(program if current and program.ok and step is not None else None)
+        head = _head(programs, index, edited=edit is not None, probed=self._probed is not None)
+        self._head.show(head)
         self._log.show(_log(program, findings) if current else hint("Ctrl+Enter runs your edit."))
         self._editor.show(
             key=f"{step}:{index}:{self._session.repro.engine}",
@@ -48,6 +59,21 @@ class ShaderPane:
             editable=step is not None,
             marks=_marks(program, findings) if current else [],
         )
+
+    def _let_probe(self, program: Program | None) -> None:
+        if program is not self._probed and self._probe:
+            self._probe.close()
+        self._probed = program
+
+    def _on_line(self, line: int) -> None:
+        from playground.ui.panes.probe import ProbeView
+
+        if not self._probed:
+            return
+        if not self._probe:
+            self._probe = ProbeView(self._focus)
+            self.view.append(self._probe.view)
+        self._probe.offer(self._probed.source, line)
 
     def _programs(self) -> tuple[int | None, tuple[Program, ...]]:
         report, step = self._session.report, self._session.step
@@ -101,7 +127,7 @@ def main_program(programs: tuple[Program, ...]) -> int:
     return next(failed, next(computing, 0))
 
 
-def _head(programs: tuple[Program, ...], index: int, *, edited: bool) -> Markup:
+def _head(programs: tuple[Program, ...], index: int, *, edited: bool, probed: bool) -> Markup:
     program = programs[index]
     pieces = [
         button(f"{i + 1}{'' if each.ok else ' ✕'}", "program", i, pressed=i == index)
@@ -115,6 +141,8 @@ def _head(programs: tuple[Program, ...], index: int, *, edited: bool) -> Markup:
         pieces.append(tag(f"first used by step {program.shared_with + 1}"))
     if edited:
         pieces += [tag("edited"), button("Reset", "reset", index)]
+    if probed:
+        pieces.append(html('<span class="end muted">Click a line to probe it</span>'))
     return html('<div class="padded row" style="min-height: 22px">{}</div>', join(pieces))
 
 

@@ -34,6 +34,7 @@ const theme = EditorView.theme({
     borderRight: "1px solid transparent",
   },
   ".cm-lineNumbers .cm-gutterElement": { minWidth: "32px" },
+  ".cm-activeLineGutter": { background: "none", color: "var(--accent)", fontWeight: "600" },
   ".cm-current": { background: "var(--selected)" },
   ".cm-selectionMatch": { background: "var(--hover)" },
   ".cm-lintRange-error": { backgroundColor: "var(--bad-wash)" },

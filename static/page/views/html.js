@@ -23,13 +23,18 @@ export function renderHtml({ model, el }) {
     .filter((control) => control.dataset.action);
 
   function showMarkup() {
-    const focused = /** @type {HTMLElement | null} */ (root.activeElement)?.dataset;
+    const focused = /** @type {HTMLElement | null} */ (root.activeElement);
     el.innerHTML = model.markup;
     showCurrent();
     if (!focused) return;
-    const alike = controls().filter(({ dataset }) => dataset.action === focused.action);
-    const same = alike.find(({ dataset }) => dataset.value === focused.value) ?? alike[0];
-    same?.focus({ preventScroll: true });
+    const alike = controls().filter(
+      ({ dataset, tagName }) => dataset.action === focused.dataset.action && tagName !== "TR",
+    );
+    // The value of a button such as Next changes, and its label does not.
+    const same =
+      alike.find((each) => !isField(each) && each.textContent === focused.textContent) ??
+      alike.find(({ dataset }) => dataset.value === focused.dataset.value);
+    (same ?? alike[0])?.focus({ preventScroll: true });
   }
 
   /** A list is one stop for Tab, and the arrow keys move within it. */
@@ -44,7 +49,12 @@ export function renderHtml({ model, el }) {
 
   el.onclick = ({ target }) => {
     const control = /** @type {HTMLElement} */ (target).closest("[data-action]");
-    if (control instanceof HTMLElement) model.send_msg({ ...control.dataset });
+    if (control instanceof HTMLElement && !isField(control)) model.send_msg({ ...control.dataset });
+  };
+  el.onchange = ({ target }) => {
+    if (!isField(target) || !target.dataset.action || !target.value) return;
+    const entered = target instanceof HTMLInputElement ? wholeNumber(target) : target.value;
+    model.send_msg({ ...target.dataset, entered });
   };
   // A `data-filter` box narrows its pane's list without a trip to Python.
   el.addEventListener("input", ({ target }) => {
@@ -69,6 +79,16 @@ export function renderHtml({ model, el }) {
   model.on("markup", showMarkup);
   model.on("current", showCurrent);
   showMarkup();
+}
+
+/** @param {EventTarget | null} control */
+function isField(control) {
+  return control instanceof HTMLInputElement || control instanceof HTMLSelectElement;
+}
+
+/** @param {HTMLInputElement} field */
+function wholeNumber({ valueAsNumber, min, max }) {
+  return String(Math.min(Math.max(Math.round(valueAsNumber), Number(min)), Number(max)));
 }
 
 /**

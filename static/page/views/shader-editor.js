@@ -3,7 +3,7 @@
 import { cppLanguage } from "@codemirror/lang-cpp";
 import { unifiedMergeView } from "@codemirror/merge";
 import { Compartment, EditorState } from "@codemirror/state";
-import { EditorView } from "@codemirror/view";
+import { EditorView, highlightActiveLineGutter } from "@codemirror/view";
 
 import { basics, revealLine, scrollToLine, showMarks } from "./editor.js";
 
@@ -16,8 +16,11 @@ export function renderShaderEditor({ model, el }) {
   let shownOriginal = null;
   let edits = 0;
 
-  const onChange = EditorView.updateListener.of(({ docChanged, state }) => {
+  const onChange = EditorView.updateListener.of(({ docChanged, state, transactions }) => {
     if (docChanged) model.send_msg({ key: shownKey, source: state.doc.toString(), edits: ++edits });
+    else if (transactions.some((each) => each.isUserEvent("select"))) {
+      model.send_msg({ line: state.doc.lineAt(state.selection.main.head).number });
+    }
   });
 
   function show() {
@@ -28,6 +31,7 @@ export function renderShaderEditor({ model, el }) {
     if (key !== shownKey || !view.state.doc.eq(view.state.toText(source))) {
       const readOnly = EditorState.readOnly.of(!editable);
       const extensions = [basics("Shader"), cppLanguage, readOnly, diff.of([]), onChange];
+      extensions.push(highlightActiveLineGutter());
       view.setState(EditorState.create({ doc: source, extensions }));
       if (key !== shownKey) scrollToLine(view, model.shader.at_end ? view.state.doc.lines : 1);
       [shownKey, shownOriginal] = [key, null];

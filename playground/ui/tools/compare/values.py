@@ -7,12 +7,13 @@ from markupsafe import Markup
 
 from playground.analysis.contrast import StepContrast, unequal
 from playground.graph import Array
+from playground.primitives.elementwise import distance_between
 from playground.report import Comparison
 from playground.ui.components import Html, column
 from playground.ui.markup import brief, button, count, hint, html, join, shape_text
 from playground.ui.panes.heatmaps import Heatmaps
 from playground.ui.panes.numbers import coordinates, number, signed_difference
-from playground.ui.picture import difference, picture
+from playground.ui.scene import Scene
 
 _PAGE_ROWS = 6
 _MAX_RESULT_BUTTONS = 64
@@ -26,7 +27,7 @@ class ValueDiff:
         # The flat indices that the table pages through.
         self._listed: Array = np.zeros(0, np.int64)
         self._head = Html({"result": lambda index: self._show_result(int(index))})
-        self._heatmaps = Heatmaps(self._show_element, names)
+        self._heatmaps = Heatmaps(self._show_element)
         self._numbers = Html({"page": lambda start: self._show_page(int(start))})
         self._body = column(self._heatmaps.view, self._numbers)
         self.view = column(self._head, self._body)
@@ -48,14 +49,14 @@ class ValueDiff:
             return
         summary = "Every element is equal."
         if mask.any():
-            largest = difference(left.ravel()[mask], right.ravel()[mask]).max()
+            largest = distance_between(left.ravel()[mask], right.ravel()[mask]).max()
             of_all = f"{int(mask.sum()):,} of {count(mask.size, 'element')}"
             summary = f"Unequal in {of_all}, by up to {brief(largest)}."
         if left.shape != right.shape:
             summary += f" The shapes are {shape_text(left.shape)} and {shape_text(right.shape)}."
         self._show_head(summary)
         right, mask = right.reshape(left.shape), mask.reshape(left.shape)
-        self._heatmaps.show(picture(left, right, mask), left, right, mask)
+        self._heatmaps.show(Scene.comparing(self._names, left, right, mask))
         self._listed = np.flatnonzero(mask) if mask.any() else np.arange(mask.size)
         self._show_page(0)
 
@@ -72,6 +73,7 @@ class ValueDiff:
         )
 
     def _show_element(self, index: int) -> None:
+        self._heatmaps.point_at(index)
         self._show_page(min(int(np.searchsorted(self._listed, index)), self._listed.size - 1))
 
     def _show_page(self, start: int) -> None:
