@@ -1,6 +1,7 @@
 """Says in words where a result's wrong elements lie, and what they hold in place of the truth."""
 
 import math
+import random
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -179,8 +180,8 @@ class _Values:
     def _likely_shifts(self) -> list[int]:
         """From a few wrong elements to the nearest places where their values belong."""
         flat, votes = self.expected.reshape(-1), Counter[int]()
-        rng = np.random.default_rng(0)
-        for sample in rng.choice(self.at.size, min(self.at.size, _SHIFT_SAMPLES), replace=False):
+        rng = random.Random(0)
+        for sample in rng.sample(range(self.at.size), min(self.at.size, _SHIFT_SAMPLES)):
             value = self.gpu[sample]
             slack = abs(value) * _ROUNDING + 2 * self.tolerance.flat[self.at[sample]]
             shifts = np.flatnonzero((flat >= value - slack) & (flat <= value + slack))

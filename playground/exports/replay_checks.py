@@ -1,6 +1,7 @@
 """Which elements of a result a replay looks at, where they lie, and what they should be."""
 
 import itertools
+import random
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -103,9 +104,9 @@ def _samples(result: Comparison, found: Array, count: int) -> list[list[float | 
         wrong = np.flatnonzero(~is_same & ~(np.abs(found[:size] - expected) <= allowed))
     # Faults gather at the ends, and a fixed stride could miss a lane or a column.
     ends = np.arange(min(size, count // 8))
-    rng = np.random.default_rng(0)
-    scattered = rng.choice(size, min(size, count), replace=False)
-    failing = rng.choice(wrong, min(wrong.size, count // 4), replace=False)
+    rng = random.Random(0)
+    scattered = rng.sample(range(size), min(size, count))
+    failing = wrong[rng.sample(range(wrong.size), min(wrong.size, count // 4))]
     ranked = dict.fromkeys([*wrong[:1], *failing, *ends, *(size - 1 - ends), *scattered])
     stored = np.float32 if result.tensor.dtype == "float32" else np.float64
     return [
