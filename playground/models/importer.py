@@ -1,6 +1,7 @@
 """From a model to a script: all of it that can run, and a list of the rest."""
 
 import collections
+import itertools
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -9,6 +10,7 @@ from playground.errors import InvalidInputError
 from playground.graph import Array, Tensor
 from playground.models import array_nodes, network_nodes  # noqa: F401  (they register node types)
 from playground.models.annotations import annotation, one_line
+from playground.models.branches import Branches
 from playground.models.inputs import Feed, by_input, fitted, noise_range, noise_shape
 from playground.models.layer import TRANSLATIONS, Layer, UnsupportedError
 from playground.models.loops import Loop, plain_loops
@@ -21,7 +23,7 @@ _CONTROL_FLOW = re.compile(
 )
 _SHAPED_BY_DATA = re.compile(r"Where|Unique.*|ListDiff|NonMaxSuppression.*")
 _MAX_TURNS = 32
-_NAMES_LISTED = 3
+_LISTED_CHARACTERS = 240
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,6 +45,7 @@ class _Importer:
         self._model, self._feeds, self._value_range = model, feeds, value_range
         self._inputs = {each.name: each for each in model.inputs}
         self._writer = ScriptWriter()
+        self._branches = Branches()
         self._results: dict[str, Sequence[Tensor]] = {}
         self._unrolled: list[str] = []
         self._stopped: list[Node] = []
@@ -89,7 +92,7 @@ class _Importer:
 
     def _add(self, node: Node) -> None:
         try:
-            if self._compute(node):
+            if self._branches.drops(node) or self._compute(node):
                 return
             self._cut_off.append(node)
         except UnsupportedError as reason:
@@ -160,7 +163,7 @@ class _Importer:
         if node.op in ("Const", "Placeholder"):
             return [self._weight(node)]
         if node.op not in TRANSLATIONS and _CONTROL_FLOW.fullmatch(node.op):
-            raise UnsupportedError("it is control flow")
+            return self._branch(node)
         if _SHAPED_BY_DATA.fullmatch(node.op):
             raise UnsupportedError("the shape of its result depends on the data")
         if node.op not in TRANSLATIONS:
@@ -170,6 +173,16 @@ class _Importer:
             return None
         results = TRANSLATIONS[node.op](Layer(node, tuple(operands), self._writer))
         return [results] if isinstance(results, Tensor) else results
+
+    def _branch(self, node: Node) -> Sequence[Tensor] | None:
+        operands = [self._tensor(port) for port in self._branches.taken_inputs(node)]
+        match node.op, operands:
+            case "Merge", [taken]:
+                return [taken] if taken else None
+            case "Switch", [operand, Tensor() as condition] if condition.id in self._writer.known:
+                self._branches.decide(node, self._writer.known[condition.id])
+                return [operand] * 2 if operand else None
+        raise UnsupportedError("it is control flow")
 
     def _tensor(self, port: Port) -> Tensor | None:
         results = self._results.get(port.node, ())
@@ -186,7 +199,11 @@ class _Importer:
     def _input(self, wanted: ModelInput) -> Tensor:
         if wanted.name in self._feeds:
             values = fitted(wanted, self._feeds[wanted.name], self._value_range)
-            tensor = self._writer.feed(values, wanted.name)
+            # A scalar beside other inputs is a setting, which may decide sizes and branches.
+            is_setting = values.ndim == 0 and len(self._inputs) > 1
+            tensor = (self._writer.constant if is_setting else self._writer.feed)(
+                values, wanted.name
+            )
         else:
             seed = self._model.inputs.index(wanted) + 1
             args = (
@@ -203,11 +220,13 @@ class _Importer:
         outputs = {str(p): tensor for p in self._model.outputs if (tensor := self._tensor(p))}
         if not self._stopped:
             return outputs
-        ends = self._writer.unread | {
-            self._tensor(port) for node in self._stopped for port in node.inputs
-        }
+        # The items of a tensor list are no node's results, so what they came from stands in.
+        results = {tensor for tensors in self._results.values() for tensor in tensors}
+        listers = {Port.parse(self._writer.computed[t]).node for t in self._writer.unread - results}
+        readers = [*self._stopped, *(node for node in self._model.nodes if node.name in listers)]
+        ends = self._writer.unread | {self._tensor(p) for node in readers for p in node.inputs}
         for tensor, name in self._writer.computed.items():
-            if tensor in ends and tensor not in outputs.values():
+            if tensor in ends and tensor in results and tensor not in outputs.values():
                 outputs.setdefault(name, tensor)
         return outputs
 
@@ -236,5 +255,7 @@ class _Importer:
 
 
 def _listed(names: list[str]) -> str:
-    more = len(names) - _NAMES_LISTED
-    return ", ".join(names[:_NAMES_LISTED]) + (f" and {more:,} more" if more > 0 else "")
+    lengths = itertools.accumulate(map(len, names))
+    shown = max(1, sum(length <= _LISTED_CHARACTERS for length in lengths))
+    more = len(names) - shown
+    return ", ".join(names[:shown]) + (f" and {more:,} more" if more else "")

@@ -8,6 +8,7 @@ import numpy as np
 
 from playground.errors import InvalidInputError
 from playground.graph import Array, Shape
+from playground.models.layer import UnsupportedError
 from playground.models.topology import Model, ModelInput, OpenShape
 
 RANGES = {"0..1": (0, 1), "-1..1": (-1, 1), "0..255": (0, 255)}
@@ -46,9 +47,7 @@ def default_range(wanted: ModelInput) -> str:
 def noise_shape(wanted: ModelInput) -> Shape:
     shape = _known_shape(wanted)
     if shape is None:
-        raise InvalidInputError(
-            f"The model does not say what shape its input {wanted.name} has. Give it a .npy file."
-        )
+        raise UnsupportedError("the model does not say what shape it has, so it needs a .npy file")
     if axes := _image_axes(shape):
         return _filled(shape, dict(zip(axes, (_SIDE, _SIDE, 3), strict=True)))
     return _filled(shape, dict.fromkeys(range(1, len(shape)), _LENGTH))
@@ -106,6 +105,9 @@ def _image_axes(shape: OpenShape) -> tuple[int, int, int] | None:
     if len(shape) not in (3, 4):
         return None
     first = len(shape) - 3
+    # An open length before a fixed one is a batch, as of sound clips, and no height.
+    if not first and shape[0] is None and shape[1] is not None:
+        return None
     if shape[-1] not in _CHANNELS and first and shape[first] in _CHANNELS:
         return first + 1, first + 2, first
     is_image = shape[-1] in _CHANNELS or (first and shape[-1] is None)

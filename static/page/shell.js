@@ -5,6 +5,7 @@ import { button, element, provide } from "./dom.js";
 import { findDraft, newDraft, peekLink, saveDraft } from "./draft.js";
 import { setUpFiles } from "./files.js";
 import { loadScripts, showPanes } from "./panes.js";
+import { setUpSplitters } from "./splitters.js";
 import { showNotice, showProgress, showState, toast } from "./status.js";
 import { setUpTheme } from "./theme.js";
 import { ScriptEditor } from "./views/script-editor.js";
@@ -24,6 +25,7 @@ export async function startShell(channel, started, manifest) {
   provide("tool", ({ open }) => document.documentElement.toggleAttribute("data-tool", open));
   button("restart").onclick = () => location.reload();
   setUpTheme();
+  setUpSplitters();
 
   const link = location.hash;
   const found = findDraft(link);
@@ -66,6 +68,7 @@ class Shell {
     provide("completions", (ops) => this.#editor.setCompletions(ops));
     provide("highlight", ({ line }) => this.#editor.highlight(line));
     provide("reveal", ({ line }) => this.#editor.reveal(line));
+    provide("closeTool", () => { this.#send("ui.close"); });
   }
 
   /** @param {boolean} restored Whether the draft came from storage. */
@@ -76,8 +79,13 @@ class Shell {
     button("stop").onclick = () => this.#stop();
     button("save").onclick = () => this.#send("ui.save");
     button("copy").onclick = () => this.#copyLink();
+    button("close").onclick = () => this.#send("ui.close");
     addEventListener("popstate", () => this.#navigate());
     addEventListener("keydown", (event) => this.#onKey(event), true);
+    // As it bubbles, so that an editor may first close its own pop-up.
+    addEventListener("keydown", ({ key, defaultPrevented }) => {
+      if (key === "Escape" && !defaultPrevented && this.#live) this.#send("ui.close");
+    });
 
     const moved = location.hash !== this.#draft.link;
     const useDraft = !moved && (restored || this.#written || !location.hash);

@@ -161,6 +161,39 @@ def test_a_loop_is_unrolled_unless_the_data_decides_its_turns(style):
     assert "argMax" in [call.op for call in load(repro, inputs).steps]
 
 
+def test_what_feeds_a_loop_that_cannot_run_is_an_output_and_its_lists_are_not():
+    model = looping(None, "TensorArray")
+    model.nodes[0]["name"] = "raw"
+    model.add("Neg", "raw", name="x")
+    names = list(load(*imported(model)).outputs)
+    assert "x" in names
+    assert not [name for name in names if "TensorArray" in name]
+
+
+@pytest.mark.parametrize(("training", "expected"), [(False, -RAMP), (True, RAMP**2)])
+def test_a_scalar_input_decides_a_branch(training, expected):
+    model = ModelBuilder()
+    switch = model.add("Switch", model.input("x", [3, 4]), model.input("training", [], "bool"))
+    model.add("Merge", model.add("Neg", switch), model.add("Square", f"{switch}:1"), name="y")
+    repro, inputs = imported(model, {"x": RAMP, "training": np.array(training)})
+    np.testing.assert_array_equal(reference_outputs(repro, inputs)["y"], expected)
+    assert len(load(repro, inputs).steps) == 2
+    assert "left-out" not in repro.source
+
+
+def test_every_input_of_unknown_shape_is_asked_for_at_once():
+    model = ModelBuilder()
+    model.add("Add", model.input("a", []), model.input("b", []))
+    for node in model.nodes[:2]:
+        node["attr"]["shape"] = {"shape": {"unknownRank": True}}
+    with pytest.raises(InvalidInputError, match=r"needs a \.npy file: a, b"):
+        imported(model)
+
+
+def test_a_batch_of_clips_is_no_image():
+    assert outputs(passing_on([-1, 500, 1]))["y"].shape == (1, 500, 1)
+
+
 def test_an_image_is_resized_and_scaled():
     image = Image(np.float32([[[0, 0, 255], [255, 0, 255]]]))
     y = outputs(passing_on([-1, 2, 4, 3]), {"x": image}, "-1..1")["y"]

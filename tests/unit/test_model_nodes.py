@@ -167,7 +167,8 @@ BEYOND_TFJS = [
     (*each("Inv", "m")[0], 1 / M),
     (*each("Rint", "m")[0], np.rint(M)),
     (*each("Diag", "i")[0], np.diag(FEEDS["i"])),
-    *((*node, M) for node in each("PreventGradient CheckNumerics Print PlaceholderWithDefault", "m")),
+    *((*node, M) for node in each("PreventGradient CheckNumerics Print", "m")),
+    (*each("PlaceholderWithDefault", "m")[0], M),
     (*each("ShapeN", "m", "y")[0], np.array([3, 4], np.int32)),
     (*each("BiasAddV1", "m", 1.0)[0], M + 1),
     (*each("BatchMatMulV3", "m", "m", adj_y=True)[0], M @ M.T),
@@ -175,7 +176,10 @@ BEYOND_TFJS = [
     (*each("ClipByValue", "y", 0.0, "x")[0], np.clip(Y, 0, FEEDS["x"])),
     (*each("UnsortedSegmentSum", "m", "i", 3)[0], M[[1, 2, 0]]),
     (*each("OneHot", "i", 4, 1, 0, axis=0)[0], np.eye(4, dtype=np.int32)[:, FEEDS["i"]]),
-    (*each("MaxPoolV2", "y", [1, 6, 4, 1], [1] * 4, padding="VALID")[0], Y.max((1, 2), keepdims=True)),
+    (
+        *each("MaxPoolV2", "y", [1, 6, 4, 1], [1] * 4, padding="VALID")[0],
+        Y.max((1, 2), keepdims=True),
+    ),
     (
         *each("Conv3DBackpropInputV2", [1, 4, 5, 3, 2], [[[np.eye(2)]]], "volume",
               strides=[1] * 5, padding="SAME")[0],

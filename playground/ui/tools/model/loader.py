@@ -64,17 +64,21 @@ class Loader:
         self._session.work(lambda: self._take(files))
 
     async def _take(self, files: Mapping[str, bytes]) -> None:
-        feeds = {name: data for name, data in files.items() if _is_feed(data)}
+        # The pictures in a model's folder are not meant as its input.
+        feeds = {name: data for name, data in files.items() if "/" not in name and _is_feed(data)}
+        before = self._model
         try:
             if len(feeds) < len(files):
                 self._read(files)
-            elif self._model is None:
+            if self._model is None:
                 raise InvalidInputError("Open a model first, and then its input.")
-            else:
-                for name, data in feeds.items():
-                    self._feed(self._model, name, await self._decode(name, data))
+            for name, data in feeds.items():
+                self._feed(self._model, name, await self._decode(name, data))
         except InvalidInputError as error:
+            if self._model is not before:
+                self._open()
             self._trouble = error.message
+            self.refresh()
         else:
             self._open()
 

@@ -40,6 +40,7 @@ class ModelTool(Tool):
             {
                 "jump": lambda step: self._select(int(step)),
                 "extract": lambda step: session.work(lambda: self._extract(int(step))),
+                "inspect": lambda _: session.host.notify("page.closeTool", {}),
                 "open": self._open_extracted,
                 "download": self._download_extracted,
             }
@@ -85,11 +86,17 @@ class ModelTool(Tool):
 
     def _controls(self, step: StepReport) -> Markup:
         first = self.session.report and self.session.report.first_divergence
-        return html(
-            '<div class="padded stack"><div class="row">{}{}</div><p>{} {}</p>{}</div>',
+        jump = (
             button("Jump to the first divergence", "jump", first.index)
             if first
-            else html('<span class="muted">{}</span>', "No layer diverges."),
+            else html('<span class="muted">{}</span>', "No layer diverges.")
+        )
+        if not step.call.inputs and step is not first:
+            return html('<div class="padded row">{} Choose one to extract it.</div>', jump)
+        return html(
+            '<div class="padded stack"><div class="row">{}{}{}</div><p>{} {}</p>{}</div>',
+            jump,
+            button("Show its shader and values", "inspect"),
             button("Extract this layer", "extract", step.index),
             badge(step.verdict),
             step.message,
