@@ -21,7 +21,7 @@ def mount(host: WorkerHost) -> None:
     session = Session(host)
     pickers, toolbox, focus = Pickers(session), Toolbox(session), Focus(session)
     results: dict[str, Any] = {
-        "verdict": VerdictPane(session),
+        "verdict": VerdictPane(session, toolbox.show),
         "steps": StepsPane(session),
         "findings": FindingsPane(session),
         "shader": ShaderPane(session, focus),

@@ -33,9 +33,8 @@ class Plane:
     @classmethod
     def whole(cls, shape: Shape) -> Self:
         """Leading axes become rows and the rest columns, as nearly square as can be."""
-        split = min(
-            range(len(shape) or 1), key=lambda at: max(math.prod(shape[:at]), math.prod(shape[at:]))
-        )
+        splits = reversed(range(len(shape) or 1))
+        split = min(splits, key=lambda at: max(math.prod(shape[:at]), math.prod(shape[at:])))
         roles = tuple(Role.ROWS if axis < split else Role.COLUMNS for axis in range(len(shape)))
         return cls(shape, roles, (0,) * len(shape))
 

@@ -37,6 +37,7 @@ class Shell:
             "ui.save": self._handler(self._save),
             "ui.run": self._handler(lambda *_: self._session.run()),
             "ui.stop": self._handler(lambda *_: self._session.stop()),
+            "ui.close": self._handler(lambda *_: self._toolbox.show(None)),
         }
 
     def send_completions(self) -> None:

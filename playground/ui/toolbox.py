@@ -27,21 +27,22 @@ class Toolbox:
         """Whoever opens a repro wants to see it, and the drawer covers it."""
         if change is Change.OPENED:
             repro = self._session.repro
-            self._show(next((t for t, kind in self._kinds.items() if kind.presents(repro)), None))
+            self.show(next((t for t, kind in self._kinds.items() if kind.presents(repro)), None))
 
     def receive(self, files: Mapping[str, bytes]) -> bool:
         """Hand dropped files to the first tool that accepts them."""
         for title, kind in self._kinds.items():
             if kind.accepts(files):
-                self._show(title)
+                self.show(title)
                 self._tools[title].receive(files)
                 return True
         return False
 
     def _toggle(self, title: str) -> None:
-        self._show(None if title == self._open else title)
+        self.show(None if title == self._open else title)
 
-    def _show(self, title: str | None) -> None:
+    def show(self, title: str | None) -> None:
+        """None closes the drawer."""
         self._open = title
         if title:
             # Made on first use, so that a tool costs nothing at start-up.
@@ -53,5 +54,5 @@ class Toolbox:
         self._session.host.notify("page.tool", {"open": title is not None})
 
     def _show_tabs(self) -> None:
-        tabs = (button(t, "toggle", t, pressed=t == self._open, look="") for t in self._kinds)
-        self.tabs.show(html('<div class="row">{}</div>', join(tabs)))
+        tabs = (button(t, "toggle", t, pressed=t == self._open, look="quiet") for t in self._kinds)
+        self.tabs.show(html('<div class="row tools">{}</div>', join(tabs)))

@@ -87,6 +87,8 @@ def test_a_wrong_shader_in_a_link_waits_for_a_click_and_then_mismatches(visitor)
 
 def test_pickers_change_where_it_runs(visitor):
     visitor.follow(Repro(NEGATE))
+    if (unfold := visitor.page.get_by_role("button", name="Options…")).is_visible():
+        unfold.click()
     visitor.page.get_by_label("webgl").select_option("1")
     expect(visitor.shader).not_to_contain_text("#version 300 es")
     visitor.page.get_by_label("Device").select_option("pixel-2")

@@ -26,7 +26,7 @@ def test_one_wrong_element_outranks_larger_honest_errors(shape, fault):
         assert ranks.argmax() == index
 
 
-@pytest.mark.parametrize("roles", itertools.product(Role, repeat=3), ids="-".join)
+@pytest.mark.parametrize("roles", list(itertools.product(Role, repeat=3)), ids="-".join)
 def test_any_choice_of_axes_shows_the_chosen_element_where_it_is_said_to_be(roles):
     shape, element = (5, 130, 7), 3 * 130 * 7 + 101 * 7 + 2
     plane = Plane(shape, roles, (0, 0, 0)).through(element)

@@ -23,7 +23,13 @@ class FindingsPane:
         )
 
     def refresh(self) -> None:
-        findings = self._session.report.findings if self._session.report else ()
+        report, step = self._session.report, self._session.step
+        # The values of the step on show are headed by their pattern.
+        findings = [
+            finding
+            for finding in (report.findings if report else ())
+            if not (finding.kind == "pattern" and step and finding.step == step.index)
+        ]
         items = [_finding(finding) for finding in findings[:_MAX_FINDINGS]]
         if len(findings) > _MAX_FINDINGS:
             items.append(html("<li>And {} more.</li>", len(findings) - _MAX_FINDINGS))

@@ -13,10 +13,13 @@ from playground.engines.tfjs.versions import require_supported
 from playground.errors import InvalidInputError
 from playground.formats.settings import format_setting, parse_setting, with_engine
 from playground.repro import Repro
-from playground.ui.components import row, widget
+from playground.ui.components import Html, row, widget
+from playground.ui.markup import button
 from playground.ui.session import Session
 
 _OTHER_RELEASE = "other"
+# Leaves an option to the device.
+_AUTO = "auto"
 _CUSTOM_DEVICE = "custom profile"
 
 
@@ -39,14 +42,16 @@ class Pickers:
         self._version = self._picker(TextInput, "Version", _with_version, placeholder="e.g. 3.10.0")
         self._device = self._picker(Select, "Device", self._with_device)
         self._options = {key: self._picker(Select, key, _with_option(key)) for key in CHOICES}
+        self._shows_options = False
+        self._unfold = Html({"unfold": self._unfold_options}, sizing_mode="fixed")
+        self._unfold.show(button("Options…", "unfold", look="quiet"))
         self._flags = self._picker(
             TextInput, "Flags", _with_flags, placeholder="e.g. WEBGL_PACK=false backend=cpu"
         )
         self._version.styles = {"width": "160px"}
         self._flags.styles = {"flex": "1 1 260px", "max-width": "640px"}
-        self.view = row(
-            self._engine, self._version, self._device, *self._options.values(), self._flags
-        )
+        options = (*self._options.values(), self._unfold, self._flags)
+        self.view = row(self._engine, self._version, self._device, *options)
         self.refresh()
 
     def refresh(self) -> None:
@@ -61,14 +66,20 @@ class Pickers:
         engines = {"own": "own"} | {f"tf.js {v}": f"tfjs@{v}" for v in self._session.releases[::-1]}
         _select(self._engine, engines | {"other release…": _OTHER_RELEASE}, repro.engine)
         self._follow_device(repro)
+        self._shows_options |= own and bool(repro.options)
         for key, picker in self._options.items():
-            choices = [str(choice) for choice in CHOICES[key]]
-            chosen = str(repro.options.get(key, choices[0])) if own else choices[0]
+            choices = [_AUTO, *map(str, CHOICES[key])]
+            chosen = str(repro.options.get(key, _AUTO)) if own else _AUTO
             _select(picker, {choice: choice for choice in choices}, chosen)
-            picker.visible = own
+            picker.visible = own and self._shows_options
+        self._unfold.visible = own and not self._shows_options
         flags = " ".join(format_setting(key, value) for key, value in repro.options.items())
         self._flags.param.update(value="" if own else flags, visible=not own)
         self._version.param.update(value="", visible=False)
+
+    def _unfold_options(self, _: str) -> None:
+        self._shows_options = True
+        self.refresh()
 
     def _follow_device(self, repro: Repro) -> None:
         for device in (self._session.repro.device, repro.device):
@@ -127,7 +138,7 @@ def _with_version(repro: Repro, version: str) -> Repro:
 def _with_option(key: str) -> Callable[[Repro, str], Repro]:
     def change(repro: Repro, value: str) -> Repro:
         options = {name: setting for name, setting in repro.options.items() if name != key}
-        if value != str(CHOICES[key][0]):
+        if value != _AUTO:
             options[key] = parse_setting(f"{key}={value}")[1]
         return replace(repro, options=options)
 

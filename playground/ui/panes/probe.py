@@ -129,7 +129,7 @@ class ProbeView:
         try:
             names = list(statement_at(self._source, self._line).variables)
         except InvalidInputError:
-            return html('<span class="muted">It holds no statement of a function.</span>')
+            return html('<span class="muted">Choose a line inside a function.</span>')
         probe = self._probe
         shown = probe.variable if probe and probe.line == self._line else None
         first, others = names[:_VARIABLE_BUTTONS], names[_VARIABLE_BUTTONS:]

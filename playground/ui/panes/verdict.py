@@ -1,9 +1,11 @@
 """The verdict in one sentence, and the way on from it."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 from markupsafe import Markup
 
+from playground.formats.settings import with_engine
 from playground.pasted.replay_result import is_replay_result
 from playground.report import Verdict
 from playground.ui.components import Html
@@ -12,7 +14,7 @@ from playground.ui.session import Session
 
 
 class VerdictPane:
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: Session, open_tool: Callable[[str], None]) -> None:
         self._session = session
         self.view = Html(
             {
@@ -21,6 +23,8 @@ class VerdictPane:
                 "adopt": lambda _: session.adopt(session.repro.source),
                 "line": lambda line: session.host.notify("page.reveal", {"line": int(line)}),
                 "reset": lambda _: session.update(replace(session.repro, edits=())),
+                "tool": open_tool,
+                "engine": lambda engine: session.update(with_engine(session.repro, engine)),
             }
         )
 
@@ -44,6 +48,19 @@ class VerdictPane:
                 pieces.append(button(f"Fetch tf.js {release}", "fetch"))
             elif report.verdict is Verdict.ENGINE_ERROR:
                 pieces.append(button("Try again", "run"))
+            elif report.steps:
+                pieces += self._way_on(report.verdict)
         if edits:
             pieces += [tag(count(len(edits), "edited shader")), button("Reset all", "reset")]
         return pieces
+
+    def _way_on(self, verdict: Verdict) -> list[Markup]:
+        repro, releases = self._session.repro, self._session.releases
+        if repro.edits:
+            return []
+        if verdict.failed:
+            return [button("Find a workaround", "tool", "Triage")]
+        # A snippet from a bug report is about tf.js, which a match on our engine says nothing of.
+        if repro.engine == "own" and releases:
+            return [button(f"Try tf.js {releases[-1]}", "engine", f"tfjs@{releases[-1]}")]
+        return []

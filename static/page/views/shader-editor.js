@@ -51,8 +51,21 @@ export function renderShaderEditor({ model, el }) {
     view.dispatch({ effects: diff.reconfigure(merge) });
   }
 
+  // The probe opens under the editor, and must not cover the line that it is about.
+  const resizes = new ResizeObserver(() => {
+    const { from, empty } = view.state.selection.main;
+    if (!from || !empty) return;
+    const { scrollDOM } = view;
+    const below = view.lineBlockAt(from).bottom - scrollDOM.scrollTop - scrollDOM.clientHeight;
+    if (below > 0) scrollDOM.scrollTop += below + 2 * view.defaultLineHeight;
+  });
+  resizes.observe(el);
+
   model.on("shader", show);
   model.on("msg:custom", (/** @type {{line: number}} */ { line }) => revealLine(view, line));
-  model.on("remove", () => view.destroy());
+  model.on("remove", () => {
+    resizes.disconnect();
+    view.destroy();
+  });
   show();
 }
