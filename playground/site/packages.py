@@ -2,11 +2,11 @@
 
 import re
 import shutil
-import tempfile
 import zipfile
 from pathlib import Path
 
 from playground.resources import ROOT
+from playground.site import trimming
 from playground.site.cache import cached
 from playground.site.tools import npm, pip, progress
 
@@ -25,19 +25,6 @@ _WEB_FILES = {
     r"panel/(dist/(css|assets|bundled/theme|bundled/reactiveesm)/.*)": r"panel/{panel}/\1",
     r"([^/]+)\.dist-info/(?:licenses/)?((?:LICEN[CS]E|COPYING).*)": r"licenses/\1/\2",
 }
-_NEVER_IMPORTED = re.compile(
-    r"""
-    .*/tests/ | .*\.(pyi|pxd|ts|map|typed|less|h|a|c|ini|pc)$ | .*-linux-gnu\.so$ | .*_tests\.cpy
-    | [^/]+\.data/ | [^/]+\.dist-info/(?!METADATA$) | typings/ | numbergen/
-    | bokeh/(server/static|sampledata|sphinxext|command)/
-    | numpy/(f2py|testing|doc|_pyinstaller|random/_examples|_core/include)/
-    | panel/(package-lock|command/|dist/(?!css/|assets/|bundled/(theme|reactiveesm)/))
-    | xyzservices/data/ | bokeh/_sri/(?!3\.10\.) | panel/ui/
-    | numpy/(polynomial|linalg/lapack_lite)
-    | narwhals/(_arrow|_dask|_duckdb|_ibis|_pandas_like|_polars|_spark_like|_sql|testing)/
-    """,
-    re.VERBOSE,
-)
 
 
 def node_modules() -> Path:
@@ -53,15 +40,16 @@ def node_modules() -> Path:
 def wheels() -> Path:
     """A folder with `python/`, to import from in Pyodide, and `web/`, to serve."""
 
-    def install(folder: Path) -> None:
+    def download(folder: Path) -> None:
         progress("Fetching NumPy, Panel and Bokeh through pip…")
-        with tempfile.TemporaryDirectory() as downloads:
-            locked = ("--require-hashes", "--no-deps", "--only-binary=:all:")
-            pip("download", *locked, *_TARGET, "-r", _WHEEL_LOCK, "-d", downloads)
-            for wheel in Path(downloads).glob("*.whl"):
-                _unpack(wheel, folder)
+        locked = ("--require-hashes", "--no-deps", "--only-binary=:all:")
+        pip("download", *locked, *_TARGET, "-r", _WHEEL_LOCK, "-d", folder)
 
-    return cached("wheels", (_WHEEL_LOCK, Path(__file__)), install)
+    def unpack(folder: Path) -> None:
+        for wheel in cached("wheels", (_WHEEL_LOCK, *_TARGET), download).glob("*.whl"):
+            _unpack(wheel, folder)
+
+    return cached("libraries", (_WHEEL_LOCK, Path(__file__), Path(trimming.__file__)), unpack)
 
 
 def _unpack(wheel: Path, folder: Path) -> None:
@@ -70,10 +58,14 @@ def _unpack(wheel: Path, folder: Path) -> None:
         for name in archive.namelist():
             if name.endswith("/"):
                 continue
-            if not _NEVER_IMPORTED.match(name):
-                archive.extract(name, folder / "python")
+            if trimming.is_needed(name):
+                _write(folder / "python" / name, trimming.trimmed(name, archive.read(name)))
             for pattern, address in _WEB_FILES.items():
                 if match := re.fullmatch(pattern, name):
                     target = folder / "web" / match.expand(address.format(panel=version))
-                    target.parent.mkdir(parents=True, exist_ok=True)
-                    target.write_bytes(archive.read(name))
+                    _write(target, archive.read(name))
+
+
+def _write(target: Path, content: bytes) -> None:
+    target.parent.mkdir(parents=True, exist_ok=True)
+    target.write_bytes(content)

@@ -24,14 +24,16 @@ _AS_WRITTEN, _WITHOUT_DOCSTRINGS = 0, 2
 
 _UNUSED_STDLIB = re.compile(
     r"_pydecimal|_pyio|_pyrepl/|doctest|imaplib|mailbox|multiprocessing/|pdb|pickletools|unittest/"
-    r"|wsgiref/|xmlrpc/|encodings/(cp(?!437|1252)|iso|mac|koi|euc|shift)"
+    r"|http/(cookiejar|server)|pydoc|tarfile|wsgiref/|xml/(dom|etree)/|xmlrpc/"
+    r"|encodings/(cp(?!437|1252)|iso|mac|koi|euc|shift)"
 )
 
 _START_UP_IMPORTS = (
     "asyncio base64 dataclasses difflib fractions json string textwrap tomllib unicodedata",
     "importlib.readers importlib.resources importlib.resources._adapters",
-    "lark numpy numpy.typing",
-    "bokeh.plotting panel panel.custom panel.io.pyodide panel.models.esm panel.theme.native",
+    # From source, numpy.ma would look for the docstrings that the rest of NumPy has lost.
+    "lark numpy numpy.ma numpy.typing",
+    "bokeh.plotting panel.custom panel.io.pyodide panel.theme.native",
 )
 
 
@@ -76,7 +78,7 @@ def _draw_an_image() -> None:
 
     plot, document = figure(), Document()
     plot.image([np.zeros((1, 1))], x=0, y=0, dw=1, dh=1)
-    document.add_root(pn.Column(plot, pn.widgets.Select()).get_root(document))
+    document.add_root(pn.Column(pn.pane.Bokeh(plot), pn.widgets.Select()).get_root(document))
     document.to_json(deferred=False)
 
 

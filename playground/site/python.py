@@ -21,7 +21,13 @@ _PYODIDE_FILES = ("pyodide.mjs", "pyodide.asm.mjs", "pyodide.asm.wasm")
 
 # What a run needs. The other libraries are for the panes, which the command line does without.
 _CORE_LIBRARIES = ("lark", "numpy", "segno")
-_HOST_ONLY = ("playground/cli/", "playground/site/", "playground/static/")
+_HOST_ONLY = (
+    "playground/bench/page.py",
+    "playground/cli/",
+    "playground/site/",
+    "playground/static/",
+    "playground/pytest_plugin.py",
+)
 
 
 def runtime(node_modules: Path, wheels: Path) -> Path:
@@ -29,7 +35,7 @@ def runtime(node_modules: Path, wheels: Path) -> Path:
     pyodide = node_modules / "pyodide"
 
     def build(folder: Path) -> None:
-        progress("Compiling the Python libraries for the browser (about a minute, once)…")
+        progress("Compiling the Python libraries for the browser (half a minute, once)…")
         for name in _PYODIDE_FILES:
             shutil.copy(pyodide / name, folder)
         lock = json.loads((pyodide / "pyodide-lock.json").read_bytes())

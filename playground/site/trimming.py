@@ -12,19 +12,31 @@ _NEVER_IMPORTED = re.compile(
     | .*_tests\.cpy | [^/]+\.data/ | [^/]+\.dist-info/(?!METADATA$) | typings/ | numbergen/
     | bokeh/(server/static|sampledata|sphinxext|command)/ | bokeh/_sri/(?!3\.10\.)
     | numpy/(f2py|testing|doc|_pyinstaller|random|fft|polynomial|_core/include)/
-    | numpy/linalg/lapack_lite
+    | numpy/linalg/(lapack_lite|_umath_linalg)
     | panel/(package-lock|(command|chat|ui)/|dist/(?!css/|assets/|bundled/(theme|reactiveesm)/))
-    | xyzservices/data/ | pyviz_comms/labextension/
+    | pyviz_comms/labextension/(?!package\.json)
     | narwhals/(_arrow|_dask|_duckdb|_ibis|_pandas_like|_polars|_spark_like|_sql|testing)/
     """,
     re.VERBOSE,
 )
 
-# Work at import that only serves `help()`, notebooks and servers: a pattern and its replacement.
 _NO_TEMPLATES = (r"(?m)^([A-Z_]+(: Template)?) = _env\.get_template\(.*\)$", r"\1 = None")
+_NO_YAML = (r"(?m)^import yaml", "")
+_NO_MASKED_ARRAYS = (r"isinstance\(\w+, np\.ma\.MaskedArray\)", "False")
+# Work and imports that serve only `help()`, notebooks and other features that the page never
+# uses: for each file, a pattern and its replacement.
 _PATCHES = {
-    "bokeh/model/model.py": (r'if cls\.__module__\.startswith\("bokeh\.models"\):', "if False:"),
+    "bokeh/core/serialization.py": _NO_MASKED_ARRAYS,
     "bokeh/core/templates.py": (r"get_env\(\)\.get_template\(.*\)(?=,?\n)", "None"),
+    "bokeh/model/model.py": (r'if cls\.__module__\.startswith\("bokeh\.models"\):', "if False:"),
+    "bokeh/plotting/_decorators.py": (r"generate_docstring\(.*\)", "None"),
+    "bokeh/settings.py": _NO_YAML,
+    "bokeh/themes/theme.py": _NO_YAML,
+    "bokeh/util/serialization.py": _NO_MASKED_ARRAYS,
+    "numpy/linalg/_linalg.py": (r"(?m)^from numpy\.linalg import _umath_linalg", ""),
+    # Panel's modules import each other in circles, which resolve only in this order.
+    "panel/__init__.py": (r"(?m)^from \. import layout", r"import panel.io, panel.reactive\n\g<0>"),
+    "panel/io/cache.py": (r"(?m)^(import |    )unittest\.mock.*", ""),
     "panel/io/notebook.py": _NO_TEMPLATES,
     "panel/io/resources.py": _NO_TEMPLATES,
 }
@@ -50,14 +62,14 @@ def is_needed(name: str) -> bool:
 
 
 def trimmed(name: str, content: bytes) -> bytes:
+    if name in _PATCHES:
+        patched, count = re.subn(*_PATCHES[name], content.decode())
+        if not count:
+            raise BuildError(f"{name} has changed: renew its patch in {__name__}.")
+        content = patched.encode()
     if _LAZY_PACKAGES.fullmatch(name):
-        return _importing_on_first_use(content.decode()).encode()
-    if name not in _PATCHES:
-        return content
-    patched, count = re.subn(*_PATCHES[name], content.decode())
-    if not count:
-        raise BuildError(f"{name} has changed: renew its patch in {__name__}.")
-    return patched.encode()
+        content = _importing_on_first_use(content.decode()).encode()
+    return content
 
 
 def _importing_on_first_use(source: str) -> str:
