@@ -26,4 +26,14 @@ if (!document.documentElement.hasAttribute("data-unsupported")) {
     prepareForOffline(channel);
   }
   started.catch(Playground.offerMeasurement);
+  requestAnimationFrame(() => setTimeout(warmUpWebGL));
+}
+
+/** Making a context and trying its formats takes a while, and the page is idle as Python loads. */
+function warmUpWebGL() {
+  try {
+    Playground.runner.gpuFor({ name: "native" }, null);
+  } catch {
+    // The first run meets the same trouble, and explains it.
+  }
 }

@@ -22,7 +22,11 @@ export async function startShell(channel, started, manifest) {
   provide("loading", showProgress);
   provide("progress", showProgress);
   provide("toast", ({ text }) => toast(text));
-  provide("tool", ({ open }) => document.documentElement.toggleAttribute("data-tool", open));
+  provide("tool", ({ title }) => {
+    document.documentElement.toggleAttribute("data-tool", title !== null);
+    element("tool-title").textContent = title;
+  });
+  provide("pasted", ({ only }) => document.documentElement.toggleAttribute("data-pasted", only));
   button("restart").onclick = () => location.reload();
   setUpTheme();
   setUpSplitters();
@@ -51,6 +55,7 @@ class Shell {
   /** Counts the user's edits and moves. Python's answers to earlier ones are stale. */
   #revision = 0;
   #typingTimer = 0;
+  #lastEditTime = -Infinity;
 
   /**
    * @param {import("./channel.js").Channel} channel
@@ -132,7 +137,11 @@ class Shell {
     if (!this.#live) return;
     showState("running", null);
     clearTimeout(this.#typingTimer);
-    this.#typingTimer = setTimeout(() => this.#sendEdit(), TYPING_PAUSE_MILLISECONDS);
+    // A change on its own runs at once. Only a burst of them waits for its end.
+    const inBurst = performance.now() - this.#lastEditTime < TYPING_PAUSE_MILLISECONDS;
+    this.#lastEditTime = performance.now();
+    if (inBurst) this.#typingTimer = setTimeout(() => this.#sendEdit(), TYPING_PAUSE_MILLISECONDS);
+    else this.#sendEdit();
   }
 
   /** @param {KeyboardEvent} event */
