@@ -9,7 +9,7 @@ from playground.report import Finding, Program
 from playground.ui.components import Html, ShaderEditor, column
 from playground.ui.focus import Focus
 from playground.ui.markup import button, hint, html, join, tag
-from playground.ui.session import Session
+from playground.ui.session import Change, Session
 
 if TYPE_CHECKING:
     from playground.ui.panes.probe import ProbeView
@@ -32,6 +32,7 @@ class ShaderPane:
         )
         self._log = Html({"line": lambda line: self._editor.reveal(int(line))})
         self.view = column(self._head, self._editor, self._log, fill=True)
+        session.repro_watchers.append(self._forget_choice)
 
     def refresh(self) -> None:
         step, programs = self._programs()
@@ -104,6 +105,10 @@ class ShaderPane:
         if step.verdict is None or step.verdict.failed:
             return step.message or "This step did not run."
         return f"{step.call.op} needed no shader here."
+
+    def _forget_choice(self, change: Change) -> None:
+        if change in (Change.ARRIVED, Change.OPENED):
+            self._choice = None
 
     def _choose(self, index: str) -> None:
         self._choice = (self._programs()[0], int(index))
