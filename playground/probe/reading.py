@@ -1,13 +1,13 @@
 """The value of a shader's variable, for every element that the shader draws."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from playground.engines.gl import Context
 from playground.errors import EngineError, InvalidInputError
 from playground.graph import Array
-from playground.plan import CreateTexture, ReadTexture
+from playground.plan import CreateTexture, Draw, ReadTexture
 from playground.probe.replay import StepReplay, Surface
 from playground.probe.rewrite import PASSES, ProbeShader, probe_shader
 from playground.report import Comparison
@@ -68,7 +68,8 @@ def _reading(planes: Array, shader: ProbeShader, lanes: Array | None) -> Reading
 
 async def _draw(context: Context, surface: Surface, shader: ProbeShader, iteration: int) -> Array:
     """As [height, width, lane, component], with the number of passes as a fifth component."""
-    assert surface.draw is not None
+    original = surface.draw
+    assert original is not None
     width, height = surface.texture.width, surface.texture.height
     dtype = np.int32 if shader.gives_ints else np.float32
     planes = np.zeros((height, width, 4 if shader.by_lane else 1, PASSES + 1), dtype)
@@ -76,13 +77,15 @@ async def _draw(context: Context, surface: Surface, shader: ProbeShader, iterati
     for lane in range(planes.shape[2]):
         for component in (*range(shader.components), PASSES):
             uniforms = {
-                **surface.draw.uniforms,
+                **original.uniforms,
                 "probe_wantedPass": (iteration,),
                 "probe_wantedLane": (lane,),
                 "probe_wantedComponent": (component,),
                 "probe_INFINITY": (np.inf,),
             }
-            draw = replace(surface.draw, fragment=shader.source, target=_TARGET, uniforms=uniforms)
+            draw = Draw(
+                original.vertex, shader.source, _TARGET, original.samplers, uniforms, original.bands
+            )
             outcome = await context.execute([draw, ReadTexture(_TARGET)])
             if not (build := outcome.builds[0]).ok:
                 why = build.findings[0].message if build.findings else build.log.strip("\0 \n")

@@ -72,9 +72,10 @@ def _capturing(source: str, statement: Statement, variable: str, kind: str, wide
 
 
 def _substitute(pattern: re.Pattern[str], replacement: str, source: str) -> str:
-    """The first match that is in code, and not in a comment."""
-    match = pattern.search(code_of(source))
-    return source[: match.start()] + replacement + source[match.end() :] if match else source
+    """Where it matches code, and not a comment."""
+    for match in reversed(list(pattern.finditer(code_of(source)))):
+        source = source[: match.start()] + replacement + source[match.end() :]
+    return source
 
 
 def _encoder(es300: bool, gives_ints: bool) -> str:

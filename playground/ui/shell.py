@@ -60,6 +60,7 @@ class Shell:
         self._notify("page.status", state=state, verdict=session.verdict, marks=self._marks())
         if not session.running:
             self._notify("page.highlight", line=session.step and session.step.call.position.line)
+            self._notify("page.pasted", only=bool(session.report and session.report.pasted))
 
     def _marks(self) -> list[dict[str, Any]]:
         report = self._session.report

@@ -51,7 +51,7 @@ class Toolbox:
             self.refresh()
             self.view.objects = [self._tools[title].view]
         self._show_tabs()
-        self._session.host.notify("page.tool", {"open": title is not None})
+        self._session.host.notify("page.tool", {"title": title})
 
     def _show_tabs(self) -> None:
         tabs = (button(t, "toggle", t, pressed=t == self._open, look="quiet") for t in self._kinds)

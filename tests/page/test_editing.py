@@ -24,7 +24,7 @@ def test_runs_as_you_type_and_shows_shader_and_values(visitor):
     expect(visitor.shader).to_contain_text("#version 300 es")
     expect(visitor.column(GPU)).to_have_text(["-1", "-2", "-3"])
     expect(visitor.column(REFERENCE)).to_have_text(["-1", "-2", "-3"])
-    expect(visitor.page.locator("#values .bk-Figure")).to_have_count(3)
+    expect(visitor.page.locator("#values .bk-Plot:visible")).to_have_count(3)
 
 
 def test_arrow_keys_choose_the_step_and_the_link_keeps_it(visitor):

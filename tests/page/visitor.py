@@ -55,7 +55,7 @@ class Visitor:
             self._complaints.append(f"outside request: {request.url}")
 
     def _on_response(self, response):
-        if not response.ok:
+        if response.status >= 400:
             self._complaints.append(f"{response.status}: {response.url}")
 
     def _on_console(self, message):

@@ -1,5 +1,6 @@
 """Heatmaps of a scene, with their captions, the choice of axes and slice, and the zoom."""
 
+import math
 from collections.abc import Callable, Iterator
 
 import numpy as np
@@ -16,6 +17,8 @@ from playground.ui.scene import Painted, Scene
 # Up to this many wrong cells get a ring each, where a cell may be a single pixel.
 _MAX_RINGS = 24
 _LARGE_CELLS_ACROSS = 24
+# A tap within a ring, as a share of the view, is meant for its element.
+_RING_RADIUS = 0.05
 _ZOOM_STEP = 3
 _WHOLE = (0.0, 1.0)
 
@@ -54,15 +57,15 @@ class Heatmaps:
             self._set_plane(Plane.whole(scene.ranks.shape))
         self._scene, self._ranks = scene, None
         self._jumps = list(_jumps(scene))
-        self.point_at(element, marked=marked, follow=False)
+        self.point_at(element, marked=marked)
 
-    def point_at(self, element: int, *, marked: bool = True, follow: bool = True) -> None:
-        """With `follow`, a zoomed view moves to the element if it is out of sight."""
+    def point_at(self, element: int, *, marked: bool = True) -> None:
+        """A zoomed view moves to a marked element that is out of sight."""
         self._element, self._is_marked = element, marked
         if (plane := self._plane.through(element)) != self._plane:
             self._plane, self._ranks = plane, None
         sides = zip(self._plots.window, self._point(element), strict=True)
-        if follow and not all(start <= at <= end for (start, end), at in sides):
+        if marked and not all(start <= at <= end for (start, end), at in sides):
             self._zoom(1)
         else:
             self._draw()
@@ -88,7 +91,7 @@ class Heatmaps:
             shown = self._picture = picture(self._plane, self._ranks, *cells)
             self._paint(scene, shown)
         chosen = self._point(self._element) if self._is_marked else None
-        self._plots.mark(self._rings(scene, shown), chosen)
+        self._plots.mark([self._point(element) for element in self._ringed()], chosen)
         self._controls.show(self._toolbar(scene, shown))
 
     def _paint(self, scene: Scene, shown: Picture) -> None:
@@ -105,11 +108,16 @@ class Heatmaps:
         )
         self._captions.show(html('<div class="captions">{}</div>', join(map(_caption, painted))))
 
-    def _rings(self, scene: Scene, shown: Picture) -> list[Point]:
-        if scene.wrong is None or max(shown.elements.shape) <= _LARGE_CELLS_ACROSS:
+    def _ringed(self) -> list[int]:
+        scene, shown = self._scene, self._picture
+        if not scene or scene.wrong is None or not shown or self._has_large_cells():
             return []
         wrong = shown.elements[shown.of(scene.wrong)]
-        return [self._point(element) for element in wrong] if wrong.size <= _MAX_RINGS else []
+        return [int(element) for element in wrong] if wrong.size <= _MAX_RINGS else []
+
+    def _has_large_cells(self) -> bool:
+        sides = zip(self._plane.grid, self._plots.window, strict=True)
+        return all(length * (end - start) <= _LARGE_CELLS_ACROSS for length, (start, end) in sides)
 
     def _point(self, element: int) -> Point:
         (row, column), (rows, columns) = self._plane.place_of(element), self._plane.grid
@@ -118,8 +126,16 @@ class Heatmaps:
     def _tapped(self, point: Point) -> None:
         (rows, columns), shown = self._plane.grid, self._picture
         element = shown.element_at(point[0] * rows, point[1] * columns) if shown else None
+        if ringed := self._ringed():
+            nearest = min(ringed, key=lambda each: self._distance(each, point))
+            element = nearest if self._distance(nearest, point) < _RING_RADIUS else element
         if element is not None:
             self._choose(element)
+
+    def _distance(self, element: int, point: Point) -> float:
+        """As a share of the view."""
+        sides = zip(self._point(element), point, self._plots.window, strict=True)
+        return math.hypot(*((own - other) / (end - start) for own, other, (start, end) in sides))
 
     def _choose(self, element: int) -> None:
         # A click may come from markup that was about to be replaced.
@@ -155,13 +171,12 @@ class Heatmaps:
         ]
         if self._plots.window != (_WHOLE, _WHOLE):
             zooms.insert(0, button("Fit", "zoom", 0))
-        block = shown.rows.step * shown.columns.step
         return html(
             '<div class="toolbar row">{}{}<span class="muted">{}</span>'
             '<span class="end row">{}</span></div>{}',
             join(self._jumps),
             button("Axes", "axes", pressed=self._shows_axes),
-            f"{block:,} a cell" if block > 1 else "",
+            join(_notes(self._plane, shown), ", "),
             join(zooms),
             self._axes(scene) if self._shows_axes else "",
         )
@@ -185,6 +200,14 @@ class Heatmaps:
             elsewhere = int(scene.wrong.sum() - plane.lay_out(scene.wrong).sum())
         note = html('<p class="toolbar muted">Wrong in other slices: {:,}.</p>', elsewhere)
         return html('<div class="toolbar axes">{}</div>{}', join(lines), note if elsewhere else "")
+
+
+def _notes(plane: Plane, shown: Picture) -> Iterator[str]:
+    if Role.SLICE in plane.roles:
+        cuts = zip(plane.roles, plane.cuts, strict=True)
+        yield f"slice [{','.join(str(at) if role is Role.SLICE else ':' for role, at in cuts)}]"
+    if shown.rows.step > 1 or shown.columns.step > 1:
+        yield f"{shown.rows.step}×{shown.columns.step} to a cell"
 
 
 def _bounds(*cells: range) -> list[tuple[int, int]]:

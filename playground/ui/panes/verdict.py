@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from markupsafe import Markup
 
+from playground.devices.profiles import builtin
 from playground.formats.settings import with_engine
 from playground.pasted.replay_result import is_replay_result
 from playground.report import Verdict
@@ -25,6 +26,7 @@ class VerdictPane:
                 "reset": lambda _: session.update(replace(session.repro, edits=())),
                 "tool": open_tool,
                 "engine": lambda engine: session.update(with_engine(session.repro, engine)),
+                "device": lambda name: session.emulate(builtin()[name]),
             }
         )
 
@@ -44,6 +46,10 @@ class VerdictPane:
                 pieces.append(button("Show", "line", place.line))
             elif not report.steps and is_replay_result(self._session.repro.source):
                 pieces.append(button("Emulate this phone", "adopt"))
+            elif report.verdict is Verdict.COMPILED:
+                refusing = report.message.partition("refused by")[2]
+                names = (name for name in builtin() if f" {name} (" in refusing)
+                pieces += [button(f"Emulate {name}", "device", name) for name in names]
             if release := self._session.missing_release:
                 pieces.append(button(f"Fetch tf.js {release}", "fetch"))
             elif report.verdict is Verdict.ENGINE_ERROR:
