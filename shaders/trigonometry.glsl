@@ -12,7 +12,8 @@ void addQuarterTurns(float turns, inout float rest, inout float quadrant) {
 // Twelve bits of the angle times twelve bits of 2/pi: every product is exact.
 void addDigits(inout vec2 parts, vec3 digits, inout float rest, inout float quadrant) {
   for (int i = 0; i < 3; i++) {
-    parts *= 1.0 / 4096.0;
+    // The min keeps Mesa from folding all these factors into one that underflows.
+    parts = min(parts * (1.0 / 4096.0), INFINITY);
     addQuarterTurns(parts.x * digits[i], rest, quadrant);
     addQuarterTurns(parts.y * digits[i], rest, quadrant);
   }

@@ -51,7 +51,8 @@ def _int_power(base: Array, exponent: Array) -> Array:
 
 def _modulo(a: Array, b: Array) -> Array:
     rest = np.fmod(a, b)
-    return np.where((a < 0) == (b < 0), rest, np.fmod(rest + b, b))
+    lifted = np.where(np.isfinite(b), np.where(rest == 0, rest, rest + b), np.nan)
+    return np.where((a < 0) == (b < 0), rest, lifted)
 
 
 def _near_whole(quotient: Array) -> Array:
@@ -60,8 +61,8 @@ def _near_whole(quotient: Array) -> Array:
 
 
 def _modulo_error(result: Array, a: Array, b: Array) -> Array:
-    """That of a - b * floor(a / b), which is how GLSL defines it."""
-    wraps = _near_whole(a / b) & (a != 0)
+    """That of a - b * floor(a / b), which is how GLSL defines it. Next to b, zero is honest."""
+    wraps = (_near_whole(a / b) & (a != 0)) | (result == b)
     return np.asarray(np.abs(a) * (2 * ULP) + np.where(wraps, np.abs(b), 0))
 
 
