@@ -54,6 +54,8 @@ class Draw:
     uniforms: Mapping[str, tuple[float, ...]] = field(default_factory=dict)
     # A running draw cannot be stopped, so a long one goes out in this many bands of rows.
     bands: int = 1
+    # For the shader's outputs after its first: textures of the target's size and format.
+    more_targets: tuple[int, ...] = ()
 
 
 @dataclass(frozen=True)

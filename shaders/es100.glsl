@@ -15,18 +15,14 @@ int quotient(int a, int b) {
   return a;
 }
 
-int texelOf(int index) {
-  return index / 4;
-}
-
 int laneOf(int index) {
   return index - index / 4 * 4;
 }
 
-// A texture's width is a power of two, so this division is exact.
-vec2 locate(int texel, int width, int height) {
-  int row = texel / width;
-  return (vec2(texel - row * width, row) + 0.5) / vec2(width, height);
+// Where an element is in a texture. A row's length is a power of two, so floats are exact.
+vec2 locate(int index, int rowLength, int rows) {
+  int row = index / rowLength;
+  return (vec2(index - row * rowLength, row) + 0.5) / vec2(rowLength, rows);
 }
 
 // Against a uniform, so that the compiler cannot decide that the two cover every case.

@@ -10,22 +10,20 @@ int quotient(int a, int b) {
   return a / b;
 }
 
-int texelOf(int index) {
-  return index >> 2;
-}
-
 int laneOf(int index) {
   return index & 3;
 }
 
-// A texture's width is a power of two.
-ivec2 locate(int texel, int widthBits) {
-  return ivec2(texel & ((1 << widthBits) - 1), texel >> widthBits);
+// Where an element is in a texture. A row's length is a power of two, so floats are exact.
+vec2 locate(int index, int rowLength, int rows) {
+  int column = index & (rowLength - 1);
+  float row = float(index - column) / float(rowLength);
+  return (vec2(column, row) + 0.5) / vec2(rowLength, rows);
 }
 
 // By its bits: a compiler may assume that no comparison ever meets a NaN.
 bool isNan(float x) {
-  return floatBitsToUint(x) << 1 > floatBitsToUint(INFINITY) << 1;
+  return floatBitsToInt(abs(x)) > floatBitsToInt(INFINITY);
 }
 
 bool hasMinusSign(float x) {
@@ -49,4 +47,15 @@ vec4 floatToBytes(float x) {
 float bytesToFloat(vec4 texel) {
   uvec4 bytes = uvec4(texel * 255.0 + 0.5) << uvec4(0, 8, 16, 24);
   return uintBitsToFloat(bytes.x | bytes.y | bytes.z | bytes.w);
+}
+
+ivec4 peel4(inout ivec4 rest, int size) {
+  ivec4 whole = rest;
+  rest = whole / size;
+  return whole - rest * size;
+}
+
+// 1 for each position that lies in [0, size), else 0.
+ivec4 within4(ivec4 position, int size) {
+  return ivec4(lessThan(uvec4(position), uvec4(size)));
 }

@@ -34,9 +34,7 @@
       const program = programs.acquire(run.gpu, job.sources[vertex], job.sources[fragment]);
       held.push(program);
       programs.buildOf(gl, program);
-      return () => {
-        for (let band = 0; band < bands; band++) run.draw(command, program, band);
-      };
+      return () => run.draw(command, program, 0, bands);
     });
     return {
       once: () => tasks.forEach((task) => task()),

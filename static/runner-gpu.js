@@ -108,6 +108,26 @@
     return Boolean(runner.takeError(gpu.gl));
   }
 
+  /**
+   * Tiled GPUs cap the bits that a pixel may have over all its targets.
+   * @param {Gpu} gpu
+   */
+  function rendersFourTargets(gpu) {
+    var gl = gpu.gl;
+    if (gpu.webgl === 1 || !gpu.formats.rgba32f.renders) return false;
+    var textures = [0, 1, 2, 3].map(function () {
+      return runner.createTexture(gpu, 1, 1, "rgba32f");
+    });
+    runner.setTarget(gl, textures[0]);
+    var status = runner.withMoreTargets(gl, textures.slice(1), function () {
+      return gl.checkFramebufferStatus(gl.FRAMEBUFFER);
+    });
+    textures.forEach(function (texture) {
+      gl.deleteTexture(texture.handle);
+    });
+    return !runner.takeError(gl) && status === gl.FRAMEBUFFER_COMPLETE;
+  }
+
   /** @param {Gpu} gpu @param {any} profile */
   function capabilitiesOf(gpu, profile) {
     var gl = gpu.gl;
@@ -123,6 +143,7 @@
       fragment_uniform_vectors: gl.getParameter(gl.MAX_FRAGMENT_UNIFORM_VECTORS),
       renders_float32: gpu.formats.rgba32f.renders,
       renders_float16: gpu.formats.rgba16f.renders,
+      renders_four_targets: rendersFourTargets(gpu),
       max_int_literal: Math.min(profile.max_int_literal || Infinity, 0x7fffffff),
       int_bits: Math.min(profile.int_bits || Infinity, intBits),
     };

@@ -140,6 +140,29 @@
     if (texture) gl.viewport(0, 0, texture.width, texture.height);
   };
 
+  /**
+   * Calls `draw` with these textures attached after the first target. WebGL 2 only.
+   * @template T
+   * @param {any} gl @param {Texture[]} textures @param {() => T} draw
+   */
+  runner.withMoreTargets = function (gl, textures, draw) {
+    if (!textures.length) return draw();
+    var attachments = [gl.COLOR_ATTACHMENT0];
+    /** @param {number} attachment @param {WebGLTexture | null} handle */
+    function attach(attachment, handle) {
+      gl.framebufferTexture2D(gl.FRAMEBUFFER, attachment, gl.TEXTURE_2D, handle, 0);
+    }
+    textures.forEach(function (texture, index) {
+      attachments.push(gl.COLOR_ATTACHMENT1 + index);
+      attach(gl.COLOR_ATTACHMENT1 + index, texture.handle);
+    });
+    gl.drawBuffers(attachments);
+    var outcome = draw();
+    while (attachments.length > 1) attach(attachments.pop(), null);
+    gl.drawBuffers(attachments);
+    return outcome;
+  };
+
   /** @param {any} gl @param {Texture} texture */
   runner.readDirectly = function (gl, texture) {
     var Values = runner.arrayType(texture.format);

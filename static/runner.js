@@ -7,6 +7,7 @@
 
   // How long to work before the page gets a turn.
   var SLICE_MS = 30;
+  var QUICK_MS = 25;
 
   /** @typedef {{handle: WebGLTexture, width: number, height: number, format: string}} Texture */
   /**
@@ -46,6 +47,7 @@
     this.gpu = runner.gpuFor(profile, webgl);
     /** @type {Record<number, Texture>} */
     this.textures = {};
+    this.spares = new runner.Spares(this.gpu.gl);
     /** @type {WebGLSync | null} */
     this.fence = null;
     this.closed = false;
@@ -87,17 +89,16 @@
     var Values = runner.arrayType(command.format);
     var values = command.buffer === undefined ? null : new Values(buffers[command.buffer]);
     this.free(command.texture);
-    this.textures[command.texture] = runner.createTexture(
-      gpu,
-      command.width,
-      command.height,
-      command.format,
-      values
-    );
+    this.textures[command.texture] =
+      (!values && this.spares.take(command)) ||
+      runner.createTexture(gpu, command.width, command.height, command.format, values);
   };
 
-  /** @param {any} command @param {object} program @param {number} band */
-  Run.prototype.draw = function (command, program, band) {
+  /**
+   * Draws the bands from `first` to below `last`.
+   * @param {any} command @param {object} program @param {number} first @param {number} last
+   */
+  Run.prototype.draw = function (command, program, first, last) {
     var gl = this.gpu.gl;
     var target = this.texture(command.target);
     if (!this.gpu.formats[target.format].renders) {
@@ -108,17 +109,19 @@
     for (var name in command.samplers) samplers[name] = this.texture(command.samplers[name]).handle;
     runner.setTarget(gl, target);
     runner.useProgram(gl, program, samplers, command.uniforms);
-    var top = Math.floor((target.height * band) / command.bands);
-    var bottom = Math.floor((target.height * (band + 1)) / command.bands);
+    var top = Math.floor((target.height * first) / command.bands);
+    var bottom = Math.floor((target.height * last) / command.bands);
     gl.enable(gl.SCISSOR_TEST);
     gl.scissor(0, top, target.width, bottom - top);
-    gl.drawArrays(gl.TRIANGLE_STRIP, 0, 4);
+    runner.withMoreTargets(gl, (command.more_targets || []).map(this.texture, this), function () {
+      gl.drawArrays(gl.TRIANGLE_STRIP, 0, 4);
+    });
     gl.disable(gl.SCISSOR_TEST);
   };
 
   /** @param {number} id */
   Run.prototype.free = function (id) {
-    if (this.textures[id]) this.gpu.gl.deleteTexture(this.textures[id].handle);
+    if (this.textures[id]) this.spares.keep(this.textures[id]);
     delete this.textures[id];
   };
 
@@ -156,6 +159,28 @@
   };
 
   /**
+   * Waits for the GPU after a draw's first band, and sends more bands at a time while it is quick.
+   * @param {Run} run @param {any} command @param {any} program
+   * @returns {Task}
+   */
+  function drawing(run, command, program) {
+    var sent = 0;
+    var atOnce = 1;
+    var sentAt = 0;
+    return function () {
+      if (!program.build.ok) return true;
+      if (sent && !run.isIdle()) return false;
+      if (sent === command.bands) return true;
+      if (Date.now() - sentAt < QUICK_MS) atOnce *= 4;
+      var first = sent;
+      sent = Math.min(first + atOnce, command.bands);
+      run.draw(command, program, first, sent);
+      sentAt = Date.now();
+      return command.bands === 1;
+    };
+  }
+
+  /**
    * Reads go as late as they can, so that the GPU is waited for once and not at every step.
    * @param {Run} run @param {any[]} commands @param {any[]} programs @param {ArrayBuffer[]} buffers
    * @param {Outcome} outcome
@@ -177,14 +202,6 @@
       unread = {};
     }
 
-    /** @param {any} command @param {any} program @param {number} band */
-    function scheduleBand(command, program, band) {
-      tasks.push(function () {
-        if (program.build.ok) run.draw(command, program, band);
-      });
-      if (command.bands > 1) tasks.push(isIdle);
-    }
-
     commands.forEach(function (command) {
       var id = command.op === "draw" ? command.target : command.texture;
       if (command.op === "read") {
@@ -197,9 +214,7 @@
       } else {
         if (unread[id]) catchUp();
         if (command.op === "create") return void tasks.push(run.create.bind(run, command, buffers));
-        for (var band = 0; band < command.bands; band++)
-          scheduleBand(command, programs[draws], band);
-        draws++;
+        tasks.push(drawing(run, command, programs[draws++]));
       }
     });
     catchUp();
@@ -255,6 +270,7 @@
   Run.prototype.close = function () {
     this.closed = true;
     for (var id in this.textures) this.free(Number(id));
+    this.spares.trim(0);
     if (this.fence) this.gpu.gl.deleteSync(this.fence);
     this.fence = null;
   };

@@ -60,7 +60,8 @@ KERNELS: Mapping[str, str] = {
     "softmax": f"tf.softmax({_random(1024, 1000, size=5)})",
     "sum": f"tf.sum({_random(2048, 2048)})",
     "maxPool": f"tf.maxPool({_random(1, 112, 112, 64)}, 3, 2, 'same')",
-    "transpose": f"tf.transpose({_random(1024, 1024)})",
+    "transpose to NCHW": f"tf.transpose({_random(1, 112, 112, 64)}, [0, 3, 1, 2])",
+    "transpose a matrix": f"tf.transpose({_random(1024, 1024)})",
     "MobileNet": _mobilenet(),
 }
 # Too long for a software renderer, and for either CPU side.

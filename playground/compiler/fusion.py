@@ -9,6 +9,7 @@ from playground.primitives.elementwise import Map
 from playground.primitives.kernel import MAX_TURNS
 from playground.primitives.node import Input, Node, in_order
 from playground.primitives.sources import Fill, Iota, Upload
+from playground.primitives.tiles import TileRow, Tiles
 from playground.primitives.view import View
 
 _MOST_NODES_IN_A_SHADER = 48
@@ -49,7 +50,7 @@ def stored_nodes(roots: Sequence[Node], *, fuse: bool) -> list[Node]:
     stored = set(roots)
     for node in reversed(nodes):
         place = None
-        if node not in stored and not isinstance(node, Input | Upload):
+        if node not in stored and not isinstance(node, Input | Upload | Tiles | TileRow):
             if isinstance(node, Fill | Iota | Part):
                 place = _Place(_Shader(), node, once=False)
             elif fuse:

@@ -13,6 +13,7 @@ from playground.primitives.folds import FOLDS, SUM
 from playground.primitives.kernel import MAX_TURNS, Kernel
 from playground.primitives.node import Node, Partition, Reshape, Span, in_order
 from playground.primitives.sources import fill
+from playground.primitives.tiles import tiled
 
 _MOST_JOINED = 16
 
@@ -61,10 +62,17 @@ class Legaliser:
     def _one(self, node: Node) -> Node:
         if not node.size:
             return fill(node.shape, 0, node.dtype)
-        if simpler := node.expand() or self._within_units(node):
+        if simpler := node.expand() or self._within_units(node) or self._tiled(node):
             return self.rewrite([simpler.reshape(*node.shape)])[0]
         self._check(node)
         return node
+
+    def _tiled(self, node: Node) -> Node | None:
+        faster = tiled(node) if self._target.allows_tiles else None
+        if faster is None:
+            return None
+        used = in_order([faster], lambda each: () if each in self._legal else each.inputs)
+        return faster if all(self._target.layout(each).slices == 1 for each in used) else None
 
     def _check(self, node: Node) -> None:
         bits = self._target.device.int_bits

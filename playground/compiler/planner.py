@@ -18,6 +18,7 @@ from playground.plan import Command, CreateTexture, Draw, FreeTexture, Plan, Rea
 from playground.primitives.arithmetic import copy
 from playground.primitives.node import Input, Node, in_order
 from playground.primitives.sources import Generated, Upload
+from playground.primitives.tiles import TileRow
 
 # A draw cannot be stopped, and a phone's watchdog resets the GPU after a second or two.
 _MULTIPLY_ADDS_IN_A_BAND = 2**27
@@ -83,23 +84,24 @@ class Planner:
             if isinstance(node, Input):
                 made[node] = self._tensors[node.tensor]
                 continue
+            if isinstance(node, TileRow):
+                tiles = made[node.inputs[0]]
+                made[node] = Stored(tiles.layout, (tiles.textures[node.row],))
+                continue
             layout = self._target.layout(node, result=node in shapes)
-            textures = tuple(itertools.islice(self._texture_ids, layout.slices))
+            textures = tuple(itertools.islice(self._texture_ids, layout.slices * node.targets))
             if isinstance(node, Upload):
                 commands += _uploads(node, layout, textures)
             else:
-                for at, texture in enumerate(textures):
+                for at in range(layout.slices):
                     writer = ShaderWriter(call.op, node, made, self._target)
                     shader = writer.write(layout, at, shapes.get(node, node.shape))
-                    commands.append(
-                        CreateTexture(texture, layout.width, layout.height, layout.format)
-                    )
-                    commands.append(self._draw(shader, texture, layout))
+                    commands += self._draw(shader, textures[at :: layout.slices], layout)
             made[node] = Stored(layout, textures)
         kept = [made[node] for node in made if node in shapes or isinstance(node, Input)]
         return _freeing_scratch(commands, {t for stored in kept for t in stored.textures}), made
 
-    def _draw(self, shader: Shader, texture: int, layout: Layout) -> Draw:
+    def _draw(self, shader: Shader, targets: tuple[int, ...], layout: Layout) -> list[Command]:
         device = self._target.device
         if len(shader.samplers) > device.texture_units:
             side = device.max_texture_size
@@ -109,8 +111,11 @@ class Planner:
                 "texture-units",
             )
         bands = min(-(-shader.multiply_adds // _MULTIPLY_ADDS_IN_A_BAND), layout.height)
-        vertex = VERTEX_SHADERS[device.webgl]
-        return Draw(vertex, shader.source, texture, shader.samplers, shader.uniforms, bands)
+        vertex, first, more = VERTEX_SHADERS[device.webgl], targets[0], targets[1:]
+        return [
+            *(CreateTexture(each, layout.width, layout.height, layout.format) for each in targets),
+            Draw(vertex, shader.source, first, shader.samplers, shader.uniforms, bands, more),
+        ]
 
 
 def _uploads(node: Upload, layout: Layout, textures: Sequence[int]) -> list[Command]:
@@ -136,7 +141,7 @@ def _freeing_scratch(commands: list[Command], kept: set[int]) -> list[Command]:
     for command in reversed(commands):
         used = command.samplers.values() if isinstance(command, Draw) else ()
         created = [command.texture] if isinstance(command, CreateTexture) else []
-        drawn = [command.target] if isinstance(command, Draw) else []
+        drawn = [command.target, *command.more_targets] if isinstance(command, Draw) else []
         last_uses = {*used, *created, *drawn} - seen
         backwards += [*map(FreeTexture, sorted(last_uses)), command]
         seen |= last_uses

@@ -47,6 +47,12 @@ class Target:
         return self.device.webgl == 2
 
     @property
+    def allows_tiles(self) -> bool:
+        """Tiles depend on the sizes, so they would keep programs from being shared."""
+        four_lanes = self.packed and self.storage != "bytes"
+        return self.es300 and self.device.renders_four_targets and four_lanes and self.baked
+
+    @property
     def exact_integers(self) -> int:
         stored = {
             "float32": 2**31 if self.es300 else FLOAT32_EXACT_INTEGERS,

@@ -36,26 +36,25 @@ class Reader:
 
     def _fetch(self, symbols: Symbols, slices: range) -> str:
         layout, prefix = self._layout, _upper(self._name)
-        if self._es300:
-            bits = symbols.size(f"{prefix}_TEXTURE_WIDTH_BITS", layout.width.bit_length() - 1)
-            read = f"return texelFetch({{}}, locate(texel, {bits}), 0);"
-        else:
-            width = symbols.size(f"{prefix}_TEXTURE_WIDTH", layout.width)
-            height = symbols.size(f"{prefix}_TEXTURE_HEIGHT", layout.height)
-            read = f"return texture2D({{}}, locate(texel, {width}, {height}));"
+        row_length = symbols.size(f"{prefix}_TEXTURE_ROW_LENGTH", layout.width * layout.lanes)
+        rows = symbols.size(f"{prefix}_TEXTURE_ROWS", layout.height)
+        # Not texelFetch: with its bounds checks, SwiftShader takes twice as long.
+        sample = "texture" if self._es300 else "texture2D"
+        read = f"return {sample}({{}}, locate(index, {row_length}, {rows}));"
         *earlier, last = map(read.format, self.samplers)
         choice = []
         if layout.slices > 1:
-            texels = symbols.size(f"{prefix}_SLICE_TEXELS", layout.width * layout.height)
+            capacity = symbols.size(f"{prefix}_SLICE_SIZE", layout.capacity)
             first = symbols.uniform(f"{prefix}_FIRST_SLICE", slices.start, "int32")
-            choice = ["int slice = texel;", f"texel = peel(slice, {texels});"]
+            choice = ["int slice = index;", f"index = peel(slice, {capacity});"]
             choice += [f"if (slice - {first} == {at}) {text}" for at, text in enumerate(earlier)]
         kind = "ivec4" if layout.holds_ints else "vec4"
-        return lines(f"{kind} {self._name}Fetch(int texel) {{", choice, last, "}")
+        return lines(f"{kind} {self._name}Fetch(int index) {{", choice, last, "}")
 
-    def _decoded(self, texel: str) -> str:
+    @property
+    def _decoded(self) -> str:
         layout = self._layout
-        fetched = f"{self._name}Fetch({texel})"
+        fetched = f"{self._name}Fetch(index)"
         if layout.format == "rgba8":
             fetched = f"vec4(bytesToFloat({fetched}))"
         if layout.holds_half_floats:
@@ -66,24 +65,44 @@ class Reader:
     @property
     def element(self) -> str:
         if self._layout.lanes == 1:
-            return f"return {self._decoded('index')}.x;"
+            return f"return {self._decoded}.x;"
         pick = "pick" if self._layout.dtype == "float32" else "pickInt"
-        return f"return {pick}({self._decoded('texelOf(index)')}, laneOf(index));"
+        return f"return {pick}({self._decoded}, laneOf(index));"
 
     @property
     def texel(self) -> str | None:
-        return f"return {self._decoded('texelOf(index)')};" if self._layout.lanes > 1 else None
+        return f"return {self._decoded};" if self._layout.lanes > 1 else None
 
 
-def write_main(function: str, layout: Layout, at: int, symbols: Symbols, *, es300: bool) -> str:
-    """The `main` that fills texture `at` with `function`, which gives a texel or an element."""
+def write_main(
+    function: str, layout: Layout, at: int, symbols: Symbols, *, es300: bool, targets: int
+) -> str:
+    """The `main` that fills texture `at` with `function`: of an element, a texel or a tile."""
     width = symbols.size("RESULT_TEXTURE_WIDTH", layout.width)
     size = symbols.size("RESULT_SIZE", layout.size)
     texel = f"int(gl_FragCoord.y) * {width} + int(gl_FragCoord.x)"
     index = f"({texel}) * {LANES}" if layout.lanes > 1 else texel
     if layout.slices > 1:
         index += " + " + symbols.uniform("RESULT_START", layout.span(at)[0], "int32")
-    value, kind = f"{function}(index)", "ivec4" if layout.holds_ints else "vec4"
+    if targets > 1:
+        store = _store_tile(f"index < {size} ? {function}(index) : mat4(0.0)", targets, symbols)
+    else:
+        store = _store_texel(f"{function}(index)", f"index < {size}", layout, symbols, es300=es300)
+    return lines("void main() {", f"int index = {index};", store, "}")
+
+
+def _store_tile(value: str, targets: int, symbols: Symbols) -> str:
+    names = [f"outTexel{row or ''}" for row in range(targets)]
+    symbols.declarations += [
+        f"layout(location = {row}) out vec4 {name};" for row, name in enumerate(names)
+    ]
+    return lines(
+        f"mat4 tile = {value};", (f"{name} = tile[{row}];" for row, name in enumerate(names))
+    )
+
+
+def _store_texel(value: str, used: str, layout: Layout, symbols: Symbols, *, es300: bool) -> str:
+    kind = "ivec4" if layout.holds_ints else "vec4"
     if layout.format == "rgba8":
         value = (
             f"floatToBytes({value if glsl_type(layout.dtype) == 'float' else f'float({value})'})"
@@ -92,14 +111,12 @@ def write_main(function: str, layout: Layout, at: int, symbols: Symbols, *, es30
         value = f"{kind}({value})"
     if layout.holds_half_floats:
         value = f"toHalves({value})"
-    value = f"index < {size} ? {value} : {kind}(0)"
+    value = f"{used} ? {value} : {kind}(0)"
     if es300:
         symbols.declarations.append(f"out {kind} outTexel;")
-        store = f"outTexel = {value};"
-    else:
-        store = lines(
-            f"vec4 texel = {value};",
-            "// Mesa rounds to mediump a value that comes here straight from a branch.",
-            f"gl_FragColor = texel * {symbols.uniform('ONE', 1.0, 'float32')};",
-        )
-    return lines("void main() {", f"int index = {index};", store, "}")
+        return f"outTexel = {value};"
+    return lines(
+        f"vec4 texel = {value};",
+        "// Mesa rounds to mediump a value that comes here straight from a branch.",
+        f"gl_FragColor = texel * {symbols.uniform('ONE', 1.0, 'float32')};",
+    )

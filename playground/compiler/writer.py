@@ -17,6 +17,7 @@ from playground.primitives.elementwise import Map
 from playground.primitives.kernel import Kernel, glsl_type, glsl_vector_type, lines
 from playground.primitives.node import Input, Node, Span, in_order
 from playground.primitives.sources import Upload
+from playground.primitives.tiles import TileRow
 from playground.primitives.view import show
 
 _VERTEX = "vec2 corner;\nvoid main() {\n  gl_Position = vec4(corner, 0.0, 1.0);\n}\n"
@@ -64,7 +65,9 @@ class ShaderWriter:
             self._trace_spans(layout.span(at))
         es300, symbols = self._target.es300, self._symbols
         function = self._function(self._root, texel=layout.lanes > 1)
-        code = [*self._functions, write_main(function, layout, at, symbols, es300=es300)]
+        targets = self._root.targets
+        main = write_main(function, layout, at, symbols, es300=es300, targets=targets)
+        code = [*self._functions, main]
         library = library_for(lines(code), es300=es300)
         for name in names_in(lines(library, code)):
             if name in _SPECIAL_VALUES:
@@ -73,7 +76,7 @@ class ShaderWriter:
             ["#version 300 es"] if es300 else [],
             f"// {self._op}",
             self._described,
-            self._describe("result", shape, layout),
+            self._describe("result" if targets == 1 else f"{targets} results", shape, layout),
             "precision highp float;",
             "precision highp int;",
         )
@@ -81,7 +84,7 @@ class ShaderWriter:
         declarations = sorted(symbols.declarations, key=lambda text: "sampler2D" not in text)
         parts = [header, lines(declarations), *library, *map(_indented, code)]
         turns = sum(node.turns for node in self._scopes if node not in self._stored)
-        work = layout.capacity * max(turns, 1)
+        work = layout.capacity * max(turns, 1) * targets
         return Shader("\n\n".join(parts) + "\n", self._samplers, symbols.uniforms, work)
 
     def _trace_spans(self, span: Span) -> None:
@@ -108,6 +111,8 @@ class ShaderWriter:
             return node.label
         if isinstance(node, Map):
             return node.function.name
+        if isinstance(node, TileRow):
+            return f"tileRow{'ABCD'[node.row]}"
         return "literal" if isinstance(node, Upload) else node.kernel(baked=False).name
 
     def _scope(self, node: Node) -> _Scope:
@@ -137,16 +142,14 @@ class ShaderWriter:
             scope.renamed[name] = name
             body = scope.kernel.texel if texel else scope.kernel.element
             body = body or self._lane_by_lane(node)
-            self._emit(scope, lines(f"{'T4' if texel else 'T'} {name}(int index) {{", body, "}"))
+            kind = "mat4" if node.targets > 1 else "T4" if texel else "T"
+            self._emit(scope, lines(f"{kind} {name}(int index) {{", body, "}"))
         return name
 
     def _lane_by_lane(self, node: Node) -> str:
         element = self._function(node, texel=False)
-        return lines(
-            "T4 texel;",
-            f"for (int lane = 0; lane < 4; lane++) texel[lane] = {element}(index + lane);",
-            "return texel;",
-        )
+        lanes = (f"{element}(index + {lane})" for lane in range(4))
+        return lines("return T4(", ",\n".join(lanes), ");")
 
     def _emit(self, scope: _Scope, template: str) -> None:
         def guard(match: re.Match[str]) -> str:

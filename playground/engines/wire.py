@@ -70,6 +70,7 @@ class Encoder:
             "vertex": self.sources.setdefault(command.vertex, len(self.sources)),
             "fragment": self.sources.setdefault(command.fragment, len(self.sources)),
             "target": command.target,
+            **({"more_targets": command.more_targets} if command.more_targets else {}),
             "samplers": dict(command.samplers),
             "uniforms": {
                 name: [json_number(value) for value in values]

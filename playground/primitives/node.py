@@ -44,6 +44,8 @@ class Node:
 
     # Whether the result is new numbers, which storage rounds, rather than moved ones.
     rounds: ClassVar[bool] = True
+    # How many textures one draw fills. With four, the kernel's texel is a mat4.
+    targets: ClassVar[int] = 1
 
     @property
     def size(self) -> int:

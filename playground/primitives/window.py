@@ -49,6 +49,14 @@ class Window:
     def taps(self) -> int:
         return math.prod(axis.taps for axis in self.axes)
 
+    @property
+    def is_pointwise(self) -> bool:
+        """Whether each output reads just the input in its own place."""
+        return all(
+            (axis.taps, axis.stride, axis.padding, axis.output) == (1, 1, 0, axis.input)
+            for axis in self.axes
+        )
+
     def overlaps(self) -> Iterator[tuple[tuple[int, ...], Region, Region]]:
         """Each tap, with the region that it reads and the region of the result that it feeds."""
         for tap in itertools.product(*(range(axis.taps) for axis in self.axes)):

@@ -178,3 +178,29 @@ def test_a_broken_shader_stops_only_what_depends_on_it(host):
     report = report_of(host, script, edits=(ShaderEdit(0, 0, source),))
     assert [step.verdict for step in report.steps] == ["compile-error", None, "match"]
     assert "'nothing' : undeclared identifier" in report.programs[0].log
+
+
+@pytest.mark.parametrize("options", [{}, {"storage": "float16"}], ids=str)
+@pytest.mark.parametrize(
+    ("call", "a", "b"),
+    [
+        ("tf.matMul(a, b)", [128, 128], [128, 64]),
+        ("tf.matMul(a, b, true, true)", [3, 101, 70], [3, 55, 101]),
+        ("tf.matMul(tf.ones([130, 128]), b)", [1], [128, 64]),
+        ("tf.conv2d(a, b, 1, 'valid')", [2, 15, 17, 48], [1, 1, 48, 50]),
+        ("tf.conv2d(a, b, 2, 'same')", [1, 65, 63, 48], [1, 1, 48, 24]),
+        ("tf.conv2d(a, b, [2, 1], 'same')", [3, 41, 39, 3], [3, 5, 3, 11]),
+        ("tf.conv2d(a, b.div(0), 1, 'same', 'NHWC', 3)", [1, 21, 21, 17], [3, 3, 17, 16]),
+        (
+            "tf.fused.conv2d({x: a, filter: b, strides: 1, pad: 'same', bias: tf.range(0, 32),"
+            " activation: 'relu6'})",
+            [1, 16, 16, 16],
+            [3, 3, 16, 32],
+        ),
+    ],
+)
+def test_large_products_fill_four_targets_at_once(each_host, call, a, b, options):
+    script = f"const a = tf.randomUniform({a}, 0.5), b = tf.randomNormal({b}); {call}"
+    report = report_of(each_host, script, **options)
+    assert not report.verdict.failed, report.message
+    assert any("outTexel3" in program.source for program in report.steps[-1].programs)

@@ -132,7 +132,7 @@ MUTATED_OPS = [
 
 def mutant(source, chance):
     """A fault in the sizes or the kernel. One in a library function may be a mere rounding."""
-    kernel, library = source.find("Fetch(int texel)"), source.find("outTexel;")
+    kernel, library = source.find("Fetch(int index)"), source.find("outTexel;")
     pattern, change = chance.choice(FAULTS)
     places = [
         found

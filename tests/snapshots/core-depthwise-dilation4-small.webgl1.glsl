@@ -22,26 +22,22 @@ const int PADDING_X = 4;
 const int IN_WIDTH = 9;
 const int IN_CHANNELS = 1;
 const int MULTIPLIER = 1;
-const int X_TEXTURE_WIDTH = 8;
-const int X_TEXTURE_HEIGHT = 3;
-const int FILTER_TEXTURE_WIDTH = 2;
-const int FILTER_TEXTURE_HEIGHT = 2;
+const int X_TEXTURE_ROW_LENGTH = 32;
+const int X_TEXTURE_ROWS = 3;
+const int FILTER_TEXTURE_ROW_LENGTH = 8;
+const int FILTER_TEXTURE_ROWS = 2;
 const int RESULT_TEXTURE_WIDTH = 8;
 const int RESULT_SIZE = 81;
 uniform float ONE;
 
-// A texture's width is a power of two, so this division is exact.
-vec2 locate(int texel, int width, int height) {
-  int row = texel / width;
-  return (vec2(texel - row * width, row) + 0.5) / vec2(width, height);
+// Where an element is in a texture. A row's length is a power of two, so floats are exact.
+vec2 locate(int index, int rowLength, int rows) {
+  int row = index / rowLength;
+  return (vec2(index - row * rowLength, row) + 0.5) / vec2(rowLength, rows);
 }
 
 float pick(vec4 texel, int lane) {
   return lane < 2 ? (lane == 0 ? texel.x : texel.y) : (lane == 2 ? texel.z : texel.w);
-}
-
-int texelOf(int index) {
-  return index / 4;
 }
 
 int laneOf(int index) {
@@ -65,20 +61,20 @@ int quotient(int a, int b) {
   return a;
 }
 
-vec4 xFetch(int texel) {
-  return texture2D(xTexture, locate(texel, X_TEXTURE_WIDTH, X_TEXTURE_HEIGHT));
+vec4 xFetch(int index) {
+  return texture2D(xTexture, locate(index, X_TEXTURE_ROW_LENGTH, X_TEXTURE_ROWS));
 }
 
 float xAt(int index) {
-  return pick(xFetch(texelOf(index)), laneOf(index));
+  return pick(xFetch(index), laneOf(index));
 }
 
-vec4 filterFetch(int texel) {
-  return texture2D(filterTexture, locate(texel, FILTER_TEXTURE_WIDTH, FILTER_TEXTURE_HEIGHT));
+vec4 filterFetch(int index) {
+  return texture2D(filterTexture, locate(index, FILTER_TEXTURE_ROW_LENGTH, FILTER_TEXTURE_ROWS));
 }
 
 float filterAt(int index) {
-  return pick(filterFetch(texelOf(index)), laneOf(index));
+  return pick(filterFetch(index), laneOf(index));
 }
 
 float depthwiseAt(int index) {
@@ -104,9 +100,12 @@ float depthwiseAt(int index) {
 }
 
 vec4 depthwiseTexel(int index) {
-  vec4 texel;
-  for (int lane = 0; lane < 4; lane++) texel[lane] = depthwiseAt(index + lane);
-  return texel;
+  return vec4(
+    depthwiseAt(index + 0),
+    depthwiseAt(index + 1),
+    depthwiseAt(index + 2),
+    depthwiseAt(index + 3)
+  );
 }
 
 void main() {

@@ -66,19 +66,19 @@ const int DILATION_X = 4;
 const int PADDING_X = 4;
 const int IN_WIDTH = 65;
 const int IN_CHANNELS = 960;
-const int X_TEXTURE_WIDTH_BITS = 10;
-const int FILTER_TEXTURE_WIDTH_BITS = 6;
+const int X_TEXTURE_ROW_LENGTH = 4096;
+const int X_TEXTURE_ROWS = 991;
+const int FILTER_TEXTURE_ROW_LENGTH = 256;
+const int FILTER_TEXTURE_ROWS = 34;
 const int RESULT_TEXTURE_WIDTH = 1024;
 const int RESULT_SIZE = 4056000;
 out vec4 outTexel;
 
-// A texture's width is a power of two.
-ivec2 locate(int texel, int widthBits) {
-  return ivec2(texel & ((1 << widthBits) - 1), texel >> widthBits);
-}
-
-int texelOf(int index) {
-  return index >> 2;
+// Where an element is in a texture. A row's length is a power of two, so floats are exact.
+vec2 locate(int index, int rowLength, int rows) {
+  int column = index & (rowLength - 1);
+  float row = float(index - column) / float(rowLength);
+  return (vec2(column, row) + 0.5) / vec2(rowLength, rows);
 }
 
 // Returns `rest % size`, and leaves `rest / size`: one coordinate off a flat index.
@@ -88,20 +88,20 @@ int peel(inout int rest, int size) {
   return whole - rest * size;
 }
 
-vec4 xFetch(int texel) {
-  return texelFetch(xTexture, locate(texel, X_TEXTURE_WIDTH_BITS), 0);
+vec4 xFetch(int index) {
+  return texture(xTexture, locate(index, X_TEXTURE_ROW_LENGTH, X_TEXTURE_ROWS));
 }
 
 vec4 xTexel(int index) {
-  return xFetch(texelOf(index));
+  return xFetch(index);
 }
 
-vec4 filterFetch(int texel) {
-  return texelFetch(filterTexture, locate(texel, FILTER_TEXTURE_WIDTH_BITS), 0);
+vec4 filterFetch(int index) {
+  return texture(filterTexture, locate(index, FILTER_TEXTURE_ROW_LENGTH, FILTER_TEXTURE_ROWS));
 }
 
 vec4 filterTexel(int index) {
-  return filterFetch(texelOf(index));
+  return filterFetch(index);
 }
 
 vec4 depthwiseTexel(int index) {

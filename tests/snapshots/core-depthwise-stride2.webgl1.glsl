@@ -21,22 +21,18 @@ const int DILATION_X = 1;
 const int PADDING_X = 0;
 const int IN_WIDTH = 5;
 const int IN_CHANNELS = 4;
-const int X_TEXTURE_WIDTH = 4;
-const int X_TEXTURE_HEIGHT = 4;
-const int FILTER_TEXTURE_WIDTH = 1;
-const int FILTER_TEXTURE_HEIGHT = 1;
+const int X_TEXTURE_ROW_LENGTH = 16;
+const int X_TEXTURE_ROWS = 4;
+const int FILTER_TEXTURE_ROW_LENGTH = 4;
+const int FILTER_TEXTURE_ROWS = 1;
 const int RESULT_TEXTURE_WIDTH = 4;
 const int RESULT_SIZE = 24;
 uniform float ONE;
 
-// A texture's width is a power of two, so this division is exact.
-vec2 locate(int texel, int width, int height) {
-  int row = texel / width;
-  return (vec2(texel - row * width, row) + 0.5) / vec2(width, height);
-}
-
-int texelOf(int index) {
-  return index / 4;
+// Where an element is in a texture. A row's length is a power of two, so floats are exact.
+vec2 locate(int index, int rowLength, int rows) {
+  int row = index / rowLength;
+  return (vec2(index - row * rowLength, row) + 0.5) / vec2(rowLength, rows);
 }
 
 // Returns `rest % size`, and leaves `rest / size`: one coordinate off a flat index.
@@ -50,20 +46,20 @@ int peel(inout int rest, int size) {
   return left - slip * size;
 }
 
-vec4 xFetch(int texel) {
-  return texture2D(xTexture, locate(texel, X_TEXTURE_WIDTH, X_TEXTURE_HEIGHT));
+vec4 xFetch(int index) {
+  return texture2D(xTexture, locate(index, X_TEXTURE_ROW_LENGTH, X_TEXTURE_ROWS));
 }
 
 vec4 xTexel(int index) {
-  return xFetch(texelOf(index));
+  return xFetch(index);
 }
 
-vec4 filterFetch(int texel) {
-  return texture2D(filterTexture, locate(texel, FILTER_TEXTURE_WIDTH, FILTER_TEXTURE_HEIGHT));
+vec4 filterFetch(int index) {
+  return texture2D(filterTexture, locate(index, FILTER_TEXTURE_ROW_LENGTH, FILTER_TEXTURE_ROWS));
 }
 
 vec4 filterTexel(int index) {
-  return filterFetch(texelOf(index));
+  return filterFetch(index);
 }
 
 vec4 depthwiseTexel(int index) {

@@ -6,26 +6,25 @@ precision highp float;
 precision highp int;
 
 uniform highp sampler2D xTexture;
-const int X_TEXTURE_WIDTH_BITS = 1;
+const int X_TEXTURE_ROW_LENGTH = 8;
+const int X_TEXTURE_ROWS = 1;
 const int RESULT_TEXTURE_WIDTH = 2;
 const int RESULT_SIZE = 6;
 out vec4 outTexel;
 
-// A texture's width is a power of two.
-ivec2 locate(int texel, int widthBits) {
-  return ivec2(texel & ((1 << widthBits) - 1), texel >> widthBits);
+// Where an element is in a texture. A row's length is a power of two, so floats are exact.
+vec2 locate(int index, int rowLength, int rows) {
+  int column = index & (rowLength - 1);
+  float row = float(index - column) / float(rowLength);
+  return (vec2(column, row) + 0.5) / vec2(rowLength, rows);
 }
 
-int texelOf(int index) {
-  return index >> 2;
-}
-
-vec4 xFetch(int texel) {
-  return texelFetch(xTexture, locate(texel, X_TEXTURE_WIDTH_BITS), 0);
+vec4 xFetch(int index) {
+  return texture(xTexture, locate(index, X_TEXTURE_ROW_LENGTH, X_TEXTURE_ROWS));
 }
 
 vec4 xTexel(int index) {
-  return xFetch(texelOf(index));
+  return xFetch(index);
 }
 
 float formula(float xValue) {
@@ -57,26 +56,25 @@ precision highp float;
 precision highp int;
 
 uniform highp sampler2D xTexture;
-const int X_TEXTURE_WIDTH_BITS = 1;
+const int X_TEXTURE_ROW_LENGTH = 8;
+const int X_TEXTURE_ROWS = 1;
 const int RESULT_TEXTURE_WIDTH = 2;
 const int RESULT_SIZE = 6;
 out vec4 outTexel;
 
-// A texture's width is a power of two.
-ivec2 locate(int texel, int widthBits) {
-  return ivec2(texel & ((1 << widthBits) - 1), texel >> widthBits);
+// Where an element is in a texture. A row's length is a power of two, so floats are exact.
+vec2 locate(int index, int rowLength, int rows) {
+  int column = index & (rowLength - 1);
+  float row = float(index - column) / float(rowLength);
+  return (vec2(column, row) + 0.5) / vec2(rowLength, rows);
 }
 
-int texelOf(int index) {
-  return index >> 2;
-}
-
-vec4 xFetch(int texel) {
-  return texelFetch(xTexture, locate(texel, X_TEXTURE_WIDTH_BITS), 0);
+vec4 xFetch(int index) {
+  return texture(xTexture, locate(index, X_TEXTURE_ROW_LENGTH, X_TEXTURE_ROWS));
 }
 
 vec4 xTexel(int index) {
-  return xFetch(texelOf(index));
+  return xFetch(index);
 }
 
 float formula(float xValue) {
@@ -108,26 +106,25 @@ precision highp float;
 precision highp int;
 
 uniform highp sampler2D xTexture;
-const int X_TEXTURE_WIDTH_BITS = 1;
+const int X_TEXTURE_ROW_LENGTH = 8;
+const int X_TEXTURE_ROWS = 1;
 const int RESULT_TEXTURE_WIDTH = 2;
 const int RESULT_SIZE = 6;
 out vec4 outTexel;
 
-// A texture's width is a power of two.
-ivec2 locate(int texel, int widthBits) {
-  return ivec2(texel & ((1 << widthBits) - 1), texel >> widthBits);
+// Where an element is in a texture. A row's length is a power of two, so floats are exact.
+vec2 locate(int index, int rowLength, int rows) {
+  int column = index & (rowLength - 1);
+  float row = float(index - column) / float(rowLength);
+  return (vec2(column, row) + 0.5) / vec2(rowLength, rows);
 }
 
-int texelOf(int index) {
-  return index >> 2;
-}
-
-vec4 xFetch(int texel) {
-  return texelFetch(xTexture, locate(texel, X_TEXTURE_WIDTH_BITS), 0);
+vec4 xFetch(int index) {
+  return texture(xTexture, locate(index, X_TEXTURE_ROW_LENGTH, X_TEXTURE_ROWS));
 }
 
 vec4 xTexel(int index) {
-  return xFetch(texelOf(index));
+  return xFetch(index);
 }
 
 float formula(float xValue) {

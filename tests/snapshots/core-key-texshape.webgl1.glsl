@@ -5,28 +5,24 @@ precision highp float;
 precision highp int;
 
 uniform highp sampler2D xTexture;
-const int X_TEXTURE_WIDTH = 2;
-const int X_TEXTURE_HEIGHT = 1;
+const int X_TEXTURE_ROW_LENGTH = 8;
+const int X_TEXTURE_ROWS = 1;
 const int RESULT_TEXTURE_WIDTH = 2;
 const int RESULT_SIZE = 6;
 uniform float ONE;
 
-// A texture's width is a power of two, so this division is exact.
-vec2 locate(int texel, int width, int height) {
-  int row = texel / width;
-  return (vec2(texel - row * width, row) + 0.5) / vec2(width, height);
+// Where an element is in a texture. A row's length is a power of two, so floats are exact.
+vec2 locate(int index, int rowLength, int rows) {
+  int row = index / rowLength;
+  return (vec2(index - row * rowLength, row) + 0.5) / vec2(rowLength, rows);
 }
 
-int texelOf(int index) {
-  return index / 4;
-}
-
-vec4 xFetch(int texel) {
-  return texture2D(xTexture, locate(texel, X_TEXTURE_WIDTH, X_TEXTURE_HEIGHT));
+vec4 xFetch(int index) {
+  return texture2D(xTexture, locate(index, X_TEXTURE_ROW_LENGTH, X_TEXTURE_ROWS));
 }
 
 vec4 xTexel(int index) {
-  return xFetch(texelOf(index));
+  return xFetch(index);
 }
 
 float formula(float xValue) {
@@ -59,28 +55,24 @@ precision highp float;
 precision highp int;
 
 uniform highp sampler2D xTexture;
-const int X_TEXTURE_WIDTH = 2;
-const int X_TEXTURE_HEIGHT = 1;
+const int X_TEXTURE_ROW_LENGTH = 8;
+const int X_TEXTURE_ROWS = 1;
 const int RESULT_TEXTURE_WIDTH = 2;
 const int RESULT_SIZE = 6;
 uniform float ONE;
 
-// A texture's width is a power of two, so this division is exact.
-vec2 locate(int texel, int width, int height) {
-  int row = texel / width;
-  return (vec2(texel - row * width, row) + 0.5) / vec2(width, height);
+// Where an element is in a texture. A row's length is a power of two, so floats are exact.
+vec2 locate(int index, int rowLength, int rows) {
+  int row = index / rowLength;
+  return (vec2(index - row * rowLength, row) + 0.5) / vec2(rowLength, rows);
 }
 
-int texelOf(int index) {
-  return index / 4;
-}
-
-vec4 xFetch(int texel) {
-  return texture2D(xTexture, locate(texel, X_TEXTURE_WIDTH, X_TEXTURE_HEIGHT));
+vec4 xFetch(int index) {
+  return texture2D(xTexture, locate(index, X_TEXTURE_ROW_LENGTH, X_TEXTURE_ROWS));
 }
 
 vec4 xTexel(int index) {
-  return xFetch(texelOf(index));
+  return xFetch(index);
 }
 
 float formula(float xValue) {
@@ -113,28 +105,24 @@ precision highp float;
 precision highp int;
 
 uniform highp sampler2D xTexture;
-const int X_TEXTURE_WIDTH = 2;
-const int X_TEXTURE_HEIGHT = 1;
+const int X_TEXTURE_ROW_LENGTH = 8;
+const int X_TEXTURE_ROWS = 1;
 const int RESULT_TEXTURE_WIDTH = 2;
 const int RESULT_SIZE = 6;
 uniform float ONE;
 
-// A texture's width is a power of two, so this division is exact.
-vec2 locate(int texel, int width, int height) {
-  int row = texel / width;
-  return (vec2(texel - row * width, row) + 0.5) / vec2(width, height);
+// Where an element is in a texture. A row's length is a power of two, so floats are exact.
+vec2 locate(int index, int rowLength, int rows) {
+  int row = index / rowLength;
+  return (vec2(index - row * rowLength, row) + 0.5) / vec2(rowLength, rows);
 }
 
-int texelOf(int index) {
-  return index / 4;
-}
-
-vec4 xFetch(int texel) {
-  return texture2D(xTexture, locate(texel, X_TEXTURE_WIDTH, X_TEXTURE_HEIGHT));
+vec4 xFetch(int index) {
+  return texture2D(xTexture, locate(index, X_TEXTURE_ROW_LENGTH, X_TEXTURE_ROWS));
 }
 
 vec4 xTexel(int index) {
-  return xFetch(texelOf(index));
+  return xFetch(index);
 }
 
 float formula(float xValue) {

@@ -16,25 +16,21 @@ const int STEP_X = 600;
 const int START_X = 0;
 const int UNIT_X = 289;
 const int IN_WIDTH = 600;
-const int IMAGES_TEXTURE_WIDTH = 512;
-const int IMAGES_TEXTURE_HEIGHT = 440;
+const int IMAGES_TEXTURE_ROW_LENGTH = 2048;
+const int IMAGES_TEXTURE_ROWS = 440;
 const int RESULT_TEXTURE_WIDTH = 256;
 const int RESULT_SIZE = 208947;
 uniform float ONE;
 uniform float INFINITY;
 
-// A texture's width is a power of two, so this division is exact.
-vec2 locate(int texel, int width, int height) {
-  int row = texel / width;
-  return (vec2(texel - row * width, row) + 0.5) / vec2(width, height);
+// Where an element is in a texture. A row's length is a power of two, so floats are exact.
+vec2 locate(int index, int rowLength, int rows) {
+  int row = index / rowLength;
+  return (vec2(index - row * rowLength, row) + 0.5) / vec2(rowLength, rows);
 }
 
 float pick(vec4 texel, int lane) {
   return lane < 2 ? (lane == 0 ? texel.x : texel.y) : (lane == 2 ? texel.z : texel.w);
-}
-
-int texelOf(int index) {
-  return index / 4;
 }
 
 int laneOf(int index) {
@@ -82,12 +78,12 @@ float blend(float a, float b, float share) {
   return share == 0.0 || a == b ? a : a * (1.0 - share) + b * share;
 }
 
-vec4 imagesFetch(int texel) {
-  return texture2D(imagesTexture, locate(texel, IMAGES_TEXTURE_WIDTH, IMAGES_TEXTURE_HEIGHT));
+vec4 imagesFetch(int index) {
+  return texture2D(imagesTexture, locate(index, IMAGES_TEXTURE_ROW_LENGTH, IMAGES_TEXTURE_ROWS));
 }
 
 float imagesAt(int index) {
-  return pick(imagesFetch(texelOf(index)), laneOf(index));
+  return pick(imagesFetch(index), laneOf(index));
 }
 
 float resizeAt(int index) {
@@ -113,9 +109,12 @@ float resizeAt(int index) {
 }
 
 vec4 resizeTexel(int index) {
-  vec4 texel;
-  for (int lane = 0; lane < 4; lane++) texel[lane] = resizeAt(index + lane);
-  return texel;
+  return vec4(
+    resizeAt(index + 0),
+    resizeAt(index + 1),
+    resizeAt(index + 2),
+    resizeAt(index + 3)
+  );
 }
 
 void main() {

@@ -17,23 +17,22 @@ const int STEP_X = 600;
 const int START_X = 0;
 const int UNIT_X = 289;
 const int IN_WIDTH = 600;
-const int IMAGES_TEXTURE_WIDTH_BITS = 9;
+const int IMAGES_TEXTURE_ROW_LENGTH = 2048;
+const int IMAGES_TEXTURE_ROWS = 440;
 const int RESULT_TEXTURE_WIDTH = 256;
 const int RESULT_SIZE = 208947;
 out vec4 outTexel;
 uniform float INFINITY;
 
-// A texture's width is a power of two.
-ivec2 locate(int texel, int widthBits) {
-  return ivec2(texel & ((1 << widthBits) - 1), texel >> widthBits);
+// Where an element is in a texture. A row's length is a power of two, so floats are exact.
+vec2 locate(int index, int rowLength, int rows) {
+  int column = index & (rowLength - 1);
+  float row = float(index - column) / float(rowLength);
+  return (vec2(column, row) + 0.5) / vec2(rowLength, rows);
 }
 
 float pick(vec4 texel, int lane) {
   return lane < 2 ? (lane == 0 ? texel.x : texel.y) : (lane == 2 ? texel.z : texel.w);
-}
-
-int texelOf(int index) {
-  return index >> 2;
 }
 
 int laneOf(int index) {
@@ -49,7 +48,7 @@ int peel(inout int rest, int size) {
 
 // By its bits: a compiler may assume that no comparison ever meets a NaN.
 bool isNan(float x) {
-  return floatBitsToUint(x) << 1 > floatBitsToUint(INFINITY) << 1;
+  return floatBitsToInt(abs(x)) > floatBitsToInt(INFINITY);
 }
 
 // Unlike the built-in, it keeps a NaN.
@@ -77,12 +76,12 @@ float blend(float a, float b, float share) {
   return share == 0.0 || a == b ? a : a * (1.0 - share) + b * share;
 }
 
-vec4 imagesFetch(int texel) {
-  return texelFetch(imagesTexture, locate(texel, IMAGES_TEXTURE_WIDTH_BITS), 0);
+vec4 imagesFetch(int index) {
+  return texture(imagesTexture, locate(index, IMAGES_TEXTURE_ROW_LENGTH, IMAGES_TEXTURE_ROWS));
 }
 
 float imagesAt(int index) {
-  return pick(imagesFetch(texelOf(index)), laneOf(index));
+  return pick(imagesFetch(index), laneOf(index));
 }
 
 float resizeAt(int index) {
@@ -108,9 +107,12 @@ float resizeAt(int index) {
 }
 
 vec4 resizeTexel(int index) {
-  vec4 texel;
-  for (int lane = 0; lane < 4; lane++) texel[lane] = resizeAt(index + lane);
-  return texel;
+  return vec4(
+    resizeAt(index + 0),
+    resizeAt(index + 1),
+    resizeAt(index + 2),
+    resizeAt(index + 3)
+  );
 }
 
 void main() {

@@ -30,36 +30,32 @@ precision highp int;
 uniform highp sampler2D xTexture;
 const int OFFSET = 0;
 const int AXIS0_STRIDE = 2;
-const int X_TEXTURE_WIDTH = 256;
-const int X_TEXTURE_HEIGHT = 128;
+const int X_TEXTURE_ROW_LENGTH = 1024;
+const int X_TEXTURE_ROWS = 128;
 const int RESULT_TEXTURE_WIDTH = 128;
 const int RESULT_SIZE = 65535;
 uniform float ONE;
 
-// A texture's width is a power of two, so this division is exact.
-vec2 locate(int texel, int width, int height) {
-  int row = texel / width;
-  return (vec2(texel - row * width, row) + 0.5) / vec2(width, height);
+// Where an element is in a texture. A row's length is a power of two, so floats are exact.
+vec2 locate(int index, int rowLength, int rows) {
+  int row = index / rowLength;
+  return (vec2(index - row * rowLength, row) + 0.5) / vec2(rowLength, rows);
 }
 
 float pick(vec4 texel, int lane) {
   return lane < 2 ? (lane == 0 ? texel.x : texel.y) : (lane == 2 ? texel.z : texel.w);
 }
 
-int texelOf(int index) {
-  return index / 4;
-}
-
 int laneOf(int index) {
   return index - index / 4 * 4;
 }
 
-vec4 xFetch(int texel) {
-  return texture2D(xTexture, locate(texel, X_TEXTURE_WIDTH, X_TEXTURE_HEIGHT));
+vec4 xFetch(int index) {
+  return texture2D(xTexture, locate(index, X_TEXTURE_ROW_LENGTH, X_TEXTURE_ROWS));
 }
 
 float xAt(int index) {
-  return pick(xFetch(texelOf(index)), laneOf(index));
+  return pick(xFetch(index), laneOf(index));
 }
 
 vec4 sliceTexel(int index) {
@@ -87,36 +83,32 @@ precision highp int;
 uniform highp sampler2D xTexture;
 const int OFFSET = 1;
 const int AXIS0_STRIDE = 2;
-const int X_TEXTURE_WIDTH = 256;
-const int X_TEXTURE_HEIGHT = 128;
+const int X_TEXTURE_ROW_LENGTH = 1024;
+const int X_TEXTURE_ROWS = 128;
 const int RESULT_TEXTURE_WIDTH = 128;
 const int RESULT_SIZE = 65535;
 uniform float ONE;
 
-// A texture's width is a power of two, so this division is exact.
-vec2 locate(int texel, int width, int height) {
-  int row = texel / width;
-  return (vec2(texel - row * width, row) + 0.5) / vec2(width, height);
+// Where an element is in a texture. A row's length is a power of two, so floats are exact.
+vec2 locate(int index, int rowLength, int rows) {
+  int row = index / rowLength;
+  return (vec2(index - row * rowLength, row) + 0.5) / vec2(rowLength, rows);
 }
 
 float pick(vec4 texel, int lane) {
   return lane < 2 ? (lane == 0 ? texel.x : texel.y) : (lane == 2 ? texel.z : texel.w);
 }
 
-int texelOf(int index) {
-  return index / 4;
-}
-
 int laneOf(int index) {
   return index - index / 4 * 4;
 }
 
-vec4 xFetch(int texel) {
-  return texture2D(xTexture, locate(texel, X_TEXTURE_WIDTH, X_TEXTURE_HEIGHT));
+vec4 xFetch(int index) {
+  return texture2D(xTexture, locate(index, X_TEXTURE_ROW_LENGTH, X_TEXTURE_ROWS));
 }
 
 float xAt(int index) {
-  return pick(xFetch(texelOf(index)), laneOf(index));
+  return pick(xFetch(index), laneOf(index));
 }
 
 vec4 sliceTexel(int index) {

@@ -30,34 +30,33 @@ precision highp int;
 uniform highp sampler2D xTexture;
 const int OFFSET = 0;
 const int AXIS0_STRIDE = 2;
-const int X_TEXTURE_WIDTH_BITS = 8;
+const int X_TEXTURE_ROW_LENGTH = 1024;
+const int X_TEXTURE_ROWS = 128;
 const int RESULT_TEXTURE_WIDTH = 128;
 const int RESULT_SIZE = 65536;
 out vec4 outTexel;
 
-// A texture's width is a power of two.
-ivec2 locate(int texel, int widthBits) {
-  return ivec2(texel & ((1 << widthBits) - 1), texel >> widthBits);
+// Where an element is in a texture. A row's length is a power of two, so floats are exact.
+vec2 locate(int index, int rowLength, int rows) {
+  int column = index & (rowLength - 1);
+  float row = float(index - column) / float(rowLength);
+  return (vec2(column, row) + 0.5) / vec2(rowLength, rows);
 }
 
 float pick(vec4 texel, int lane) {
   return lane < 2 ? (lane == 0 ? texel.x : texel.y) : (lane == 2 ? texel.z : texel.w);
 }
 
-int texelOf(int index) {
-  return index >> 2;
-}
-
 int laneOf(int index) {
   return index & 3;
 }
 
-vec4 xFetch(int texel) {
-  return texelFetch(xTexture, locate(texel, X_TEXTURE_WIDTH_BITS), 0);
+vec4 xFetch(int index) {
+  return texture(xTexture, locate(index, X_TEXTURE_ROW_LENGTH, X_TEXTURE_ROWS));
 }
 
 float xAt(int index) {
-  return pick(xFetch(texelOf(index)), laneOf(index));
+  return pick(xFetch(index), laneOf(index));
 }
 
 vec4 sliceTexel(int index) {
@@ -84,34 +83,33 @@ precision highp int;
 uniform highp sampler2D xTexture;
 const int OFFSET = 1;
 const int AXIS0_STRIDE = 2;
-const int X_TEXTURE_WIDTH_BITS = 8;
+const int X_TEXTURE_ROW_LENGTH = 1024;
+const int X_TEXTURE_ROWS = 128;
 const int RESULT_TEXTURE_WIDTH = 128;
 const int RESULT_SIZE = 65536;
 out vec4 outTexel;
 
-// A texture's width is a power of two.
-ivec2 locate(int texel, int widthBits) {
-  return ivec2(texel & ((1 << widthBits) - 1), texel >> widthBits);
+// Where an element is in a texture. A row's length is a power of two, so floats are exact.
+vec2 locate(int index, int rowLength, int rows) {
+  int column = index & (rowLength - 1);
+  float row = float(index - column) / float(rowLength);
+  return (vec2(column, row) + 0.5) / vec2(rowLength, rows);
 }
 
 float pick(vec4 texel, int lane) {
   return lane < 2 ? (lane == 0 ? texel.x : texel.y) : (lane == 2 ? texel.z : texel.w);
 }
 
-int texelOf(int index) {
-  return index >> 2;
-}
-
 int laneOf(int index) {
   return index & 3;
 }
 
-vec4 xFetch(int texel) {
-  return texelFetch(xTexture, locate(texel, X_TEXTURE_WIDTH_BITS), 0);
+vec4 xFetch(int index) {
+  return texture(xTexture, locate(index, X_TEXTURE_ROW_LENGTH, X_TEXTURE_ROWS));
 }
 
 float xAt(int index) {
-  return pick(xFetch(texelOf(index)), laneOf(index));
+  return pick(xFetch(index), laneOf(index));
 }
 
 vec4 sliceTexel(int index) {

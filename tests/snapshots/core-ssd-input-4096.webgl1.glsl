@@ -7,38 +7,34 @@ precision highp int;
 
 uniform highp sampler2D aTexture;
 uniform highp sampler2D bTexture;
-const int A_TEXTURE_WIDTH = 512;
-const int A_TEXTURE_HEIGHT = 132;
-const int B_TEXTURE_WIDTH = 512;
-const int B_TEXTURE_HEIGHT = 132;
+const int A_TEXTURE_ROW_LENGTH = 2048;
+const int A_TEXTURE_ROWS = 132;
+const int B_TEXTURE_ROW_LENGTH = 2048;
+const int B_TEXTURE_ROWS = 132;
 const int RESULT_TEXTURE_WIDTH = 512;
 const int RESULT_SIZE = 270000;
 uniform float ONE;
 
-// A texture's width is a power of two, so this division is exact.
-vec2 locate(int texel, int width, int height) {
-  int row = texel / width;
-  return (vec2(texel - row * width, row) + 0.5) / vec2(width, height);
+// Where an element is in a texture. A row's length is a power of two, so floats are exact.
+vec2 locate(int index, int rowLength, int rows) {
+  int row = index / rowLength;
+  return (vec2(index - row * rowLength, row) + 0.5) / vec2(rowLength, rows);
 }
 
-int texelOf(int index) {
-  return index / 4;
-}
-
-vec4 aFetch(int texel) {
-  return texture2D(aTexture, locate(texel, A_TEXTURE_WIDTH, A_TEXTURE_HEIGHT));
+vec4 aFetch(int index) {
+  return texture2D(aTexture, locate(index, A_TEXTURE_ROW_LENGTH, A_TEXTURE_ROWS));
 }
 
 vec4 aTexel(int index) {
-  return aFetch(texelOf(index));
+  return aFetch(index);
 }
 
-vec4 bFetch(int texel) {
-  return texture2D(bTexture, locate(texel, B_TEXTURE_WIDTH, B_TEXTURE_HEIGHT));
+vec4 bFetch(int index) {
+  return texture2D(bTexture, locate(index, B_TEXTURE_ROW_LENGTH, B_TEXTURE_ROWS));
 }
 
 vec4 bTexel(int index) {
-  return bFetch(texelOf(index));
+  return bFetch(index);
 }
 
 float formula(float aValue, float bValue) {

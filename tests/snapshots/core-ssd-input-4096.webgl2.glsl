@@ -8,35 +8,35 @@ precision highp int;
 
 uniform highp sampler2D aTexture;
 uniform highp sampler2D bTexture;
-const int A_TEXTURE_WIDTH_BITS = 9;
-const int B_TEXTURE_WIDTH_BITS = 9;
+const int A_TEXTURE_ROW_LENGTH = 2048;
+const int A_TEXTURE_ROWS = 132;
+const int B_TEXTURE_ROW_LENGTH = 2048;
+const int B_TEXTURE_ROWS = 132;
 const int RESULT_TEXTURE_WIDTH = 512;
 const int RESULT_SIZE = 270000;
 out vec4 outTexel;
 
-// A texture's width is a power of two.
-ivec2 locate(int texel, int widthBits) {
-  return ivec2(texel & ((1 << widthBits) - 1), texel >> widthBits);
+// Where an element is in a texture. A row's length is a power of two, so floats are exact.
+vec2 locate(int index, int rowLength, int rows) {
+  int column = index & (rowLength - 1);
+  float row = float(index - column) / float(rowLength);
+  return (vec2(column, row) + 0.5) / vec2(rowLength, rows);
 }
 
-int texelOf(int index) {
-  return index >> 2;
-}
-
-vec4 aFetch(int texel) {
-  return texelFetch(aTexture, locate(texel, A_TEXTURE_WIDTH_BITS), 0);
+vec4 aFetch(int index) {
+  return texture(aTexture, locate(index, A_TEXTURE_ROW_LENGTH, A_TEXTURE_ROWS));
 }
 
 vec4 aTexel(int index) {
-  return aFetch(texelOf(index));
+  return aFetch(index);
 }
 
-vec4 bFetch(int texel) {
-  return texelFetch(bTexture, locate(texel, B_TEXTURE_WIDTH_BITS), 0);
+vec4 bFetch(int index) {
+  return texture(bTexture, locate(index, B_TEXTURE_ROW_LENGTH, B_TEXTURE_ROWS));
 }
 
 vec4 bTexel(int index) {
-  return bFetch(texelOf(index));
+  return bFetch(index);
 }
 
 float formula(float aValue, float bValue) {

@@ -106,4 +106,4 @@ def test_textures_live_only_while_they_are_needed():
 
 def test_a_long_draw_goes_out_in_bands():
     script = "const a = tf.zeros([2048, 2048]); tf.matMul(a, a)"
-    assert [command for command in plan(script) if isinstance(command, Draw)][-1].bands >= 16
+    assert max(command.bands for command in plan(script) if isinstance(command, Draw)) >= 16
