@@ -12,7 +12,7 @@ from typing import Any
 from playground.cli.files import read_file, read_tensor
 from playground.cli.models import model_in_file, model_in_folder
 from playground.errors import InvalidInputError
-from playground.formats.inputs import decode_text, read_inputs, read_repro
+from playground.formats.inputs import decode_text, read_inputs, read_repro, unfenced
 from playground.formats.link import decode_link
 from playground.formats.npy import is_npy
 from playground.formats.saved import is_portable, parse_json
@@ -138,7 +138,7 @@ def _read_build(engine: str | None) -> str | None:
 def _read_device(argument: str) -> str | Mapping[str, Any]:
     if not (_is_file(argument) or Path(argument).suffix == ".json" or "/" in argument):
         return argument
-    profile = parse_json(decode_text(read_file(argument)), f"The profile {argument}")
+    profile = parse_json(unfenced(decode_text(read_file(argument))), f"The profile {argument}")
     if not isinstance(profile, dict):
         raise InvalidInputError(f"The profile {argument} must be a JSON object.")
     return profile

@@ -10,6 +10,7 @@ from importlib import resources
 from typing import Any
 
 from playground.errors import InvalidInputError, Position
+from playground.formats.inputs import unfenced
 
 FORMAT_VERSION = 1
 
@@ -26,7 +27,7 @@ LIMITS = (*_INTEGER_RANGES, *_SWITCHES, "hidden_extensions")
 _NOTES = ("name", "description", "sources", "measured")
 _MAX_NAME_LENGTH = 200
 _EDITED = " (edited)"
-_JSON_OBJECT = re.compile(r'[\s\ufeff]*\{\s*"')
+_JSON_OBJECT = re.compile(r'\{\s*"')
 _KEY = re.compile(r'"(\w+)"\s*:')
 
 
@@ -105,7 +106,7 @@ def resolve(device: str | Mapping[str, Any]) -> Profile:
 
 def is_profile(text: str) -> bool:
     """Whether this is meant as a profile, sound or not."""
-    if not _JSON_OBJECT.match(text):
+    if not _JSON_OBJECT.match(_bare(text)):
         return False
     keys = set(_KEY.findall(text))
     # A saved repro and a replay's result may hold a profile.
@@ -117,7 +118,7 @@ def is_profile(text: str) -> bool:
 def from_json(text: str) -> Profile:
     """Reads a profile's file, or the profile in a replay's result."""
     try:
-        data = json.loads(text.removeprefix("\ufeff"))
+        data = json.loads(_bare(text))
         is_result = isinstance(data, dict) and "replay_result" in data
         return _from_data(data.get("profile") if is_result else data)
     except json.JSONDecodeError as error:
@@ -125,6 +126,10 @@ def from_json(text: str) -> Profile:
         raise InvalidInputError(message, Position(error.lineno, error.colno)) from None
     except (RecursionError, ValueError):
         raise InvalidInputError("The device profile is too deeply nested or too large.") from None
+
+
+def _bare(text: str) -> str:
+    return unfenced(text.removeprefix("\ufeff"))
 
 
 def _from_data(data: object) -> Profile:

@@ -42,7 +42,7 @@ def is_tfjs_build(text: str) -> bool:
 
 def read_repro(text: str) -> Repro:
     """A link or a saved repro is unpacked. Any other text is the source of a new repro."""
-    bare = _unfenced(text)
+    bare = unfenced(text)
     if is_link(bare):
         return decode_link(bare)
     return load_repro(bare) if _is_saved(bare) else Repro(text)
@@ -50,11 +50,11 @@ def read_repro(text: str) -> Repro:
 
 def read_inputs(text: str) -> dict[str, Array]:
     """The tensors that come with the repro of `read_repro`."""
-    bare = _unfenced(text)
+    bare = unfenced(text)
     return load_inputs(bare) if _is_saved(bare) else {}
 
 
-def _unfenced(text: str) -> str:
+def unfenced(text: str) -> str:
     bare = text.strip()
     is_fenced = bare.startswith("```") and bare.endswith("```")
     return bare.partition("\n")[2].rstrip("`") if is_fenced else bare

@@ -1,5 +1,6 @@
 """Takes off what consoles, terminals and Markdown put around a message."""
 
+import html
 import re
 
 _ESCAPES = re.compile(r"\x1b\[[\d;]*m|[\x00\u200b\ufeff]")
@@ -37,11 +38,21 @@ _TAIL = 400
 _QUOTE = re.compile(r"^ {0,3}(?:> ?)+")
 _FENCE = re.compile(r"^\s*(?:```+|~~~+)[\w-]*\s*$")
 FENCE = "```"
+# A message that a copy ran into the end of a numbered line.
+_RUN_ON = re.compile(
+    rf"^(\d+\s[^\n]{{0,400}}?[;{{}}\s])\s?((?:{_PLACE} )?"
+    r"(?:ERROR: \d+:\d+:|\w+ shader compilation failed|Uncaught ))",
+    re.MULTILINE,
+)
 
 
 def clean_lines(text: str) -> list[str]:
-    """One for each line of the text. Every Markdown fence becomes FENCE."""
-    lines = re.split(r"\r*\n|\r", _ESCAPES.sub("", text).translate(_SPACES))
+    """Every Markdown fence becomes FENCE."""
+    # From a mail or a web page's source.
+    if "&lt;" in text and " < " not in text:
+        text = html.unescape(text)
+    text = _RUN_ON.sub(r"\1\n\2", _ESCAPES.sub("", text).translate(_SPACES))
+    lines = re.split(r"\r*\n|\r", text)
     # A lone ">" at the start of a line is an operator.
     if sum(bool(_QUOTE.match(line)) for line in lines) * 3 > len(lines):
         lines = [_QUOTE.sub("", line) for line in lines]

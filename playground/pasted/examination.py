@@ -131,7 +131,10 @@ def _errors_despite_gaps(log: str, listing: Listing, paste: _Paste) -> str:
         if error := driver_log.parse_line(line):
             # One error that is ours can lead to any number of others.
             is_sound = is_sound and not mending.may_stem_from_gaps(error, listing)
-            if error.is_error and (is_sound or (error.line, error.token) in logged):
+            is_vouched_for = (error.line, error.token) in logged
+            if error.is_error and (
+                is_sound or is_vouched_for or mending.is_never_declared(error, listing)
+            ):
                 kept.append(line)
     return "\n".join(kept)
 

@@ -17,6 +17,7 @@ _FIRST_DECLARATIONS = {
 }
 # The helpers that it defines between those and `imod`.
 _FIRST_HELPERS = re.compile(r"(?i)nan|isinf|round")
+_TYPE = r"bool|u?int|float|[biu]?vec\d|mat\d|sampler2D"
 _VARYING = re.compile(
     r"(?:^|(?<=[;}]))[ \t]*+((?:(?:flat|smooth|centroid|invariant)\s+){0,3})"
     r"(?:varying|in)\s+([^;(){}]{1,500});",
@@ -53,8 +54,8 @@ def compilable(listing: Listing) -> str:
 def _orphaned_lines(listing: Listing) -> int:
     """How many lines come before the end of a function or struct whose start is missing."""
     depth = lowest = count = 0
-    # A brace that comes first belongs to the missing line above it.
-    code = re.sub(r"\A(\s*)\{", r"\1", listing.code)
+    # A brace that comes first, or after the last parameters, belongs to a missing line above it.
+    code = re.sub(r"\A(\s*|[\w\s,]*\)\s*)\{", r"\1", listing.code)
     for number, line in enumerate(code.split("\n"), 1):
         depth += line.count("{") - line.count("}")
         if depth < lowest:
@@ -75,6 +76,21 @@ def may_stem_from_gaps(error: Diagnostic, listing: Listing) -> bool:
         is_before = error.line <= listing.code.count("\n", 0, imod.start())
         return is_before or bool(_FIRST_HELPERS.search(error.token))
     return not re.search(r"cannot convert|wrong operand|dimension mismatch", error.text)
+
+
+def is_never_declared(error: Diagnostic, listing: Listing) -> bool:
+    """Whether it is about a variable that neither the listing nor its missing lines declare."""
+    # What tf.js writes before `sampleTexture` is its library, and has none of the op's names.
+    library_end = re.search(r"\bfloat sampleTexture\(", listing.code)
+    if not library_end or "undeclared identifier" not in error.text:
+        return False
+    last_library_line = listing.code.count("\n", 0, library_end.start())
+    name = re.escape(error.token)
+    return (
+        max(listing.missing, default=0) <= last_library_line < error.line
+        and not error.token.isupper()
+        and not re.search(rf"\b(?:{_TYPE})\s+{name}\b|\b{name}\s*\(", listing.code)
+    )
 
 
 def vertex_shader_for(source: str, webgl: int) -> str:

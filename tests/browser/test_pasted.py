@@ -1,3 +1,4 @@
+import html
 import re
 from pathlib import Path
 
@@ -73,6 +74,28 @@ def test_errors_are_found_again_at_the_listings_own_lines(report_on, name, cause
     assert cause in report.message
     assert report.findings[0].line == error_line(whole)
     assert set(lines_of(report, "shader-error")) <= set(lines_of(report_on(whole), "shader-error"))
+
+
+@pytest.mark.parametrize("first", [31, 45, 70, 100])
+def test_a_name_that_tfjs_never_declared_is_found_without_its_library_or_a_log(report_on, first):
+    whole = log("depthwise-3.7.0")
+    report = report_on(from_line(first, without_driver_log(whole)))
+    assert report.findings[0].line == error_line(whole)
+    assert set(lines_of(report, "shader-error")) <= set(lines_of(report_on(whole), "shader-error"))
+
+
+@pytest.mark.parametrize(
+    "mangle",
+    [
+        lambda text: html.escape(text, quote=False),
+        lambda text: re.sub(r"\n(tf.min.js:\d+ ERROR)", r" \1", text),
+    ],
+    ids=["as HTML", "message run into a line"],
+)
+def test_a_mangled_copy_gets_no_errors_of_its_own(report_on, mangle):
+    whole = log("depthwise-3.7.0")
+    assert mangle(whole) != whole
+    assert report_on(mangle(whole)).findings == report_on(whole).findings
 
 
 @pytest.mark.parametrize("name", ["literal-0.13.5", "literal-4.22.0"])

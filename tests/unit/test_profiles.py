@@ -62,6 +62,12 @@ def test_a_bad_profile_says_what_is_wrong(device, words):
     assert words in caught.value.message
 
 
+def test_a_profile_may_come_in_a_markdown_fence():
+    text = '```json\r\n{"webgl": 1}\r\n```\r\n'
+    assert is_profile(text)
+    assert from_json(text).webgl == 1
+
+
 def test_broken_json_is_placed():
     with pytest.raises(InvalidInputError) as caught:
         from_json('{\n  "webgl": one}')
