@@ -34,8 +34,10 @@
     return JSON.parse(await siteFile("tfjs/releases.json"));
   }
 
+  /** Oldest first, and then the user's own builds. */
   async function available() {
-    return [...new Set([...(await shipped()), ...added.keys()])];
+    const versions = [...new Set([...(await shipped()), ...added.keys()])];
+    return versions.sort((a, b) => a.localeCompare(b, "en", { numeric: true }));
   }
 
   /** The text of a release, and of the scripts that emulate a device. @param {string} version */

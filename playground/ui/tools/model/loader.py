@@ -156,8 +156,7 @@ class Loader:
             rows.append(html('<p class="note bad" role="alert">{}</p>', self._trouble))
         self.view.show(
             html(
-                '<div class="padded stack"><div class="row"><span>{}</span>'
-                '<span class="end">{} {}</span></div>{}</div>',
+                '<div class="padded stack"><div class="row"><span>{}</span>{}{}</div>{}</div>',
                 title,
                 button("Open files", "pick", "files"),
                 button("Open a folder", "pick", "folder"),
