@@ -59,7 +59,6 @@ NODES = [
     *each("BiasAdd", "y", normal(4)),
     *each("LogicalAnd LogicalOr", "flags", [True, False, True, False]),
     *each("LogicalNot", "flags"),
-    *each("BitwiseAnd", "i", [3, 1, 2]),
     *each("Select SelectV2", "flags", "x", "y"),
     *each("LeakyRelu", "y", alpha=0.3),
     *each("ClipByValue", "y", -0.5, 1.0),
@@ -102,7 +101,6 @@ NODES = [
         "_FusedMatMul", "m", normal(3, 2), normal(2), transpose_a=True, **fused("BiasAdd", "Relu")
     ),
     *each("Einsum", "line", "m", equation="abc,dc->adb", N=2),
-    *each("MatrixBandPart", "m", 0, 1),
     *each(
         "FusedBatchNorm FusedBatchNormV2 FusedBatchNormV3",
         *("y", normal(4), normal(4), normal(4), normal(4) ** 2),
@@ -114,7 +112,7 @@ NODES = [
     *each("CropAndResize", "y", [[0.1, 0.2, 1.2, 0.9]], [1], [3, 4], extrapolation_value=5.0),
     *each(
         "ImageProjectiveTransformV3",
-        *("y", [[0.9, 0.1, 0.3, 0, 1.1, -0.4, 0, 0]], [6, 4], 2.0),
+        *(normal(1, 6, 4, 4), [[0.9, 0.1, 0.3, 0, 1.1, -0.4, 0, 0]], [6, 4], 2.0),
         interpolation="BILINEAR",
         fill_mode="CONSTANT",
     ),
@@ -129,7 +127,7 @@ NODES = [
     *each("Squeeze", "volume"),
     *each("Slice", "y", [0, 1, 0, 2], [1, -1, 2, 2]),
     *each(
-        "StridedSlice", "y", [1, 0, -1], [2, 0, 0], [1, 1, -2], ellipsis_mask=2, shrink_axis_mask=1
+        "StridedSlice", "y", [1, 0, 1], [2, 0, 3], [1, 1, 1], ellipsis_mask=2, shrink_axis_mask=1
     ),
     *each("StridedSlice", "m", [1, 0], [0, 0], [1, 1], end_mask=1, new_axis_mask=2),
     *each("ReverseV2", "y", [1, 3]),
@@ -151,7 +149,8 @@ NODES = [
     *each("GatherV2", "m", [[1], [3], [0]], 1, batch_dims=1),
     *each("GatherNd", "m", "pairs"),
     *each("ScatterNd", "pairs", [1.0, 2], [3, 4]),
-    *each("TensorScatterUpdate", "m", "pairs", [1.0, 2]),
+    # tf.js's cpu backend writes into the first operand, so no other node may share it.
+    *each("TensorScatterUpdate", normal(3, 4), "pairs", [1.0, 2]),
     *each("SparseToDense", "pairs", [3, 4], [1.0, 2], 7.0),
     *each("OneHot", "i", 4, 2.0, -1.0, T="DT_FLOAT"),
     *each("Fill", [9, 9], 2.5, T="DT_FLOAT"),
@@ -170,6 +169,15 @@ BEYOND_TFJS = [
     *((*node, M) for node in each("PreventGradient CheckNumerics Print", "m")),
     (*each("PlaceholderWithDefault", "m")[0], M),
     (*each("ShapeN", "m", "y")[0], np.array([3, 4], np.int32)),
+    # tf.js throws where a stride follows an ellipsis.
+    (
+        *each("StridedSlice", "y", [1, 0, -1], [2, 0, 0], [1, 1, -2],
+              ellipsis_mask=2, shrink_axis_mask=1)[0],
+        Y[1, ..., -1:0:-2],
+    ),
+    (*each("BitwiseAnd", "i", [3, 1, 2])[0], FEEDS["i"] & np.int32([3, 1, 2])),
+    # tf.js takes the lower bound for both.
+    (*each("MatrixBandPart", "m", 0, 1)[0], np.tril(np.triu(M), 1)),
     (*each("BiasAddV1", "m", 1.0)[0], M + 1),
     (*each("BatchMatMulV3", "m", "m", adj_y=True)[0], M @ M.T),
     (*each("Select", [True, False, True], "m", 0 * M)[0], M * np.float32([[1], [0], [1]])),
