@@ -15,7 +15,7 @@ from playground.site.tools import progress
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("input", metavar="INPUT", help="as for `run`")
+    parser.add_argument("source", metavar="INPUT", help="as for `run`")
     parser.add_argument("--to", required=True, choices=("replay", "tfjs", "issue", "pytest"))
     parser.add_argument(
         "-o", "--output", required=True, metavar="FILE", help="- for standard output"
@@ -26,9 +26,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def main(arguments: argparse.Namespace) -> int:
     """0 once the file is written, whatever the input's verdict."""
-    job = Configuration.read(arguments).job(arguments.input)
+    job = Configuration.read(arguments).job(arguments.source)
     output = Path(arguments.output)
-    if output.is_file() and output.resolve() == Path(arguments.input[:4096]).resolve():
+    if output.is_file() and output.resolve() == Path(arguments.source[:4096]).resolve():
         raise InvalidInputError(f"-o {output} would overwrite the input.")
     try:
         content = _content(job, arguments)

@@ -18,31 +18,34 @@ from playground.host import Reply
 from playground.report import Report, Verdict
 from playground.repro import Repro
 from playground.site.tools import progress
-from playground.triage.result import Triage, settings_text, triage_json
+from playground.triage.result import STOPPED, Triage, settings_text, triage_json
 
 # For the page to wind up in, once its time is spent.
 GRACE_SECONDS = 20
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("input", metavar="INPUT", help="as for `run`; --timeout is the budget")
+    parser.add_argument("source", metavar="INPUT", help="as for `run`; --timeout is the budget")
     parser.add_argument("--json", action="store_true", help="print one JSON object")
+    parser.add_argument(
+        "--releases", default="", metavar="A,B", help="tf.js releases to try beyond those shipped"
+    )
     add_job_options(parser)
     add_browser_options(parser)
 
 
 def main(arguments: argparse.Namespace) -> int:
     configuration = Configuration.read(arguments)
-    result: dict[str, Any] = {"source": arguments.input, "link": None}
+    result: dict[str, Any] = {"source": arguments.source, "link": None}
     try:
-        job = configuration.job(arguments.input)
+        job = configuration.job(arguments.source)
         result["link"] = link_or_none(job.repro)
         asyncio.run(_triage(job, arguments, result))
     except InvalidInputError as error:
         result |= _unrun(Report(Verdict.INVALID, error.message, position=error.position))
     except KeyboardInterrupt:
         if "verdict" in result:
-            _print(result | {"status": "Stopped; this is the best so far."}, arguments.json)
+            _print(result | {"status": STOPPED}, arguments.json)
         raise
     _print(result, arguments.json)
     return Verdict(result["verdict"]).exit_status
@@ -50,6 +53,8 @@ def main(arguments: argparse.Namespace) -> int:
 
 async def _triage(job: Job, arguments: argparse.Namespace, result: dict[str, Any]) -> None:
     async with open_page(arguments) as page:
+        for version in arguments.releases.replace(",", " ").split():
+            await page.load_engine(f"tfjs@{version}")
         await follow(page, job, arguments.timeout, result, brief=False)
 
 
@@ -102,6 +107,8 @@ def _paragraphs(result: Mapping[str, Any]) -> Iterator[str]:
         yield code(f"Smallest: {result['smallest_message']}", result["smallest"])
     if result["nearest_passing"]:
         yield code(f"Nearest passing: {result['nearest_change']}", result["nearest_passing"])
+    elif result["smallest"] and result["complete"]:
+        yield "No single change makes it pass."
     if result["workarounds"]:
         yield code("Workarounds:", "\n".join(map(settings_text, result["workarounds"])))
     elif result["tried"]:
@@ -111,14 +118,17 @@ def _paragraphs(result: Mapping[str, Any]) -> Iterator[str]:
     if result["cpu_verdict"]:
         yield f"On the cpu backend: {result['cpu_verdict']}."
     if result["releases"]:
-        marks = {result["came_in"]: "  (came in)", result["fixed_in"]: "  (fixed)"}
-        rows = (
-            f"{each['version']:<8}{each['verdict']}{marks.get(each['version'], '')}"
-            for each in result["releases"]
-        )
-        yield code(f"Releases, on the {result['releases_of']} script:", "\n".join(rows))
+        yield code(f"Releases, on the {result['releases_of']} script:", "\n".join(_rows(result)))
     if result["smallest_link"]:
         yield f"Link to the smallest: {result['smallest_link']}"
+
+
+def _rows(result: Mapping[str, Any]) -> Iterator[str]:
+    marks = {result["came_in"]: "came in", result["fixed_in"]: "fixed"}
+    for release in result["releases"]:
+        is_refused = release["verdict"] == Verdict.INVALID
+        note = release["message"] if is_refused else marks.get(release["version"], "")
+        yield f"{release['version']:<8} {release['verdict']:<14} {note}".rstrip()
 
 
 def _news(result: Mapping[str, Any]) -> str:

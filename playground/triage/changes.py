@@ -13,7 +13,14 @@ from playground.graph import UNDEFINED, Argument, Array, Call, Tensor
 from playground.ops.literals import describe
 from playground.script.literals import number
 from playground.script.values import to_text
-from playground.triage.knobs import arguments_in, attempt, parameter_name, with_argument
+from playground.triage.knobs import (
+    arguments_in,
+    attempt,
+    knobs,
+    parameter_name,
+    turn,
+    with_argument,
+)
 from playground.triage.sketch import Item, MisfitError, Sketch, with_tensors
 from playground.triage.sources import (
     MOST_WRITTEN_OUT,
@@ -61,6 +68,16 @@ def cuts(sketch: Sketch, values: Mapping[int, Array]) -> Iterator[Change]:
         if key in used and key != sketch.target:
             description = f"{sketch.name(key)} is uploaded, not computed by {sketch.calls[key].op}"
             yield Change(description, cut(sketch, {key}, values))
+
+
+def removals(sketch: Sketch) -> Iterator[Change]:
+    """Of each statement that the target does not need, with whatever only fed it."""
+    needed = sketch.ancestry([sketch.target])
+    for key, item in reversed(list(sketch.items.items())):
+        if key not in needed:
+            what = f"{sketch.name(key)} = {item.op}" if isinstance(item, Call) else "one statement"
+            rest = sketch.only(sketch.items.keys() - {key})
+            yield Change(f"without {what}", _without_orphans(sketch, rest))
 
 
 def bypasses(sketch: Sketch) -> Iterator[Change]:
@@ -118,6 +135,16 @@ def plain_values(sketch: Sketch, *, constant: bool) -> Iterator[Change]:
                 yield Change(f"the values of {names} are {word}", sketch.edited(changes))
 
 
+def later_values(sketch: Sketch) -> Iterator[Change]:
+    """A ramp may be as long as it is only to reach a value."""
+    for knob in knobs(sketch):
+        source = sketch.sources.get(knob.key)
+        if source and isinstance(source.pattern, Ramp) and source.tensor.size <= MOST_WRITTEN_OUT:
+            cropped = turn(sketch, {knob: knob.value // 2}, from_end=True)
+            if cropped and knob.value > 1:
+                yield Change(f"{knob.label} keeps its second half", cropped)
+
+
 def simpler_elements(sketch: Sketch) -> Iterator[Change]:
     for key, source in sketch.sources.items():
         if isinstance(source.pattern, Listed):
@@ -134,7 +161,8 @@ def around(sketch: Sketch, place: tuple[int, ...]) -> Sketch | None:
         if len(shape) > len(place) or not source.tensor.size:
             return None
         ends = zip(place[len(place) - len(shape) :], shape, strict=True)
-        before = source.resized(tuple(min(at + 1, length) for at, length in ends))
+        whole = source.resized(shape, from_end=True)
+        before = whole.resized(tuple(min(at + 1, length) for at, length in ends))
         changes[key] = before.resized((1,) * len(shape), from_end=True)
     return attempt(sketch, changes)
 

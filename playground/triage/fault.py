@@ -13,7 +13,10 @@ from playground.report import Comparison, Report, StepReport, Verdict
 
 INT_LITERAL, COLLISION = "int-literal", "cache-collision"
 LARGE_INTEGERS = "an int32 above 2^24 is lost"
+_ROUNDED_INTEGERS = "an int32 result is rounded, not truncated"
 _DEVICE_CAUSES = (INT_LITERAL, "texture-size", "texture-units", "uniform-vectors", "render-target")
+# Wrong values that have one cause in every op.
+_TELLING = (LARGE_INTEGERS, _ROUNDED_INTEGERS)
 _SLIGHT = 1e-3
 _UNSUPPORTED_RANK = re.compile(r"(rank|#-?D).* not .*(supported|implemented)", re.IGNORECASE)
 
@@ -51,7 +54,7 @@ class Fault:
             return f"{self.op}: {COLLISION}"
         if self.verdict is Verdict.ENGINE_ERROR and _UNSUPPORTED_RANK.search(self.symptom):
             return f"{self.verdict}: a rank that the backend does not support"
-        is_vague = self.verdict is Verdict.MISMATCH and self.symptom != LARGE_INTEGERS
+        is_vague = self.verdict is Verdict.MISMATCH and self.symptom not in _TELLING
         return f"{self.op if is_vague else self.verdict}: {self.symptom}"
 
 
@@ -78,6 +81,9 @@ def _wrongness(result: Comparison, inputs: list[Array]) -> str:
     if any(map(_has_large_integers, [*inputs, result.expected[wrong]])):
         return LARGE_INTEGERS
     gpu, expected = result.gpu[wrong].astype(np.float64), result.expected[wrong].astype(np.float64)
+    is_elementwise = [values.shape for values in inputs] == [result.tensor.shape]
+    if is_elementwise and result.tensor.dtype == "int32" and (abs(gpu - expected) == 1).all():
+        return _ROUNDED_INTEGERS
     finite = np.isfinite(gpu) & np.isfinite(expected)
     if not finite.any():
         if np.isfinite(expected).any():

@@ -27,7 +27,7 @@ from playground.triage.workarounds import Settings
 DEFAULT_SECONDS = 120.0
 # Shrinking leaves this share of the time to the other questions, and gets what they leave.
 _SHRINKING_SHARE = 0.6
-# Past these, the smallest script is asked first, and the original only confirms.
+# Past these, a reduced script is asked first, and the original only confirms.
 _LARGE_ELEMENTS, _LARGE_STEPS = 10**6, 100
 
 
@@ -69,11 +69,15 @@ def _why_not(repro: Repro, report: Report) -> str:
         return "There is nothing to triage: the input is invalid."
     if repro.edits:
         return "An edited shader fits one script only. Undo the edits to triage."
-    return "Triage needs a script that runs: a log or a shader alone cannot be varied."
+    return "A log or a shader cannot be varied. To triage this, give the script that led to it."
 
 
 def _elements(graph: Graph) -> int:
     return sum(tensor.size for call in graph.steps for tensor in call.results)
+
+
+def _is_large(graph: Graph) -> bool:
+    return _elements(graph) > _LARGE_ELEMENTS or len(graph.steps) > _LARGE_STEPS
 
 
 def _size_of(graph: Graph) -> str:
@@ -117,7 +121,8 @@ class _Investigation:
         self._shrinker = Shrinker(self._whole, self._failure, self._has_fault)
         # Whatever cures the original must cure a smaller script too, or that has another fault.
         self._cures: list[_Cure] = []
-        self._is_large = _elements(graph) > _LARGE_ELEMENTS or len(graph.steps) > _LARGE_STEPS
+        # The script nearest to the original that is quick to run: it has the same history.
+        self._stand_in = graph
 
     async def proceed(self, pause_shrinking_at: float) -> None:
         self._publish(status="Shrinking")
@@ -154,16 +159,18 @@ class _Investigation:
         makers = self._whole.makers
         await self._shrinker.shrink(makers[t.id] for made in lent for t in made if t.id in makers)
 
-    async def _has_fault(self, sketch: Sketch) -> Outcome | None:
+    async def _has_fault(self, sketch: Sketch) -> tuple[bool, Outcome]:
         outcome, fault = await self._trials.run(sketch.graph), self._failure.fault
         self._publish()
         is_same = fault and fault.persists_in(outcome.fault)
         if not is_same or outcome.failing_step not in (None, sketch.target_step):
-            return None
+            return False, outcome
         if not await self._is_cured(sketch):
-            return None
+            return False, outcome
+        if _is_large(self._stand_in):
+            self._stand_in = sketch.graph
         self._show_smallest(sketch, outcome)
-        return outcome
+        return True, outcome
 
     async def _is_cured(self, sketch: Sketch) -> bool:
         for cure in self._cures:
@@ -202,8 +209,7 @@ class _Investigation:
     async def _try_settings(self, listed: Sequence[Settings]) -> None:
         for settings in listed:
             self._publish(status=f"Trying {settings_text(settings)}")
-            first = self._shrinker.best.graph if self._is_large else self._graph
-            outcome = await self._trials.run(first, settings=settings)
+            outcome = await self._trials.run(self._stand_in, settings=settings)
             if outcome.verdict is Verdict.INVALID:
                 continue
             self._publish(tried=(*self.found.tried, settings))
@@ -236,12 +242,11 @@ class _Investigation:
         listed = sorted((v for v in loadable if not versions.is_local(v)), key=versions.order)
         later = listed[listed.index(own) + 1 :] if own in listed else []
         earlier = [version for version in reversed(listed) if version not in later]
-        graph = self._shrinker.best.graph if self._is_large else self._graph
-        self._publish(releases_of="smallest" if self._is_large else "original")
+        self._publish(releases_of="original" if self._stand_in is self._graph else "reduced")
         for version in later if self._brief else later + earlier:
             self._publish(status=f"Trying tf.js {version}")
             engine = f"tfjs@{version}"
-            outcome = await self._trials.run(graph, engine=engine)
+            outcome = await self._trials.run(self._stand_in, engine=engine)
             self._note_release(version, outcome)
             may_fix = version in later and not (outcome.verdict.failed or self.found.fixed_in)
             if may_fix and (await self._trials.run(self._graph, engine=engine)).passes(self._step):

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator
 
-from playground.graph import Call
 from playground.triage import changes
 from playground.triage.changes import Change
 from playground.triage.knobs import Knob, knobs, turn
@@ -31,11 +30,7 @@ def _neighbours(sketch: Sketch, failure: Outcome) -> Iterator[Change]:
     """The most telling first."""
     all_knobs = sorted(knobs(sketch), key=lambda knob: (knob.is_size, -knob.value))
     yield from _turned(sketch, (knob for knob in all_knobs if knob.value > _SMALL), -1)
-    needed = sketch.ancestry([sketch.target])
-    for key, item in reversed(list(sketch.items.items())):
-        if key not in needed:
-            what = f"{sketch.name(key)} = {item.op}" if isinstance(item, Call) else "one statement"
-            yield Change(f"without {what}", sketch.only(sketch.items.keys() - {key}))
+    yield from changes.removals(sketch)
     yield from changes.cuts(sketch, failure.values)
     yield from changes.simpler_elements(sketch)
     yield from _turned(sketch, (knob for knob in all_knobs if not knob.is_size), -1)

@@ -11,6 +11,7 @@ from playground.repro import Repro
 from playground.triage.timeline import Release
 from playground.triage.workarounds import Settings
 
+STOPPED = "Stopped; this is the best so far."
 SHIM_CAVEAT = "Tested under emulation only, not on a real device."
 
 
@@ -33,7 +34,7 @@ class Triage:
     shim: str | None = None
     cpu_verdict: Verdict | None = None
     releases: tuple[Release, ...] = ()
-    # Which script the releases ran: "original" or "smallest".
+    # Which script the releases ran: "original", or "reduced" if that is too large to run on each.
     releases_of: str | None = None
     came_in: str | None = None
     fixed_in: str | None = None

@@ -6,6 +6,7 @@ far more than anything done here, so each pass tries its boldest step first.
 
 import asyncio
 import collections
+import itertools
 from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
 from typing import TypeAlias
 
@@ -17,12 +18,12 @@ from playground.triage.sketch import Sketch, results_of
 from playground.triage.sources import Listed, number_complexity
 from playground.triage.trials import Outcome
 
-# Gives the outcome of a sketch that has the fault, and None for any other.
-Oracle: TypeAlias = Callable[[Sketch], Awaitable[Outcome | None]]
+# Runs a sketch. Gives whether it has the fault, and its outcome.
+Oracle: TypeAlias = Callable[[Sketch], Awaitable[tuple[bool, Outcome]]]
 
 # Odd ones, since faults gather where a size does not fill a texel.
 _SMALL_SIZES = (1, 2, 3, 5, 9, 33, 257)
-_MOST_MISFITS = 8
+_MOST_MISFITS, _MOST_OTHER_FAULTS = 8, 4
 
 
 def simplicity(sketch: Sketch) -> tuple[float, ...]:
@@ -63,16 +64,20 @@ class Shrinker:
             await self._take(lambda sketch: reversed(list(changes.lower_ranks(sketch))))
             if before is self.best:
                 await self._take(lambda sketch: changes.plain_values(sketch, constant=True))
+                await self._take(changes.later_values)
                 await self._take(changes.simpler_elements)
 
-    async def _try(self, candidate: Sketch | None) -> bool:
+    async def _try(self, candidate: Sketch | None) -> bool | None:
+        """True if it has the fault, and is the best from now on; False if it passes; else None."""
         # Many candidates need no run, and Stop must be heard among those too.
         await asyncio.sleep(0)
         if candidate is None or simplicity(candidate) >= simplicity(self.best):
-            return False
-        if outcome := await self._oracle(candidate):
+            return None
+        has_fault, outcome = await self._oracle(candidate)
+        if has_fault:
             self.best, self.outcome = candidate, outcome
-        return outcome is not None
+            return True
+        return None if outcome.verdict.failed else False
 
     async def _take(self, propose: Callable[[Sketch], Iterable[changes.Change]]) -> None:
         """Until none of the changes helps. One that was refused is not asked for again."""
@@ -142,37 +147,71 @@ class Shrinker:
         value, passing = group[0].value, 0
         if not group[0].is_size and value and await self._try_value(wanted, 0):
             return
-        if group in self._searched and not await self._try_value(wanted, value - 1):
+        if group in self._searched and not await self._step_down(wanted):
             return
         for guess in (size for size in _SMALL_SIZES if size < value):
             if await self._try_value(wanted, guess):
                 break
             passing = guess
+        if passing == _SMALL_SIZES[-1]:
+            passing = await self._try_landmarks(wanted, passing)
         await self._bisect(wanted, passing)
         self._searched.add(self._current(wanted))
 
+    async def _try_landmarks(self, wanted: Sequence[Knob], passing: int) -> int:
+        """Limits lie at powers of two. Returns the largest value that is known to pass."""
+        while value := self._value(wanted):
+            marks = [2**n + value % 2 for n in range(passing.bit_length(), value.bit_length())]
+            if not (marks := [mark for mark in marks if mark < value]):
+                break
+            middle = marks[len(marks) // 2]
+            if not await self._try_near(wanted, middle, passing):
+                passing = middle
+        if value - passing > 4:
+            if await self._try_value(wanted, value - 2) is False:
+                return value - 2
+            await self._try_value(wanted, passing + 2)
+        return passing
+
     async def _bisect(self, wanted: Sequence[Knob], passing: int) -> None:
         """Keeps the value odd or even until the last step, as the fault may depend on that."""
-        while (group := self._current(wanted)) and (value := group[0].value) - passing > 2:
+        while (value := self._value(wanted)) - passing > 2:
             middle = value - 2 * max((value - passing) // 4, 1)
-            nearby = range(middle, max(passing, middle - 2 * _MOST_MISFITS), -2)
-            middle = next((n for n in nearby if turn(self.best, dict.fromkeys(group, n))), middle)
-            if not await self._try_value(wanted, middle):
+            if not await self._try_near(wanted, middle, passing):
                 passing = middle
-        if group and group[0].value > 1:
-            await self._try_value(wanted, group[0].value - 1)
+        await self._step_down(wanted)
 
-    async def _try_value(self, wanted: Sequence[Knob], value: int) -> bool:
+    async def _step_down(self, wanted: Sequence[Knob]) -> bool:
+        value = self._value(wanted)
+        for lower in range(value - 1, max(value - 3, 0), -1):
+            if (has_fault := await self._try_value(wanted, lower)) is not None:
+                return has_fault
+        return False
+
+    async def _try_near(self, wanted: Sequence[Knob], value: int, floor: int) -> bool:
+        """A value that is invalid, or has another fault, says nothing: ask its neighbours."""
+        group = self._current(wanted)
+        nearby = range(value, max(floor, value - 2 * _MOST_MISFITS), -2)
+        valid = (n for n in nearby if turn(self.best, dict.fromkeys(group, n)))
+        for neighbour in itertools.islice(valid, _MOST_OTHER_FAULTS):
+            if (has_fault := await self._try_value(wanted, neighbour)) is not None:
+                return has_fault
+        return False
+
+    async def _try_value(self, wanted: Sequence[Knob], value: int) -> bool | None:
         group = self._current(wanted)
         if not group or (group[0].is_size and value < 1):
-            return False
+            return None
         values = dict.fromkeys(group, value)
-        if await self._try(turn(self.best, values)):
-            return True
+        has_fault = await self._try(turn(self.best, values))
         # The element that matters may lie at the other end.
         sources = (self.best.sources[knob.key] for knob in group if knob.is_size)
-        is_cropped = any(isinstance(source.pattern, Listed) for source in sources)
-        return is_cropped and await self._try(turn(self.best, values, from_end=True))
+        if has_fault is False and any(isinstance(source.pattern, Listed) for source in sources):
+            return await self._try(turn(self.best, values, from_end=True))
+        return has_fault
+
+    def _value(self, wanted: Sequence[Knob]) -> int:
+        return next((knob.value for knob in self._current(wanted)), 0)
 
     def _current(self, wanted: Sequence[Knob]) -> tuple[Knob, ...]:
         """The same knobs with the values that they have now; none if they no longer agree."""

@@ -76,8 +76,13 @@ class Source:
         return (self.tensor,)
 
     def resized(self, shape: Shape, *, from_end: bool = False) -> "Source":
-        """Listed values keep their coordinates: they are cropped, or repeated."""
+        """Listed values keep their coordinates: they are cropped, or repeated.
+
+        So do a ramp's, if it is cropped from the end; otherwise it counts anew.
+        """
         pattern = self.pattern
+        if from_end and isinstance(pattern, Ramp):
+            pattern = Listed(self._counted(pattern))
         if isinstance(pattern, Listed):
             values = pattern.values
             if values.size and values.ndim == len(shape):
@@ -87,6 +92,10 @@ class Source:
                         values = values.take(kept, axis, mode="wrap")
             pattern = Listed(np.resize(values, shape))
         return Source(replace(self.tensor, shape=shape), pattern)
+
+    def _counted(self, ramp: Ramp) -> Array:
+        values = np.arange(ramp.start, ramp.start + self.tensor.size)
+        return values.astype(self.tensor.dtype).reshape(self.tensor.shape)
 
     def listed(self) -> "Source":
         """The same values written out, which plain tf.js would not draw by itself."""

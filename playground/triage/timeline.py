@@ -17,13 +17,15 @@ class Release:
 
 
 def came_in(timeline: Sequence[Release], version: str) -> str | None:
-    """The start of the unbroken run of failing releases up to this one, if one before it passes."""
+    """The start of the unbroken run of failing releases up to this one.
+
+    None if that goes back to the oldest one tried. A fault may come in with its op or flag.
+    """
     first = version
-    for release in reversed(timeline):
-        if versions.order(release.version) >= versions.order(version):
-            continue
+    earlier = [r for r in timeline if versions.order(r.version) < versions.order(version)]
+    for release in reversed(earlier):
         if not release.verdict.failed:
             return first
         if release.verdict is not Verdict.INVALID:
             first = release.version
-    return None
+    return first if earlier and first != earlier[0].version else None

@@ -12,6 +12,7 @@ from playground.ui.components import Html
 from playground.ui.markup import html, join
 from playground.ui.session import Session
 from playground.ui.tools.tool import Tool
+from playground.ui.tools.triage.memory import investigate, recall
 
 # By file name.
 _EXPORTS = {
@@ -75,7 +76,7 @@ class Export(Tool):
 
     async def _content(self, name: str) -> str:
         from playground.exports import issue, regression, replay, standalone
-        from playground.triage import triage
+        from playground.triage import DEFAULT_SECONDS
 
         session = self.session
         repro, host, inputs = session.repro, session.host, session.inputs
@@ -85,9 +86,7 @@ class Export(Tool):
             return await replay.replay_html(repro, host, inputs)
         if name == "tfjs.html":
             return await standalone.standalone_html(repro, host, inputs)
-        found = await triage(
-            repro, host, inputs=inputs, on_progress=lambda t: session.progress(f"{t.status}…")
-        )
+        found = recall(session) or await investigate(session, DEFAULT_SECONDS, lambda: None)
         if found.report.verdict is Verdict.INVALID:
             raise InvalidInputError(found.report.message)
         return issue.issue_markdown(found, self._address)

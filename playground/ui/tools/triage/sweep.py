@@ -1,7 +1,6 @@
 """A map of verdicts over one or two of the script's sizes or arguments."""
 
 import math
-from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import panel as pn
@@ -12,6 +11,7 @@ from playground.ui.components import Html, column, widget
 from playground.ui.markup import badge, hint, html, join
 from playground.ui.session import Session
 from playground.ui.tools.tool import Tool
+from playground.ui.tools.triage.memory import subject
 from playground.ui.tools.triage.tool import controls, start_or_stop
 from playground.ui.tools.triage.verdict_map import VerdictMap
 
@@ -45,7 +45,7 @@ class SweepTool(Tool):
     def refresh(self) -> None:
         from playground.triage.sweep import Sweep
 
-        repro, graph = replace(self.session.repro, selected_step=None), self.session.graph
+        repro, graph = subject(self.session), self.session.graph
         if repro != self._subject or (self._sweep is None and graph):
             self._subject, self._sweep = repro, Sweep(repro, graph) if graph else None
             labels = list(self._sweep.knobs)[-_MOST_LISTED_KNOBS:] if self._sweep else []

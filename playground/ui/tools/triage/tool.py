@@ -12,10 +12,12 @@ from playground.ui.components import Html, column, row, widget
 from playground.ui.markup import button, hint
 from playground.ui.session import Session
 from playground.ui.tools.tool import Tool
+from playground.ui.tools.triage.memory import investigate, recall, subject
 
 if TYPE_CHECKING:
     from playground.triage import Triage
 
+_RUNNING = "Running the repro…"
 _BUDGETS = {"30 seconds": 30, "2 minutes": 120, "10 minutes": 600}
 
 
@@ -24,8 +26,8 @@ class TriageTool(Tool):
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self._found: Triage | None = None
-        self._subject: tuple[Repro, object] | None = None
+        # So that a triage which was stopped before its first finding does not start again.
+        self._last_started: Repro | None = None
         self._is_working = False
         self._budget = widget(
             pn.widgets.Select, lambda _: None, label="Time budget", options=_BUDGETS, value=120
@@ -47,70 +49,51 @@ class TriageTool(Tool):
 
     def refresh(self) -> None:
         session = self.session
-        if self._subject != self._current():
-            self._found = None
-            if session.verdict and session.verdict.failed and not session.busy:
-                self._start()
+        is_new = self._last_started != subject(session) and not recall(session)
+        if is_new and session.verdict and session.verdict.failed and not session.busy:
+            self._start()
         self._show()
 
-    def _current(self) -> tuple[Repro, object]:
-        return replace(self.session.repro, selected_step=None), id(self.session.inputs)
-
     def _start(self) -> None:
-        from playground.triage import triage
-
-        session = self.session
-        self._subject, self._found = self._current(), None
-
         async def work() -> None:
             self._is_working = True
-            self._show()
+            self._results.show(hint(_RUNNING))
+            self._show_control()
             try:
-                self._found = await triage(
-                    session.repro,
-                    session.host,
-                    inputs=session.inputs,
-                    seconds=self._budget.value,
-                    on_progress=self._on_progress,
-                )
-            except BaseException:
-                status = "Stopped; this is the best so far."
-                self._found = self._found and replace(self._found, status=status)
-                raise
+                await investigate(self.session, self._budget.value, self._show)
             finally:
                 self._is_working = False
                 self._show()
 
-        session.work(work)
+        self._last_started = subject(self.session)
+        self.session.work(work)
 
-    def _on_progress(self, found: "Triage") -> None:
-        self._found = found
-        self.session.progress(f"{found.status}…")
-        self._show()
+    def _show_control(self) -> None:
+        self._control.show(start_or_stop("Start triage", self._is_working))
 
     def _show(self) -> None:
         from playground.ui.tools.triage.findings import findings
 
-        self._control.show(start_or_stop("Start triage", self._is_working))
+        self._show_control()
         verdict = self.session.verdict
-        if self._found and self._subject == self._current():
-            self._results.show(findings(self._found, self._is_working))
+        if found := recall(self.session):
+            self._results.show(findings(found, self._is_working))
         elif self._is_working:
-            self._results.show(hint("Running the repro…"))
+            self._results.show(hint(_RUNNING))
         elif verdict and not verdict.failed:
             self._results.show(hint("There is nothing to triage: the repro passes."))
         else:
             self._results.show(hint("Triage shrinks a failing repro, and finds what avoids it."))
 
     def _open(self, variant: Callable[["Triage"], Repro]) -> None:
-        if self._found:
-            repro = variant(self._found)
-            inputs = self.session.inputs if repro.source == self._found.repro.source else None
+        if found := recall(self.session):
+            repro = variant(found)
+            inputs = self.session.inputs if repro.source == found.repro.source else None
             self.session.open(repro, inputs, run_now=True)
 
     def _save_shim(self) -> None:
-        if self._found and self._found.shim:
-            self.session.download("int-literal-shim.js", self._found.shim)
+        if (found := recall(self.session)) and found.shim:
+            self.session.download("int-literal-shim.js", found.shim)
 
 
 def controls(*views: object) -> object:
@@ -130,5 +113,4 @@ def _worked_around(found: "Triage", number: int) -> Repro:
 
 
 def _on_release(found: "Triage", version: str) -> Repro:
-    script = found.smallest if found.releases_of == "smallest" else None
-    return with_engine(found.repro_of(script or found.repro.source), f"tfjs@{version}")
+    return with_engine(found.repro, f"tfjs@{version}")

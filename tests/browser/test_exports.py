@@ -1,0 +1,81 @@
+"""The plain tf.js page, opened from a file as its reader would."""
+
+from pathlib import Path
+
+import pytest
+
+from playground.errors import InvalidInputError
+from playground.exports.standalone import standalone_html
+from playground.repro import Repro
+from playground.resources import STATIC
+from playground.ui.gallery import examples
+
+CASES = Path(__file__).parents[1] / "cases"
+HUNTED = [example for example in examples() if example.group.startswith("Found by a hunt")]
+COLLIDING = {"WEBGL_USE_SHAPES_UNIFORMS": True, "WEBGL_PACK": False}
+
+
+def case(name, *settings):
+    return Repro((CASES / f"{name}.js").read_text(), *settings)
+
+
+@pytest.fixture
+def opened(host, tmp_path):
+    """The verdict and the details that a repro's page shows."""
+
+    async def visit(file, query, before):
+        page, requests = await host.browser.new_page(), []
+        page.on("request", lambda request: requests.append(request.url))
+        try:
+            await page.add_init_script(before)
+            await page.goto(file.as_uri() + query)
+            await page.wait_for_selector("html[data-state=done]", timeout=120_000)
+            assert requests == [file.as_uri() + query]
+            return await page.get_attribute("html", "data-verdict"), await page.inner_text("body")
+        finally:
+            await page.close()
+
+    def export_and_visit(repro, query="", before=";"):
+        file = tmp_path / "page.html"
+        file.write_text(host.run(standalone_html(repro, host, {})), encoding="utf-8")
+        return host.run(visit(file, query, before))
+
+    return export_and_visit
+
+
+@pytest.mark.parametrize(
+    ("repro", "expected", "evidence"),
+    [
+        (case("core-depthwise-dilation4-small", "tfjs@3.7.0"), "compile-error", "undeclared"),
+        (case("core-key-keptdims-2d", "tfjs@3.8.0", "native", COLLIDING), "mismatch", "expected 5"),
+        (Repro("tf.randomUniform([9]).exp(); // </script><!--"), "match", "tf.js 4.22.0"),
+    ],
+    ids=["compile-error", "mismatch", "match"],
+)
+def test_the_plain_page_shows_the_same_verdict(opened, repro, expected, evidence):
+    verdict, text = opened(repro)
+    assert verdict == expected
+    assert evidence in text
+
+
+def test_the_plain_page_emulates_a_device_and_the_shim_cures_it_there(opened):
+    repro = case("core-split-65536", "tfjs@0.13.5", "galaxy-s5")
+    verdict, text = opened(repro)
+    assert verdict == "compile-error"
+    assert "65536" in text
+    assert "are emulated" in text
+    assert opened(repro, before=(STATIC / "int-literal-shim.js").read_text())[0] == "match"
+
+
+def test_a_shader_has_no_plain_page(host):
+    with pytest.raises(InvalidInputError, match="needs a script"):
+        host.run(standalone_html(Repro("void main() { gl_FragColor = vec4(1.0); }"), host, {}))
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("example", HUNTED, ids=lambda example: example.title)
+def test_tfjs_alone_confirms_a_fault_that_a_hunt_found(host, opened, example):
+    """Its own cpu backend gives what we expect, so the fault does not rest on our reference."""
+    assert opened(example.repro)[0] == example.verdict
+    on_cpu = Repro(example.repro.source, example.repro.engine, options={"backend": "cpu"})
+    assert opened(on_cpu)[0] == "match"

@@ -1,0 +1,79 @@
+"""An engine that gives the CPU reference, but for a fault that a test plants in it."""
+
+import asyncio
+from dataclasses import dataclass
+
+from playground.analysis.judge import reference_of
+from playground.engines.observation import Failure, Observation
+from playground.graph import Call
+from playground.host import Reply
+from playground.ops import lower
+from playground.report import Verdict
+from playground.repro import Repro
+
+RELEASES = ["1.0.0", "2.0.0", "3.0.0", "4.0.0", "5.0.0", "6.0.0"]
+WRONG = "wrong"
+NO_DRAW = "no draw"
+HANG = "hang"
+REFUSED = Failure(Verdict.COMPILE_ERROR, "has a shader that does not compile")
+
+
+@dataclass
+class Step:
+    """What a fault may depend on."""
+
+    call: Call
+    inputs: list
+    earlier: tuple
+    repro: Repro
+
+    @property
+    def op(self):
+        return self.call.op
+
+    @property
+    def shape(self):
+        return self.inputs[0].shape
+
+    @property
+    def major(self):
+        return int(self.repro.engine.removeprefix("tfjs@")[0])
+
+
+class FaultyEngine:
+    renderer = "a stand-in"
+
+    def __init__(self, repro, fault):
+        """`fault` maps a Step to WRONG, NO_DRAW, HANG, a Failure, or something false."""
+        self._repro, self._fault = repro, fault
+
+    async def observe(self, graph):
+        known = {}
+        for index, call in enumerate(graph.steps):
+            if any(tensor.id not in known for tensor in call.inputs):
+                yield Observation(None)
+                continue
+            inputs = [known[tensor.id] for tensor in call.inputs]
+            fate = self._fault(Step(call, inputs, graph.steps[:index], self._repro))
+            if fate == HANG:
+                await asyncio.Event().wait()
+            if isinstance(fate, Failure):
+                yield Observation(None, fate)
+                continue
+            values = reference_of(call, lower(call), known)
+            if fate == WRONG:
+                values = [(2 * abs(each) + 1).astype(each.dtype) for each in values]
+            known |= {tensor.id: each for tensor, each in zip(call.results, values, strict=True)}
+            yield Observation(tuple(values), draws=int(bool(inputs) and fate != NO_DRAW))
+
+
+class ReleaseList:
+    async def call(self, method, payload, buffers=()):
+        assert method == "tfjs.releases"
+        return Reply(RELEASES)
+
+
+def plant(monkeypatch, fault):
+    """Every run from here on has the fault. Returns a host for them."""
+    monkeypatch.setattr("playground.run.engine_for", lambda repro, *_: FaultyEngine(repro, fault))
+    return ReleaseList()
