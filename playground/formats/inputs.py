@@ -17,6 +17,8 @@ _MARKS = (
     (codecs.BOM_UTF16_BE, "utf-16"),
 )
 _SMALLEST_TFJS_BUILD = 100_000
+_COMMENT = re.compile(r"^[ \t]*(//|#[ \t]).*|\A\s*/\*(?s:.*?)\*/", re.MULTILINE)
+_MARKDOWN_LINK = re.compile(r"\[[^]\n]*\]\((\S+)\)\.?")
 _JSON_OBJECT = re.compile(r'\s*\{\s*"')
 _REPRO_KEY = re.compile(r'"source"\s*:|"format"\s*:\s*"webgl-')
 
@@ -55,9 +57,11 @@ def read_inputs(text: str) -> dict[str, Array]:
 
 
 def unfenced(text: str) -> str:
-    bare = text.strip()
-    is_fenced = bare.startswith("```") and bare.endswith("```")
-    return bare.partition("\n")[2].rstrip("`") if is_fenced else bare
+    """Data without what people put around it: comments, a code fence or a Markdown link."""
+    bare = _COMMENT.sub("", text).strip()
+    if bare.startswith("```") and bare.endswith("```"):
+        return bare.partition("\n")[2].rstrip("`")
+    return link[1] if (link := _MARKDOWN_LINK.fullmatch(bare)) else bare
 
 
 def _is_saved(text: str) -> bool:

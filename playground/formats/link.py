@@ -15,7 +15,7 @@ from playground.limits import MAX_LINK_BYTES
 from playground.repro import NEEDS_FILE, Repro
 
 # A link alone in a text, perhaps wrapped by a mail program.
-_WHOLE_TEXT = re.compile(r"\s*\S*(#|%23)v\d+\.\S*(\s*\n\s*[\w-]+)*\s*")
+_WHOLE_TEXT = re.compile(r"\s*+(?=\S*?(#|%23)v\d+\.)\S++([^\S\n]*+\n\s*+[\w-]++)*+\s*")
 _FRAGMENT = re.compile(r"v(\d{1,9})\.(.*)", re.ASCII)
 _LIMIT = f"{MAX_LINK_BYTES // 2**20} MB"
 

@@ -2,6 +2,7 @@
 
 import io
 import math
+from tokenize import TokenError
 
 import numpy as np
 
@@ -27,10 +28,16 @@ def is_npy(data: bytes) -> bool:
 
 def read_npy(name: str, data: bytes) -> Array:
     """A user's file, as float32, int32 or bool."""
+    stream = io.BytesIO(data)
     try:
-        array: Array = np.load(io.BytesIO(data), allow_pickle=False)
-    except (ValueError, EOFError, MemoryError) as error:
+        array: Array = np.lib.format.read_array(stream, allow_pickle=False)
+    except (ValueError, EOFError, MemoryError, SyntaxError, TokenError) as error:
         raise InvalidInputError(f"{name} is not a whole .npy file of numbers: {error}") from None
+    if stream.read(1):
+        raise InvalidInputError(
+            f"{name} is longer than its .npy header says: it holds more than one array, "
+            "or was copied as text."
+        )
     check_size(name, array.shape)
     if array.dtype.kind not in "biuf":
         raise InvalidInputError(f"{name} holds {array.dtype}; a tensor is float, integer or bool.")

@@ -119,14 +119,20 @@ def _edit(fields: Any) -> ShaderEdit:
 
 def _setting(key: str, value: Any) -> Setting:
     if isinstance(value, int | str) or (isinstance(value, float) and math.isfinite(value)):
-        return value
+        return _whole(value)
     raise _malformed(f"option {key[:60]}")
 
 
+def _whole(value: T) -> T | int:
+    """Some tools write 1 as 1.0."""
+    return int(value) if isinstance(value, float) and value.is_integer() else value
+
+
 def _index(value: Any, name: str) -> int:
+    value = _whole(value)
     if isinstance(value, bool) or not isinstance(value, int) or value < 0:
         raise _malformed(name)
-    return value
+    return int(value)
 
 
 def _checked(value: Any, kind: type[T], name: str) -> T:

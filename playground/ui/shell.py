@@ -93,14 +93,14 @@ class Shell:
                 # It was pasted over the script, which comes back.
                 self._session.emulate(from_json(source))
                 return
-            pasted = read_repro(source)
+            pasted, inputs = read_repro(source), read_inputs(source)
         except InvalidInputError as error:
             self._session.refuse(error, source)
             return
         if pasted == Repro(source):
             self._session.update(replace(self._session.repro, source=source))
         else:
-            self._session.open(pasted)
+            self._session.open(pasted, inputs)
 
     def _files(self, payload: Mapping[str, Any], buffers: Buffers) -> None:
         files = dict(zip(payload["names"], map(bytes, buffers), strict=True))

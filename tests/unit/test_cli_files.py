@@ -5,6 +5,7 @@ from PIL import Image
 from playground.cli import main
 from playground.cli.files import FileNames, read_tensor, write_inside
 from playground.errors import InvalidInputError
+from playground.formats.npy import dump_array
 
 
 @pytest.mark.parametrize(
@@ -21,6 +22,14 @@ def test_values_that_no_tensor_holds_are_refused(tmp_path, values):
     np.save(tmp_path / "x.npy", np.array(values))
     with pytest.raises(InvalidInputError, match=r"x\.npy"):
         read_tensor(str(tmp_path / "x.npy"))
+
+
+@pytest.mark.parametrize(
+    ("old", "new"), [(b"\n", b"\r\n"), (b"(2,)", b"(2,("), (b"(2,)", b"(3,)"), (b"(2,)", b"(1,)")]
+)
+def test_a_damaged_npy_is_refused(old, new):
+    with pytest.raises(InvalidInputError, match=r"x\.npy"):
+        read_tensor("x.npy", dump_array(np.zeros(2, np.float32)).replace(old, new))
 
 
 @pytest.mark.parametrize(

@@ -54,6 +54,26 @@ def test_version_1_files_and_drafts_open():
     assert read_draft(V1["draft"]) == Draft(repro, finished=False)
 
 
+@pytest.mark.parametrize(
+    "around",
+    [
+        "// from a phone\n{}",
+        "# repro\n```\n{}\n```",
+        "/* one\ntwo */ {}\n// end",
+        "```\n// a\n{}\n```",
+    ],
+)
+def test_comments_around_a_saved_repro_or_a_link(around):
+    assert read_repro(around.format(json.dumps(V1["saved"]))) == spelt_out(V1["draft"]["repro"])
+    assert read_repro(around.format(LINK)) == decode_link(LINK)
+
+
+def test_whole_numbers_may_have_a_point():
+    fields = {"version": 1.0, "source": "", "selected_step": 2.0, "options": {"webgl": 1.0}}
+    expected = Repro("", selected_step=2, options={"webgl": 1})
+    assert repr(read_repro(json.dumps(fields))) == repr(expected)
+
+
 @given(REPROS)
 def test_links_and_files_keep_every_field(repro):
     assert read_repro(encode_link(repro)) == repro
@@ -66,7 +86,7 @@ def test_links_and_files_keep_every_field(repro):
         f"https://example.org/a/b/?q=1{LINK}\r\n",
         f"```\n{LINK}\n```\n",
         f"<https://example.org/{LINK}>.",
-        f"[repro](https://example.org/{LINK})",
+        f"[my repro](https://example.org/{LINK})",
         f"https://example.org/%23{LINK[1:]}",
         f"{LINK[:70]}\n{LINK[70:140]}\r\n  {LINK[140:]}",
     ],
