@@ -30,26 +30,29 @@ _NOT_KEPT_OFFLINE = ("licenses/", "tfjs/releases/")
 
 
 def build_site(extra_releases: Iterable[str] = ()) -> Site:
+    return with_page(build_parts(extra_releases))
+
+
+def build_parts(extra_releases: Iterable[str] = ()) -> Site:
     node_modules, wheels = packages.node_modules(), packages.wheels()
     runtime = python.runtime(node_modules, wheels)
-    runtime_folder = f"{RUNTIME_PREFIX}{runtime.name}/"
     site = {
         name: path
         for name, path in files_under(STATIC).items()
         if not name.endswith(".d.ts") and not (name.startswith("page/") and name.endswith(".js"))
     }
     site |= files_under(wheels / "web")
-    site |= files_under(runtime, runtime_folder)
+    site |= files_under(runtime, f"{RUNTIME_PREFIX}{runtime.name}/")
     site |= files_under(_bundle_scripts(node_modules), "page/")
     site |= _npm_licences(node_modules)
     site |= releases.site_files(extra_releases)
     site["app.bin"] = python.application(runtime)
-    site["index.html"] = _index_page(site, runtime_folder)
-    return with_service_worker(site)
+    return site
 
 
-def with_service_worker(site: Site) -> Site:
-    """It stands at the root, since it answers only for its own folder."""
+def with_page(parts: Site) -> Site:
+    """Adds the two files that name all the others."""
+    site = {**parts, "index.html": _index_page(parts)}
     addresses = {
         name: _address(site, name)
         for name in site
@@ -57,6 +60,7 @@ def with_service_worker(site: Site) -> Site:
     }
     code = site[f"page/{_SERVICE_WORKER}"].read_text(encoding="utf-8")
     text = f"self.ADDRESSES = {json.dumps(addresses)};\n{code}"
+    # It stands at the root, since it answers only for its own folder.
     return {**site, _SERVICE_WORKER: _generated(_SERVICE_WORKER, text)}
 
 
@@ -88,7 +92,9 @@ def _address(site: Site, name: str) -> str:
     return name if name.startswith(RUNTIME_PREFIX) else f"{name}?v={digest([site[name]])}"
 
 
-def _index_page(site: Site, runtime: str) -> Path:
+def _index_page(site: Site) -> Path:
+    runtime = next(name for name in site if name.endswith("/core.bin")).removesuffix("core.bin")
+
     def address(name: str) -> str:
         return _address(site, name)
 

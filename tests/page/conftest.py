@@ -5,15 +5,20 @@ from playwright.sync_api import expect, sync_playwright
 
 from playground.chromium import launch_options
 from playground.repro import Repro
-from playground.site.build import build_site
+from playground.site.build import build_parts, with_page
 from playground.site.server import serving
 from tests.page.visitor import PATIENCE_MS, Visitor
 
 
 @pytest.fixture(scope="package")
-def address():
+def parts():
+    return build_parts()
+
+
+@pytest.fixture(scope="package")
+def address(parts):
     """Under a sub-path, as on a file host."""
-    site = {f"some/path/{name}": file for name, file in build_site().items()}
+    site = {f"some/path/{name}": file for name, file in with_page(parts).items()}
     with serving(site) as root:
         yield f"{root}some/path/"
 
