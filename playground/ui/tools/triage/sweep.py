@@ -8,12 +8,12 @@ import panel as pn
 from playground.errors import InvalidInputError
 from playground.repro import Repro
 from playground.ui.components import Html, column, widget
-from playground.ui.markup import badge, hint, html, join
+from playground.ui.markup import hint, html
 from playground.ui.session import Session
 from playground.ui.tools.tool import Tool
 from playground.ui.tools.triage.memory import subject
 from playground.ui.tools.triage.tool import controls, start_or_stop
-from playground.ui.tools.triage.verdict_map import VerdictMap
+from playground.ui.tools.triage.verdict_map import VerdictMap, legend
 
 if TYPE_CHECKING:
     from playground.triage.sweep import Cell, Sweep
@@ -99,13 +99,9 @@ class SweepTool(Tool):
     def _show(self) -> None:
         self._control.show(start_or_stop("Start the sweep", self._is_working))
         verdicts = [cell.verdict for cell in self._cells]
-        legend = (
-            html("<span>{} {}</span>", badge(verdict), verdicts.count(verdict))
-            for verdict in dict.fromkeys(verdicts)
-        )
         template = '<div class="padded row" role="status">{}<span class="muted">{}</span></div>'
         advice = "Click a cell to open it." if verdicts else "Sizes that must agree follow along."
-        self._note.show(html(template, join(legend), advice))
+        self._note.show(html(template, legend(verdicts), advice))
 
     def _open(self, values: tuple[int, ...]) -> None:
         if self._mapped:

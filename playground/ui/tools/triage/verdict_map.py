@@ -1,5 +1,6 @@
 """A Bokeh grid of verdicts."""
 
+from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
@@ -7,9 +8,10 @@ import panel as pn
 from bokeh.events import Tap
 from bokeh.models import ColumnDataSource, FixedTicker, HoverTool, Range1d
 from bokeh.plotting import figure
+from markupsafe import Markup
 
 from playground.report import Verdict
-from playground.ui.markup import sign
+from playground.ui.markup import html, join, sign
 
 # These read on the light theme and on the dark.
 _TEXT = "#7d8590"
@@ -71,6 +73,14 @@ class VerdictMap:
         places = list(zip(self._axes, (event.x, event.y), strict=False))
         if all(0 <= at < len(axis) for axis, at in places):
             self._on_tap(tuple(axis[int(at)] for axis, at in places))
+
+
+def legend(verdicts: Sequence[Verdict]) -> Markup:
+    template = '<span><span style="color: {}" aria-hidden="true">■</span> {} {}</span>'
+    return join(
+        html(template, _COLOURS[verdict], verdict, count)
+        for verdict, count in Counter(verdicts).items()
+    )
 
 
 def _label(axis: Any, label: str, values: Sequence[int]) -> None:

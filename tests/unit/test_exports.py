@@ -1,0 +1,76 @@
+"""The exports that need no browser."""
+
+import ast
+import asyncio
+import json
+import re
+
+import numpy as np
+import pytest
+
+from playground.engines.observation import Failure
+from playground.exports.issue import issue_markdown
+from playground.exports.regression import pytest_file
+from playground.formats.inputs import read_inputs, read_repro
+from playground.report import Verdict
+from playground.repro import Repro
+from playground.triage import triage
+from tests.unit.faulty import WRONG, plant
+
+HOSTILE = ["```", "````\n# PLANTED", "~~~\r<img src=PLANTED>", "`[PLANTED](x)`` @PLANTED", '"""\\']
+
+
+def outside_code(markdown):
+    """As CommonMark reads fences and spans."""
+    prose, fence = [], None
+    for line in re.split(r"\r\n?|\n", markdown):
+        if fence:
+            fence = None if re.fullmatch(rf" {{0,3}}{fence}`*\s*", line) else fence
+        elif opening := re.fullmatch(r"(`{3,})[^`]*", line):
+            fence = opening[1]
+        else:
+            prose.append(re.sub(r"(?<!`)(`+)(?!`).*?(?<!`)\1(?!`)", "", line))
+    assert fence is None
+    return "\n".join(prose)
+
+
+def report_on(monkeypatch, repro, fault):
+    return issue_markdown(asyncio.run(triage(repro, plant(monkeypatch, fault))))
+
+
+def test_a_bug_report_has_values_a_workaround_the_fix_and_a_link(monkeypatch):
+    def fault(step):
+        is_packed = step.repro.options.get("WEBGL_PACK", True)
+        return step.op == "neg" and step.major < 4 and is_packed and WRONG
+
+    report = report_on(monkeypatch, Repro("tf.neg(tf.tensor([2, 3]));", "tfjs@3.0.0"), fault)
+    for part in (
+        "- Engine: `tfjs@3.0.0`",
+        "```js\ntf.neg(tf.tensor([2, 3]));\n```",
+        "| [1] | 7 | -3 |",
+        "- `WEBGL_PACK=false`",
+        "4.0.0 is the first later release that matches",
+        "playground run '#v1.",
+    ):
+        assert part in report
+
+
+@pytest.mark.parametrize("text", HOSTILE)
+def test_no_text_breaks_out_of_a_bug_report(monkeypatch, text):
+    source = f"/*\n{text}\nPLANTED */ tf.neg(tf.ones([2]));"
+    repro = Repro(source, "tfjs@3.0.0", options={"FLAG": f"{text} PLANTED"})
+    failure = Failure(Verdict.ENGINE_ERROR, f"threw\n{text}\nPLANTED")
+    report = report_on(monkeypatch, repro, lambda step: step.op == "neg" and failure)
+    assert report.count("PLANTED") >= 2
+    assert "PLANTED" not in outside_code(report)
+    assert "### Link" in outside_code(report)
+
+
+@pytest.mark.parametrize("text", HOSTILE)
+def test_a_pytest_file_holds_the_repro_as_data(text):
+    repro = Repro(f"/* {text} */\nconst y = tf.neg(x);", "tfjs@4.22.0", options={"A": False})
+    module = ast.parse(pytest_file(repro, {"x": np.float32([1, np.nan])}))
+    _, _, assignment, _ = module.body
+    saved = json.dumps(ast.literal_eval(assignment.value))
+    assert read_repro(saved) == repro
+    np.testing.assert_array_equal(read_inputs(saved)["x"], [1, np.nan])
