@@ -18,8 +18,12 @@ VENV = ROOT / ".venv"
 PYTHON = VENV / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
 NODE_MODULES = ROOT / "node_modules"
 
-# A second GLSL compiler and a second GL driver, for the tests.
-GL_PACKAGES = ("glslang-tools", "libegl1", "libgl1-mesa-dri")
+# For the tests: a second GLSL compiler, a second GL driver, and a second browser with the display
+# that it needs for WebGL. Each group is installed alone, since a system may offer only one.
+TEST_PACKAGES = (
+    ("glslang-tools", "libegl1", "libgl1-mesa-dri"),
+    ("firefox-esr", "libgl1", "xauth", "xvfb"),
+)
 
 
 def succeeds(*command: str | Path) -> bool:
@@ -90,8 +94,9 @@ def install_chromium() -> None:
 def test(pytest_arguments: list[str]) -> int:
     install_once(NODE_MODULES, ROOT / "package-lock.json", install_node_packages)
     install_chromium()
-    if not apt_install(*GL_PACKAGES):
-        announce(f"Some tests need these packages, or their like: {' '.join(GL_PACKAGES)}")
+    for packages in TEST_PACKAGES:
+        if not apt_install(*packages):
+            announce(f"Some tests need these packages, or their like: {' '.join(packages)}")
     checks: dict[str, list[str | Path]] = {
         "ruff check": [PYTHON, "-m", "ruff", "check"],
         "ruff format": [PYTHON, "-m", "ruff", "format", "--check"],
