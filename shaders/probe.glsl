@@ -15,6 +15,16 @@ bool probe_reached() {
   return probe_wantedPass == 0 || probe_passes == probe_wantedPass;
 }
 
+highp vec4 probe_joined(highp vec4 texel) {
+  probe_lane = -1;
+  return texel;
+}
+
+highp ivec4 probe_joined(highp ivec4 texel) {
+  probe_lane = -1;
+  return texel;
+}
+
 // The shader goes here.
 precision highp float;
 precision highp int;

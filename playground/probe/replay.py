@@ -74,7 +74,8 @@ class StepReplay:
         found: list[Surface] = []
         for after, command in enumerate(self.plans[-1], 1):
             if isinstance(command, Draw):
-                found.append(Surface(after, textures[command.target], command))
+                targets = (command.target, *command.more_targets)
+                found += [Surface(after, textures[target], command) for target in targets]
             elif isinstance(command, ReadTexture):
                 # A reshape's result lies in the textures of its input.
                 if all(each.texture.texture != command.texture for each in found):

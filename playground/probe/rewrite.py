@@ -19,7 +19,8 @@ _MAIN = re.compile(r"(?<=\bvoid\s)\s*main(?=\s*\()")
 _OUTPUT = re.compile(r"(layout\s*\([^)]*\)\s*)?\bout(?=\s[\w\s]+;)")
 _PROLOGUE = re.compile(r".*#\s*(?:version|extension)[^\n]*\n", re.DOTALL)
 # Where our engine computes a texel's four elements one after another.
-_LANE_BY_LANE = re.compile(r"texel\[lane\] = \w+\(index \+ lane\)")
+_ELEMENT = r"\s*((?:\w+At|formula)\w*\([^()]*\))\s*"
+_LANE_BY_LANE = re.compile(rf"\b(i?vec4)\({','.join([_ELEMENT] * 4)}\)")
 _DEFINED = re.compile(r"^(?:const )?\w+ (\w+)", re.MULTILINE)
 
 
@@ -46,14 +47,20 @@ def probe_shader(source: str, line: int, variable: str) -> ProbeShader:
 
     text = _capturing(source, statement, variable, kind, vector + "({}" + ", 0" * (4 - components))
     text = _substitute(_OUTPUT, "", _substitute(_MAIN, " probe_main", text))
-    text, lane_loops = _LANE_BY_LANE.subn(r"(probe_lane = lane, \g<0>, probe_lane = -1)", text)
+    text, joins = _LANE_BY_LANE.subn(_naming_lanes, text)
     before, after = (
         Template(part).substitute(vector=vector, encode=_encoder(es300, gives_ints))
         for part in (SHADERS / "probe.glsl").read_text().split("// The shader goes here.\n")
     )
     prologue = match[0] if (match := _PROLOGUE.match(text)) else ""
     whole = f"{prologue}{before}{text.removeprefix(prologue)}\n{after}"
-    return ProbeShader(whole, components, gives_ints, lane_loops > 0)
+    return ProbeShader(whole, components, gives_ints, joins > 0)
+
+
+def _naming_lanes(match: re.Match[str]) -> str:
+    kind, *elements = match.groups()
+    lanes = (f"(probe_lane = {lane}, {element})" for lane, element in enumerate(elements))
+    return f"probe_joined({kind}({', '.join(lanes)}))"
 
 
 def _capturing(source: str, statement: Statement, variable: str, kind: str, widen: str) -> str:

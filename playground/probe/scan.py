@@ -11,6 +11,7 @@ RETURN_VALUE = "return value"
 _NOT_CODE = re.compile(r"//[^\n]*|/\*.*?\*/|^[ \t]*#(?:\\\n|[^\n])*", re.DOTALL | re.MULTILINE)
 _TOKEN = re.compile(r"\w+|[^\s\w]")
 _TYPE = re.compile(r"float|u?int|bool|[iub]?vec[234]")
+_MATRIX = re.compile(r"mat([234])(?:x([234]))?")
 _JUMPS = {"return", "break", "continue", "discard"}
 _DEPTH = {"(": 1, "[": 1, ")": -1, "]": -1}
 
@@ -83,7 +84,9 @@ def _statement(
     body = _after_header(words) if words[0] in ("for", "while") and words[-1] == ";" else 0
     visible = {name: kind for scope in scopes for name, kind in scope.items()}
     mentioned = [word for word in (*words[body:], *words[:body]) if word in visible]
-    variables = {name: visible[name] for name in (*mentioned, *reversed(visible)) if visible[name]}
+    variables: dict[str, str] = {}
+    for name in (*mentioned, *reversed(visible)):
+        variables |= _readable(name, visible[name])
     if words[body] == "return" and _TYPE.fullmatch(returns):
         variables = {RETURN_VALUE: returns, **variables}
     start, end = piece[0].start(), piece[-1].end()
@@ -91,6 +94,14 @@ def _statement(
     if words[-1] == "{":
         return Statement(end, end, lines, False, variables)
     return Statement(piece[body].start(), end, lines, not _JUMPS.isdisjoint(words), variables)
+
+
+def _readable(name: str, kind: str) -> dict[str, str]:
+    """A matrix is read by its columns."""
+    if matrix := _MATRIX.fullmatch(kind):
+        columns, rows = int(matrix[1]), matrix[2] or matrix[1]
+        return {f"{name}[{column}]": f"vec{rows}" for column in range(columns)}
+    return {name: kind} if kind else {}
 
 
 def _after_header(words: list[str]) -> int:
@@ -112,7 +123,8 @@ def _declarations(words: list[str]) -> dict[str, str]:
     kind, depth, declared_at = "", 0, 0
     for word, name, after in zip(words, words[1:], words[2:], strict=False):
         depth += _DEPTH.get(word, 0)
-        if _TYPE.fullmatch(word) and name.isidentifier() and after != "(":
+        is_type = _TYPE.fullmatch(word) or _MATRIX.fullmatch(word)
+        if is_type and name.isidentifier() and after != "(":
             kind, declared_at = word, depth
         elif word == ";" or depth < declared_at:
             kind = ""

@@ -19,6 +19,8 @@ label { color: var(--muted); white-space: nowrap; }
 select:not([multiple]).bk-input, select:not([size]).bk-input {
   width: auto; padding-right: 2px; appearance: auto; background-image: none;
 }
+/* They have no names, and the arrow keys do their job. */
+.bk-spin-btn { display: none !important; }
 .bk-input:focus { outline: 2px solid var(--accent); outline-offset: -1px; box-shadow: none; }
 """
 

@@ -44,7 +44,6 @@ class Probed:
         {"options": {"webgl": 1, "shapes": "uniform"}},
         {"options": {"layout": "unpacked"}},
         {"options": {"storage": "bytes"}},
-        {"device": {"max_texture_size": 4}},
         {"device": "galaxy-s5"},
     ],
     ids=str,
@@ -72,6 +71,13 @@ def test_tfjs_shows_a_vector_with_each_element_in_its_lane(host, version, option
     assert (reading.passes == 3).all()
 
 
+def test_a_formula_is_read_for_every_element_of_several_textures(host):
+    device = {"version": 1, "max_texture_size": 64}
+    probed = Probed(host, Repro("tf.range(0, 40001).neg()", device=device))
+    assert len(probed.result.layout.slices) == 3
+    assert probed.read("return -", "xValue").values[..., 0].tolist() == list(range(40001))
+
+
 def test_a_pass_that_does_not_draw_the_result_is_shown_by_texel(host):
     probed = Probed(host, Repro("tf.randomUniform([8, 5000]).sum(1)"))
     first = probed.report.steps[-1].programs[0].source
@@ -91,3 +97,12 @@ def test_each_element_is_in_the_texel_and_lane_that_is_named(host, engine):
     places = [place_of(result.layout, result.gpu.shape, at) for at in range(result.gpu.size)]
     assert [texels[p.y, p.x, p.lane] for p in places] == result.gpu.ravel().tolist()
     assert replay.holding(surface, texels, result).elements.size == result.gpu.size < texels.size
+
+
+def test_a_draw_to_several_targets_shows_a_matrix_by_its_columns(host):
+    script = "const a = tf.ones([128, 128]);\nconst y = tf.matMul(a, tf.fill([128, 128], 3));"
+    probed = Probed(host, Repro(script))
+    assert any(surface.draw.more_targets for surface in probed.replay.surfaces)
+    reading = probed.read("total +=", "total[2]", iteration=5)
+    assert reading.lanes is None
+    assert np.unique(reading.values).tolist() == [5 * 4 * 3]

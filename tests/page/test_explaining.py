@@ -2,6 +2,7 @@
 
 import re
 
+import pytest
 from playwright.sync_api import expect
 
 from playground.repro import Repro, ShaderEdit
@@ -94,7 +95,7 @@ def test_one_wrong_element_in_a_million_is_in_sight_at_every_zoom(visitor):
     # Texel (300, 200) of 512 across.
     expect(inspector(visitor)).to_contain_text("y[401,179]")
     expect(page.locator("#values .captions").first).to_contain_text("up to 7")
-    expect(page.locator("#values")).to_contain_text("11×11 to a cell")
+    expect(page.locator("#values")).to_contain_text("worst of each 11×11")
 
     visitor.click("[401,172]")
     expect(inspector(visitor)).to_contain_text("y[401,172]")
@@ -102,14 +103,14 @@ def test_one_wrong_element_in_a_million_is_in_sight_at_every_zoom(visitor):
     page.mouse.click(*point(plots(visitor).first, 0.41, 0.19))
     expect(inspector(visitor)).to_contain_text("y[401,179]")
     page.mouse.wheel(0, -200)
-    expect(page.locator("#values")).not_to_contain_text("11×11 to a cell")
+    expect(page.locator("#values")).not_to_contain_text("worst of each 11×11")
     expect(page.locator("#values .captions").first).to_contain_text("up to 7")
     for _ in range(3):
         visitor.click("Zoom in")
-    expect(page.locator("#values")).not_to_contain_text("a cell")
+    expect(page.locator("#values")).not_to_contain_text("worst of each")
     assert hovered(visitor, plots(visitor).last, 0.5, 0.5, "[401, 179]")
     visitor.click("Fit")
-    expect(page.locator("#values")).to_contain_text("11×11 to a cell")
+    expect(page.locator("#values")).to_contain_text("worst of each 11×11")
 
 
 def test_axes_and_slices_can_be_chosen_and_special_values_are_named(visitor):
@@ -170,3 +171,45 @@ def test_rapid_edits_never_show_an_earlier_result_as_done(visitor):
     seen = page.evaluate("() => { watcher.disconnect(); return seen; }")
     assert seen[-1][1] == "-12"
     assert all(script == f"tf.neg(tf.fill([2], {value[1:]}))" for script, value in seen)
+
+
+ODD = "tf.range(1, 106).reshape([3, 5, 7])"
+TFJS = "tfjs@4.22.0"
+
+
+@pytest.mark.long
+@pytest.mark.parametrize(
+    "repro",
+    [
+        Repro(f"{ODD}.sum()"),
+        Repro(f"{ODD}.greater(50)"),
+        Repro(f"{ODD}.argMax(1)"),
+        Repro(f"tf.topk({ODD}, 2)"),
+        Repro(f"{ODD}.neg().reshape([105])"),
+        Repro(f"{ODD}.gather(tf.tensor1d([2, 0], 'int32'))", options={"layout": "unpacked"}),
+        Repro(f"{ODD}.sqrt()", options={"storage": "bytes"}),
+        Repro(f"{ODD}.sqrt()", device="iphone-ios12"),
+        Repro("tf.range(0, 40001).sqrt()", device={"version": 1, "max_texture_size": 64}),
+        Repro("tf.randomUniform([128, 128]).matMul(tf.randomUniform([128, 128]))"),
+        Repro(f"{ODD}.softmax()", TFJS),
+        Repro(f"{ODD}.argMax(1)", TFJS, options={"WEBGL_VERSION": 1}),
+        Repro(f"{ODD}.square()", "tfjs@0.13.5"),
+    ],
+    ids=lambda repro: f"{repro.source[-18:]} {repro.engine} {repro.options or repro.device}",
+)
+def test_every_kind_of_result_has_an_element_a_histogram_texels_and_a_probe(visitor, repro):
+    page = visitor.page
+    assert visitor.follow(repro) in ("match", "precision")
+    visitor.click("Histogram")
+    expect(page.locator(".bars button:enabled").first).to_be_visible()
+    page.locator(".bars button:enabled").first.click()
+    expect(inspector(visitor)).to_contain_text(re.compile(r"Texelx \d.*Reads"))
+    visitor.click("Texture")
+    expect(page.get_by_role("table", name="Texels")).to_be_visible()
+    expect(page.locator("#values")).to_contain_text(re.compile("unused lane|Every lane is used"))
+    if page.locator("#shader .cm-editor").is_visible():
+        visitor.shader.press("ControlOrMeta+End")
+        page.locator("#shader .cm-line", has_text=";").last.click()
+        page.get_by_role("group", name="Probe").locator("[data-action=variable]").first.click()
+        expect(page.locator(".reading")).to_contain_text(" = ")
+    assert visitor.verdict() in ("match", "precision")

@@ -176,7 +176,7 @@ class Heatmaps:
             '<span class="end row">{}</span></div>{}',
             join(self._jumps),
             button("Axes", "axes", pressed=self._shows_axes),
-            join(_notes(self._plane, shown), ", "),
+            join(_notes(self._plane, scene, shown), ", "),
             join(zooms),
             self._axes(scene) if self._shows_axes else "",
         )
@@ -202,12 +202,13 @@ class Heatmaps:
         return html('<div class="toolbar axes">{}</div>{}', join(lines), note if elsewhere else "")
 
 
-def _notes(plane: Plane, shown: Picture) -> Iterator[str]:
+def _notes(plane: Plane, scene: Scene, shown: Picture) -> Iterator[str]:
     if Role.SLICE in plane.roles:
         cuts = zip(plane.roles, plane.cuts, strict=True)
         yield f"slice [{','.join(str(at) if role is Role.SLICE else ':' for role, at in cuts)}]"
     if shown.rows.step > 1 or shown.columns.step > 1:
-        yield f"{shown.rows.step}×{shown.columns.step} to a cell"
+        pick = "largest" if scene.wrong is None else "worst"
+        yield f"{pick} of each {shown.rows.step}×{shown.columns.step}"
 
 
 def _bounds(*cells: range) -> list[tuple[int, int]]:

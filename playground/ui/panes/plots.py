@@ -22,6 +22,7 @@ from bokeh.models import (
 )
 
 from playground.graph import Array
+from playground.ui.markup import html, join
 
 # The start and end of what is in view, as shares of the height from the top, or of the width.
 Span = tuple[float, float]
@@ -29,6 +30,11 @@ Span = tuple[float, float]
 Point = tuple[float, float]
 
 _SETTLE_SECONDS = 0.04
+# It covers Bokeh's own box, which is white in either theme.
+_TOOLTIP_STYLE = (
+    "margin: -5px; padding: 4px 7px; background: var(--chrome); color: var(--text);"
+    " font: 12px/1.5 var(--mono)"
+)
 _BLANK = np.zeros((1, 1), np.uint32)
 # The marker, its size, and the colour and width of its line. Two lines show on any colour.
 _CHOSEN = (("square", 11, "#ffffff", 3.5), ("square", 11, "#111111", 1.5))
@@ -79,11 +85,13 @@ class Plots:
         """Hovering a cell shows its `index`, which has an array for each axis, and its `values`."""
         arrays = dict(zip(self._fields, images, strict=False))
         arrays |= {f"axis{axis}": at.astype(np.int32) for axis, at in enumerate(index)}
-        tooltips = [("index", f"[{', '.join(f'@axis{axis}{{0}}' for axis in range(len(index)))}]")]
+        axes = ", ".join(f"@axis{axis}{{0}}" for axis in range(len(index)))
+        lines = [html("<b>[{}]</b>", axes)]
         for number, (title, cells) in enumerate(values.items()):
             arrays[f"value{number}"] = cells.astype(np.float64)
             digits = 9 if cells.dtype == np.float32 else 10
-            tooltips.append((title, f"@value{number}{{%.{digits}g}}"))
+            lines.append(html("<div>{} {}</div>", title, f"@value{number}{{%.{digits}g}}"))
+        tooltips = str(html('<div style="{}">{}</div>', _TOOLTIP_STYLE, join(lines)))
         (top, bottom), (left, right) = extent
         self._cells.data = {
             **{field: [_BLANK] for field in self._fields},

@@ -1,5 +1,6 @@
 """The selected step's GLSL, its compile log, the user's edits of it, and its probe."""
 
+from itertools import chain
 from typing import TYPE_CHECKING, Any
 
 from markupsafe import Markup
@@ -128,8 +129,10 @@ def main_program(programs: tuple[Program, ...]) -> int:
     """The one that failed, else the last that computes: those before it only prepare its inputs."""
     own = [(index, program) for index, program in enumerate(programs) if not program.read_back]
     failed = (index for index, program in own if not program.ok)
+    # After a draw to several targets comes one that only joins them.
+    tiled = (index for index, program in own if "location = 1" in program.source)
     computing = (index for index, program in reversed(own) if program.op != "dataSync")
-    return next(failed, next(computing, 0))
+    return next(chain(failed, tiled, computing), 0)
 
 
 def _head(programs: tuple[Program, ...], index: int, *, edited: bool, probed: bool) -> Markup:

@@ -123,6 +123,6 @@ export function scrollToLine(view, line) {
   const start = doc.line(Math.max(1, Math.min(line, doc.lines))).from;
   view.requestMeasure({
     read: () => view.lineBlockAt(Math.min(start, view.state.doc.length)).top,
-    write: (top) => view.scrollDOM.scrollTo({ top: top - view.scrollDOM.clientHeight / 2 }),
+    write: (top) => view.scrollDOM.scrollTo(0, top - view.scrollDOM.clientHeight / 2),
   });
 }

@@ -76,6 +76,13 @@ export function renderHtml({ model, el }) {
     next.focus();
     next.click();
   };
+  // The findings may take some of a list's room after it has scrolled.
+  const resizes = new ResizeObserver(() => {
+    const current = el.querySelector(".item[aria-current]");
+    if (current instanceof HTMLElement) scrollListTo(current);
+  });
+  model.on("current", () => resizes.observe(el));
+  model.on("remove", () => resizes.disconnect());
   model.on("markup", showMarkup);
   model.on("current", showCurrent);
   showMarkup();

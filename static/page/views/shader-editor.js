@@ -5,7 +5,7 @@ import { unifiedMergeView } from "@codemirror/merge";
 import { Compartment, EditorState } from "@codemirror/state";
 import { EditorView, highlightActiveLineGutter } from "@codemirror/view";
 
-import { basics, revealLine, scrollToLine, showMarks } from "./editor.js";
+import { basics, highlightLine, revealLine, scrollToLine, showMarks } from "./editor.js";
 
 /** @param {{model: any, el: HTMLElement}} context */
 export function renderShaderEditor({ model, el }) {
@@ -33,12 +33,32 @@ export function renderShaderEditor({ model, el }) {
       const extensions = [basics("Shader"), cppLanguage, readOnly, diff.of([]), onChange];
       extensions.push(highlightActiveLineGutter());
       view.setState(EditorState.create({ doc: source, extensions }));
-      if (key !== shownKey) scrollToLine(view, model.shader.at_end ? view.state.doc.lines : 1);
+      if (key !== shownKey) goTo(model.shader.at_end ? view.state.doc.lines : 1);
       [shownKey, shownOriginal] = [key, null];
     }
     if (original !== shownOriginal) showDiff(original);
     showMarks(view, marks);
-    if (marks.length) revealLine(view, marks[0].line);
+    if (!marks.length) return;
+    highlightLine(view, marks[0].line);
+    goTo(marks[0].line);
+  }
+
+  /** @type {IntersectionObserver | undefined} */
+  let waiting;
+
+  /**
+   * Off the screen, as on a phone, CodeMirror does not know how tall its lines are.
+   * @param {number} line
+   */
+  function goTo(line) {
+    scrollToLine(view, line);
+    waiting?.disconnect();
+    waiting = new IntersectionObserver((entries) => {
+      if (!entries.some(({ isIntersecting }) => isIntersecting)) return;
+      waiting?.disconnect();
+      requestAnimationFrame(() => scrollToLine(view, line));
+    });
+    waiting.observe(el);
   }
 
   /** @param {string | null} original */
@@ -65,6 +85,7 @@ export function renderShaderEditor({ model, el }) {
   model.on("msg:custom", (/** @type {{line: number}} */ { line }) => revealLine(view, line));
   model.on("remove", () => {
     resizes.disconnect();
+    waiting?.disconnect();
     view.destroy();
   });
   show();
