@@ -1,5 +1,6 @@
 """Positions that depend on the order of values: arg max, sorting and searching."""
 
+import functools
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -77,7 +78,7 @@ class TopIndices(Node):
 
     def error(self, value: Array, inputs: Sequence[Estimate], rounding: Rounding) -> Bound:
         x = inputs[0]
-        ranked = np.take_along_axis(x.value, self._order(x.value), 1)
+        ranked = np.sort(x.value, axis=1)[:, ::-1]
         ties = ranked[:, :-1] <= ranked[:, 1:] + 2 * np.max(x.error)
         tied = np.pad(ties, [(0, 0), (1, 0)]) | np.pad(ties, [(0, 0), (0, 1)])
         return np.where(tied[:, : self.shape[1]], float(ranked.shape[1]), 0.0)
@@ -88,14 +89,24 @@ class TopIndices(Node):
         return x.size * x.shape[1].bit_length() ** 2 // 2
 
     def expand(self) -> Node:
-        """A bitonic sort: many draws of one program."""
+        """A bitonic sort into runs that hold k, then the better half of each two, until one."""
         x = self.inputs[0]
-        stages = (x.shape[1] - 1).bit_length()
-        order = iota((x.shape[0], 2**stages))
-        for stage in range(stages):
-            for level in range(stage, -1, -1):
-                order = _SortPass((x, order), order.shape, "int32", 2 ** (stage + 1), 2**level)
-        return narrow(order, 1, 0, self.shape[1])
+        rows, k = self.shape
+        stages = (k - 1).bit_length()
+        run, width = 2**stages, 2 ** (x.shape[1] - 1).bit_length()
+
+        def merged(order: Node, stage: int) -> Node:
+            for level in reversed(range(stage)):
+                order = _SortPass((x, order), order.shape, "int32", 2**stage, 2**level)
+            return order
+
+        order = functools.reduce(merged, range(1, stages + 1), iota((rows, width)))
+        while width > run:
+            pairs = _SortPass((x, order), order.shape, "int32", width, run)
+            width //= 2
+            better = narrow(pairs.reshape(rows, width // run, 2, run), 2, 0, 1)
+            order = merged(better.reshape(rows, width), stages)
+        return narrow(order, 1, 0, k)
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -102,6 +102,7 @@ def test_what_cannot_fit_is_a_limit_with_its_arithmetic(host):
         "tf.avgPool(tf.randomUniform([200, 200, 1]), 200, 1, 'valid')",
         "tf.bincount(tf.randomUniformInt([70001], 0, 5), [], 5)",
         "tf.topk(tf.randomNormal([3000]), 3000)",
+        "tf.topk(tf.randomNormal([3, 3000]), 37)",
         "tf.cumsum(tf.randomUniform([2, 40000]), 1, true, true)",
         "tf.sum(tf.fill([1000000], 0.1))",
         "tf.image.resizeBilinear(tf.randomNormal([1, 70001, 1]), [1, 69997])",
