@@ -11,7 +11,7 @@ from playground.ops.registry import Group
 from playground.primitives import arithmetic
 from playground.primitives.arithmetic import Elementwise, cast, clip, equal, exact, on_int64, where
 from playground.primitives.elementwise import Function, Reference
-from playground.primitives.estimate import ULP
+from playground.primitives.estimate import ULP, Estimate
 from playground.primitives.node import Node
 from playground.primitives.sources import fill
 
@@ -29,6 +29,10 @@ _SELU_SCALE_ALPHA = 1.7580993408473768
 
 def _exp_error(result: Array, x: Array) -> Array:
     return np.asarray(result * x * (2 * ULP))
+
+
+def _carried_by_exp(result: Array, x: Estimate) -> Array:
+    return np.asarray(np.exp(x.value + x.error) - result)
 
 
 def _tan_error(result: Array, x: Array) -> Array:
@@ -73,7 +77,16 @@ def _signed(name: str, reference: Reference, on_floats: str, on_ints: str) -> El
     )
 
 
-_exp = _real("exponential", np.exp, 8, extra=_exp_error)
+_exp = Elementwise(
+    Function(
+        "exponentialValue",
+        np.exp,
+        "exponential({0})",
+        ulps=8,
+        extra_error=_exp_error,
+        carried=_carried_by_exp,
+    )
+)
 _expm1 = _real("expMinusOne", np.expm1, 8, _NEAR_ZERO, _exp_error)
 _softplus = _real("softplus", lambda x: np.logaddexp(x, 0), 32, _NEAR_ZERO)
 _round = _real("roundHalfEven", np.rint)

@@ -1,12 +1,13 @@
 """Broadcasting, dtype promotion, and the elementwise functions that other code builds on."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
 from playground.graph import Array, DType
 from playground.primitives.elementwise import Function, Reference, mapped
-from playground.primitives.estimate import wrap_int32
+from playground.primitives.estimate import Bound, Estimate, added, wrap_int32
 from playground.primitives.node import Node, Operand
 from playground.primitives.sources import Fill, as_dtype, fill
 from playground.primitives.view import broadcast, broadcast_shapes
@@ -77,10 +78,26 @@ def on_int64(reference: Reference) -> Reference:
     return lambda *inputs: wrap_int32(reference(*(x.astype(np.int64) for x in inputs)))
 
 
-def _ring(name: str, reference: Reference, glsl: str) -> Elementwise:
+def _ring(name: str, reference: Reference, glsl: str, carried: Callable[..., Bound]) -> Elementwise:
     return Elementwise(
-        Function(name, reference, glsl, ulps=1), Function(name, on_int64(reference), glsl)
+        Function(name, reference, glsl, ulps=1, carried=carried),
+        Function(name, on_int64(reference), glsl),
     )
+
+
+def _carried_by_sum(_: Array, a: Estimate, b: Estimate) -> Bound:
+    return added(a.error, b.error)
+
+
+def _carried_by_product(_: Array, a: Estimate, b: Estimate) -> Bound:
+    return added(*(x.error * np.abs(other.value) for x, other in ((a, b), (b, a)) if not x.exact))
+
+
+def _carried_by_ratio(ratio: Array, a: Estimate, b: Estimate) -> Bound:
+    if b.exact:
+        return a.error / np.abs(b.value)
+    nearest_to_zero = np.maximum(np.abs(b.value) - b.error, 0.0)
+    return added(a.error, np.abs(ratio) * b.error) / nearest_to_zero
 
 
 def exact(name: str, reference: Reference, glsl: str, result: DType | None = None) -> Elementwise:
@@ -104,10 +121,12 @@ def _floor_remainder(a: Array, b: Array) -> Array:
     return np.where(b == 0, 0, a % np.where(b == 0, 1, b))
 
 
-add = _ring("sum", np.add, "{0} + {1}")
-subtract = _ring("difference", np.subtract, "{0} - {1}")
-multiply = _ring("product", np.multiply, "{0} * {1}")
-divide = Elementwise(Function("ratio", np.divide, "divide({0}, {1})", ulps=3, jumps=True))
+add = _ring("sum", np.add, "{0} + {1}", _carried_by_sum)
+subtract = _ring("difference", np.subtract, "{0} - {1}", _carried_by_sum)
+multiply = _ring("product", np.multiply, "{0} * {1}", _carried_by_product)
+divide = Elementwise(
+    Function("ratio", np.divide, "divide({0}, {1})", ulps=3, jumps=True, carried=_carried_by_ratio)
+)
 int_quotient = Elementwise(
     None, Function("floored", on_int64(_floor_quotient), "floorQuotient({0}, {1})")
 )

@@ -1,11 +1,14 @@
 """Convolutions in one to three dimensions, channels last. Taps outside the input are skipped."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import ClassVar
 
 import numpy as np
 
 from playground.graph import Array
+from playground.primitives.estimate import all_finite
 from playground.primitives.kernel import MAX_TURNS, Kernel, aligned, lines
 from playground.primitives.matmul import Bilinear, dot_loop, product
 from playground.primitives.node import Node, Span
@@ -19,15 +22,28 @@ class _Windowed(Bilinear):
 
     window: Window
 
-    def _tap(self, pixels: Array, weights: Array) -> Array:
+    _most_patch_elements: ClassVar[int]
+
+    def _weighed(self, patches: Array, weights: Array) -> Array:
+        """From [batch, *space, *taps, channels] and the filter of those taps, which may be none."""
         raise NotImplementedError
 
     def compute(self, inputs: Sequence[Array]) -> Array:
         x, weights = inputs
+        # Zeros in place of the padding would make NaN of an infinite weight.
+        if all_finite(weights) and (patches := self.window.patches(x)) is not None:
+            return self._in_pieces(patches, weights)
         result = np.zeros(self.shape)
         for tap, read, written in self.window.overlaps():
-            result[written] += self._tap(x[read], weights[tap]).reshape(result[written].shape)
+            result[written] += self._weighed(x[read], weights[tap]).reshape(result[written].shape)
         return result
+
+    def _in_pieces(self, patches: Array, weights: Array) -> Array:
+        long_axes = [axis for axis in range(self.rank - 1) if patches.shape[axis] > 1]
+        if patches.size <= self._most_patch_elements or not long_axes:
+            return self._weighed(patches, weights).reshape(-1)
+        halves = np.array_split(patches, 2, long_axes[0])
+        return np.concatenate([self._in_pieces(half, weights) for half in halves])
 
     @property
     def turns(self) -> int:
@@ -73,13 +89,16 @@ class _Windowed(Bilinear):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Convolution(_Windowed):
+    # Patches are copied into a matrix, whose memory this bounds.
+    _most_patch_elements = 2**21
+
     @property
     def terms(self) -> int:
         return self.window.taps * self.inputs[0].shape[-1]
 
-    def _tap(self, pixels: Array, weights: Array) -> Array:
-        count = int(np.prod(pixels.shape[:-1]))
-        return product(pixels.reshape(1, count, len(weights)), weights[None])
+    def _weighed(self, patches: Array, weights: Array) -> Array:
+        pixels, terms = math.prod(patches.shape[: self.rank - 1]), math.prod(weights.shape[:-1])
+        return product(patches.reshape(1, pixels, terms), weights.reshape(1, terms, self.shape[-1]))
 
     def kernel(self, *, baked: bool) -> Kernel:
         by_four = baked and aligned(self.inputs[0].shape[-1])
@@ -104,12 +123,15 @@ class Convolution(_Windowed):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Depthwise(_Windowed):
+    _most_patch_elements = 2**26
+
     @property
     def terms(self) -> int:
         return self.window.taps
 
-    def _tap(self, pixels: Array, weights: Array) -> Array:
-        return np.asarray(pixels[..., None] * weights)
+    def _weighed(self, patches: Array, weights: Array) -> Array:
+        taps = "zyx"[: weights.ndim - 2]
+        return np.asarray(np.einsum(f"...{taps}c,{taps}cm->...cm", patches, weights))
 
     def kernel(self, *, baked: bool) -> Kernel:
         multiplier = self.inputs[1].shape[-1]

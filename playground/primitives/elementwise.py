@@ -1,5 +1,6 @@
 """A scalar function applied to each element."""
 
+import functools
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TypeAlias
@@ -7,7 +8,7 @@ from typing import TypeAlias
 import numpy as np
 
 from playground.graph import Array, DType
-from playground.primitives.estimate import ULP, Bound, Estimate, Rounding, magnitudes
+from playground.primitives.estimate import Bound, Estimate, Rounding, added, all_finite, magnitudes
 from playground.primitives.node import Node, Span
 
 Reference: TypeAlias = Callable[..., Array]
@@ -29,6 +30,9 @@ class Function:
     extra_error: Reference | None = None
     # Whether it has a pole or a jump at zero, or where its two arguments are equal.
     jumps: bool = False
+    # From a finite result and the arguments' estimates, the error that those carry into it.
+    # Without this formula, each argument is moved to both ends of its error.
+    carried: Callable[..., Bound] | None = None
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -42,15 +46,17 @@ class Map(Node):
 
     def error(self, value: Array, inputs: Sequence[Estimate], rounding: Rounding) -> Bound:
         function = self.function
-        error: Bound = 0.0
-        if function.ulps:
-            error = magnitudes(value) * (function.ulps * ULP) + function.absolute
+        errors: list[Bound] = [float(function.absolute)]
         if function.extra_error:
-            error = error + magnitudes(function.extra_error(value, *(x.value for x in inputs)))
-        for position, estimate in enumerate(inputs):
-            if not estimate.exact:
-                error = error + self._sensitivity(value, inputs, position)
-        return error
+            errors.append(magnitudes(function.extra_error(value, *(x.value for x in inputs))))
+        inexact = [position for position, estimate in enumerate(inputs) if not estimate.exact]
+        if inexact and function.carried and all_finite(value):
+            return added(*errors, function.carried(value, *inputs))
+        return added(*errors, *(self._sensitivity(value, inputs, at) for at in inexact))
+
+    @property
+    def ulps(self) -> float:
+        return self.function.ulps
 
     def _sensitivity(self, value: Array, inputs: Sequence[Estimate], position: int) -> Array:
         """How far the result moves as one input moves within its own error."""
@@ -60,11 +66,13 @@ class Map(Node):
         if self.function.jumps:
             probes += [np.clip(edge, low, high) for edge in (0.0, inputs[position - 1].value)]
         arguments = [estimate.value for estimate in inputs]
-        distance = np.zeros(self.shape)
-        for probe in probes:
-            arguments[position] = np.where(np.isnan(probe), moved.value, probe)
-            distance = np.maximum(distance, distance_between(self.compute(arguments), value))
-        return distance
+
+        def shift(probe: Array) -> Array:
+            known = probe if all_finite(probe) else np.where(np.isnan(probe), moved.value, probe)
+            arguments[position] = known
+            return distance_between(self.compute(arguments), value)
+
+        return functools.reduce(np.maximum, map(shift, probes))
 
     @property
     def reads_once(self) -> bool:

@@ -1,6 +1,8 @@
 """Reference values with a bound on how far honest arithmetic may stray from them."""
 
+import functools
 import math
+import operator
 from dataclasses import dataclass
 from typing import TypeAlias
 
@@ -59,10 +61,26 @@ FLOAT16 = Rounding(storage=2.0**-10, smallest=2.0**-14, biased=True)
 
 def magnitudes(values: Array) -> Array:
     """Absolute values, with zero for NaN and infinity: no rounding changes those."""
-    result: Array = np.abs(values)
-    if not np.isfinite(np.max(result, initial=0.0)):
-        return np.where(np.isfinite(result), result, 0.0)
-    return result
+    return magnitudes_and_largest(values)[0]
+
+
+def magnitudes_and_largest(values: Array) -> tuple[Array, float]:
+    sizes: Array = np.abs(values)
+    largest = float(sizes.max(initial=0.0))
+    if math.isfinite(largest):
+        return sizes, largest
+    return magnitudes_and_largest(np.where(np.isfinite(sizes), sizes, 0.0))
+
+
+def all_finite(values: Array) -> bool:
+    """Of float64 values, by the quickest pass that NumPy has."""
+    return math.isfinite(values.sum())
+
+
+def added(*bounds: Bound) -> Bound:
+    """Their sum, with no pass over an array for those that are a plain zero."""
+    arrays = [bound for bound in bounds if not (isinstance(bound, float) and bound == 0.0)]
+    return functools.reduce(operator.add, arrays) if arrays else 0.0
 
 
 def whole(values: Array) -> bool:

@@ -9,10 +9,12 @@ from playground.graph import Array
 from playground.primitives.estimate import (
     FLOAT32_LARGEST,
     FLOAT32_SMALLEST_NORMAL,
+    ULP,
     Bound,
     Estimate,
     Rounding,
-    magnitudes,
+    added,
+    magnitudes_and_largest,
 )
 from playground.primitives.node import Input, Node, in_order
 
@@ -61,39 +63,47 @@ def _given(node: Node, values: Array, rounding: Rounding | None) -> Estimate:
     value = values.astype(np.float64).reshape(node.shape)
     if rounding and node.dtype == "float32":
         # A GPU may take any denormal for zero.
-        sizes = np.abs(values).reshape(node.shape)
-        denormal = (sizes < max(rounding.smallest, FLOAT32_SMALLEST_NORMAL)) & (sizes > 0)
-        if denormal.any():
-            return Estimate(value, np.where(denormal, np.abs(value), 0.0))
+        denormal = _tiny(np.abs(values), max(rounding.smallest, FLOAT32_SMALLEST_NORMAL))
+        if denormal is not None:
+            return Estimate(value, np.where(denormal.reshape(node.shape), np.abs(value), 0.0))
     return Estimate(value)
+
+
+def _tiny(sizes: Array, smallest: float) -> Array | None:
+    """Which lie between zero and `smallest`, if any do."""
+    if sizes.min(initial=smallest) >= smallest:
+        return None
+    tiny: Array = (sizes < smallest) & (sizes > 0)
+    return tiny if tiny.any() else None
 
 
 def _estimate(node: Node, inputs: list[Estimate], rounding: Rounding | None) -> Estimate:
     if not node.size:
         return Estimate(np.zeros(node.shape))
     value = node.compute([given.value for given in inputs]).reshape(node.shape)
-    error = node.error(value, inputs, rounding) if rounding else 0.0
+    error = _tidy(node.error(value, inputs, rounding)) if rounding else 0.0
     if np.ndim(error):
         error = np.reshape(error, node.shape)
     if node.dtype == "float32" and node.rounds:
-        value, error = _stored(value, error, rounding)
-    return Estimate(value, _tidy(error))
+        return _rounded(value, error, node.ulps, rounding)
+    return Estimate(value, error)
 
 
-def _stored(value: Array, error: Bound, rounding: Rounding | None) -> tuple[Array, Bound]:
+def _rounded(value: Array, error: Bound, ulps: float, rounding: Rounding | None) -> Estimate:
     """Account for the range and the precision of the format."""
-    sizes = magnitudes(value)
+    sizes, largest = magnitudes_and_largest(value)
     if rounding:
-        if rounding.storage:
-            error = error + sizes * rounding.storage
-        if (tiny := (sizes < rounding.smallest) & (sizes > 0)).any():
+        if relative := ulps * ULP + rounding.storage:
+            error = added(error, sizes * relative if largest else 0.0)
+        if (tiny := _tiny(sizes, rounding.smallest)) is not None:
             error = error + np.where(tiny, rounding.smallest, 0.0)
-    if sizes.max() > FLOAT32_LARGEST / 2:
+    if largest > FLOAT32_LARGEST / 2:
         borderline = np.abs(sizes - FLOAT32_LARGEST) < error
         overflows = sizes > FLOAT32_LARGEST
         error = np.where(borderline | np.isinf(error), np.inf, np.where(overflows, 0.0, error))
         value = np.where(overflows, value * np.inf, value)
-    return value, error
+        error = _tidy(error)
+    return Estimate(value, error)
 
 
 def _tidy(error: Bound) -> Bound:

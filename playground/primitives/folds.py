@@ -17,6 +17,7 @@ from playground.primitives.estimate import (
     Bound,
     Estimate,
     Rounding,
+    added,
     magnitudes,
     sum_error,
     whole,
@@ -63,7 +64,7 @@ class Fold:
         relative = rounding.summation(terms) + rounding.storage * np.log2(terms + 1) / 2
         integers = x.exact and not rounding.storage and whole(x.value)
         own = sum_error(folder(np.add, magnitudes(x.value), 0.0), relative, integers=integers)
-        return own + self.carried_error(folder, x)
+        return added(own, self.carried_error(folder, x))
 
     def carried_error(self, folder: Folder, x: Estimate) -> Bound:
         return 0.0 if x.exact else folder(np.add if self is SUM else np.maximum, x.errors, 0.0)

@@ -25,16 +25,20 @@ from playground.primitives.reduce import reduce
 from playground.primitives.view import permute
 
 _CHUNK = 4096
+_LONG_RUN = 24
 # einsum counts its multiply-adds in a 32-bit index under WebAssembly.
 _EINSUM_WORK = 2**28
 
 
 def product(a: Array, b: Array) -> Array:
     """[batch, m, k] by [batch, k, n]. NumPy has no BLAS in the browser, where einsum is faster."""
-    batch, rows, _ = a.shape
+    batch, rows, shared = a.shape
     a, b = np.ascontiguousarray(a), np.ascontiguousarray(b)
     if a.size * b.shape[2] <= _EINSUM_WORK:
-        return np.asarray(np.einsum("bmk,bkn->bmn", a, b))
+        if shared < _LONG_RUN or rows < _LONG_RUN:
+            return np.asarray(np.einsum("bmk,bkn->bmn", a, b))
+        # With the sum innermost there is no store in the loop, which repays the copy.
+        return np.asarray(np.einsum("bmk,bnk->bmn", a, b.transpose(0, 2, 1).copy()))
     if batch > 1:
         halves = slice(batch // 2), slice(batch // 2, None)
         return np.concatenate([product(a[half], b[half]) for half in halves])
@@ -62,7 +66,7 @@ class Bilinear(Node):
         if self.dtype != "float32":
             return 0.0 if a.exact and b.exact else np.inf
         sizes = [magnitudes(a.value), magnitudes(b.value)]
-        unsigned = all(np.array_equal(x.value, size) for x, size in zip(inputs, sizes, strict=True))
+        unsigned = np.array_equal(b.value, sizes[1]) and np.array_equal(a.value, sizes[0])
         magnitude = value if unsigned else self.compute(sizes).reshape(self.shape)
         # tf.js stores the products of a long vector before it adds them.
         relative = rounding.summation(self.terms) + 2 * rounding.storage / math.sqrt(
@@ -70,7 +74,7 @@ class Bilinear(Node):
         )
         integers = a.exact and b.exact and not rounding.storage and whole(a.value)
         error = sum_error(magnitude, relative, integers=integers and whole(b.value))
-        error = error + np.where(error > 0, self.terms * FLOAT32_SMALLEST_NORMAL, 0.0)
+        np.add(error, self.terms * FLOAT32_SMALLEST_NORMAL, out=error, where=error > 0)
         if not (a.exact and b.exact):
             widest = self.compute([sizes[0] + a.error, sizes[1] + b.error]).reshape(self.shape)
             error = error + np.abs(widest - magnitude)

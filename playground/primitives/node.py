@@ -65,6 +65,11 @@ class Node:
             return 0.0
         return self.compute([estimate.errors for estimate in inputs])
 
+    @property
+    def ulps(self) -> float:
+        """An error in proportion to the result, on top of `error`."""
+        return 0.0
+
     def largest_partial_sum(self, inputs: Sequence[Array]) -> float:
         """A bound on the integers formed on the way to the result, where they can exceed it."""
         return 0.0

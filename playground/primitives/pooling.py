@@ -7,7 +7,7 @@ import numpy as np
 
 from playground.graph import Array
 from playground.primitives.arithmetic import maximum
-from playground.primitives.estimate import ULP, Bound, Estimate, Rounding, magnitudes
+from playground.primitives.estimate import ULP, Bound, Estimate, Rounding, all_finite, magnitudes
 from playground.primitives.folds import MAX, SUM, Fold
 from playground.primitives.kernel import MAX_TURNS, Kernel, aligned, lines
 from playground.primitives.node import Node, Partition, Span
@@ -49,7 +49,8 @@ class Pool(_Sliding):
     fold: Fold
 
     def compute(self, inputs: Sequence[Array]) -> Array:
-        ufunc = np.add if self.fold is SUM else np.fmax
+        # fmax is the slower by far.
+        ufunc = self.fold.ufunc if self.fold is SUM or all_finite(inputs[0]) else np.fmax
         return self._folder(ufunc, inputs[0], self.fold.identity(self.dtype))
 
     def error(self, value: Array, inputs: Sequence[Estimate], rounding: Rounding) -> Bound:

@@ -1,5 +1,6 @@
 """Reading images of [batch, height, width, channels] between their pixels."""
 
+import functools
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -7,7 +8,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from playground.graph import Array
-from playground.primitives.estimate import ULP, Bound, Estimate, Rounding, magnitudes
+from playground.primitives.estimate import (
+    ULP,
+    Bound,
+    Estimate,
+    Rounding,
+    all_finite,
+    magnitudes_and_largest,
+)
 from playground.primitives.kernel import Kernel, aligned, lines
 from playground.primitives.node import Node, Partition, Span, rows_of
 
@@ -26,27 +34,27 @@ _BLEND_ULPS = 8
 
 
 def _blend(a: Array, b: Array, fraction: Array) -> Array:
-    return np.where(fraction == 0, a, a * (1 - fraction) + b * fraction)
+    mixed: Array = a * (1 - fraction) + b * fraction
+    return mixed if all_finite(mixed) else np.where(fraction == 0, a, mixed)
 
 
-def _neighbourhood(image: Array) -> Array:
-    """The largest value within one pixel."""
-    for axis in 1, 2:
-        positions = np.arange(image.shape[axis])
-        sides = (np.take(image, positions + shift, axis, mode="clip") for shift in (-1, 1))
-        image = np.maximum(image, np.maximum(*sides))
+def _neighbourhood(image: Array, rows: Array, columns: Array) -> Array:
+    """The largest value within one pixel of each crossing of these rows and columns."""
+    for axis, positions in (1, rows), (2, columns):
+        near = (np.take(image, positions + shift, axis, mode="clip") for shift in (-1, 0, 1))
+        image = functools.reduce(np.maximum, near)
     return image
 
 
 def _steepest(image: Array, axis: int) -> float:
     """How much a value can change when a coordinate moves by one pixel."""
-    return float(np.max(magnitudes(np.diff(image, axis=axis)), initial=0.0))
+    return magnitudes_and_largest(np.diff(image, axis=axis))[1]
 
 
-def _blend_error(image: Estimate) -> Array:
-    """For each pixel, the error of a blend that touches it. tf.js may spread NaN from any side."""
-    sizes = np.where(np.isfinite(image.value), np.abs(image.value), np.inf)
-    return _neighbourhood(sizes * (_BLEND_ULPS * ULP) + image.error)
+def _blend_error(image: Estimate, rows: Array, columns: Array) -> Array:
+    """Of a blend that touches these pixels. It is NaN beside a NaN, which tf.js may spread."""
+    error = _neighbourhood(np.abs(image.value), rows, columns) * (_BLEND_ULPS * ULP)
+    return error if image.exact else error + _neighbourhood(image.errors, rows, columns)
 
 
 @dataclass(frozen=True)
@@ -103,7 +111,10 @@ class Resize(Node):
 
     def error(self, value: Array, inputs: Sequence[Estimate], rounding: Rounding) -> Bound:
         image = inputs[0]
-        error = self._nearest(_blend_error(image) if self.bilinear else image.errors)
+        if self.bilinear:
+            error = _blend_error(image, self._locate(1)[0], self._locate(2)[0])
+        else:
+            error = self._nearest(image.errors)
         for axis, scale in enumerate(self.scales, 1):
             slip = scale.slip(self.shape[axis])
             if not self.bilinear:
@@ -111,7 +122,8 @@ class Resize(Node):
                 fraction = self._locate(axis)[2]
                 slip = (np.minimum(fraction, 1 - fraction) < slip).astype(np.float64)
                 slip[0] = 0.0
-            error = error + slip.reshape(-1, *(1,) * (3 - axis)) * _steepest(image.value, axis)
+            if slip.any():
+                error = error + slip.reshape(-1, *(1,) * (3 - axis)) * _steepest(image.value, axis)
         return error
 
     @property
@@ -178,7 +190,8 @@ class Sample(Node):
 
     def error(self, value: Array, inputs: Sequence[Estimate], rounding: Rounding) -> Bound:
         image, batch, y, x = inputs
-        error = _blend_error(image)[tuple(self._corners([batch.value, y.value, x.value])[0])]
+        everywhere = _blend_error(image, *map(np.arange, image.value.shape[1:3]))
+        error = everywhere[tuple(self._corners([batch.value, y.value, x.value])[0])]
         for axis, coordinate in (1, y), (2, x):
             error = error + coordinate.errors.reshape(-1, 1) * _steepest(image.value, axis)
         return np.asarray(error)

@@ -6,11 +6,15 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import TypeAlias
 
-from playground.graph import Shape
+import numpy as np
+
+from playground.graph import Array, Shape
 from playground.primitives.kernel import lines
 from playground.primitives.node import Span
 
 Region: TypeAlias = tuple[slice, ...]
+
+_MOST_PADDED = 4
 
 
 @dataclass(frozen=True)
@@ -66,6 +70,29 @@ class Window:
             if len(pairs) == len(self.axes):
                 inputs, outputs = ((slice(None), *side) for side in zip(*pairs, strict=True))
                 yield (tap, outputs, inputs) if self.transposed else (tap, inputs, outputs)
+
+    def patches(self, x: Array) -> Array | None:
+        """A view as [batch, *outputs, *taps, channels], with zeros for taps outside the input.
+
+        None for a transposed window, or where those zeros would dwarf the input.
+        """
+        padded = [
+            max((a.output - 1) * a.stride + (a.taps - 1) * a.dilation + 1, a.padding + a.input)
+            for a in self.axes
+        ]
+        sparse = math.prod(padded) > _MOST_PADDED * math.prod(x.shape[1:-1])
+        if self.transposed or sparse or any(axis.padding < 0 for axis in self.axes):
+            return None
+        margins = [
+            (a.padding, n - a.padding - a.input) for a, n in zip(self.axes, padded, strict=True)
+        ]
+        x = np.pad(x, [(0, 0), *margins, (0, 0)]) if np.any(margins) else x
+        steps = list(zip(self.axes, x.strides[1:-1], strict=True))
+        outputs = [(axis.output, axis.stride * step) for axis, step in steps]
+        taps = [(axis.taps, axis.dilation * step) for axis, step in steps]
+        batch, *_, channels = zip(x.shape, x.strides, strict=True)
+        shape, strides = zip(batch, *outputs, *taps, channels, strict=True)
+        return np.lib.stride_tricks.as_strided(x, shape, strides, writeable=False)
 
     def reach(self, span: Span, result: Shape, source: Shape) -> Span:
         """The source's elements that a range of the result reads, by whole steps of one axis."""

@@ -57,6 +57,11 @@ def tfjs_can_judge(script):
     return not any(re.search(pattern, script) for pattern in TFJS_IS_WRONG)
 
 
+def below_2_to_the_53(script):
+    """Above that, an int32 result is the last bits of a float64, where no two libraries agree."""
+    return re.sub(r"tf\.(expm1|sinh|cosh)\(t1\)", r"tf.\1(t1.clipByValue(-25, 25))", script)
+
+
 def test_every_op_and_method_has_a_recipe():
     functions = {op.build for op in FUNCTIONS.values()}
     methods = {f".{name}" for name, op in METHODS.items() if op.build not in functions}
@@ -79,7 +84,7 @@ def test_random_calls_of_every_op():
     scripts = []
     for op in sorted(set(RECIPES) - RANDOM):
         made = (generate(f"{op} {seed}", [op], PLAIN) for seed in range(8))
-        scripts += (judged := list(filter(tfjs_can_judge, made)))
+        scripts += (judged := list(map(below_2_to_the_53, filter(tfjs_can_judge, made))))
         assert judged or op == "einsum", op
     assert {r["script"]: why for r in run_scripts(scripts) if (why := difference(r))} == {}
 
