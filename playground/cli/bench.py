@@ -5,9 +5,10 @@ import asyncio
 import json
 import re
 import statistics
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
+from playground.bench.page import measure_page
 from playground.bench.workloads import GPU_KERNELS, KERNELS, SCALING, TFJS_VERSION
 from playground.cli.browser import add_browser_options
 from playground.cli.page import open_page
@@ -19,7 +20,7 @@ from playground.site.tools import progress
 _PARTS = ("kernels", "reference", "scaling", "page")
 _SOFTWARE_RENDERER = re.compile("SwiftShader|llvmpipe")
 # The slower a part's samples, the fewer it takes.
-_ROUNDS = {"kernels": 9, "reference": 3, "scaling": 3}
+_ROUNDS = {"kernels": 9, "reference": 3, "scaling": 3, "page": 3}
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -40,7 +41,17 @@ def main(arguments: argparse.Namespace) -> int:
     return 0
 
 
-async def _measure(arguments: argparse.Namespace, parts: tuple[str, ...]) -> dict[str, Any]:
+async def _measure(arguments: argparse.Namespace, parts: Sequence[str]) -> dict[str, Any]:
+    figures = await _measure_in_worker(arguments, parts)
+    for part in figures.keys() & {"kernels", "reference"}:
+        speedups = (row["tfjs_ms"] / row["own_ms"] for row in figures[part])
+        figures[f"{part}_speedup"] = round(statistics.geometric_mean(speedups), 2)
+    if "page" in parts:
+        figures |= await measure_page(arguments, _ROUNDS["page"])
+    return figures
+
+
+async def _measure_in_worker(arguments: argparse.Namespace, parts: Sequence[str]) -> dict[str, Any]:
     async with open_page(arguments) as page:
         renderer = (await page.command("bench", {"part": "renderer"})).payload
         for script in releases.fetch(TFJS_VERSION), STATIC / "bench.js":
@@ -57,9 +68,6 @@ async def _measure(arguments: argparse.Namespace, parts: tuple[str, ...]) -> dic
                 progress(f"Timing {part}: {name}…")
                 request = {"part": part, "name": name, "rounds": _ROUNDS[part]}
                 figures[part].append((await page.command("bench", request)).payload)
-    for part in figures.keys() & {"kernels", "reference"}:
-        speedups = (row["tfjs_ms"] / row["own_ms"] for row in figures[part])
-        figures[f"{part}_speedup"] = round(statistics.geometric_mean(speedups), 2)
     return figures
 
 
@@ -76,3 +84,16 @@ def _describe(figures: Mapping[str, Any]) -> Iterator[str]:
         yield f"\n{'Ten times the':24}{'time':>12}{'memory':>14}"
         for row in figures["scaling"]:
             yield f"{row['name']:24}{row['time_ratio']:11.1f}×{row['memory_ratio']:13.1f}×"
+    if "cold_link" in figures:
+        yield from _describe_page(figures)
+
+
+def _describe_page(figures: Mapping[str, Any]) -> Iterator[str]:
+    cold, edit = figures["cold_link"], figures["edit"]
+    longest = f"{edit['longest_task_ms']} ms" if edit["longest_task_ms"] else "under 50 ms"
+    yield f"\nCold link to verdict    {cold['own_ms']} ms, {cold['ratio']}× bare Pyodide"
+    yield f"  script readable       {cold['script_readable_ms']} ms"
+    yield f"First visit             {figures['first_visit']['gzipped_bytes'] / 1e6:.1f} MB gzipped"
+    yield f"Second visit, offline   {figures['second_visit']['offline_ms']} ms"
+    yield f"Edit to verdict         {edit['own_ms']} ms, {edit['ratio']}× tf.js"
+    yield f"  longest task          {longest}"
