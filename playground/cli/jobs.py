@@ -62,7 +62,7 @@ class Configuration:
         if argument != "-" and os.path.isdir(argument):  # noqa: PTH112  (it never raises)
             return self._model_job(model_in_folder(Path(argument)))
         data = sys.stdin.buffer.read() if argument == "-" else read_file(argument)
-        if is_model(data):
+        if is_model(argument, data):
             return self._model_job(model_in_file(Path(argument), data))
         text = decode_text(data)
         job = self.apply(read_repro(text))

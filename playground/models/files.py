@@ -21,20 +21,22 @@ _MODEL_KEY = re.compile(
     r'(?<!\\)"(modelTopology|weightsManifest|model_config|generatedBy)"\s*:|"(graph|layers)-model"'
 )
 _CONVERT = "Convert it with tensorflowjs_converter --output_format tfjs_graph_model"
-# What each foreign format starts with, and the way from it to a graph model.
+# What each foreign format starts with, how its name ends, and the way from it to a graph model.
 _FOREIGN = (
     (
         re.compile(rb"....TFL3", re.DOTALL),
+        ".tflite",
         "a TFLite model",
         "Convert the TensorFlow model that it was made from with tensorflowjs_converter",
     ),
     (
         re.compile(rb"\x08[\x02-\x20][\x12\x1a\x22\x28\x32\x3a\x42]"),
+        ".onnx",
         "an ONNX model",
         "Convert it to a SavedModel with onnx2tf, and that with tensorflowjs_converter",
     ),
-    (re.compile(rb"\x89HDF\r\n"), "a Keras model", _CONVERT),
-    (re.compile(rb"\x08\x01\x12"), "a TensorFlow SavedModel", _CONVERT),
+    (re.compile(rb"\x89HDF\r\n"), ".h5", "a Keras model", _CONVERT),
+    (re.compile(rb"\x08\x01\x12"), ".pb", "a TensorFlow SavedModel", _CONVERT),
 )
 
 
@@ -72,9 +74,9 @@ def is_model_json(data: bytes) -> bool:
         return False
 
 
-def is_model(data: bytes) -> bool:
+def is_model(name: str, data: bytes) -> bool:
     """Whether this file is meant as a model, even if it is of a kind that we refuse."""
-    return is_zip(data) or is_model_json(data) or any(mark.match(data) for mark, *_ in _FOREIGN)
+    return is_zip(data) or is_model_json(data) or _why_foreign(name, data) is not None
 
 
 def from_memory(files: Mapping[str, bytes]) -> ModelFiles:
@@ -149,6 +151,13 @@ def open_model(name: str, data: bytes, read: Callable[[str], bytes | None]) -> M
 
 
 def refuse_foreign(name: str, data: bytes) -> None:
-    for mark, kind, advice in _FOREIGN:
-        if mark.match(data):
-            raise InvalidInputError(f"{name} is {kind}, not a tf.js graph model. {advice}.")
+    if reason := _why_foreign(name, data):
+        raise InvalidInputError(reason)
+
+
+def _why_foreign(name: str, data: bytes) -> str | None:
+    for mark, suffix, kind, advice in _FOREIGN:
+        # Protocol buffers have no fixed start, so there the name has to tell.
+        if mark.match(data) or (name.lower().endswith(suffix) and not is_model_json(data)):
+            return f"{name} is {kind}, not a tf.js graph model. {advice}."
+    return None

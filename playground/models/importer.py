@@ -23,6 +23,8 @@ _CONTROL_FLOW = re.compile(
 )
 _SHAPED_BY_DATA = re.compile(r"Where|Unique.*|ListDiff|NonMaxSuppression.*")
 _MAX_TURNS = 32
+# A model with no more values than this has them all in its script, and so has a link.
+_MAX_LINKED_VALUES = 5_000
 _LISTED_CHARACTERS = 240
 
 
@@ -42,9 +44,12 @@ def import_model(
 
 class _Importer:
     def __init__(self, model: Model, feeds: Mapping[str, Feed], value_range: str | None) -> None:
-        self._model, self._feeds, self._value_range = model, feeds, value_range
+        self._model, self._value_range = model, value_range
         self._inputs = {each.name: each for each in model.inputs}
-        self._writer = ScriptWriter()
+        self._fed = {name: fitted(self._inputs[name], feeds[name], value_range) for name in feeds}
+        arrays = (*self._fed.values(), *model.weights.values())
+        values = sum(array.size for array in arrays if array is not None)
+        self._writer = ScriptWriter(writes_all=values <= _MAX_LINKED_VALUES)
         self._branches = Branches()
         self._results: dict[str, Sequence[Tensor]] = {}
         self._unrolled: list[str] = []
@@ -148,8 +153,6 @@ class _Importer:
         try:
             results = self._translate(node)
         except InvalidInputError as error:
-            if node.name in self._inputs:
-                raise
             raise self._invalid(node, error.message) from None
         except (TypeError, ValueError, AttributeError, IndexError) as error:
             raise self._invalid(node, f"an attribute or input is malformed ({error})") from None
@@ -197,8 +200,7 @@ class _Importer:
         return self._writer.constant(values, node.name)
 
     def _input(self, wanted: ModelInput) -> Tensor:
-        if wanted.name in self._feeds:
-            values = fitted(wanted, self._feeds[wanted.name], self._value_range)
+        if (values := self._fed.get(wanted.name)) is not None:
             # A scalar beside other inputs is a setting, which may decide sizes and branches.
             is_setting = values.ndim == 0 and len(self._inputs) > 1
             tensor = (self._writer.constant if is_setting else self._writer.feed)(

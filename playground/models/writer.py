@@ -15,7 +15,7 @@ from playground.ops.lowering import Inference
 from playground.repro import FROM_FILE
 from playground.script.values import to_text
 
-# A constant up to this size is written out, and a larger one is an input.
+# A constant up to this size is written out. A larger one is an input, unless the model is small.
 _MAX_WRITTEN = 8
 # Arithmetic on constants up to this size is about shapes, and is folded.
 _MAX_FOLDED = 64
@@ -23,7 +23,8 @@ _DTYPES: Mapping[str, DType] = {"f": "float32", "i": "int32", "b": "bool"}
 
 
 class ScriptWriter:
-    def __init__(self) -> None:
+    def __init__(self, *, writes_all: bool) -> None:
+        self._writes_all = writes_all
         self.lines: list[str] = []
         self.inputs: dict[str, Array] = {}
         # The values of constants, by tensor id. One gets its line when a step first needs it.
@@ -39,7 +40,7 @@ class ScriptWriter:
 
     def fork(self) -> "ScriptWriter":
         """A writer that goes on from here, and can be thrown away."""
-        other = ScriptWriter()
+        other = copy.copy(self)
         vars(other).update({name: copy.copy(value) for name, value in vars(self).items()})
         return other
 
@@ -88,11 +89,11 @@ class ScriptWriter:
 
     def _declare(self, tensor: Tensor, stem: str) -> None:
         name, values = self._name(tensor, stem), self.known[tensor.id]
-        if tensor.size > _MAX_WRITTEN:
+        if tensor.size > _MAX_WRITTEN and not self._writes_all:
             self.inputs[name] = values
             text = f"{FROM_FILE}({self._text(tensor.shape)})"
         else:
-            args = (tuple(values.ravel().tolist()), tensor.shape, tensor.dtype)
+            args = (_shortest(values), tensor.shape, tensor.dtype)
             text = f"tf.tensor({', '.join(map(self._text, args))})"
         self._write(name, text, self._nodes[tensor.id])
 
@@ -115,6 +116,12 @@ class ScriptWriter:
         if isinstance(value, Mapping):
             return f"{{{', '.join(f'{key}: {self._text(item)}' for key, item in value.items())}}}"
         return json.dumps(value) if isinstance(value, str) else to_text(value)
+
+
+def _shortest(values: Array) -> tuple[Argument, ...]:
+    """Floats with no more digits than float32 needs."""
+    flat = values.ravel()
+    return tuple((flat.astype(str).astype(float) if flat.dtype.kind == "f" else flat).tolist())
 
 
 def _pattern(inference: Inference, names: list[str]) -> str:

@@ -159,7 +159,11 @@ class Session:
 
         async def fetch_and_run() -> None:
             self.progress(f"Fetching tf.js {self.missing_release}…")
-            await self.host.call("tfjs.fetch", {"version": self.missing_release})
+            try:
+                await self.host.call("tfjs.fetch", {"version": self.missing_release})
+            except EngineError as error:
+                self._settle(Report(Verdict.INVALID, str(error)))
+                return
             await self.list_releases()
             self._run_if_light()
 

@@ -25,9 +25,11 @@ class Toolbox:
 
     def on_repro(self, change: Change) -> None:
         """Whoever opens a repro wants to see it, and the drawer covers it."""
-        if change is Change.OPENED:
+        if change in (Change.OPENED, Change.ARRIVED):
             repro = self._session.repro
-            self.show(next((t for t, kind in self._kinds.items() if kind.presents(repro)), None))
+            best = next((t for t, kind in self._kinds.items() if kind.presents(repro)), None)
+            if best or change is Change.OPENED:
+                self.show(best)
 
     def receive(self, files: Mapping[str, bytes]) -> bool:
         """Hand dropped files to the first tool that accepts them."""

@@ -35,13 +35,17 @@ def test_from_a_dropped_model_to_its_broken_layer_as_a_script(visitor):
     drop(visitor, {"detector.zip": archive.getvalue()})
     expect(visitor.banner).to_contain_text("middle/depthwise")
     expect(layers(visitor)).to_have_count(4)
-    assert "#" not in visitor.page.url
 
     layers(visitor).first.click()
     current = visitor.page.locator("#tool .item[aria-current]")
     expect(current).to_contain_text("stem/Conv2D")
     visitor.click("Jump to the first divergence")
     expect(current).to_contain_text("middle/depthwise")
+
+    visitor.click("Show its shader and values")
+    expect(visitor.page.locator("#values")).to_contain_text("middle/depthwise")
+    expect(visitor.page.locator("#tool")).to_be_hidden()
+    visitor.click("Model")
 
     visitor.click("Extract this layer")
     expect(note(visitor)).not_to_contain_text("too large")
@@ -65,6 +69,7 @@ def test_a_missing_shard_can_follow_and_a_large_layer_becomes_a_file(visitor):
     visitor.click("-1..1")
     expect(visitor.page.get_by_role("button", name="-1..1", pressed=True)).to_be_visible()
     assert visitor.verdict() == "match"
+    assert "#" not in visitor.page.url
 
     layers(visitor).first.click()
     expect(visitor.page.locator("#tool .item[aria-current]")).to_contain_text("stem/Conv2D")
@@ -78,6 +83,14 @@ def test_a_missing_shard_can_follow_and_a_large_layer_becomes_a_file(visitor):
 
     drop(visitor, {"layer.json": text.encode()})
     expect(visitor.banner).to_contain_text("All 3 steps match")
+
+
+def test_an_input_may_come_with_its_model(visitor):
+    array = io.BytesIO()
+    np.save(array, np.ones((17, 17, 3)))
+    drop(visitor, dilated_network().files() | {"ones.npy": array.getvalue()})
+    expect(visitor.page.locator("#tool")).to_contain_text("ones.npy")
+    expect(layers(visitor).first).to_contain_text("match")
 
 
 def test_a_thousand_layers_filter_without_python(visitor):

@@ -9,7 +9,7 @@ import pytest
 
 from playground.cli.jobs import Configuration
 from playground.errors import InvalidInputError
-from playground.formats.link import link_or_none
+from playground.formats.link import decode_link, link_or_none
 from playground.formats.saved import dump_repro
 from playground.models.files import from_memory
 from playground.models.importer import import_model
@@ -237,6 +237,7 @@ REFUSED = {
     "None of these": {"a.zip": zipped({"notes.txt": "hello"})},
     "a layers model": {"m.json": b'{"modelTopology": {"class_name": "Sequential"}}'},
     "an ONNX model": {"m": b"\x08\x07\x12\x07pytorch"},
+    "b.ONNX is an ONNX model": {"b.ONNX": b"\x12\x07pytorch"},
     "a TFLite model": {"a.zip": zipped({"m": b"\x1c\0\0\0TFL3\0"})},
     "'../shard0.bin' leaves": with_shard_path("../shard0.bin"),
     "'a/../../b' leaves": with_shard_path("a/../../b"),
@@ -270,18 +271,27 @@ def test_a_nodes_name_cannot_add_to_the_script():
     assert [call.op for call in load(*imported(model)).steps] == ["randomUniform", "neg"]
 
 
-def test_a_model_goes_in_a_saved_file_and_not_in_a_link(tmp_path):
-    repro, inputs = imported(dilated_network())
+def test_a_small_model_goes_in_a_link_with_every_bit():
+    values = np.float32([0.1, -0.0, 1e-45, 3.4028235e38, np.nan, -np.inf, *RAMP.ravel() / 7])
+    repro, _ = imported(passing_on([18]), {"x": values})
+    assert (
+        reference_outputs(decode_link(link_or_none(repro)), {})["y"].tobytes() == values.tobytes()
+    )
+
+
+def test_a_large_model_goes_in_a_saved_file_and_not_in_a_link(tmp_path):
+    large = (dilated_network(side=50), {"image": np.ones((50, 50, 3), np.float32)})
+    repro, inputs = imported(*large)
     assert link_or_none(repro) is None
     with pytest.raises(InvalidInputError, match="Open the model or the saved repro again"):
         load(repro)
     (file := tmp_path / "repro.json").write_text(dump_repro(repro, inputs))
     job = PLAIN.job(str(file))
-    np.testing.assert_equal(reference_outputs(job.repro, job.inputs), outputs(dilated_network()))
+    np.testing.assert_equal(reference_outputs(job.repro, job.inputs), outputs(*large))
 
 
 def test_layers_can_be_deleted_from_the_script():
-    repro, inputs = imported(dilated_network())
+    repro, inputs = imported(dilated_network(side=50), {"image": np.ones((50, 50, 3), np.float32)})
     shortened = "\n".join(repro.source.splitlines()[:5])
     graph = load(Repro(shortened), inputs)
     assert graph.names[graph.steps[-1].results[0].id] == "stem/Relu6"

@@ -31,7 +31,11 @@ _SHARD = re.compile(r".*(\.bin|shard\d+of\d+)")
 
 
 def is_for_model(name: str, data: bytes) -> bool:
-    return is_model(data) or _is_feed(data) or _SHARD.fullmatch(name) is not None
+    return is_model(name, data) or _is_feed(data) or _SHARD.fullmatch(name) is not None
+
+
+def _has_model(files: Mapping[str, bytes]) -> bool:
+    return any(is_model(name, data) for name, data in files.items())
 
 
 def _is_feed(data: bytes) -> bool:
@@ -83,7 +87,7 @@ class Loader:
             self._open()
 
     def _read(self, files: Mapping[str, bytes]) -> None:
-        has_both = any(map(is_model, files.values())) and any(map(is_model, self._waiting.values()))
+        has_both = _has_model(files) and _has_model(self._waiting)
         self._waiting = {**({} if has_both else self._waiting), **files}
         self._model = read_model(from_memory(self._waiting))
         self._waiting, self._feeds, self._range = {}, {}, None
