@@ -10,6 +10,7 @@ import numpy as np
 
 from playground import ops
 from playground.graph import UNDEFINED, Argument, Array, Call, Tensor
+from playground.limits import MAX_RANK
 from playground.ops.literals import describe
 from playground.script.literals import number
 from playground.script.values import to_text
@@ -194,7 +195,7 @@ def _simpler(value: Argument, is_whole_argument: bool) -> Iterator[Argument]:
         case (first, *rest) if rest and is_whole_argument:
             yield "valid"
             yield first
-            yield value[: len(value) // 2]
+            yield value[: -1 if len(value) <= MAX_RANK else len(value) // 2]
 
 
 def _trimmed(call: Call) -> Call:
@@ -255,6 +256,8 @@ def _simpler_arrays(values: Array) -> Iterator[tuple[str, Array]]:
         return
     if values.dtype == np.float32:
         yield "whole numbers", np.asarray(np.round(values) + np.float32(0))
+        is_fraction = np.floor(values) < values
+        yield "halves", np.asarray(np.where(is_fraction, np.floor(values) + 0.5, values))
     if values.size > _MOST_SIMPLIFIED_SINGLY:
         for part in np.array_split(np.flatnonzero(values), 4):
             yield "more zeros", _with_elements(values, part, 0)

@@ -63,6 +63,8 @@ def _symptom(report: Report, step: StepReport) -> str:
         if not program.ok and not program.read_back:
             errors = [d.text for d in driver_log.parse(program.log) if d.is_error]
             return _without_numbers(errors[0] if errors else program.log)
+    if any(r.gpu is not None and r.gpu.dtype != r.tensor.dtype for r in step.results):
+        return "the wrong dtype"
     wrong = next((result for result in step.results if result.wrong_count), None)
     if step.verdict is Verdict.MISMATCH and wrong:
         inputs = {tensor.id for tensor in step.call.inputs}
@@ -74,16 +76,16 @@ def _symptom(report: Report, step: StepReport) -> str:
 
 def _wrongness(result: Comparison, inputs: list[Array]) -> str:
     wrong = wrong_elements(result)
-    if result.gpu is not None and result.gpu.dtype != result.tensor.dtype:
-        return "the wrong dtype"
     if wrong is None or result.gpu is None or result.expected is None:
         return "the wrong shape"
-    if any(map(_has_large_integers, [*inputs, result.expected[wrong]])):
+    if _has_large_integers(result.expected[wrong]):
         return LARGE_INTEGERS
     gpu, expected = result.gpu[wrong].astype(np.float64), result.expected[wrong].astype(np.float64)
     is_elementwise = [values.shape for values in inputs] == [result.tensor.shape]
     if is_elementwise and result.tensor.dtype == "int32" and (abs(gpu - expected) == 1).all():
         return _ROUNDED_INTEGERS
+    if any(map(_has_large_integers, inputs)):
+        return LARGE_INTEGERS
     finite = np.isfinite(gpu) & np.isfinite(expected)
     if not finite.any():
         if np.isfinite(expected).any():

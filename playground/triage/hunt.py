@@ -53,7 +53,8 @@ class LocalBench:
         if report.verdict is Verdict.ENGINE_ERROR and fault.op and _is_on_tfjs_webgl(repro):
             on_cpu = replace(repro, options={**repro.options, "backend": "cpu"})
             # What both backends throw on is a call that this release does not accept.
-            if Fault.of(await run(on_cpu, self.host)) == fault:
+            other = Fault.of(await run(on_cpu, self.host))
+            if other and (other.verdict, other.op) == (fault.verdict, fault.op):
                 return Sighting(Verdict.INVALID, report.message)
         return Sighting(report.verdict, report.message, fault.cause, fault.op)
 

@@ -17,6 +17,9 @@ from playground.triage.sources import Ramp, Source
 
 Item: TypeAlias = Source | Statement
 
+# A model's node paths would bury a short script.
+_LONGEST_NAME = 32
+
 
 class MisfitError(Exception):
     """After an edit, this item is no longer valid."""
@@ -50,7 +53,8 @@ class Sketch:
                 shown = graph.names[results[0].id]
                 stem = re.split(r"[\[.]", shown)[0]
                 # The parser's own names are `_3` for an output, and `reshape_3` for any other.
-                if not re.fullmatch(r"(_\d+)+" if shown in graph.outputs else r".*_\d+", stem):
+                made_up = r"(_\d+)+" if shown in graph.outputs else r".*_\d+"
+                if len(stem) <= _LONGEST_NAME and not re.fullmatch(made_up, stem):
                     names[key] = re.sub(r"^(?=\d)|[^\w$]+", "_", stem)
         return Sketch(items, names, target_key).rebuilt(items)
 

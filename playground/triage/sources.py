@@ -147,10 +147,11 @@ class Source:
 
 
 def number_complexity(value: float) -> float:
-    """0 is simplest, then small whole numbers, then fractions, then what is not finite."""
+    """From the simplest: 0, small whole numbers, halves, other fractions, what is not finite."""
     if not math.isfinite(value):
         return 1000
-    return math.log2(1 + abs(value)) + (math.copysign(1, value) < 0) + 4 * (value % 1 != 0)
+    fraction = 4 * (value % 1 != 0) + 4 * (value % 0.5 != 0)
+    return math.log2(1 + abs(value)) + (math.copysign(1, value) < 0) + fraction
 
 
 def _values_of(call: Call) -> Array:
