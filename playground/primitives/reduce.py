@@ -10,7 +10,7 @@ from playground.graph import Array
 from playground.primitives.concat import in_chunks
 from playground.primitives.estimate import Bound, Estimate, Rounding
 from playground.primitives.folds import SUM, Fold
-from playground.primitives.kernel import Kernel, aligned, lines
+from playground.primitives.kernel import LANES, Kernel, aligned, lines
 from playground.primitives.node import Node, Partition, Span, rows_of
 from playground.primitives.view import narrow, permute
 
@@ -18,6 +18,7 @@ from playground.primitives.view import narrow, permute
 # core busy and the rounding small.
 REDUCE_BLOCK = 128
 SCAN_BLOCK = 32
+_STACKED_ROWS = range(64, 15, -1)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -78,6 +79,13 @@ class Reduce(_AlongAxis):
         if self.length <= REDUCE_BLOCK * self.shape[1]:
             return None
         outer, _, inner = self.shape
+        rows = next((n for n in _STACKED_ROWS if self.length % (n * LANES) == 0), None)
+        if inner == 1 and rows:
+            # Fold a long row onto itself, so that neighbouring fragments read neighbouring texels.
+            width = self.length // rows
+            stacked = self.inputs[0].reshape(outer, rows, width)
+            partial = replace(self, inputs=(stacked,), shape=(outer, 1, width))
+            return replace(self, inputs=(partial.reshape(outer, width, 1),))
         blocks = replace(self, shape=(outer, -(-self.length // REDUCE_BLOCK), inner))
         return replace(self, inputs=(blocks,))
 
