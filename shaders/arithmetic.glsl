@@ -1,3 +1,8 @@
+// Keeps a compiler from regrouping factors around x into one that overflows. Not for NaN.
+float settled(float x) {
+  return min(x, INFINITY);
+}
+
 // Defined for zero and for huge divisors, and exact when the quotient is whole.
 float divide(float a, float b) {
   if (isNan(a) || isNan(b)) return NAN;
@@ -35,12 +40,12 @@ float leftOver(float a, float b) {
   float multiple = b;
   for (int i = 0; i < 254; i++) {
     if (multiple * 2.0 > a) break;
-    multiple *= 2.0;
+    multiple = settled(multiple * 2.0);
   }
   for (int i = 0; i < 255; i++) {
     if (multiple < b) break;
     if (a >= multiple) a -= multiple;
-    multiple *= 0.5;
+    multiple = settled(multiple * 0.5);
   }
   return a;
 }

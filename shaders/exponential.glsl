@@ -43,7 +43,7 @@ float softplus(float x) {
 
 float hyperbolicCosine(float x) {
   float root = exponential(abs(x) * 0.5);
-  return root * 0.5 * root + 0.5 * exponential(-abs(x));
+  return settled(root * 0.5) * root + 0.5 * exponential(-abs(x));
 }
 
 float hyperbolicSine(float x) {

@@ -12,8 +12,7 @@ void addQuarterTurns(float turns, inout float rest, inout float quadrant) {
 // Twelve bits of the angle times twelve bits of 2/pi: every product is exact.
 void addDigits(inout vec2 parts, vec3 digits, inout float rest, inout float quadrant) {
   for (int i = 0; i < 3; i++) {
-    // The min keeps Mesa from folding all these factors into one that underflows.
-    parts = min(parts * (1.0 / 4096.0), INFINITY);
+    parts = vec2(settled(parts.x / 4096.0), settled(parts.y / 4096.0));
     addQuarterTurns(parts.x * digits[i], rest, quadrant);
     addQuarterTurns(parts.y * digits[i], rest, quadrant);
   }

@@ -65,11 +65,14 @@ class Map(Node):
         probes = [low, high]
         if self.function.jumps:
             probes += [np.clip(edge, low, high) for edge in (0.0, inputs[position - 1].value)]
+        if not all_finite(moved.errors):
+            # Where any value is honest, so are these.
+            unknown = np.isinf(moved.error)
+            probes += [np.where(unknown, x, moved.value) for x in (-np.inf, np.inf, np.nan)]
         arguments = [estimate.value for estimate in inputs]
 
         def shift(probe: Array) -> Array:
-            known = probe if all_finite(probe) else np.where(np.isnan(probe), moved.value, probe)
-            arguments[position] = known
+            arguments[position] = probe
             return distance_between(self.compute(arguments), value)
 
         return functools.reduce(np.maximum, map(shift, probes))

@@ -116,7 +116,7 @@ def test_long_loops(llvmpipe_host, script):
 
 @pytest.mark.parametrize("webgl", [2, 1])
 def test_our_functions_are_accurate_far_beyond_what_the_verdict_demands(each_host, webgl):
-    sizes = np.float32([*np.logspace(-30, 38, 137), *np.linspace(0, 12, 97), 88.7, np.inf])
+    sizes = np.float32([*np.logspace(-30, 38, 137), *np.linspace(0, 12, 97), 88.7, 89, np.inf])
     x = [*sizes.tolist(), *(-sizes).tolist(), float("nan")]
     ops = "sin cos tan asin acos atan sinh cosh tanh asinh acosh atanh exp expm1 log log1p erf"
     ops += " sqrt rsqrt sigmoid softplus reciprocal round floor"

@@ -5,6 +5,9 @@ import pytest
 
 from playground.analysis.judge import Judge
 from playground.engines.observation import Failure, Observation
+from playground.ops import lower
+from playground.primitives.estimate import FLOAT32
+from playground.primitives.evaluate import evaluate
 from playground.report import Verdict
 from playground.script import parse
 
@@ -44,6 +47,8 @@ HALVES = {"storage": "float16"}
         ("tf.div([0, 1], [0, 0])", [np.nan, -np.inf], {}, "mismatch"),
         ("tf.cos([900000000])", [1], {}, "mismatch"),
         ("tf.mul([1e-30], [1e-10])", [0], {}, "match"),
+        ("tf.mod([1e-20], [-1])", [-1], {}, "match"),
+        ("tf.mod([1e-20], [-1])", [0], {}, "precision"),
         (INTS, [16777216, 5], {}, "mismatch"),
         (INTS, [16777216, 5], {"exact_integers": 2**24}, "limit"),
         ("tf.mul([400], [200])", [np.inf], HALVES, "mismatch"),
@@ -52,6 +57,12 @@ HALVES = {"storage": "float16"}
 )
 def test_one_step(script, values, conditions, verdict):
     assert judged(script, values, **conditions).verdict == verdict
+
+
+def test_an_infinity_times_what_may_underflow_may_be_nan():
+    script = "tf.basicLSTMCell(0, [[0, 0, -234, 0], [0, 0, 0, 0]], [0], [[1]], [[Infinity]], [[0]])"
+    (c, _) = evaluate(lower(parse(script).steps[0]), {}, FLOAT32)
+    assert (c.value.item(), c.errors.item()) == (np.inf, np.inf)
 
 
 def test_later_steps_are_not_blamed_for_the_first_divergence():
