@@ -247,9 +247,11 @@ class _Investigation:
             self._publish(status=f"Trying tf.js {version}")
             engine = f"tfjs@{version}"
             outcome = await self._trials.run(self._stand_in, engine=engine)
-            self._note_release(version, outcome)
             may_fix = version in later and not (outcome.verdict.failed or self.found.fixed_in)
-            if may_fix and (await self._trials.run(self._graph, engine=engine)).passes(self._step):
+            if may_fix:
+                outcome = await self._trials.run(self._graph, engine=engine)
+            self._note_release(version, outcome)
+            if may_fix and outcome.passes(self._step):
                 self._publish(fixed_in=version)
                 self._cures.append(_Cure(engine=engine))
             if self._brief and self.found.fixed_in:

@@ -32,6 +32,8 @@ def simplicity(sketch: Sketch) -> tuple[float, ...]:
     return (
         len(sketch.items) - len(sketch.sources),
         len(sketch.sources),
+        # An empty tensor is a special case, not a simple one.
+        sum(not tensor.size for tensor in tensors),
         sum(tensor.size for tensor in tensors),
         sum(sum(tensor.shape) for tensor in tensors),
         sum(_complexity(call.args) for call in sketch.calls.values()),

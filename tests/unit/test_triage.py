@@ -84,6 +84,11 @@ def test_the_argument_that_matters_is_named(triaged):
     assert found.nearest_change == "dilations of y is 2, not 3"
 
 
+def test_an_argument_is_not_lowered_until_the_result_is_empty(triaged):
+    found = triaged(lambda s: s.op == "tile" and REFUSED, "tf.tile(tf.ones([4]), [3]);")
+    assert "tf.tile(x, [1])" in found.smallest
+
+
 def test_the_one_value_that_matters_survives(triaged):
     values = [*range(37), "-Infinity", *range(22)]
     found = triaged(
