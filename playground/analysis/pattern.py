@@ -57,7 +57,8 @@ def _where(wrong: Array, at: Array, layout: TextureLayout | None) -> str | None:
     # The tightest region says most. Of two equal ones, that in the tensor's own terms comes first.
     size, words = min(options, key=lambda option: round(option[0]))
     is_filled = at.size == round(size)
-    if not is_filled and (size / wrong.size) ** at.size > _BY_CHANCE:
+    # Any one element lies in some small region, so only the others are evidence.
+    if not is_filled and (size / wrong.size) ** (at.size - 1) > _BY_CHANCE:
         return None
     return f"The wrong elements are {'exactly those' if is_filled else 'only'} {words}."
 

@@ -97,7 +97,7 @@ def test_the_report_has_the_pattern_of_the_first_mismatch():
     judge = Judge(parse("tf.zeros([3, 2]);\ntf.zeros([3, 2]);"))
     for _ in range(2):
         judge.add(Observation((np.array([[0, 5]] * 3, np.float32),)))
-    (finding,) = report_json(judge.report(""), "", None)["findings"]
+    (finding,) = report_json(judge.report(""))["findings"]
     assert (finding["kind"], finding["line"], finding["step"]) == ("pattern", 1, 0)
     assert finding["message"] == (
         "The wrong elements are exactly those in the last column. Each wrong value is 5."

@@ -53,9 +53,7 @@ def inspector(report: Report, focus: Focus, compared: Compared) -> Markup:
 def _with_bits(value: Any, other: Any) -> Markup:
     """The bits from the first that differs are marked."""
     own, others = bits(value), bits(other)
-    same = next(
-        (at for at, pair in enumerate(zip(own, others, strict=False)) if len({*pair}) > 1), 99
-    )
+    same = next((at for at, bit in enumerate(own) if bit != others[at : at + 1]), len(own))
     return html(
         '<span class="row"><code>{}</code><code class="end bits">{}<mark>{}</mark></code></span>',
         number(value),

@@ -43,7 +43,7 @@ class Pickers:
         self._device = self._picker(Select, "Device", self._with_device)
         self._options = {key: self._picker(Select, key, _with_option(key)) for key in CHOICES}
         self._shows_options = False
-        self._unfold = Html({"unfold": self._unfold_options}, sizing_mode="fixed")
+        self._unfold = Html({"unfold": self._unfold_options}, sizing_mode="fixed", align="center")
         self._unfold.show(button("Options…", "unfold", look="quiet"))
         self._flags = self._picker(
             TextInput, "Flags", _with_flags, placeholder="e.g. WEBGL_PACK=false backend=cpu"

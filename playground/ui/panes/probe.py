@@ -153,12 +153,13 @@ class ProbeView:
             value = f"has no value: line {probe.line} is reached {count(passes, 'time')}"
         return html(
             '<div class="toolbar reading" role="status"><p class="row"><code><b>{}</b> {}</code>{}'
-            '</p><p class="muted">On line {}, for {}.</p></div>',
+            '</p><p class="muted">On line {}, for {}.{}</p></div>',
             probe.variable,
             value,
             _pass_picker(probe, reading, passes),
             probe.line,
             subject,
+            "" if reading.has_value(probe.iteration).all() else " Grey ones do not get there.",
         )
 
 

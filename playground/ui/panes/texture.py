@@ -31,6 +31,8 @@ class TextureView:
     def __init__(self, focus: Focus) -> None:
         self._focus = focus
         self._texels: _Texels | None = None
+        # False once the user has turned away, so that a late answer is dropped.
+        self._is_wanted = False
         self._head = Html({"surface": lambda _, label: self.load(int(label.split()[0]) - 1)})
         self._heatmaps = Heatmaps(self._choose_texel, count=4, height=100)
         self._table = Html({"texel": lambda texel: self._choose_texel(int(texel))})
@@ -39,7 +41,7 @@ class TextureView:
 
     def load(self, wanted: int | None = None) -> None:
         """With no number, the texture that holds the chosen element."""
-        result = self._focus.result
+        result, self._is_wanted = self._focus.result, True
         assert result is not None
         if wanted is None:
             self._say("Reading the texels…")
@@ -53,7 +55,7 @@ class TextureView:
             if wanted is not None and wanted < len(surfaces):
                 surface = surfaces[wanted]
             values = await replay.read(surface)
-            if result is self._focus.result:
+            if self._is_wanted and result is self._focus.result:
                 texels = _texels(surface, values, replay.holding(surface, values, result))
                 self._head.show(_head(replay, surfaces.index(surface), texels))
                 self._show(texels)
@@ -65,9 +67,14 @@ class TextureView:
         if self._texels and (texel := _texel_of(self._texels, self._focus.element)) is not None:
             self._point_at(texel)
 
+    def close(self) -> None:
+        self._is_wanted = False
+        self._say("")
+
     def _say(self, text: str) -> None:
         self._texels, self._body.visible = None, False
-        self._head.show(hint(text))
+        self._table.show("")
+        self._head.show(hint(text) if text and self._is_wanted else "")
 
     def _show(self, texels: _Texels) -> None:
         self._texels, self._body.visible = texels, True

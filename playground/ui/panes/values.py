@@ -134,7 +134,6 @@ class ValuesPane:
         if not self._texture:
             self._texture = TextureView(self._focus)
             self.view.insert(len(self.view) - 1, self._texture.view)
-        self._texture.view.visible = True
         self._texture.load()
 
     def _leave_texture(self) -> None:
@@ -142,7 +141,7 @@ class ValuesPane:
         if self._tab is _Tab.TEXTURE:
             self._tab = _Tab.NUMBERS
         if self._texture:
-            self._texture.view.visible = False
+            self._texture.close()
 
     def _pick(self, index: str) -> None:
         # A click may come from markup that was about to be replaced.
@@ -165,7 +164,7 @@ class ValuesPane:
 
     def _choose_result(self, number: str) -> None:
         step = self._focus.step
-        if step and self._focus.number != int(number) < len(step.results):
+        if step and int(number) != self._focus.number and int(number) < len(step.results):
             self._focus.turn_to(int(number))
             self._leave_texture()
             self._show()
