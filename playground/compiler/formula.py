@@ -33,7 +33,7 @@ def formula_kernel(
             local[node] = names.fresh("SCALAR")
             values[local[node]] = node.uniform
         else:
-            local[node] = names.fresh(f"{name_of(node)}Value")
+            local[node] = names.fresh(name_of(node).removesuffix("Value") + "Value")
             operands.append(node)
 
     reads = tuple(f"operand{number}_" for number in range(len(operands)))

@@ -12,6 +12,7 @@ import pytest
 from playground.compiler.target import Target
 from playground.devices.profiles import builtin
 from playground.generator import RECIPES, Taste, generate
+from playground.primitives import tiles
 from playground.repro import Repro, ShaderEdit
 from playground.run import run
 
@@ -73,6 +74,16 @@ def test_ops_on_split_tensors(llvmpipe_host, monkeypatch):
     )
     for op in OPS[::4]:
         clean_run(llvmpipe_host, op, [op], Taste(most_elements=600, long_sizes=(33,)), device=TINY)
+
+
+@pytest.mark.parametrize("rounds", [2, pytest.param(30, marks=pytest.mark.long)])
+def test_small_products_in_tiles(host, monkeypatch, rounds):
+    for threshold in "_FEWEST_MULTIPLY_ADDS", "_FEWEST_TERMS", "_FEWEST_ROWS":
+        monkeypatch.setattr(tiles, threshold, 1)
+    ops = "matMul dot einsum conv1d conv2d separableConv2d fused.conv2d fused.matMul basicLSTMCell"
+    for op, number in itertools.product(ops.split(), range(rounds)):
+        options = {"storage": ("float32", "float16")[number % 2]}
+        clean_run(host, f"{op} {number}", [op], options=options, device=TINY)
 
 
 @pytest.mark.long
