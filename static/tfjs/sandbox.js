@@ -50,9 +50,10 @@
     /**
      * @param {{patience: number}} request `patience` is how many seconds one step may take.
      * @param {ArrayBuffer[]} buffers
+     * @param {() => void} onProgress Called after each statement, and each read.
      * @returns {Promise<Reply>}
      */
-    async run(request, buffers) {
+    async run(request, buffers, onProgress) {
       this.runs++;
       let timer = 0;
       const message = await new Promise((resolve, reject) => {
@@ -62,7 +63,11 @@
           timer = setTimeout(() => reject(new Error(cause)), request.patience * 1000);
         };
         this.abort = reject;
-        this.port.onmessage = ({ data }) => (data === "progress" ? wait() : resolve(data));
+        this.port.onmessage = ({ data }) => {
+          if (data !== "progress") return resolve(data);
+          wait();
+          onProgress();
+        };
         this.port.postMessage({ request, buffers }, buffers);
         wait();
       }).finally(() => clearTimeout(timer));

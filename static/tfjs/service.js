@@ -8,6 +8,7 @@
   const MAX_IDLE_FRAMES = 2;
   // Each load of a release leaves a little behind in its frame.
   const MAX_RUNS_IN_A_FRAME = 40;
+  const MIN_STATEMENTS_FOR_PROGRESS = 50;
 
   /** The text of releases that were fetched or picked by hand. @type {Map<string, string>} */
   const added = new Map();
@@ -73,6 +74,18 @@
     [sandbox, ...idle.splice(0)].forEach((each) => each.close());
   }
 
+  /** Python hears of no step before the last, which a model is long in reaching.
+   * @param {number} total Of statements. */
+  function progressOf(total) {
+    let done = 0;
+    return () => {
+      if (total < MIN_STATEMENTS_FOR_PROGRESS || self.Playground.headless) return;
+      done++;
+      const text = done <= total ? `tf.js is at step ${done} of ${total}` : "Reading the values…";
+      services["page.progress"]?.({ text, fraction: Math.min(done / (2 * total), 1) }, []);
+    };
+  }
+
   /** @param {any} request @param {ArrayBuffer[]} buffers */
   services["tfjs.run"] = async (request, buffers) => {
     let sandbox;
@@ -84,7 +97,7 @@
       sandbox = await takeSandbox(request);
       if (!running.has(request.run)) throw new Error("the run was stopped");
       running.set(request.run, sandbox);
-      const reply = await sandbox.run(request, buffers);
+      const reply = await sandbox.run(request, buffers, progressOf(request.statements.length));
       putBack(sandbox);
       return reply;
     } catch (error) {

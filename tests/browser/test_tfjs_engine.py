@@ -283,7 +283,16 @@ def test_serve_fetches_a_release_only_when_asked(host):
         before, refused, _, after = host.run(steps(address))
     assert before["payload"]["refusal"] == {"kind": "release", "known": list(releases.SHIPPED)}
     assert "exact version" in refused
-    assert after["payload"] == [*releases.SHIPPED, "0.6.1"]
+    assert after["payload"] == ["0.6.1", *releases.SHIPPED]
+
+
+def test_a_long_script_tells_of_its_progress(host):
+    host.evaluate("""() => { self.told = [];
+        Playground.services["page.progress"] = (progress) => told.push(progress) }""")
+    run_on(host, "4.22.0", "x = tf.scalar(1)\n" + "x = x.neg()\n" * 59)
+    told = host.evaluate("""() => { delete Playground.services["page.progress"]; return told }""")
+    assert told[29] == {"text": "tf.js is at step 30 of 60", "fraction": 0.25}
+    assert told[60] == {"text": "Reading the values…", "fraction": 61 / 120}
 
 
 def test_the_frame_has_no_origin_and_no_network(host):

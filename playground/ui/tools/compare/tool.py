@@ -111,7 +111,7 @@ def _named(name: str, pickers: Pickers) -> object:
     label.show(html("<b>{}</b>", name))
     pickers.view.styles = {**pickers.view.styles, "flex": "1 1 0"}
     line = row(label, pickers.view)
-    line.styles = {**line.styles, "padding": "8px 40px 2px 12px"}
+    line.styles = {**line.styles, "padding": "8px 12px 2px"}
     return line
 
 
