@@ -117,8 +117,11 @@ def _save(root: Path, folder: str, reply: Reply) -> None:
 
 
 def describe(label: str, result: Mapping[str, Any]) -> str:
-    place = ":{line}:{column}".format(**result["position"]) if result["position"] else ""
-    lines = [f"{label}{place}: {result['verdict']}: {result['message']}"]
+    message = result["message"]
+    if place := result["position"]:
+        label += ":{line}:{column}".format(**place)
+        message = message.removeprefix("Line {line}, column {column}: ".format(**place))
+    lines = [f"{label}: {result['verdict']}: {message}"]
     for finding in result["findings"]:
         emulated = " (emulated)" if finding["emulated"] else ""
         lines.append(f"  {finding['kind']}{emulated}: {finding['message']}")

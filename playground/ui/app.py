@@ -1,8 +1,10 @@
 """Puts the page together."""
 
+import asyncio
 from typing import Any
 
 from playground.host import Reply
+from playground.script import parse
 from playground.ui.document import SyncedDocument
 from playground.ui.focus import Focus
 from playground.ui.panes.findings import FindingsPane
@@ -46,6 +48,8 @@ def mount(host: WorkerHost) -> None:
         await session.list_releases()
         pickers.refresh()
         shell.send_completions()
+        # The first parse builds the parser, which can happen while the page renders the panes.
+        asyncio.get_running_loop().call_soon(parse, "tf.scalar(0)")
         return document.connect()
 
     session.watchers.append(show)

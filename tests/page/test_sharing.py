@@ -1,7 +1,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from playground.formats.link import encode_link
+from playground.formats.link import decode_link, encode_link
 from playground.formats.saved import load_repro
 from playground.repro import Repro
 
@@ -65,7 +65,20 @@ def test_text_from_outside_stays_text(visitor):
     for repro in (Repro(f'tf.cast(tf.scalar(1), "{MARKUP}")'), Repro(RANDOM, device=MARKUP)):
         assert visitor.follow(repro) == "invalid"
         expect(visitor.banner).to_contain_text("<img src=x")
-    file = {"name": MARKUP, "mimeType": "image/png", "buffer": b"\x89PNG\0\0"}
+    file = {"name": MARKUP, "mimeType": "", "buffer": b"\x89\0\0"}
     visitor.page.set_input_files("#files", file)
     expect(visitor.page.locator("#toast")).to_contain_text(f"{MARKUP}: This is not a text file")
     expect(visitor.page.locator("img[src=x]")).to_have_count(0)
+
+
+def test_a_long_script_can_be_inserted_over_another(visitor):
+    comments = "// a line\n" * 3000
+    visitor.write(f"{comments}const y = tf.scalar(5);")
+    assert visitor.verdict() == "match"
+    replacement = f"const y = tf.scalar(6);\n{comments}"
+    visitor.write(replacement)
+    assert visitor.verdict() == "match"
+    assert decode_link(visitor.page.url).source == replacement
+    visitor.script.fill("const y =\ntf.scalar(7);")
+    expect(visitor.column(2)).to_have_text(["7"])
+    assert decode_link(visitor.page.url).source == "const y =\ntf.scalar(7);"

@@ -61,6 +61,28 @@ const currentLine = StateField.define({
   provide: (field) => EditorView.decorations.from(field),
 });
 
+// A phone's keyboard pastes by inserting text, where Chromium lays the page out again for each
+// line: half a minute for 2,000 of them.
+const insertLinesAtOnce = EditorView.domEventHandlers({
+  beforeinput(event, view) {
+    if (event.inputType !== "insertText" || !event.data?.includes("\n")) return false;
+    // The editor may not have heard of the latest selection yet.
+    const selection = /** @type {Document} */ (view.root).getSelection?.();
+    if (!selection?.rangeCount || view.state.readOnly) return false;
+    const range = selection.getRangeAt(0);
+    const from = view.posAtDOM(range.startContainer, range.startOffset);
+    const to = view.posAtDOM(range.endContainer, range.endOffset);
+    const insert = view.state.toText(event.data);
+    view.dispatch({
+      changes: { from, to, insert },
+      selection: { anchor: from + insert.length },
+      userEvent: "input.paste",
+      scrollIntoView: true,
+    });
+    return true;
+  },
+});
+
 /**
  * Tab is left alone, so that the keyboard can move on.
  * @param {string} label
@@ -74,6 +96,7 @@ export function basics(label) {
     syntaxHighlighting(colours),
     keymap.of([...defaultKeymap, ...historyKeymap, ...searchKeymap]),
     EditorView.contentAttributes.of({ "aria-label": label, tabindex: "0" }),
+    insertLinesAtOnce,
     currentLine,
     theme,
   ];
