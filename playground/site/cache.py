@@ -8,6 +8,7 @@ import hashlib
 import os
 import shutil
 import time
+import uuid
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
@@ -16,6 +17,7 @@ from platformdirs import user_cache_path
 
 SETTING = "PLAYGROUND_CACHE"
 _KEEP_SECONDS = 14 * 24 * 3600
+_UNFINISHED = "unfinished-"
 
 
 def cache_folder() -> Path:
@@ -31,8 +33,8 @@ def cached(name: str, key: Iterable[str | bytes | Path], build: Callable[[Path],
         with FileLock(shelf / ".lock"):
             if not product.is_dir():
                 _discard_unused(shelf)
-                unfinished = shelf / "unfinished"
-                shutil.rmtree(unfinished, ignore_errors=True)
+                # A new name, since a killed build's npm or pip may still be writing to its folder.
+                unfinished = shelf / f"{_UNFINISHED}{uuid.uuid4().hex}"
                 unfinished.mkdir()
                 build(unfinished)
                 unfinished.rename(product)
@@ -59,6 +61,8 @@ def files_under(folder: Path, prefix: str = "") -> dict[str, Path]:
 
 def _discard_unused(shelf: Path) -> None:
     for product in shelf.iterdir():
-        if product.is_dir() and time.time() - product.stat().st_mtime > _KEEP_SECONDS:
+        if product.name.startswith(_UNFINISHED):
+            shutil.rmtree(product, ignore_errors=True)
+        elif product.is_dir() and time.time() - product.stat().st_mtime > _KEEP_SECONDS:
             # Renamed first, so that a half-deleted product is never taken for a whole one.
             shutil.rmtree(product.rename(shelf / f"{product.name}-discarded"), ignore_errors=True)

@@ -29,13 +29,22 @@ def test_a_product_is_built_once_however_many_ask_at_once():
 
 
 def test_an_interrupted_build_leaves_nothing_in_the_next():
+    abandoned = []
+
     def interrupted(folder):
         (folder / "half").touch()
+        abandoned.append(folder)
         raise KeyboardInterrupt
+
+    def beside_an_orphan(folder):
+        assert not abandoned[0].exists()
+        abandoned[0].mkdir()
+        (abandoned[0] / "late").touch()
+        (folder / "whole").touch()
 
     with pytest.raises(KeyboardInterrupt):
         cache.cached("a", ["key"], interrupted)
-    product = cache.cached("a", ["key"], lambda folder: (folder / "whole").touch())
+    product = cache.cached("a", ["key"], beside_an_orphan)
     assert [file.name for file in product.iterdir()] == ["whole"]
 
 
