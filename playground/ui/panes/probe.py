@@ -19,7 +19,7 @@ from playground.ui.panes.numbers import coordinates, number
 from playground.ui.picture import urgency
 from playground.ui.scene import Scene
 
-_VARIABLE_BUTTONS = 4
+_VARIABLE_BUTTONS = 3
 _OTHERS = "other…"
 _COMPONENTS = "xyzw"
 
@@ -118,7 +118,7 @@ class ProbeView:
         self._bar.show(
             html(
                 '<div class="probe toolbar row" role="group" aria-label="Probe">'
-                '<b>Probe line {}</b>{}<span class="end">{}</span></div>',
+                "<b>Probe line {}</b>{}{}</div>",
                 self._line,
                 self._variables(),
                 button("✕", "close", look="small quiet", title="Close the probe"),
@@ -159,7 +159,7 @@ class ProbeView:
             _pass_picker(probe, reading, passes),
             probe.line,
             subject,
-            "" if reading.has_value(probe.iteration).all() else " Grey ones do not get there.",
+            "" if reading.has_value(probe.iteration).all() else " Grey: not reached.",
         )
 
 
