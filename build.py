@@ -31,7 +31,8 @@ def succeeds(*command: str | Path) -> bool:
 
 
 def require(*command: str | Path) -> None:
-    if not succeeds(*command):
+    """Its output is progress, so standard output is left for the server's address."""
+    if subprocess.run(command, cwd=ROOT, stdout=sys.stderr, check=False).returncode:
         sys.exit(f"This failed: {' '.join(map(str, command))}")
 
 

@@ -37,6 +37,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def main(arguments: argparse.Namespace) -> int:
     configuration = Configuration.read(arguments)
     if arguments.save:
+        if arguments.save.is_file():
+            raise InvalidInputError(f"--save takes a folder, and {arguments.save} is a file.")
         arguments.save.mkdir(parents=True, exist_ok=True)
     return asyncio.run(_run_all(arguments, configuration))
 
