@@ -120,6 +120,8 @@ class Report:
     position: Position | None = None
     # Programs that belong to no step: a pasted shader.
     pasted: tuple[Program, ...] = ()
+    # The built-in profiles that would refuse a pasted shader which compiled.
+    refused_by: tuple[str, ...] = ()
     # By tensor id: what slicing a tall one by rows would need on this device.
     row_slicing: Mapping[int, str] = field(default_factory=dict)
 

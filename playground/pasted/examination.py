@@ -98,6 +98,7 @@ async def _by_compiling(paste: _Paste, listing: Listing, host: Host, profile: Pr
     findings = [*build.findings, *driver_log.findings(program)]
     lacks_webgl = listing.webgl > (profile.webgl or 2)
     no_webgl2 = f"The shader is for WebGL 2, and {profile.name} (emulated) has only WebGL 1."
+    refusals: list[tuple[Profile, Finding]] = []
 
     if build.findings:
         verdict = Verdict.COMPILE_ERROR if findings[0].kind == "int-literal" else Verdict.LIMIT
@@ -119,7 +120,8 @@ async def _by_compiling(paste: _Paste, listing: Listing, host: Host, profile: Pr
     if listing.missing:
         note = f"The listing lacks {_spans(listing.missing)}; the rest was compiled without."
         findings.append(Finding("missing-lines", note))
-    return Report(verdict, message, renderer, findings=tuple(findings), pasted=(program,))
+    report = Report(verdict, message, renderer, findings=tuple(findings), pasted=(program,))
+    return replace(report, refused_by=tuple(dict.fromkeys(other.name for other, _ in refusals)))
 
 
 def _errors_despite_gaps(log: str, listing: Listing, paste: _Paste) -> str:

@@ -46,10 +46,7 @@ class VerdictPane:
                 pieces.append(button("Show", "line", place.line))
             elif not report.steps and is_replay_result(self._session.repro.source):
                 pieces.append(button("Emulate this phone", "adopt"))
-            elif report.verdict is Verdict.COMPILED:
-                refusing = report.message.partition("refused by")[2]
-                names = (name for name in builtin() if f" {name} (" in refusing)
-                pieces += [button(f"Emulate {name}", "device", name) for name in names]
+            pieces += [button(f"Emulate {name}", "device", name) for name in report.refused_by]
             if release := self._session.missing_release:
                 pieces.append(button(f"Fetch tf.js {release}", "fetch"))
             elif report.verdict is Verdict.ENGINE_ERROR:
