@@ -113,6 +113,16 @@ def test_several_inputs_in_order_with_tensors_from_files(playground, tmp_path):
     assert c["position"]["line"] == 2
 
 
+def test_small_inputs_overlap_and_give_what_they_would_alone(playground, tmp_path):
+    small = [f"const y = tf.randomNormal([{n}, 3]).abs().sum(1);" for n in range(1, 7)]
+    # An invalid input has the page to itself, so the one between two of them overlaps with none.
+    alone = [script for each in small for script in (each, "tf.nothing(")]
+    links = [encode_link(Repro(script)) for script in (*small, "tf.nothing(", *alone)]
+    _, results = playground.run(tmp_path, *links)
+    assert [result["verdict"] for result in results[:6]] == ["match"] * 6
+    assert results[:6] == results[7::2]
+
+
 def test_the_input_after_a_timeout_gets_a_fresh_page(playground, tmp_path):
     (tmp_path / "slow.js").write_text("const x = tf.ones([4000, 4000]);\nconst y = x.matMul(x);")
     (tmp_path / "quick.js").write_text("const y = tf.neg(tf.scalar(3));")

@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import gzip
 import threading
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
@@ -58,6 +59,12 @@ def kept_addresses(page):
           return (await (await caches.open(name)).keys()).map((request) => request.url);
         }"""
     )
+
+
+def test_all_that_a_first_visit_stores_is_under_14_mb(parts):
+    optional = ("licenses/", "tfjs/releases/")
+    files = [file for name, file in with_page(parts).items() if not name.startswith(optional)]
+    assert sum(len(gzip.compress(file.read_bytes(), 6)) for file in files) < 14_000_000
 
 
 def test_the_site_works_offline_and_picks_up_a_new_build(browser, parts, tmp_path):
