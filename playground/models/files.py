@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from playground.errors import InvalidInputError
-from playground.formats.inputs import decode_text
+from playground.formats.inputs import decode_text, unfenced
 from playground.formats.saved import parse_json
 
 MAX_BYTES = 2**30
@@ -20,6 +20,7 @@ _ZIP_MARKS = (b"PK\x03\x04", b"PK\x05\x06")
 _MODEL_KEY = re.compile(
     r'(?<!\\)"(modelTopology|weightsManifest|model_config|generatedBy)"\s*:|"(graph|layers)-model"'
 )
+_OPENS_OBJECT = re.compile(r"\s*((```|//|# ).*\n\s*)*\{")
 _CONVERT = "Convert it with tensorflowjs_converter --output_format tfjs_graph_model"
 # What each foreign format starts with, how its name ends, and the way from it to a graph model.
 _FOREIGN = (
@@ -68,7 +69,7 @@ def is_zip(data: bytes) -> bool:
 
 def is_model_json(data: bytes) -> bool:
     try:
-        opens_object = decode_text(data[:256]).lstrip().startswith("{")
+        opens_object = bool(_OPENS_OBJECT.match(decode_text(data[:256])))
         return opens_object and _MODEL_KEY.search(decode_text(data)) is not None
     except InvalidInputError:
         return False
@@ -135,7 +136,7 @@ def find_model(paths: Collection[str], read: Callable[[str], bytes]) -> ModelFil
 
 def open_model(name: str, data: bytes, read: Callable[[str], bytes | None]) -> ModelFiles:
     refuse_foreign(name, data)
-    document = parse_json(decode_text(data), name)
+    document = parse_json(unfenced(decode_text(data)), name)
     topology = document.get("modelTopology")
     layer_keys = {"model_config", "class_name", "keras_version"}
     if document.get("format") == "layers-model" or any(

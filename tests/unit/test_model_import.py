@@ -94,6 +94,12 @@ def test_quantised_weights(stored, dtype, quantization, expected):
     assert outputs(model, {"x": np.ones(2, dtype)})["y"].tolist() == expected
 
 
+@pytest.mark.parametrize("around", [b"```json\n%s\n```", b"// From the report\n%s"])
+def test_the_json_may_come_in_a_fence_or_under_a_comment(around):
+    files = dilated_network().files()
+    assert imported(files | {"model.json": around % files["model.json"]})[0] == imported(files)[0]
+
+
 def test_shape_arithmetic_is_folded_for_the_input_that_is_given():
     model = ModelBuilder()
     x = model.input("x", [-1, -1])
