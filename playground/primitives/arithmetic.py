@@ -7,15 +7,34 @@ import numpy as np
 
 from playground.graph import Array, DType
 from playground.primitives.elementwise import Function, Reference, mapped
-from playground.primitives.estimate import Bound, Estimate, added, wrap_int32
+from playground.primitives.estimate import (
+    INT32_MAX,
+    INT32_MIN,
+    Bound,
+    Estimate,
+    added,
+    magnitudes,
+    wrap_int32,
+)
 from playground.primitives.node import Node, Operand
 from playground.primitives.sources import Fill, as_dtype, fill
 from playground.primitives.view import broadcast, broadcast_shapes
 
 _WIDEST_FIRST: tuple[DType, ...] = ("float32", "int32", "bool")
 
+
+def _carried_into_int(_: Array, x: Estimate) -> Bound:
+    """An uncertain value that wraps may land anywhere."""
+    low, middle, high = (np.trunc(x.value + side * x.error) for side in (-1, 0, 1))
+    reach = magnitudes(np.maximum(middle - low, high - middle))
+    wraps = (reach > 0) & ((low < INT32_MIN) | (high > INT32_MAX))
+    return np.where(wraps | np.isinf(x.error), 2.0**32, reach)
+
+
 _TO_FLOAT = Function("asFloat", lambda x: x.astype(np.float32), "float({0})")
-_TO_INT = Function("asInt", lambda x: as_dtype(x, "int32"), "truncateToInt({0})")
+_TO_INT = Function(
+    "asInt", lambda x: as_dtype(x, "int32"), "truncateToInt({0})", carried=_carried_into_int
+)
 _TO_BOOL = Function("asBool", lambda x: x != 0, "isZero({0}) ? 0 : 1", jumps=True)
 _COPY = Function("copy", lambda x: x, "{0}")
 # An uncertain bool is probed at -1, 1, 0 and 2, so truth is "above a half".

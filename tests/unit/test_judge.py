@@ -49,6 +49,8 @@ HALVES = {"storage": "float16"}
         ("tf.mul([1e-30], [1e-10])", [0], {}, "match"),
         ("tf.mod([1e-20], [-1])", [-1], {}, "match"),
         ("tf.mod([1e-20], [-1])", [0], {}, "precision"),
+        ("tf.expm1(tf.tensor([37], [1], 'int32'))", [-1073741824], {}, "precision"),
+        ("tf.expm1(tf.tensor([3], [1], 'int32'))", [20], {}, "mismatch"),
         (INTS, [16777216, 5], {}, "mismatch"),
         (INTS, [16777216, 5], {"exact_integers": 2**24}, "limit"),
         ("tf.mul([400], [200])", [np.inf], HALVES, "mismatch"),
