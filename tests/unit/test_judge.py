@@ -49,8 +49,6 @@ HALVES = {"storage": "float16"}
         ("tf.mul([1e-30], [1e-10])", [0], {}, "match"),
         ("tf.mod([1e-20], [-1])", [-1], {}, "match"),
         ("tf.mod([1e-20], [-1])", [0], {}, "precision"),
-        ("tf.expm1(tf.tensor([37], [1], 'int32'))", [-1073741824], {}, "precision"),
-        ("tf.expm1(tf.tensor([3], [1], 'int32'))", [20], {}, "mismatch"),
         (INTS, [16777216, 5], {}, "mismatch"),
         (INTS, [16777216, 5], {"exact_integers": 2**24}, "limit"),
         ("tf.mul([400], [200])", [np.inf], HALVES, "mismatch"),
@@ -65,6 +63,11 @@ def test_an_infinity_times_what_may_underflow_may_be_nan():
     script = "tf.basicLSTMCell(0, [[0, 0, -234, 0], [0, 0, 0, 0]], [0], [[1]], [[Infinity]], [[0]])"
     (c, _) = evaluate(lower(parse(script).steps[0]), {}, FLOAT32)
     assert (c.value.item(), c.errors.item()) == (np.inf, np.inf)
+
+
+@pytest.mark.parametrize(("x", "y", "verdict"), [(37, -(2**30), "precision"), (3, 20, "mismatch")])
+def test_an_uncertain_float_that_wraps_may_be_any_int(x, y, verdict):
+    assert judged(f"tf.tensor1d([{x}], 'int32').expm1()", [x], [y]).verdict == verdict
 
 
 def test_later_steps_are_not_blamed_for_the_first_divergence():
