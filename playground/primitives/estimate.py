@@ -61,20 +61,30 @@ FLOAT16 = Rounding(storage=2.0**-10, smallest=2.0**-14, biased=True)
 
 def magnitudes(values: Array) -> Array:
     """Absolute values, with zero for NaN and infinity: no rounding changes those."""
-    return magnitudes_and_largest(values)[0]
-
-
-def magnitudes_and_largest(values: Array) -> tuple[Array, float]:
     sizes: Array = np.abs(values)
-    largest = float(sizes.max(initial=0.0))
-    if math.isfinite(largest):
-        return sizes, largest
-    return magnitudes_and_largest(np.where(np.isfinite(sizes), sizes, 0.0))
+    return sizes if all_finite(sizes) else np.where(np.isfinite(sizes), sizes, 0.0)
 
 
 def all_finite(values: Array) -> bool:
-    """Of float64 values, by the quickest pass that NumPy has."""
-    return math.isfinite(values.sum())
+    """By the quickest pass that NumPy has. It also says no to values whose sum overflows."""
+    with np.errstate(all="ignore"):
+        return math.isfinite(values.sum())
+
+
+def any_tiny(values: Array, smallest: float) -> bool:
+    """Whether a float lies between zero and `smallest`, in two passes over ints for most."""
+    bits = values.ravel("K").view(f"u{values.itemsize}")
+
+    def nearest_to_zero(keys: Array) -> Array:
+        # As unsigned, the least is the smallest positive; as signed, the smallest negative.
+        places = [keys.argmin(), keys.view(f"i{values.itemsize}").argmin()] if keys.size else []
+        return np.abs(bits[places].view(values.dtype))
+
+    sizes = nearest_to_zero(bits)
+    if not sizes.all():
+        # One less wraps each zero round to the far end.
+        sizes = nearest_to_zero(bits - 1)
+    return bool(((sizes > 0) & (sizes < smallest)).any())
 
 
 def added(*bounds: Bound) -> Bound:
@@ -94,7 +104,7 @@ def sum_error(magnitude: Array, relative: float, *, integers: bool) -> Array:
     if integers:
         # Every partial sum is a float32, so there is nothing to round in any order.
         error = np.where(magnitude <= FLOAT32_EXACT_INTEGERS, 0.0, error)
-    if np.max(magnitude, initial=0.0) > FLOAT32_LARGEST:
+    if not magnitude.sum() <= FLOAT32_LARGEST:
         error = np.where(magnitude > FLOAT32_LARGEST, np.inf, error)
     return error
 

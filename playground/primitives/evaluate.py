@@ -8,13 +8,13 @@ import numpy as np
 from playground.graph import Array
 from playground.primitives.estimate import (
     FLOAT32_LARGEST,
-    FLOAT32_SMALLEST_NORMAL,
     ULP,
     Bound,
     Estimate,
     Rounding,
     added,
-    magnitudes_and_largest,
+    any_tiny,
+    magnitudes,
 )
 from playground.primitives.node import Input, Node, in_order
 
@@ -61,20 +61,11 @@ def _walk(
 
 def _given(node: Node, values: Array, rounding: Rounding | None) -> Estimate:
     value = values.astype(np.float64).reshape(node.shape)
-    if rounding and node.dtype == "float32":
-        # A GPU may take any denormal for zero.
-        denormal = _tiny(np.abs(values), max(rounding.smallest, FLOAT32_SMALLEST_NORMAL))
-        if denormal is not None:
-            return Estimate(value, np.where(denormal.reshape(node.shape), np.abs(value), 0.0))
+    # A GPU may take any denormal for zero.
+    if rounding and node.dtype == "float32" and any_tiny(values, rounding.smallest):
+        sizes = np.abs(value)
+        return Estimate(value, np.where(sizes < rounding.smallest, sizes, 0.0))
     return Estimate(value)
-
-
-def _tiny(sizes: Array, smallest: float) -> Array | None:
-    """Which lie between zero and `smallest`, if any do."""
-    if sizes.min(initial=smallest) >= smallest:
-        return None
-    tiny: Array = (sizes < smallest) & (sizes > 0)
-    return tiny if tiny.any() else None
 
 
 def _estimate(node: Node, inputs: list[Estimate], rounding: Rounding | None) -> Estimate:
@@ -84,31 +75,35 @@ def _estimate(node: Node, inputs: list[Estimate], rounding: Rounding | None) -> 
     error = _tidy(node.error(value, inputs, rounding)) if rounding else 0.0
     if np.ndim(error):
         error = np.reshape(error, node.shape)
-    if node.dtype == "float32" and node.rounds:
-        return _rounded(value, error, node.ulps, rounding)
-    return Estimate(value, error)
-
-
-def _rounded(value: Array, error: Bound, ulps: float, rounding: Rounding | None) -> Estimate:
-    """Account for the range and the precision of the format."""
-    sizes, largest = magnitudes_and_largest(value)
+    if node.dtype != "float32" or not node.rounds:
+        return Estimate(value, error)
     if rounding:
-        if relative := ulps * ULP + rounding.storage:
-            error = added(error, sizes * relative if largest else 0.0)
-        if (tiny := _tiny(sizes, rounding.smallest)) is not None:
-            error = error + np.where(tiny, rounding.smallest, 0.0)
-    if largest > FLOAT32_LARGEST / 2:
-        borderline = np.abs(sizes - FLOAT32_LARGEST) < error
-        overflows = sizes > FLOAT32_LARGEST
-        error = np.where(borderline | np.isinf(error), np.inf, np.where(overflows, 0.0, error))
-        value = np.where(overflows, value * np.inf, value)
-        error = _tidy(error)
-    return Estimate(value, error)
+        error = added(error, *_rounding_errors(value, node.ulps, rounding))
+    return _within_range(value, error)
+
+
+def _rounding_errors(value: Array, ulps: float, rounding: Rounding) -> Iterator[Bound]:
+    if (relative := ulps * ULP + rounding.storage) and (sizes := magnitudes(value)).sum():
+        yield sizes * relative
+    if any_tiny(value, rounding.smallest):
+        yield np.where((np.abs(value) < rounding.smallest) & (value != 0), rounding.smallest, 0.0)
+
+
+def _within_range(value: Array, error: Bound) -> Estimate:
+    """What overflows float32 is infinite, and what may do so is anything."""
+    flat = value.ravel("K")
+    if np.einsum("i,i->", flat, flat) < (FLOAT32_LARGEST / 2) ** 2:
+        return Estimate(value, error)
+    sizes = magnitudes(value)
+    borderline = np.abs(sizes - FLOAT32_LARGEST) < error
+    overflows = sizes > FLOAT32_LARGEST
+    error = np.where(borderline | np.isinf(error), np.inf, np.where(overflows, 0.0, error))
+    return Estimate(np.where(overflows, value * np.inf, value), _tidy(error))
 
 
 def _tidy(error: Bound) -> Bound:
     """NaN comes from infinity times zero, and means that nothing is known."""
-    worst = float(np.max(error))
-    if np.isnan(worst):
+    total = float(np.sum(error))
+    if np.isnan(total):
         return np.where(np.isnan(error), np.inf, error)
-    return error if worst else 0.0
+    return error if total else 0.0

@@ -74,7 +74,7 @@ class Bilinear(Node):
         )
         integers = a.exact and b.exact and not rounding.storage and whole(a.value)
         error = sum_error(magnitude, relative, integers=integers and whole(b.value))
-        np.add(error, self.terms * FLOAT32_SMALLEST_NORMAL, out=error, where=error > 0)
+        error = error + self.terms * FLOAT32_SMALLEST_NORMAL * (True if error.all() else error > 0)
         if not (a.exact and b.exact):
             widest = self.compute([sizes[0] + a.error, sizes[1] + b.error]).reshape(self.shape)
             error = error + np.abs(widest - magnitude)

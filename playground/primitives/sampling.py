@@ -14,7 +14,7 @@ from playground.primitives.estimate import (
     Estimate,
     Rounding,
     all_finite,
-    magnitudes_and_largest,
+    magnitudes,
 )
 from playground.primitives.kernel import Kernel, aligned, lines
 from playground.primitives.node import Node, Partition, Span, rows_of
@@ -48,7 +48,7 @@ def _neighbourhood(image: Array, rows: Array, columns: Array) -> Array:
 
 def _steepest(image: Array, axis: int) -> float:
     """How much a value can change when a coordinate moves by one pixel."""
-    return magnitudes_and_largest(np.diff(image, axis=axis))[1]
+    return float(magnitudes(np.diff(image, axis=axis)).max(initial=0.0))
 
 
 def _blend_error(image: Estimate, rows: Array, columns: Array) -> Array:
@@ -96,6 +96,10 @@ class Resize(Node):
     def _locate(self, axis: int) -> tuple[Array, Array, Array]:
         return self.scales[axis - 1].locate(self.shape[axis], self.inputs[0].shape[axis])
 
+    def _along(self, axis: int, values: Array) -> Array:
+        """To broadcast over an image. NumPy is slow where it must do that for a few channels."""
+        return values[:, None, None] if axis == 1 else values[:, None].repeat(self.shape[3], 1)
+
     def _nearest(self, image: Array) -> Array:
         return image.take(self._locate(1)[0], 1).take(self._locate(2)[0], 2)
 
@@ -105,7 +109,7 @@ class Resize(Node):
             return self._nearest(image)
         for axis in 1, 2:
             first, second, fraction = self._locate(axis)
-            fraction = fraction.reshape(-1, *(1,) * (3 - axis))
+            fraction = self._along(axis, fraction)
             image = _blend(image.take(first, axis), image.take(second, axis), fraction)
         return image
 
@@ -123,7 +127,7 @@ class Resize(Node):
                 slip = (np.minimum(fraction, 1 - fraction) < slip).astype(np.float64)
                 slip[0] = 0.0
             if slip.any():
-                error = error + slip.reshape(-1, *(1,) * (3 - axis)) * _steepest(image.value, axis)
+                error = error + self._along(axis, slip * _steepest(image.value, axis))
         return error
 
     @property
