@@ -19,8 +19,8 @@ from playground.report import Comparison, StepReport, TextureLayout
 from playground.repro import Repro
 from playground.run import engine_for
 
-# tf.js's shader that reads floats through bytes can be off in the last bits.
-_READ_ERROR = 2.0**-18
+# On NVIDIA, old releases of tf.js round a result to a half on the way out.
+_READ_ERROR = 2.0**-10
 _WEBGL1_FORMATS = {"rgba32f", "rgba16f", "rgba8"}
 
 
