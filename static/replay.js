@@ -27,13 +27,13 @@
     if (needs.units > has.texture_units) {
       missing.push(needs.units + " texture units (it has " + has.texture_units + ")");
     }
-    if (needs.four_targets && !has.renders_four_targets) missing.push("four targets in one draw");
     needs.textures.forEach(function (/** @type {string} */ format) {
       if (!gpu.formats[format].holds) missing.push(format + " textures");
       else if (needs.targets.indexOf(format) >= 0 && !gpu.formats[format].renders) {
         missing.push("rendering to " + format);
       }
     });
+    if (needs.four_targets && !has.renders_four_targets) missing.push("four targets in one draw");
     return missing;
   }
 
