@@ -43,6 +43,7 @@ def booted(browser, address):
 def visitor(booted):
     booted.follow(Repro("const blank = tf.scalar(1);"))
     yield booted
+    booted.close_tool()
     assert booted.take_complaints() == []
 
 

@@ -13,10 +13,7 @@ def tool(visitor):
     visitor.click("Compare")
     tool = visitor.page.locator("#tool")
     expect(tool.get_by_role("button", name="Run both")).to_be_visible()
-    yield tool
-    if tool.is_visible():
-        visitor.click("Compare")
-    expect(tool).to_be_hidden()
+    return tool
 
 
 def compare(visitor, tool, repro, **second):

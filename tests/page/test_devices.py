@@ -18,10 +18,7 @@ def tool(visitor):
     visitor.click("Devices")
     tool = visitor.page.locator("#tool")
     expect(tool.get_by_role("button", name="All devices")).to_be_visible()
-    yield tool
-    if tool.is_visible():
-        visitor.click("Devices")
-    expect(tool).to_be_hidden()
+    return tool
 
 
 def linked(visitor, device_name):

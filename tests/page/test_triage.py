@@ -15,11 +15,7 @@ TRIAGE_MS = 150_000
 
 @pytest.fixture
 def tool(visitor):
-    drawer = visitor.page.locator("#tool")
-    yield drawer
-    if drawer.is_visible():
-        visitor.page.locator("header [aria-pressed=true][data-action=toggle]").click()
-    expect(drawer).to_be_hidden()
+    return visitor.page.locator("#tool")
 
 
 def download(visitor, name):

@@ -43,6 +43,11 @@ class Visitor:
     def click(self, name):
         self.page.get_by_role("button", name=name, exact=True).click()
 
+    def close_tool(self):
+        if self.page.locator("html[data-tool]").count():
+            self.page.locator("header [aria-pressed=true][data-action=toggle]").click()
+        self.page.wait_for_selector("html:not([data-tool])", state="attached")
+
     def column(self, index):
         return self.page.locator(f"#values td:nth-child({index})")
 

@@ -20,8 +20,8 @@ TFJS_IS_WRONG = {
         [3**41 % 2**32],
     ),
     r"stridedSlice\(.*, [1-9]\d*\);": (
-        "tf.stridedSlice([[1], [2], [3]], [1], [3], [2], 0, 0, 0, 0, 1)",
-        [2],
+        "tf.stridedSlice([[5, 6]], [0], [0], [2], 0, 0, 0, 0, 1)",
+        [5, 6],
     ),
     r"cum(sum|prod)\((t\d+, )?-": ("tf.cumsum([[1, 2], [3, 4]], -1)", [[1, 3], [3, 7]]),
     r"denseBincount\(.*true": (
