@@ -24,6 +24,7 @@ OURS = [command[1:] for command in COMMANDS if command[0] == "playground"]
 BRIEFLY = {
     "hunt": ["--cases", "2", "--timeout", "30"],
     "triage": ["--timeout", "30"],
+    "bench": ["--only", "scaling"],
 }
 
 
