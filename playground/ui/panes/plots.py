@@ -122,7 +122,9 @@ class Plots:
             min_border=0,
             background_fill_color=None,
             border_fill_color=None,
-            outline_line_color="#88888866",
+            # Bokeh's own outline strokes the last marker again, even after it is gone.
+            outline_line_color=None,
+            styles={"outline": "1px solid var(--line)"},
             lod_threshold=None,
         )
         image = plot.add_glyph(self._cells, ImageRGBA(image=field, x="x", y="y", dw="dw", dh="dh"))
