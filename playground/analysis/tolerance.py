@@ -149,5 +149,7 @@ def _noticeable(distance: Array, expected: Array) -> Array:
 
 def _number(value: np.generic) -> str:
     """As JavaScript would print it, with no more digits than tell float32 values apart."""
+    if isinstance(value, np.floating) and 1e-6 <= abs(value) < 1e21:
+        return np.format_float_positional(value, trim="-")
     text = str(value).lower().removesuffix(".0")
     return text.replace("nan", "NaN").replace("inf", "Infinity")

@@ -70,6 +70,11 @@ def test_an_uncertain_float_that_wraps_may_be_any_int(x, y, verdict):
     assert judged(f"tf.tensor1d([{x}], 'int32').expm1()", [x], [y]).verdict == verdict
 
 
+def test_numbers_are_written_as_javascript_writes_them():
+    message = judged("tf.neg([-1e-5])", [3184040]).message
+    assert message.endswith("the GPU gave 3184040 and the reference 0.00001.")
+
+
 def test_later_steps_are_not_blamed_for_the_first_divergence():
     script = "const a = tf.neg([1, 2]);\nconst b = tf.mul(a, 10);"
     report = judged(script, [-1, 7], [-10, 70])
