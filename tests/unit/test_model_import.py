@@ -3,6 +3,7 @@
 import io
 import json
 import zipfile
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -294,6 +295,12 @@ def test_a_large_model_goes_in_a_saved_file_and_not_in_a_link(tmp_path):
     (file := tmp_path / "repro.json").write_text(dump_repro(repro, inputs))
     job = PLAIN.job(str(file))
     np.testing.assert_equal(reference_outputs(job.repro, job.inputs), outputs(*large))
+
+
+def test_a_version_1_saved_model_opens_with_its_tensors_and_names():
+    job = PLAIN.job(str(Path(__file__).parents[1] / "fixtures/model-v1.json"))
+    np.testing.assert_equal(reference_outputs(job.repro, job.inputs), {"scores": [-0.5, -1]})
+    assert "net/Select" in load(job.repro, job.inputs).names.values()
 
 
 def test_layers_can_be_deleted_from_the_script():
