@@ -14,8 +14,9 @@ from playground.models.branches import Branches
 from playground.models.inputs import Feed, by_input, fitted, noise_range, noise_shape
 from playground.models.layer import TRANSLATIONS, Layer, UnsupportedError
 from playground.models.loops import Loop, plain_loops
-from playground.models.topology import Model, ModelInput, Node, Port, in_order
+from playground.models.topology import Model, ModelInput, Node, Port
 from playground.models.writer import ScriptWriter
+from playground.traversal import inputs_first
 
 _CONTROL_FLOW = re.compile(
     r"(Ref)?(Enter|Exit|Merge|Switch|NextIteration)|LoopCond|(Stateless)?(If|While|Case)"
@@ -88,7 +89,7 @@ class _Importer:
             return loops[name].needs if name in loops else [p.node for p in nodes[name].inputs]
 
         done: set[Loop] = set()
-        for name in in_order([port.node for port in self._model.outputs], inputs_of):
+        for name in inputs_first([port.node for port in self._model.outputs], inputs_of):
             if name not in loops:
                 self._add(nodes[name])
             elif loops[name] not in done:

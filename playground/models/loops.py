@@ -9,7 +9,8 @@ from dataclasses import dataclass
 
 from playground.graph import Tensor
 from playground.models.layer import Layer, Results, UnsupportedError, translates
-from playground.models.topology import Node, in_order
+from playground.models.topology import Node
+from playground.traversal import inputs_first
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,7 +37,7 @@ class Loop:
             inside = [port.node for port in node.inputs if port.node in self.nodes]
             return [] if node.op in carriers else inside
 
-        nodes = (self.nodes[name] for name in in_order([end.name for end in ends], inputs_of))
+        nodes = (self.nodes[name] for name in inputs_first([end.name for end in ends], inputs_of))
         return [node for node in nodes if node.op not in carriers and node not in ends]
 
 
@@ -51,7 +52,9 @@ def plain_loops(nodes: Sequence[Node]) -> Iterator[Loop]:
         if node.op == "Enter":
             frames[str(node.attributes.get("frame_name"))].append(node.name)
     for frame, enters in frames.items():
-        inside = in_order(enters, lambda name: [] if by_name[name].op == "Exit" else readers[name])
+        inside = inputs_first(
+            enters, lambda name: [] if by_name[name].op == "Exit" else readers[name]
+        )
         loop = Loop(frame, {name: by_name[name] for name in reversed(inside)})
         if len(loop.of_type("Enter")) == len(enters) and _is_plain(loop):
             yield loop

@@ -3,7 +3,7 @@
 import base64
 import contextlib
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -11,6 +11,7 @@ from playground.errors import InvalidInputError
 from playground.graph import Array, DType
 from playground.models.files import ModelFiles
 from playground.models.weights import read_weights
+from playground.traversal import inputs_first
 
 # By the name in TensorFlow's DataType, and by its number. tf.js narrows them in the same way.
 _DTYPES: dict[str | int, DType] = {
@@ -169,19 +170,4 @@ def _needed(nodes: Mapping[str, Node], outputs: Iterable[Port]) -> tuple[Node, .
             )
         return read
 
-    return tuple(nodes[name] for name in in_order([port.node for port in outputs], inputs_of))
-
-
-def in_order(ends: Sequence[str], inputs_of: Callable[[str], Sequence[str]]) -> list[str]:
-    """Depth first, so that few tensors are alive at once. Models outgrow Python's recursion."""
-    ordered: list[str] = []
-    seen: set[str] = set()
-    stack = [(name, False) for name in reversed(ends)]
-    while stack:
-        name, is_ready = stack.pop()
-        if is_ready:
-            ordered.append(name)
-        elif name not in seen:
-            seen.add(name)
-            stack += [(name, True), *((source, False) for source in reversed(inputs_of(name)))]
-    return ordered
+    return tuple(nodes[name] for name in inputs_first([port.node for port in outputs], inputs_of))

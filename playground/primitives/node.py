@@ -8,6 +8,7 @@ from typing import ClassVar, TypeAlias
 from playground.graph import Array, DType, Shape
 from playground.primitives.estimate import Bound, Estimate, Rounding
 from playground.primitives.kernel import Kernel
+from playground.traversal import inputs_first
 
 Operand: TypeAlias = "Node | float"
 Span: TypeAlias = tuple[int, int]
@@ -154,16 +155,4 @@ class Reshape(Node):
 def in_order(
     roots: Iterable[Node], inputs: Callable[[Node], Iterable[Node]] = lambda node: node.inputs
 ) -> list[Node]:
-    """The roots and all that they depend on, inputs first. Not recursive: chains get long."""
-    ordered: list[Node] = []
-    seen: set[Node] = set()
-    stack = [(root, False) for root in reversed(list(roots))]
-    while stack:
-        node, ready = stack.pop()
-        if ready:
-            ordered.append(node)
-        elif node not in seen:
-            seen.add(node)
-            stack.append((node, True))
-            stack.extend((child, False) for child in reversed(list(inputs(node))))
-    return ordered
+    return inputs_first(roots, inputs)

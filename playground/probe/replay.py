@@ -42,7 +42,6 @@ class Holding:
     # For each, the texel in row-major order and the lane within it.
     texels: Array
     lanes: Array
-    lanes_in_texel: int
 
 
 @dataclass(frozen=True, eq=False)
@@ -184,4 +183,4 @@ def _holding(layout: TextureLayout, result: Comparison, number: int) -> Holding:
     places = slots(layout, result.tensor.shape, np.arange(result.tensor.size)) - number * capacity
     elements = np.flatnonzero((places >= 0) & (places < capacity))
     texels, lanes = np.divmod(places[elements], layout.lanes)
-    return Holding(elements, texels, lanes, layout.lanes)
+    return Holding(elements, texels, lanes)
