@@ -24,8 +24,6 @@ TEST_PACKAGES = (
     ("glslang-tools", "libegl1", "libgl1-mesa-dri"),
     ("firefox-esr", "libgl1", "xauth", "xvfb"),
 )
-# Whole files in their order, so that each process boots a shared page once.
-IN_PARALLEL = ("--numprocesses=2", "--dist=loadfile", "--no-loadscope-reorder")
 
 
 def succeeds(*command: str | Path) -> bool:
@@ -106,7 +104,7 @@ def test(pytest_arguments: list[str]) -> int:
         "mypy": [PYTHON, "-m", "mypy"],
         "eslint": [tool("node"), NODE_MODULES / "eslint/bin/eslint.js"],
         "tsc": [tool("node"), NODE_MODULES / "typescript/bin/tsc"],
-        "pytest": [PYTHON, "-m", "pytest", *(pytest_arguments or IN_PARALLEL)],
+        "pytest": [PYTHON, "-m", "pytest", *pytest_arguments],
     }
     failed = []
     for name, command in checks.items():
