@@ -73,7 +73,10 @@ def test_runs_leak_no_contexts_frames_or_textures(stranger, address, runs):
     counts = []
     for number, place in zip(range(runs), itertools.cycle(PLACES)):
         script = f"const x = tf.ones([2, {number + 1}]);\nconst y = tf.matMul(x, x, false, true);"
-        assert stranger.follow(Repro(script, **place)) in ("match", "precision"), place
+        # There tf.js reads floats back through bytes, which can change their last bits.
+        rounds = place.get("device") == "iphone-ios12"
+        honest = ("match", "precision") if rounds else ("match",)
+        assert stranger.follow(Repro(script, **place)) in honest, place
         if place is PLACES[-1]:
             counts.append(census(page))
     assert counts[0]["Context"] == 2
