@@ -7,8 +7,9 @@ from playground.compiler.symbols import Names
 from playground.graph import DType
 from playground.primitives.elementwise import Map
 from playground.primitives.kernel import Kernel, glsl_type, glsl_vector_type, lines
-from playground.primitives.node import Node, in_order
+from playground.primitives.node import Node
 from playground.primitives.sources import Fill
+from playground.traversal import inputs_first
 
 
 def formula_kernel(
@@ -23,7 +24,8 @@ def formula_kernel(
     local: dict[Node, str] = {}
     values: dict[str, tuple[float, DType]] = {}
     operands, statements = [], []
-    for node in in_order([root], lambda node: sources(node) if inside(node) else ()):
+    ends: list[Node] = [root]
+    for node in inputs_first(ends, lambda node: sources(node) if inside(node) else ()):
         if isinstance(node, Map) and inside(node):
             local[node] = names.fresh(node.function.name)
             expression = node.function.glsl.format(*(local[source] for source in sources(node)))

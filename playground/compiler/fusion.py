@@ -7,10 +7,11 @@ from dataclasses import dataclass
 from playground.compiler.legalise import Part
 from playground.primitives.elementwise import Map
 from playground.primitives.kernel import MAX_TURNS
-from playground.primitives.node import Input, Node, in_order
+from playground.primitives.node import Input, Node
 from playground.primitives.sources import Fill, Iota, Upload
 from playground.primitives.tiles import TileRow, Tiles
 from playground.primitives.view import View
+from playground.traversal import inputs_first
 
 _MOST_NODES_IN_A_SHADER = 48
 
@@ -41,7 +42,7 @@ class _Place:
 
 def stored_nodes(roots: Sequence[Node], *, fuse: bool) -> list[Node]:
     """In the order to make them."""
-    nodes = in_order(roots, sources)
+    nodes = inputs_first(roots, sources)
     readers: dict[Node, list[Node]] = defaultdict(list)
     for node in nodes:
         for source in dict.fromkeys(sources(node)):

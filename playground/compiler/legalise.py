@@ -11,9 +11,10 @@ from playground.primitives.arithmetic import cast
 from playground.primitives.concat import Concat
 from playground.primitives.folds import FOLDS, SUM
 from playground.primitives.kernel import MAX_TURNS, Kernel
-from playground.primitives.node import Node, Partition, Reshape, Span, in_order
+from playground.primitives.node import Node, Partition, Reshape, Span
 from playground.primitives.sources import fill
 from playground.primitives.tiles import tiled
+from playground.traversal import inputs_first
 
 _MOST_JOINED = 16
 
@@ -52,7 +53,7 @@ class Legaliser:
         self._legal: dict[Node, Node] = {}
 
     def rewrite(self, roots: Sequence[Node]) -> list[Node]:
-        for node in in_order(roots, lambda node: () if node in self._legal else node.inputs):
+        for node in inputs_first(roots, lambda node: () if node in self._legal else node.inputs):
             if node not in self._legal:
                 inputs = tuple(self._legal[child] for child in node.inputs)
                 legal = self._one(node if inputs == node.inputs else replace(node, inputs=inputs))
@@ -71,7 +72,7 @@ class Legaliser:
         faster = tiled(node) if self._target.allows_tiles else None
         if faster is None:
             return None
-        used = in_order([faster], lambda each: () if each in self._legal else each.inputs)
+        used = inputs_first([faster], lambda each: () if each in self._legal else each.inputs)
         return faster if all(self._target.layout(each).slices == 1 for each in used) else None
 
     def _check(self, node: Node) -> None:

@@ -15,10 +15,11 @@ from playground.compiler.target import Target
 from playground.compiler.textures import Reader, Stored, write_main
 from playground.primitives.elementwise import Map
 from playground.primitives.kernel import Kernel, glsl_type, glsl_vector_type, lines
-from playground.primitives.node import Input, Node, Span, in_order
+from playground.primitives.node import Input, Node, Span
 from playground.primitives.sources import Upload
 from playground.primitives.tiles import TileRow
 from playground.primitives.view import show
+from playground.traversal import inputs_first
 
 _VERTEX = "vec2 corner;\nvoid main() {\n  gl_Position = vec4(corner, 0.0, 1.0);\n}\n"
 VERTEX_SHADERS = {1: f"attribute {_VERTEX}", 2: f"#version 300 es\nin {_VERTEX}"}
@@ -90,7 +91,7 @@ class ShaderWriter:
     def _trace_spans(self, span: Span) -> None:
         """Find the range of each node that this texture depends on."""
         self._spans[self._root] = span
-        for node in reversed(in_order([self._root], self._computed_from)):
+        for node in reversed(inputs_first([self._root], self._computed_from)):
             for source, reach in zip(self._computed_from(node), node.reach(self._spans[node])):  # noqa: B905
                 first, last = self._spans.get(source, reach)
                 self._spans[source] = min(first, reach[0]), max(last, reach[1])

@@ -152,7 +152,5 @@ class Reshape(Node):
         return inputs[0]
 
 
-def in_order(
-    roots: Iterable[Node], inputs: Callable[[Node], Iterable[Node]] = lambda node: node.inputs
-) -> list[Node]:
-    return inputs_first(roots, inputs)
+def in_order(roots: Iterable[Node]) -> list[Node]:
+    return inputs_first(roots, lambda node: node.inputs)
