@@ -83,7 +83,7 @@ def apt_install(*packages: str) -> bool:
 
 
 def install_chromium() -> None:
-    from playground.chromium import INSTALL_HINT, find_chromium
+    from playground.desktop.driver.chromium import INSTALL_HINT, find_chromium
 
     if find_chromium() or (apt_install("chromium") and find_chromium()):
         return

@@ -9,7 +9,7 @@ const withWebGL = Object.fromEntries(
 );
 
 export default [
-  { ignores: [".venv/", "dist/", "playground/ui/examples/", "tests/"] },
+  { ignores: [".venv/", "dist/", "playground/app/ui/examples/", "tests/"] },
   js.configs.recommended,
   {
     languageOptions: { globals: { ...globals.browser, Playground: "writable" } },
@@ -25,7 +25,7 @@ export default [
   },
   {
     // These also run on phones that are too old for Pyodide.
-    files: ["static/{runner,device,replay}*.js", "static/fallback.js", "static/*-shim.js"],
+    files: ["static/es5/**"],
     languageOptions: { ecmaVersion: 5, sourceType: "script", globals: withWebGL },
   },
   { files: ["playground/**/*.mjs"], languageOptions: { globals: globals.node } },

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 import pytest
 
 if TYPE_CHECKING:
-    from playground.cli.suite import Suite
+    from playground.desktop.cli.suite import Suite
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -21,7 +21,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 def playground(
     pytestconfig: pytest.Config, tmp_path_factory: pytest.TempPathFactory
 ) -> Iterator["Suite"]:
-    from playground.cli.suite import Suite
+    from playground.desktop.cli.suite import Suite
 
     options = shlex.split(pytestconfig.getini("playground_options") or "")
     suite = Suite(options, tmp_path_factory.mktemp("playground"))

@@ -5,21 +5,21 @@ from collections.abc import Callable, Mapping
 from contextlib import aclosing
 from dataclasses import replace
 
-from playground.analysis.cost import check_limits
-from playground.analysis.judge import Judge
-from playground.devices.profiles import Profile, resolve
-from playground.devices.shortfall import shortfalls
-from playground.devices.slicing import row_slicing
-from playground.engines.observation import Engine, Observation
-from playground.engines.own import OwnEngine
+from playground.core.cost import check_limits
+from playground.core.errors import DeviceLimitError, EngineError, InvalidInputError, NoWebGLError
+from playground.core.graph import Array, Graph
+from playground.core.host import Host
+from playground.core.report import Finding, Report, StepReport, Verdict
+from playground.core.repro import Repro
+from playground.core.trace import Engine, Observation
+from playground.engines.own.engine import OwnEngine
 from playground.engines.tfjs import TfjsEngine
-from playground.errors import DeviceLimitError, EngineError, InvalidInputError, NoWebGLError
-from playground.graph import Array, Graph
-from playground.host import Host
-from playground.models.annotations import parse_annotated, with_notes
-from playground.pasted import examine, is_pasted
-from playground.report import Finding, Report, StepReport, Verdict
-from playground.repro import Repro
+from playground.gpu.profiles import Profile, resolve
+from playground.gpu.shortfall import shortfalls
+from playground.gpu.slicing import row_slicing
+from playground.judge.judge import Judge
+from playground.sources.logs import examine, is_pasted
+from playground.sources.models.annotations import parse_annotated, with_notes
 
 # Judging a step with more elements than this is worth a pause, in which Stop can be heard.
 _PAUSE_ELEMENTS = 2**16

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from typing import Any
 
-from playground.errors import InvalidInputError
+from playground.core.errors import InvalidInputError
+from playground.core.repro import Repro
 from playground.formats.saved import check_version, from_fields
-from playground.repro import Repro
 
 
 @dataclass(frozen=True)

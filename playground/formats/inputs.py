@@ -3,11 +3,11 @@
 import codecs
 import re
 
-from playground.errors import InvalidInputError
+from playground.core.errors import InvalidInputError
+from playground.core.graph import Array
+from playground.core.repro import Repro
 from playground.formats.link import decode_link, is_link
 from playground.formats.saved import load_inputs, load_repro
-from playground.graph import Array
-from playground.repro import Repro
 
 # UTF-32 first: its little-endian mark begins with that of UTF-16.
 _MARKS = (

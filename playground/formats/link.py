@@ -9,10 +9,10 @@ import re
 import zlib
 from urllib.parse import unquote
 
-from playground.errors import InvalidInputError
+from playground.core.errors import InvalidInputError
+from playground.core.limits import MAX_LINK_BYTES
+from playground.core.repro import NEEDS_FILE, Repro
 from playground.formats import saved
-from playground.limits import MAX_LINK_BYTES
-from playground.repro import NEEDS_FILE, Repro
 
 # A link alone in a text, perhaps wrapped by a mail program.
 _WHOLE_TEXT = re.compile(r"\s*+(?=\S*?(#|%23)v\d+\.)\S++([^\S\n]*+\n\s*+[\w-]++)*+\s*")

@@ -6,9 +6,9 @@ from tokenize import TokenError
 
 import numpy as np
 
-from playground.errors import InvalidInputError
-from playground.graph import Array
-from playground.limits import MAX_ELEMENTS
+from playground.core.errors import InvalidInputError
+from playground.core.graph import Array
+from playground.core.limits import MAX_ELEMENTS
 
 
 def dump_array(array: Array) -> bytes:

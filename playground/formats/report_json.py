@@ -4,8 +4,8 @@ import math
 from dataclasses import asdict
 from typing import Any
 
-from playground.graph import Array
-from playground.report import Comparison, Program, Report, StepReport
+from playground.core.graph import Array
+from playground.core.report import Comparison, Program, Report, StepReport
 
 MAX_LISTED_VALUES = 10_000
 

@@ -8,10 +8,10 @@ from collections.abc import Mapping
 from dataclasses import asdict
 from typing import Any, TypeVar
 
-from playground.errors import InvalidInputError
+from playground.core.errors import InvalidInputError
+from playground.core.graph import Array, Setting
+from playground.core.repro import Repro, ShaderEdit
 from playground.formats.npy import dump_array, read_npy
-from playground.graph import Array, Setting
-from playground.repro import Repro, ShaderEdit
 
 FORMAT = "webgl-tensor-playground"
 VERSION = 1

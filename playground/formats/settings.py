@@ -4,9 +4,9 @@ import json
 import math
 from dataclasses import replace
 
-from playground.errors import InvalidInputError
-from playground.graph import Setting
-from playground.repro import Repro
+from playground.core.errors import InvalidInputError
+from playground.core.graph import Setting
+from playground.core.repro import Repro
 
 
 def parse_setting(text: str) -> tuple[str, Setting]:

@@ -1,4 +1,4 @@
-// The page's end of its channel to Python. `playground/worker/host.py` is the other end.
+// The page's end of its channel to Python. `playground/app/worker/host.py` is the other end.
 
 /**
  * `json` is the payload as Python wrote it, where 1.0 and -0.0 are still what they were.

@@ -1,4 +1,4 @@
-// Shows Python's Panel document and keeps it in step. `playground/ui/document.py` is its peer.
+// Shows Python's Panel document and keeps it in step. `playground/app/ui/document.py` is its peer.
 
 import { element, provide } from "./dom.js";
 import { renderHtml } from "./views/html.js";

@@ -1,5 +1,5 @@
 // What must work before Python is up and after it has died: the script, the address and the draft.
-// `playground/ui/shell.py` is its peer.
+// `playground/app/ui/shell.py` is its peer.
 
 import { button, element, provide } from "./dom.js";
 import { findDraft, newDraft, peekLink, saveDraft } from "./draft.js";

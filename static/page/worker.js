@@ -49,7 +49,7 @@ async function download(url, onBytes) {
 }
 
 /**
- * The format is described in `playground/site/python.py`. The files keep pointing into the
+ * The format is described in `playground/desktop/site/python.py`. The files keep pointing into the
  * bundle's memory, which is twenty times faster than unpacking an archive.
  * @param {any} pyodide
  * @param {Uint8Array} bundle
@@ -106,7 +106,7 @@ async function start({ base, pyodide: folder, bundles, headless }) {
   progress("Starting Python…", null);
   pyodide._api.on_fatal = crash;
   for (const archive of archives) install(pyodide, archive);
-  return pyodide.pyimport("playground.worker.main").start(post, headless);
+  return pyodide.pyimport("playground.app.worker.main").start(post, headless);
 }
 
 self.onmessage = async ({ data: first }) => {

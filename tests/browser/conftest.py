@@ -1,6 +1,6 @@
 import pytest
 
-from playground.site import releases
+from playground.desktop.site import releases
 from tests.browser.page_host import PageHost
 
 

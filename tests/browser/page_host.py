@@ -16,10 +16,10 @@ from urllib.parse import unquote, urlsplit
 
 from playwright.async_api import async_playwright
 
-from playground.chromium import LLVMPIPE, launch_options
-from playground.errors import EngineError
-from playground.host import Reply
-from playground.resources import STATIC
+from playground.core.errors import EngineError
+from playground.core.host import Reply
+from playground.core.resources import STATIC
+from playground.desktop.driver.chromium import LLVMPIPE, launch_options
 
 DRIVERS = {"SwiftShader": (), "llvmpipe": LLVMPIPE}
 # Larger buffers go over HTTP, which is far faster than Playwright's protocol.

@@ -2,13 +2,13 @@
 
 import pytest
 
-from playground.bench.kernels import Workload
-from playground.bench.workloads import GPU_KERNELS, KERNELS, TFJS_VERSION
-from playground.errors import EngineError
-from playground.repro import Repro
-from playground.resources import STATIC
+from playground.core.errors import EngineError
+from playground.core.repro import Repro
+from playground.core.resources import STATIC
+from playground.desktop.site import releases
 from playground.run import load
-from playground.site import releases
+from playground.tools.bench.kernels import Workload
+from playground.tools.bench.workloads import GPU_KERNELS, KERNELS, TFJS_VERSION
 from tests.browser.page_host import PageHost
 
 SMALL = "tf.matMul(tf.randomUniform([8, 5]), tf.randomUniform([5, 3])).relu()"
@@ -17,7 +17,7 @@ SMALL = "tf.matMul(tf.randomUniform([8, 5]), tf.randomUniform([5, 3])).relu()"
 @pytest.fixture(scope="module")
 def bench():
     with PageHost() as host:
-        for script in releases.fetch(TFJS_VERSION), STATIC / "bench.js":
+        for script in releases.fetch(TFJS_VERSION), STATIC / "services/bench.js":
             host.run(host.page.add_script_tag(path=script))
         yield host
 

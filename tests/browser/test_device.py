@@ -2,10 +2,10 @@ import re
 
 import pytest
 
-from playground.devices.measure import measure
-from playground.devices.profiles import builtin, from_json, resolve
-from playground.devices.shortfall import shortfalls
-from playground.engines.gl import Context
+from playground.gpu.context import Context
+from playground.gpu.measure import measure
+from playground.gpu.profiles import builtin, from_json, resolve
+from playground.gpu.shortfall import shortfalls
 
 VERTEX = "attribute vec2 corner; void main() { gl_Position = vec4(corner, 0.0, 1.0); }"
 VERTEX_3 = "#version 300 es\n" + VERTEX.replace("attribute", "in")

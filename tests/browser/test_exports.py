@@ -4,11 +4,11 @@ from pathlib import Path
 
 import pytest
 
-from playground.errors import InvalidInputError
-from playground.exports.standalone import standalone_html
-from playground.repro import Repro
-from playground.resources import STATIC
-from playground.ui.gallery import examples
+from playground.app.ui.gallery import examples
+from playground.core.errors import InvalidInputError
+from playground.core.repro import Repro
+from playground.core.resources import STATIC
+from playground.tools.exports.standalone import standalone_html
 
 CASES = Path(__file__).parents[1] / "cases"
 HUNTED = [example for example in examples() if example.group.startswith("Found by a hunt")]
@@ -64,7 +64,7 @@ def test_the_plain_page_emulates_a_device_and_the_shim_cures_it_there(opened):
     assert verdict == "compile-error"
     assert "65536" in text
     assert "are emulated" in text
-    assert opened(repro, before=(STATIC / "int-literal-shim.js").read_text())[0] == "match"
+    assert opened(repro, before=(STATIC / "es5/int-literal-shim.js").read_text())[0] == "match"
 
 
 def test_a_shader_has_no_plain_page(host):

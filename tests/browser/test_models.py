@@ -6,13 +6,13 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from playground.analysis import judge
+from playground.app.ui.gallery import examples
+from playground.core.repro import ShaderEdit
 from playground.engines.tfjs import segments
-from playground.models.depth import layer_errors
-from playground.models.extract import extract
-from playground.repro import ShaderEdit
+from playground.judge import judge
 from playground.run import run
-from playground.ui.gallery import examples
+from playground.tools.depth import layer_errors
+from playground.tools.extract import extract
 from tests.oracle.models import (
     assert_same,
     dilated_network,

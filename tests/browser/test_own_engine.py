@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from playground.repro import Repro, ShaderEdit
+from playground.core.repro import Repro, ShaderEdit
 from playground.run import run
 
 FOLDER = Path(__file__).parents[1] / "cases"

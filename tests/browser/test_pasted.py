@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from playground.devices.profiles import resolve
-from playground.pasted import examine, is_pasted
+from playground.gpu.profiles import resolve
+from playground.sources.logs import examine, is_pasted
 
 LOGS = Path(__file__).parents[1] / "logs"
 FAILED = "Uncaught Error: Failed to compile fragment shader.\n    at kr (tf.min.js:2:1)\n"

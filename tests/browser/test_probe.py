@@ -3,12 +3,12 @@
 import numpy as np
 import pytest
 
-from playground.analysis.placement import place_of
-from playground.probe.reading import LAST_PASS, Probe, take_reading
-from playground.probe.replay import StepReplay
-from playground.probe.scan import statements
-from playground.repro import Repro
+from playground.core.repro import Repro
+from playground.glsl.scan import statements
+from playground.judge.placement import place_of
 from playground.run import run
+from playground.tools.probe.reading import LAST_PASS, Probe, take_reading
+from playground.tools.probe.rerun import StepReplay
 
 SCRIPT = """
 const a = tf.randomUniform([15, 6]);

@@ -5,13 +5,13 @@ from pathlib import Path
 
 import pytest
 
-from playground.devices.profiles import from_json
-from playground.errors import InvalidInputError
-from playground.exports.replay import replay_html
+from playground.core.errors import InvalidInputError
+from playground.core.repro import Repro, ShaderEdit
 from playground.formats.link import decode_link
-from playground.pasted.replay_result import read_replay_result
-from playground.repro import Repro, ShaderEdit
+from playground.gpu.profiles import from_json
 from playground.run import run
+from playground.sources.logs.replay_result import read_replay_result
+from playground.tools.exports.replay import replay_html
 from tests.browser.page_host import STATIC
 
 TESTS = Path(__file__).parents[1]
@@ -44,7 +44,7 @@ def play(host, tmp_path):
             "request", lambda request: request.url.startswith("file:") or trouble.append(request)
         )
         if phone:
-            scripts = "\n".join(path.read_text() for path in STATIC.glob("device*.js"))
+            scripts = "\n".join(path.read_text() for path in STATIC.glob("es5/device/*.js"))
             await page.add_init_script(f"{scripts}\nPlayground.device.install({json.dumps(phone)})")
         await page.goto((tmp_path / "replay.html").as_uri())
         await page.wait_for_selector("html[data-state=done]", timeout=120_000)

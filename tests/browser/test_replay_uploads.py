@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from playground.exports.replay_uploads import describe
-from playground.plan import CreateTexture, Recipe
-from playground.primitives.sources import Generated
+from playground.core.plan import CreateTexture, Recipe
+from playground.tensor.primitives.sources import Generated
+from playground.tools.exports.replay_uploads import describe
 
 SIZE = 4000
 REMAKE = "(command) => Array.from(new Uint32Array(Playground.replay.upload(command)))"

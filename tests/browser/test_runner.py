@@ -3,10 +3,10 @@ import asyncio
 import numpy as np
 import pytest
 
-from playground.devices.profiles import resolve
-from playground.engines.gl import Context
-from playground.errors import DeviceLimitError, EngineError
-from playground.plan import CreateTexture, Draw, FreeTexture, ReadTexture
+from playground.core.errors import DeviceLimitError, EngineError
+from playground.core.plan import CreateTexture, Draw, FreeTexture, ReadTexture
+from playground.gpu.context import Context
+from playground.gpu.profiles import resolve
 
 VERTEX = "attribute vec2 corner; void main() { gl_Position = vec4(corner, 0.0, 1.0); }"
 VERTEX_3 = "#version 300 es\n" + VERTEX.replace("attribute", "in")

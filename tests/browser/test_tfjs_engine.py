@@ -5,18 +5,18 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from playground.devices.profiles import resolve
-from playground.engines.gl import Context
+from playground.core.errors import EngineError
+from playground.core.plan import ReadTexture
+from playground.core.repro import Repro, ShaderEdit
+from playground.core.resources import STATIC
+from playground.desktop.site import releases
+from playground.desktop.site.cache import files_under
+from playground.desktop.site.server import serving
 from playground.engines.tfjs import TfjsEngine, engine
-from playground.errors import EngineError
-from playground.plan import ReadTexture
-from playground.repro import Repro, ShaderEdit
-from playground.resources import STATIC
+from playground.gpu.context import Context
+from playground.gpu.profiles import resolve
 from playground.run import run
-from playground.script import parse
-from playground.site import releases
-from playground.site.cache import files_under
-from playground.site.server import serving
+from playground.sources.script import parse
 
 CASES_FOLDER = Path(__file__).parents[1] / "cases"
 CASES = {case["name"]: case for case in json.loads((CASES_FOLDER / "index.json").read_text())}

@@ -9,12 +9,12 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from playground.compiler.target import Target
-from playground.devices.profiles import builtin
-from playground.generator import RECIPES, Taste, generate
-from playground.primitives import tiles
-from playground.repro import Repro, ShaderEdit
+from playground.core.repro import Repro, ShaderEdit
+from playground.engines.own.compiler.target import Target
+from playground.gpu.profiles import builtin
 from playground.run import run
+from playground.sources.generator import RECIPES, Taste, generate
+from playground.tensor.primitives import tiles
 
 OPS = sorted(RECIPES)
 MODES = [

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from playground.devices.profiles import resolve
-from playground.site.releases import fetch
+from playground.desktop.site.releases import fetch
+from playground.gpu.profiles import resolve
 from tests.browser.page_host import PageHost
 
 HERE = Path(__file__).parent

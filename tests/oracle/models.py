@@ -10,16 +10,16 @@ from pathlib import Path
 
 import numpy as np
 
-from playground.analysis.judge import reference_of
-from playground.cli.models import model_in_file
-from playground.models.importer import import_model
-from playground.models.inputs import noise_range, noise_shape
-from playground.models.topology import read_model
-from playground.ops import lower
-from playground.repro import Repro
+from playground.core.repro import Repro
+from playground.desktop.cli.models import model_in_file
+from playground.desktop.site.cache import cached
+from playground.desktop.site.tools import npm
+from playground.judge.judge import reference_of
 from playground.run import load
-from playground.site.cache import cached
-from playground.site.tools import npm
+from playground.sources.models.importer import import_model
+from playground.sources.models.inputs import noise_range, noise_shape
+from playground.sources.models.topology import read_model
+from playground.tensor.ops import lower
 
 PACKAGE = "@vladmandic/human@3.3.6"
 INTEGRITY = (

@@ -2,7 +2,7 @@
 
 import re
 
-from playground.script import parse
+from playground.sources.script import parse
 
 
 def spoiled(script):

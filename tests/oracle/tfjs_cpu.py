@@ -7,9 +7,9 @@ from pathlib import Path
 
 import numpy as np
 
-from playground.analysis.judge import reference_of
-from playground.ops import FUNCTIONS, METHODS, lower
-from playground.script import parse
+from playground.judge.judge import reference_of
+from playground.sources.script import parse
+from playground.tensor.ops import FUNCTIONS, METHODS, lower
 
 
 def _record(mode, given):

@@ -3,10 +3,10 @@
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from playground.chromium import launch_options
-from playground.repro import Repro
-from playground.site.build import build_parts, with_page
-from playground.site.server import serving
+from playground.core.repro import Repro
+from playground.desktop.driver.chromium import launch_options
+from playground.desktop.site.build import build_parts, with_page
+from playground.desktop.site.server import serving
 from tests.page.visitor import PATIENCE_MS, Visitor
 
 

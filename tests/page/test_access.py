@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from playground.resources import ROOT
+from playground.core.resources import ROOT
 from tests.page.test_explaining import DEPTHWISE
 
 AXE = ROOT / "node_modules" / "axe-core" / "axe.min.js"

@@ -12,10 +12,10 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from playground.chromium import launch_options
+from playground.app.ui.gallery import examples
+from playground.core.repro import Repro
+from playground.desktop.driver.chromium import launch_options
 from playground.formats.link import decode_link, encode_link
-from playground.repro import Repro
-from playground.ui.gallery import examples
 
 CHECKOUT = Path(__file__).parents[2]
 CASES = CHECKOUT / "tests/cases"

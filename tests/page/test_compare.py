@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect
 
-from playground.repro import Repro
+from playground.core.repro import Repro
 
 CASES = Path(__file__).parents[1] / "cases"
 

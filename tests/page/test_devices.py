@@ -4,9 +4,9 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect
 
-from playground.devices.profiles import builtin, from_json, resolve
+from playground.core.repro import Repro
 from playground.formats.link import decode_link, encode_link
-from playground.repro import Repro
+from playground.gpu.profiles import builtin, from_json, resolve
 
 CASES = Path(__file__).parents[1] / "cases"
 SPLIT = Repro((CASES / "core-split-65536.js").read_text(), "tfjs@4.22.0")

@@ -1,7 +1,7 @@
 from playwright.sync_api import expect
 
+from playground.core.repro import Repro, ShaderEdit
 from playground.formats.link import decode_link
-from playground.repro import Repro, ShaderEdit
 
 NEGATE = "const x = tf.tensor1d([1, 2, 3]);\nconst y = tf.neg(x);"
 HEAVY = "const x = tf.range(0, 250000).reshape([500, 500]);\nconst y = tf.matMul(x, x);"

@@ -5,7 +5,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from playground.repro import Repro, ShaderEdit
+from playground.core.repro import Repro, ShaderEdit
 
 DEPTHWISE = Repro(
     "const x = tf.range(1, 82).reshape([1, 9, 9, 1]);\n"

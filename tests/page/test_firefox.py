@@ -10,10 +10,10 @@ from pathlib import Path
 
 import pytest
 
+from playground.core.repro import Repro
+from playground.desktop.site import server
+from playground.desktop.site.build import with_page
 from playground.formats.link import encode_link
-from playground.repro import Repro
-from playground.site import server
-from playground.site.build import with_page
 
 DRIVER = Path(__file__).with_name("firefox.html")
 CASE = (Path(__file__).parents[1] / "cases/core-depthwise-stride2.js").read_text()

@@ -4,7 +4,7 @@ import itertools
 
 import pytest
 
-from playground.repro import Repro
+from playground.core.repro import Repro
 
 # Runs in every frame. Objects of a lost context are gone with it.
 CENSUS = """{
@@ -49,7 +49,7 @@ PLACES = [
     {"engine": "tfjs@4.22.0", "device": "iphone-ios12"},
     {"device": "pixel-2", "options": {"webgl": 1}},
 ]
-# The bounds of what is kept on purpose, in `runner-programs.js` and `tfjs/service.js`.
+# The bounds of what is kept on purpose, in `runner/programs.js` and `services/tfjs.js`.
 CACHED_PROGRAMS, IDLE_FRAMES = 256, 2
 
 

@@ -8,8 +8,8 @@ import numpy as np
 from PIL import Image
 from playwright.sync_api import expect
 
+from playground.core.repro import Repro
 from playground.formats.saved import load_inputs
-from playground.repro import Repro
 from tests.oracle.models import ModelBuilder, dilated_network
 
 

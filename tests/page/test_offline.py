@@ -8,9 +8,9 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 from playwright.sync_api import expect
 
+from playground.core.repro import Repro
+from playground.desktop.site.build import with_page, write_site
 from playground.formats.link import encode_link
-from playground.repro import Repro
-from playground.site.build import with_page, write_site
 from tests.page.visitor import Visitor
 
 SCRIPT = "const y = tf.neg(tf.range(1, 3));"

@@ -3,8 +3,8 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect
 
-from playground.devices.profiles import from_json
-from playground.repro import Repro
+from playground.core.repro import Repro
+from playground.gpu.profiles import from_json
 
 LOG = Path(__file__).parents[1] / "logs" / "depthwise-3.7.0.log"
 

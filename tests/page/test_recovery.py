@@ -1,6 +1,6 @@
 from playwright.sync_api import expect
 
-from playground.repro import Repro
+from playground.core.repro import Repro
 
 SCRIPT = "const kept = tf.neg(tf.range(0, 3));"
 

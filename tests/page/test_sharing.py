@@ -1,9 +1,9 @@
 import pytest
 from playwright.sync_api import expect
 
+from playground.core.repro import Repro
 from playground.formats.link import decode_link, encode_link
 from playground.formats.saved import load_repro
-from playground.repro import Repro
 
 RANDOM = "const x = tf.randomNormal([2, 3]);\nconst y = tf.abs(x);"
 MARKUP = "<img src=x onerror=console.error('ran')>"

@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect
 
+from playground.core.repro import Repro
 from playground.formats.link import decode_link
-from playground.repro import Repro
 
 RELU = Repro("const y = tf.relu(tf.tensor([3, -Infinity, 2, 1]));", "tfjs@4.22.0")
 DEPTHWISE = (Path(__file__).parents[1] / "cases/core-depthwise-dilation4-small.js").read_text()

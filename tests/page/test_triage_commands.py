@@ -10,10 +10,10 @@ from pathlib import Path
 
 import pytest
 
-from playground.chromium import launch_options
-from playground.devices.profiles import builtin
+from playground.desktop.driver.chromium import launch_options
 from playground.formats.link import decode_link
-from playground.script import parse
+from playground.gpu.profiles import builtin
+from playground.sources.script import parse
 
 CHECKOUT = Path(__file__).parents[2]
 ENVIRONMENT = {**os.environ, "PYTHONPATH": str(CHECKOUT)}

@@ -5,8 +5,8 @@ import textwrap
 
 from playwright.sync_api import expect
 
+from playground.core.resources import ROOT
 from playground.formats.link import decode_link
-from playground.resources import ROOT
 from tests.oracle.models import dilated_network
 
 MANUAL = (ROOT / "docs" / "trips.md").read_text()

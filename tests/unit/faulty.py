@@ -3,13 +3,13 @@
 import asyncio
 from dataclasses import dataclass
 
-from playground.analysis.judge import reference_of
-from playground.engines.observation import Failure, Observation
-from playground.graph import Call
-from playground.host import Reply
-from playground.ops import lower
-from playground.report import Verdict
-from playground.repro import Repro
+from playground.core.graph import Call
+from playground.core.host import Reply
+from playground.core.report import Verdict
+from playground.core.repro import Repro
+from playground.core.trace import Failure, Observation
+from playground.judge.judge import reference_of
+from playground.tensor.ops import lower
 
 RELEASES = ["1.0.0", "2.0.0", "3.0.0", "4.0.0", "5.0.0", "6.0.0"]
 WRONG = "wrong"

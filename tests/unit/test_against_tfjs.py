@@ -4,9 +4,9 @@ import re
 
 import pytest
 
-from playground.errors import InvalidInputError
-from playground.generator import RECIPES, Taste, generate
-from playground.ops import FUNCTIONS, METHODS
+from playground.core.errors import InvalidInputError
+from playground.sources.generator import RECIPES, Taste, generate
+from playground.tensor.ops import FUNCTIONS, METHODS
 from tests.oracle.spoil import spoiled
 from tests.oracle.tfjs_cpu import disagreement, reference, run_scripts, suite_calls
 

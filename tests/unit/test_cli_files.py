@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from playground.cli import main
-from playground.cli.files import FileNames, read_tensor, write_inside
-from playground.errors import InvalidInputError
+from playground.core.errors import InvalidInputError
+from playground.desktop.cli import main
+from playground.desktop.cli.files import FileNames, read_tensor, write_inside
 from playground.formats.npy import dump_array
 
 

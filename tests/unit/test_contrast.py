@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from playground.analysis.contrast import changed_span, contrast, shader_diff, unequal
-from playground.report import Program, Report, Verdict
+from playground.core.report import Program, Report, Verdict
+from playground.tools.contrast import changed_span, contrast, shader_diff, unequal
 
 
 def test_a_diff_keeps_each_sides_line_numbers_and_ignores_layout():

@@ -1,12 +1,12 @@
 import numpy as np
 import pytest
 
-from playground.analysis.dependence import dependencies
-from playground.analysis.judge import reference_of
-from playground.errors import InvalidInputError
-from playground.generator import RECIPES, generate
-from playground.ops import lower
-from playground.script import parse
+from playground.core.errors import InvalidInputError
+from playground.judge.dependence import dependencies
+from playground.judge.judge import reference_of
+from playground.sources.generator import RECIPES, generate
+from playground.sources.script import parse
+from playground.tensor.ops import lower
 
 
 def last_step(script):

@@ -8,13 +8,13 @@ import re
 import numpy as np
 import pytest
 
-from playground.engines.observation import Failure
-from playground.exports.issue import issue_markdown
-from playground.exports.regression import pytest_file
+from playground.core.report import Verdict
+from playground.core.repro import Repro
+from playground.core.trace import Failure
 from playground.formats.inputs import read_inputs, read_repro
-from playground.report import Verdict
-from playground.repro import Repro
-from playground.triage import triage
+from playground.tools.exports.issue import issue_markdown
+from playground.tools.exports.regression import pytest_file
+from playground.tools.triage import triage
 from tests.unit.faulty import WRONG, plant
 
 HOSTILE = ["```", "````\n# PLANTED", "~~~\r<img src=PLANTED>", "`[PLANTED](x)`` @PLANTED", '"""\\']

@@ -8,16 +8,16 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from playground.errors import InvalidInputError
+from playground.core.errors import InvalidInputError
+from playground.core.graph import Tensor
+from playground.core.report import Comparison, Report, Verdict
+from playground.core.repro import Repro, ShaderEdit
 from playground.formats.draft import Draft, read_draft
 from playground.formats.inputs import decode_text, read_repro
 from playground.formats.link import decode_link, encode_link
 from playground.formats.report_json import report_json
 from playground.formats.saved import dump_repro
 from playground.formats.settings import parse_setting, with_engine
-from playground.graph import Tensor
-from playground.report import Comparison, Report, Verdict
-from playground.repro import Repro, ShaderEdit
 
 # What released versions wrote. Add to this file, but never change what is in it.
 V1 = json.loads((Path(__file__).parents[1] / "fixtures/formats-v1.json").read_text())

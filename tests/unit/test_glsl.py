@@ -7,13 +7,13 @@ from pathlib import Path
 
 import pytest
 
-from playground.compiler.options import Options
-from playground.compiler.planner import Planner
-from playground.compiler.target import Target
-from playground.devices.capabilities import Capabilities
-from playground.generator import RECIPES, generate
-from playground.plan import CreateTexture, Draw, FreeTexture
-from playground.script import parse
+from playground.core.plan import CreateTexture, Draw, FreeTexture
+from playground.engines.own.compiler.options import Options
+from playground.engines.own.compiler.planner import Planner
+from playground.engines.own.compiler.target import Target
+from playground.gpu.capabilities import Capabilities
+from playground.sources.generator import RECIPES, generate
+from playground.sources.script import parse
 
 TESTS = Path(__file__).parents[1]
 CORE = sorted(TESTS.glob("cases/core-*.js"))

@@ -2,14 +2,14 @@ import asyncio
 
 import pytest
 
-from playground.devices.profiles import resolve
-from playground.engines.observation import Failure
-from playground.errors import InvalidInputError
-from playground.generator import generate_case
-from playground.report import Verdict
-from playground.repro import Repro
-from playground.script import parse
-from playground.triage.hunt import Hunt, LocalBench, chosen_ops
+from playground.core.errors import InvalidInputError
+from playground.core.report import Verdict
+from playground.core.repro import Repro
+from playground.core.trace import Failure
+from playground.gpu.profiles import resolve
+from playground.sources.generator import generate_case
+from playground.sources.script import parse
+from playground.tools.triage.hunt import Hunt, LocalBench, chosen_ops
 from tests.unit.faulty import REFUSED, WRONG, plant
 
 OPS = ["abs", "add", "neg"]

@@ -3,13 +3,13 @@
 import numpy as np
 import pytest
 
-from playground.analysis.judge import Judge
-from playground.engines.observation import Failure, Observation
-from playground.ops import lower
-from playground.primitives.estimate import FLOAT32
-from playground.primitives.evaluate import evaluate
-from playground.report import Verdict
-from playground.script import parse
+from playground.core.report import Verdict
+from playground.core.trace import Failure, Observation
+from playground.judge.judge import Judge
+from playground.sources.script import parse
+from playground.tensor.ops import lower
+from playground.tensor.primitives.estimate import FLOAT32
+from playground.tensor.primitives.evaluate import evaluate
 
 
 def judged(script, *steps, **conditions):

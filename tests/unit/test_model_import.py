@@ -8,16 +8,16 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from playground.cli.jobs import Configuration
-from playground.errors import InvalidInputError
+from playground.core.errors import InvalidInputError
+from playground.core.repro import Repro
+from playground.desktop.cli.jobs import Configuration
 from playground.formats.link import decode_link, link_or_none
 from playground.formats.saved import dump_repro
-from playground.models.files import from_memory
-from playground.models.importer import import_model
-from playground.models.inputs import Image
-from playground.models.topology import read_model
-from playground.repro import Repro
 from playground.run import load
+from playground.sources.models.files import from_memory
+from playground.sources.models.importer import import_model
+from playground.sources.models.inputs import Image
+from playground.sources.models.topology import read_model
 from tests.oracle.models import ModelBuilder, dilated_network, reference_outputs
 
 PLAIN = Configuration(None, None, None, {}, {})

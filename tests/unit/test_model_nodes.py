@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from playground.models.layer import TRANSLATIONS
+from playground.sources.models.layer import TRANSLATIONS
 from tests.oracle.models import (
     ModelBuilder,
     assert_same,

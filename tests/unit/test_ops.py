@@ -3,11 +3,11 @@ import random
 import numpy as np
 import pytest
 
-from playground.errors import InvalidInputError
-from playground.ops import FUNCTIONS
-from playground.ops.manual import op_table
-from playground.resources import ROOT
-from playground.script import parse
+from playground.core.errors import InvalidInputError
+from playground.core.resources import ROOT
+from playground.sources.script import parse
+from playground.tensor.ops import FUNCTIONS
+from playground.tensor.ops.manual import op_table
 from tests.oracle.tfjs_cpu import reference
 
 JUNK = (
@@ -88,5 +88,5 @@ def test_einsum_agrees_with_numpy():
 
 
 def test_the_manual_lists_the_ops_as_they_are():
-    """To mend it: python -m playground.ops.manual"""
+    """To mend it: python -m playground.tensor.ops.manual"""
     assert op_table() in (ROOT / "docs" / "ops.md").read_text()

@@ -3,10 +3,11 @@ from pathlib import Path
 
 import pytest
 
-from playground.pasted import driver_log, is_pasted
-from playground.pasted.console import clean_lines
-from playground.pasted.listing import find_listings
-from playground.report import Program
+from playground.core.report import Program
+from playground.glsl import driver_log
+from playground.sources.logs import is_pasted
+from playground.sources.logs.console import clean_lines
+from playground.sources.logs.listing import find_listings
 
 TESTS = Path(__file__).parents[1]
 LOGS = sorted((TESTS / "logs").glob("*.log"))

@@ -1,15 +1,15 @@
 import numpy as np
 import pytest
 
-from playground.analysis.judge import Judge
-from playground.analysis.pattern import describe_pattern
-from playground.analysis.placement import Place, place_of
-from playground.analysis.ulps import allowed_ulps, bits, histogram, ulps
-from playground.engines.observation import Observation
+from playground.core.graph import Tensor
+from playground.core.report import Comparison, TextureLayout
+from playground.core.trace import Observation
 from playground.formats.report_json import report_json
-from playground.graph import Tensor
-from playground.report import Comparison, TextureLayout
-from playground.script import parse
+from playground.judge.judge import Judge
+from playground.judge.pattern import describe_pattern
+from playground.judge.placement import Place, place_of
+from playground.judge.ulps import allowed_ulps, bits, histogram, ulps
+from playground.sources.script import parse
 
 FLAT = TextureLayout("rgba32f", 4, ((8, 8), (8, 8)))
 BLOCKS = TextureLayout("rgba32f", 4, ((4, 16),), blocks=True)

@@ -3,7 +3,7 @@ import itertools
 import numpy as np
 import pytest
 
-from playground.ui.picture import MAX_CELLS_ACROSS, Plane, Role, cells_within, picture, urgency
+from playground.app.ui.picture import MAX_CELLS_ACROSS, Plane, Role, cells_within, picture, urgency
 
 
 def pictured(plane, ranks, span=(0, 1)):

@@ -3,9 +3,9 @@ from dataclasses import replace
 
 import pytest
 
-from playground.cli.jobs import Job
-from playground.cli.pipeline import Pipeline, lane
-from playground.repro import Repro
+from playground.core.repro import Repro
+from playground.desktop.cli.jobs import Job
+from playground.desktop.cli.pipeline import Pipeline, lane
 
 SMALL = Repro("const y = tf.neg(tf.ones([2]));")
 

@@ -1,8 +1,8 @@
 import pytest
 
-from playground.errors import InvalidInputError
-from playground.probe.rewrite import probe_shader
-from playground.probe.scan import statement_at
+from playground.core.errors import InvalidInputError
+from playground.glsl.probing import probe_shader
+from playground.glsl.scan import statement_at
 
 SHADER = """precision highp float;
 uniform sampler2D image; uniform vec2 size;

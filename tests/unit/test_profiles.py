@@ -2,10 +2,10 @@ from pathlib import Path
 
 import pytest
 
-from playground.devices.capabilities import Capabilities
-from playground.devices.profiles import LIMITS, Profile, builtin, from_json, is_profile, resolve
-from playground.devices.slicing import by_rows
-from playground.errors import InvalidInputError, Position
+from playground.core.errors import InvalidInputError, Position
+from playground.gpu.capabilities import Capabilities
+from playground.gpu.profiles import LIMITS, Profile, builtin, from_json, is_profile, resolve
+from playground.gpu.slicing import by_rows
 
 FIXTURES = Path(__file__).parents[1] / "profiles"
 

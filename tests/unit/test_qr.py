@@ -1,4 +1,4 @@
-from playground.exports.qr import MAX_BYTES, qr_data_uri
+from playground.tools.exports.qr import MAX_BYTES, qr_data_uri
 
 
 def test_only_short_links_get_a_code():

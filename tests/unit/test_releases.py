@@ -5,10 +5,10 @@ import tarfile
 
 import pytest
 
+from playground.core.errors import InvalidInputError
+from playground.desktop.site import cache, releases
+from playground.desktop.site.tools import BuildError
 from playground.engines.tfjs import versions
-from playground.errors import InvalidInputError
-from playground.site import cache, releases
-from playground.site.tools import BuildError
 
 
 @pytest.fixture

@@ -7,11 +7,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from playground import ops
-from playground.analysis.cost import check_limits, is_heavy
-from playground.errors import InvalidInputError, Position
-from playground.graph import UNDEFINED, Call, Dispose, Read, SetBackend, SetFlag
-from playground.script import parse, print_graph, vary_constants
+from playground.core.cost import check_limits, is_heavy
+from playground.core.errors import InvalidInputError, Position
+from playground.core.graph import UNDEFINED, Call, Dispose, Read, SetBackend, SetFlag
+from playground.sources.script import parse, print_graph, vary_constants
+from playground.tensor import ops
 
 CORE_CASES = sorted((Path(__file__).parents[1] / "cases").glob("core-*.js"))
 BODY = "const x = tf.ones([2, 3])\nconst y = x.neg()\n"

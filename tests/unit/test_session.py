@@ -2,9 +2,9 @@
 
 import asyncio
 
-from playground.errors import InvalidInputError
-from playground.repro import Repro, ShaderEdit
-from playground.ui.session import Hold, Session
+from playground.app.ui.session import Hold, Session
+from playground.core.errors import InvalidInputError
+from playground.core.repro import Repro, ShaderEdit
 
 
 class ListeningHost:

@@ -5,8 +5,8 @@ from urllib.parse import urlsplit
 
 import pytest
 
-from playground.resources import ROOT
-from playground.site import cache, server
+from playground.core.resources import ROOT
+from playground.desktop.site import cache, server
 
 
 @pytest.fixture(autouse=True)

@@ -5,15 +5,15 @@ import asyncio
 import numpy as np
 import pytest
 
-from playground.engines.observation import Failure
-from playground.errors import InvalidInputError
-from playground.report import Verdict
-from playground.repro import Repro, ShaderEdit
+from playground.core.errors import InvalidInputError
+from playground.core.report import Verdict
+from playground.core.repro import Repro, ShaderEdit
+from playground.core.trace import Failure
 from playground.run import run
-from playground.script import parse
-from playground.triage import triage
-from playground.triage.sweep import Sweep, read_values
-from playground.triage.timeline import Release, came_in
+from playground.sources.script import parse
+from playground.tools.triage import triage
+from playground.tools.triage.sweep import Sweep, read_values
+from playground.tools.triage.timeline import Release, came_in
 from tests.unit.faulty import HANG, NO_DRAW, REFUSED, WRONG, plant
 
 NEG = "const y = tf.neg(tf.range(0, 40));"

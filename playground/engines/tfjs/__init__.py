@@ -1,4 +1,4 @@
-"""A real tf.js release as an engine. Its other half is `static/tfjs/`."""
+"""A real tf.js release as an engine. Its other half is `static/frame/`."""
 
 from playground.engines.tfjs.engine import TfjsEngine
 

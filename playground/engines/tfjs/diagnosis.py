@@ -5,13 +5,13 @@ import difflib
 import re
 from collections.abc import Iterator
 
-from playground import ops
-from playground.devices.profiles import Profile
-from playground.engines.observation import Failure
+from playground.core.graph import Graph
+from playground.core.report import Finding, Program, Verdict
+from playground.core.trace import Failure
 from playground.engines.tfjs.recording import RecordedProgram, RecordedStep
-from playground.graph import Graph
-from playground.pasted import driver_log
-from playground.report import Finding, Program, Verdict
+from playground.glsl import driver_log
+from playground.gpu.profiles import Profile
+from playground.tensor import ops
 
 _TOO_LARGE = re.compile(r"Requested texture size .* greater than .*\[(\d+)x\d+\]")
 _TOO_MANY_TEXTURES = re.compile(r"MAX_TEXTURE_IMAGE_UNITS|textureUnit must be|too many .*sampler")

@@ -7,8 +7,12 @@ import uuid
 from collections.abc import AsyncGenerator, Mapping, Sequence
 from typing import Any
 
-from playground.devices.profiles import Profile
-from playground.engines.observation import Observation
+from playground.core.errors import DeviceLimitError, EngineError, InvalidInputError, NoWebGLError
+from playground.core.graph import Array, Graph, SetFlag, Setting
+from playground.core.host import Host, Reply
+from playground.core.report import Finding, Program
+from playground.core.repro import ShaderEdit
+from playground.core.trace import Observation
 from playground.engines.tfjs import versions
 from playground.engines.tfjs.diagnosis import Diagnosis
 from playground.engines.tfjs.plans import plans_of
@@ -21,11 +25,7 @@ from playground.engines.tfjs.recording import (
 )
 from playground.engines.tfjs.request import Request, check_options
 from playground.engines.tfjs.segments import Segment, segments_finding, segments_of
-from playground.errors import DeviceLimitError, EngineError, InvalidInputError, NoWebGLError
-from playground.graph import Array, Graph, SetFlag, Setting
-from playground.host import Host, Reply
-from playground.report import Finding, Program
-from playground.repro import ShaderEdit
+from playground.gpu.profiles import Profile
 
 # How long one statement or read may take before the release counts as hung.
 PATIENCE_SECONDS = 90

@@ -3,8 +3,8 @@
 import itertools
 from collections.abc import Iterator, Sequence
 
+from playground.core.plan import Command, CreateTexture, Draw, FreeTexture, Plan
 from playground.engines.tfjs.recording import RecordedStep
-from playground.plan import Command, CreateTexture, Draw, FreeTexture, Plan
 
 # tf.js gives up on a shader before it shows us a vertex shader or a target.
 _VERTEX = """attribute vec2 corner;

@@ -6,13 +6,13 @@ from typing import Any, TypeVar, get_args
 
 import numpy as np
 
-from playground.engines.observation import Storage
-from playground.engines.wire import channels, element_type
-from playground.errors import EngineError
-from playground.graph import Array
-from playground.host import Reply
-from playground.plan import Command, CreateTexture, Draw, Format, ReadTexture
-from playground.report import Finding, TextureLayout
+from playground.core.errors import EngineError
+from playground.core.graph import Array
+from playground.core.host import Reply
+from playground.core.plan import Command, CreateTexture, Draw, Format, ReadTexture
+from playground.core.report import Finding, TextureLayout
+from playground.core.trace import Storage
+from playground.gpu.wire import channels, element_type
 
 _T = TypeVar("_T")
 _ELEMENTS = {"float32": np.float32, "int32": np.int32, "bool": np.uint8}

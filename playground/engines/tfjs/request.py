@@ -1,4 +1,4 @@
-"""A Graph and its settings as data for `static/tfjs/session.js`."""
+"""A Graph and its settings as data for `static/frame/session.js`."""
 
 import itertools
 from collections.abc import Mapping
@@ -6,10 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from playground import ops
-from playground.engines.wire import json_number
-from playground.errors import InvalidInputError, Position
-from playground.graph import (
+from playground.core.errors import InvalidInputError, Position
+from playground.core.graph import (
     Argument,
     Array,
     Call,
@@ -24,7 +22,9 @@ from playground.graph import (
     TypedArray,
     Undefined,
 )
-from playground.report import Finding
+from playground.core.report import Finding
+from playground.gpu.wire import json_number
+from playground.tensor import ops
 
 BACKENDS = ("webgl", "cpu")
 _TYPED_ARRAYS: dict[str, tuple[str, type[np.generic]]] = {

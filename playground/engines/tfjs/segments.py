@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
-from playground.graph import Array, Call, Graph, SetBackend, SetFlag, Statement
-from playground.report import Finding
-from playground.script.variables import literal_call
+from playground.core.graph import Array, Call, Graph, SetBackend, SetFlag, Statement
+from playground.core.report import Finding
+from playground.sources.script.variables import literal_call
 
 # A segment ends once it holds this many elements. A short script stays whole however large it is,
 # because a cut can hide a fault that depends on what ran before.

@@ -2,7 +2,7 @@
 
 import re
 
-from playground.errors import InvalidInputError
+from playground.core.errors import InvalidInputError
 
 OLDEST = "0.6.1"
 _NUMBER = r"(0|[1-9][0-9]{0,3})"

@@ -1,4 +1,4 @@
-// The view of `Html` in `playground/ui/components.py`.
+// The view of `Html` in `playground/app/ui/components.py`.
 
 import { element } from "../dom.js";
 

@@ -1,4 +1,4 @@
-// The view of `ShaderEditor` in `playground/ui/components.py`.
+// The view of `ShaderEditor` in `playground/app/ui/components.py`.
 
 import { cppLanguage } from "@codemirror/lang-cpp";
 import { unifiedMergeView } from "@codemirror/merge";

@@ -1,0 +1,1 @@
+"""The Panel UI, and the worker that it runs in."""

@@ -1,0 +1,68 @@
+"""What else the run found: emulated refusals, cache collisions, inputs that would hide a fault."""
+
+from dataclasses import replace
+
+from markupsafe import Markup
+
+from playground.app.ui.components import Html
+from playground.app.ui.markup import button, html, join, tag
+from playground.app.ui.session import Session
+from playground.core.errors import InvalidInputError
+from playground.core.report import Finding
+from playground.sources.script import vary_constants
+
+_MAX_FINDINGS = 50
+_DIFF_LOOKS = {"-": "bad", "+": "good"}
+
+
+class FindingsPane:
+    def __init__(self, session: Session) -> None:
+        self._session = session
+        self.view = Html(
+            {"step": lambda step: session.select(int(step)), "vary": self._vary_constants}
+        )
+
+    def refresh(self) -> None:
+        report, step = self._session.report, self._session.step
+        # The values of the step on show are headed by their pattern.
+        findings = [
+            finding
+            for finding in (report.findings if report else ())
+            if not (finding.kind == "pattern" and step and finding.step == step.index)
+        ]
+        items = [_finding(finding) for finding in findings[:_MAX_FINDINGS]]
+        if len(findings) > _MAX_FINDINGS:
+            items.append(html("<li>And {} more.</li>", len(findings) - _MAX_FINDINGS))
+        self.view.show(html('<ul class="findings" aria-label="Findings">{}</ul>', join(items)))
+
+    def _vary_constants(self, _: str) -> None:
+        session = self._session
+        try:
+            session.update(replace(session.repro, source=vary_constants(session.repro.source)))
+        except InvalidInputError as error:
+            session.toast(error.message)
+
+
+def _finding(finding: Finding) -> Markup:
+    pieces: list[Markup | str] = [html("<code>{}</code>", finding.kind)]
+    if finding.emulated:
+        pieces.append(tag("emulated"))
+    pieces.append(finding.message)
+    if finding.kind == "constant-input":
+        pieces.append(button("Use varied values", "vary"))
+    elif finding.step is not None:
+        pieces.append(button(f"Step {finding.step + 1}", "step", finding.step))
+    if finding.detail:
+        pieces.append(_detail(finding))
+    return html("<li>{}</li>", join(pieces, " "))
+
+
+def _detail(finding: Finding) -> Markup:
+    if finding.kind != "cache-collision":
+        return html("<details><summary>Details</summary><pre>{}</pre></details>", finding.detail)
+    lines = (
+        html('<span class="{}">{}</span>', _DIFF_LOOKS.get(line[:1], ""), line)
+        for line in finding.detail.splitlines(keepends=True)
+    )
+    template = "<details open><summary>The two shaders</summary><pre>{}</pre></details>"
+    return html(template, join(lines))

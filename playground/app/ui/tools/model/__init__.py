@@ -1,0 +1,3 @@
+from playground.app.ui.tools.model.tool import ModelTool
+
+__all__ = ["ModelTool"]

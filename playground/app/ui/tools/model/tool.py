@@ -1,0 +1,164 @@
+"""A network's layers: a verdict each, their errors by depth, and one of them as a repro."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from markupsafe import Markup
+
+from playground.app.ui.components import Html, column
+from playground.app.ui.markup import badge, button, count, html, join, shape_text
+from playground.app.ui.session import Session
+from playground.app.ui.tools.model.loader import Loader, is_for_model
+from playground.app.ui.tools.model.plot import DepthPlot
+from playground.app.ui.tools.tool import Tool
+from playground.core.graph import Array
+from playground.core.report import StepReport
+from playground.core.repro import Repro
+from playground.formats.saved import dump_repro, is_portable
+from playground.sources.models.annotations import is_network
+from playground.tools.depth import LayerError, layer_errors, layers_before_run
+from playground.tools.extract import extract
+
+
+@dataclass(frozen=True, eq=False)
+class _Extracted:
+    name: str
+    repro: Repro
+    inputs: Mapping[str, Array]
+
+
+class ModelTool(Tool):
+    title = "Model"
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self._shown: object = ()
+        self._extracted: _Extracted | None = None
+        self._loader = Loader(session)
+        self._plot = DepthPlot(self._select)
+        self._actions = Html(
+            {
+                "jump": lambda step: self._select(int(step)),
+                "extract": lambda step: session.work(lambda: self._extract(int(step))),
+                "inspect": lambda _: session.host.notify("page.closeTool", {}),
+                "open": self._open_extracted,
+                "download": self._download_extracted,
+            }
+        )
+        self._list = Html({"select": lambda step: self._select(int(step))})
+        self.view = column(self._loader.view, self._plot.view, self._actions, self._list)
+        session.watchers.append(self._clear_while_running)
+
+    @classmethod
+    def accepts(cls, files: Mapping[str, bytes]) -> bool:
+        return any(is_for_model(name, data) for name, data in files.items())
+
+    @classmethod
+    def presents(cls, repro: Repro) -> bool:
+        return is_network(repro.source)
+
+    def receive(self, files: Mapping[str, bytes]) -> None:
+        self._loader.receive(files)
+
+    def refresh(self) -> None:
+        session = self.session
+        self._loader.refresh()
+        report, graph = (None, None) if session.running else (session.report, session.graph)
+        if (report or graph) is not self._shown:
+            self._shown, self._extracted = report or graph, None
+            layers = layer_errors(report) if report else layers_before_run(graph) if graph else []
+            self._plot.show(layers)
+            self._list.show(_layer_list(layers) if layers else "")
+        step = session.step if report else None
+        self._plot.mark(step.index if step else None)
+        self._list.current = str(step.index) if step else ""
+        self._actions.show(self._controls(step) if step else "")
+
+    def _clear_while_running(self) -> None:
+        """The last run's layers may be another model's."""
+        if self.session.running and self._shown:
+            self.refresh()
+
+    def _select(self, index: int) -> None:
+        self.session.select(index)
+        if step := self.session.step:
+            self.session.host.notify("page.reveal", {"line": step.call.position.line})
+
+    def _controls(self, step: StepReport) -> Markup:
+        first = self.session.report and self.session.report.first_divergence
+        jump = (
+            button("Jump to the first divergence", "jump", first.index)
+            if first
+            else html('<span class="muted">{}</span>', "No layer diverges.")
+        )
+        if not step.call.inputs and step is not first:
+            return html('<div class="padded row">{} Choose one to extract it.</div>', jump)
+        return html(
+            '<div class="padded stack"><div class="row">{}{}{}</div><p>{} {}</p>{}</div>',
+            jump,
+            button("Show its shader and values", "inspect"),
+            button("Extract this layer", "extract", step.index),
+            badge(step.verdict),
+            step.message,
+            _offer(self._extracted) if self._extracted else "",
+        )
+
+    async def _extract(self, index: int) -> None:
+        session, report = self.session, self.session.report
+        if report is None:
+            return
+
+        def on_step(step: StepReport, total: int) -> None:
+            session.progress("Running again, up to the layer…", (step.index + 1) / total)
+
+        repro, inputs = await extract(session.repro, session.host, report, index, on_step)
+        self._extracted = _Extracted(report.steps[index].name, repro, inputs)
+
+    def _open_extracted(self, _: str) -> None:
+        if layer := self._extracted:
+            self.session.open(layer.repro, layer.inputs, run_now=True)
+
+    def _download_extracted(self, _: str) -> None:
+        if not (layer := self._extracted):
+            return
+        # A file cannot name a tf.js build that the user picked by hand.
+        repro = layer.repro if is_portable(layer.repro.engine) else Repro(layer.repro.source)
+        self.session.download("layer.json", dump_repro(repro, layer.inputs))
+
+
+def _offer(layer: _Extracted) -> Markup:
+    size = " It is too large for a link: share the file." if layer.inputs else ""
+    return html(
+        '<p class="note good" role="status">{} is now a script with its real inputs.{} {} {}</p>',
+        layer.name,
+        size,
+        button("Open it", "open"),
+        button("Download the file", "download"),
+    )
+
+
+def _layer_list(layers: list[LayerError]) -> Markup:
+    return html(
+        '<div class="padded row"><input type="search" data-filter aria-label="Filter layers"'
+        ' placeholder="Filter by name, op or verdict"><span class="muted">{}</span></div>'
+        '<div class="list layers" aria-label="Layers">{}</div>',
+        count(len(layers), "layer"),
+        join(_row(depth, layer) for depth, layer in enumerate(layers, start=1)),
+    )
+
+
+def _row(depth: int, layer: LayerError) -> Markup:
+    step = layer.step
+    return html(
+        '<button class="item" data-action="select" data-value="{}" title="{}">'
+        '<span class="mono path"><bdi>{}</bdi></span> {}'
+        ' <span class="muted">{} · {} {}</span> <span class="muted">{}</span></button>',
+        step.index,
+        step.name,
+        step.name,
+        badge(step.verdict),
+        depth,
+        step.call.op,
+        " ".join(shape_text(tensor.shape) for tensor in step.call.results[:1]),
+        f"own {layer.own:.2g} · accumulated {layer.accumulated:.2g}" if layer.has_values else "",
+    )

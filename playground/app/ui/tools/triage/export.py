@@ -1,0 +1,92 @@
+"""The repro on show as a file for someone else, and its link as a QR code."""
+
+import asyncio
+from urllib.parse import urlsplit
+
+from markupsafe import Markup
+
+from playground.app.ui.components import Html
+from playground.app.ui.markup import html, join
+from playground.app.ui.session import Session
+from playground.app.ui.tools.tool import Tool
+from playground.app.ui.tools.triage.memory import investigate, recall
+from playground.core.errors import InvalidInputError
+from playground.core.report import Verdict
+from playground.formats.link import link_or_none
+
+# By file name.
+_EXPORTS = {
+    "issue.md": (
+        "Bug report",
+        "Markdown with the smallest script and workarounds, after a triage.",
+    ),
+    "tfjs.html": ("Plain tf.js page", "One HTML file that shows the fault with tf.js alone."),
+    "replay.html": ("Replay file", "The shaders and draws, for a phone too old for this page."),
+    "test_repro.py": ("pytest file", "A test that fails for as long as this repro does."),
+}
+
+
+class Export(Tool):
+    title = "Export"
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self.view = Html({"export": lambda name: session.work(lambda: self._export(name))})
+        self._address = ""
+        self._asking = asyncio.ensure_future(self._learn_address())
+
+    async def _learn_address(self) -> None:
+        self._address = (await self.session.host.call("export.address", {})).payload
+        self.refresh()
+
+    def refresh(self) -> None:
+        cards = (
+            html(
+                '<button class="card" data-action="export" data-value="{}">'
+                '<b>{}</b><span class="muted">{}</span></button>',
+                name,
+                title,
+                text,
+            )
+            for name, (title, text) in _EXPORTS.items()
+        )
+        template = (
+            '<div class="padded"><h3 class="group">Save as</h3><div class="cards">{}</div>'
+            '<h3 class="group">Open on a phone</h3>{}</div>'
+        )
+        self.view.show(html(template, join(cards), self._qr_code() if self._address else ""))
+
+    def _qr_code(self) -> Markup:
+        from playground.tools.exports.qr import qr_data_uri
+
+        link, address = link_or_none(self.session.repro), self._address
+        image = link and qr_data_uri(address + link)
+        if not image:
+            return html(
+                '<p class="muted">{}</p>', "This repro has no link short enough for a QR code."
+            )
+        is_local = urlsplit(address).hostname in ("127.0.0.1", "localhost")
+        note = "A phone reaches this address only if its port is forwarded, as by adb reverse."
+        template = '<img src="{}" alt="QR code of the link"><p class="muted">{}</p>'
+        return html(template, image, note * is_local)
+
+    async def _export(self, name: str) -> None:
+        self.session.progress(f"Writing {name}…")
+        self.session.download(name, await self._content(name))
+
+    async def _content(self, name: str) -> str:
+        from playground.tools.exports import issue, regression, replay, standalone
+        from playground.tools.triage import DEFAULT_SECONDS
+
+        session = self.session
+        repro, host, inputs = session.repro, session.host, session.inputs
+        if name == "test_repro.py":
+            return regression.pytest_file(repro, inputs)
+        if name == "replay.html":
+            return await replay.replay_html(repro, host, inputs)
+        if name == "tfjs.html":
+            return await standalone.standalone_html(repro, host, inputs)
+        found = recall(session) or await investigate(session, DEFAULT_SECONDS, lambda: None)
+        if found.report.verdict is Verdict.INVALID:
+            raise InvalidInputError(found.report.message)
+        return issue.issue_markdown(found, self._address)

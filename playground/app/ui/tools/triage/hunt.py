@@ -1,0 +1,116 @@
+"""A hunt on the engine, device and options that the page is set to."""
+
+from typing import TYPE_CHECKING
+
+import panel as pn
+from markupsafe import Markup
+
+from playground.app.ui.components import Html, column, widget
+from playground.app.ui.markup import badge, button, count, hint, html, join, tag
+from playground.app.ui.session import Session
+from playground.app.ui.tools.tool import Tool
+from playground.app.ui.tools.triage.tool import controls, start_or_stop
+from playground.core.errors import InvalidInputError
+from playground.core.report import Verdict
+
+if TYPE_CHECKING:
+    from playground.tools.triage.hunt import Group, Hunt
+
+_SECONDS_FOR_A_FAULT = 60
+
+
+class HuntTool(Tool):
+    title = "Hunt"
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self._hunt: Hunt | None = None
+        self._is_working = False
+        self._ops = widget(
+            pn.widgets.TextInput, _ignore, label="Ops", placeholder="all, or conv2d, pad", width=230
+        )
+        self._cases = widget(pn.widgets.IntInput, _ignore, label="Cases", value=200, width=130)
+        self._seed = widget(pn.widgets.IntInput, _ignore, label="Seed", value=0, width=120)
+        self._control = Html(
+            {"start": lambda _: self._start(), "stop": lambda _: session.stop()},
+            sizing_mode="fixed",
+        )
+        self._results = Html({"open": self._open})
+        bar = controls(self._ops, self._cases, self._seed, self._control)
+        self.view = column(bar, self._results)
+        self._show()
+
+    def _start(self) -> None:
+        from playground.tools.triage.hunt import Hunt, LocalBench, chosen_ops
+
+        session, numbers = self.session, range(max(self._cases.value or 0, 1))
+        try:
+            ops = chosen_ops(self._ops.value, session.repro.engine)
+            hunt = self._hunt = Hunt(session.repro, ops, self._seed.value or 0, numbers)
+        except InvalidInputError as error:
+            self._results.show(hint(error.message))
+            return
+
+        def tell(text: str, fraction: float) -> None:
+            session.progress(text, fraction)
+            self._show()
+
+        def on_group(_: "Group") -> None:
+            done = sum(group.triaged is not None for group in hunt.groups.values())
+            tell("Shrinking the faults…", done / len(hunt.groups))
+
+        async def work() -> None:
+            self._is_working = True
+            self._show()
+            try:
+                bench = LocalBench(session.host, _SECONDS_FOR_A_FAULT)
+                await hunt.search(bench, lambda: tell("Hunting…", hunt.searched / len(numbers)))
+                await hunt.shrink(bench, on_group)
+            finally:
+                self._is_working = False
+                self._show()
+
+        session.work(work)
+
+    def _show(self) -> None:
+        self._control.show(start_or_stop("Start the hunt", self._is_working))
+        if self._hunt is None:
+            text = "A hunt runs generated scripts on the engine, device and options chosen above."
+            self._results.show(hint(text))
+            return
+        faults = (_fault(n, group) for n, group in enumerate(self._hunt.groups.values()))
+        template = '<div class="padded triage"><p class="muted" role="status">{}</p>{}</div>'
+        self._results.show(html(template, self._hunt.summary(), join(faults)))
+
+    def _open(self, number: str) -> None:
+        if self._hunt:
+            self.session.open(list(self._hunt.groups.values())[int(number)].smallest, run_now=True)
+
+
+def _fault(number: int, group: "Group") -> Markup:
+    from playground.app.ui.tools.triage.findings import listing
+    from playground.tools.triage.result import settings_text
+
+    found = group.to_json()
+    notes = [
+        count(len(group.cases), "case"),
+        *map(settings_text, found["workarounds"][:1]),
+        *([f"fixed in {found['fixed_in']}"] if found["fixed_in"] else []),
+        *([f"cpu: {found['cpu_verdict']}"] if found["cpu_verdict"] else []),
+        *([] if group.triaged else ["not shrunk"]),
+    ]
+    link = found["smallest_link"]
+    return html(
+        '<section><div class="row">{}<h3>{}</h3>{}{}{}</div><p class="muted">{}</p>{}</section>',
+        badge(Verdict(found["verdict"])),
+        ", ".join(found["ops"][:6]) + "…" * (len(group.ops) > 6),
+        join(map(tag, notes)),
+        button("Open", "open", number),
+        html('<a href="{}" target="_blank">Link</a>', link) if link else "",
+        found["smallest_message"],
+        listing(found["smallest"]) if group.triaged else "",
+    )
+
+
+def _ignore(_: object) -> None:
+    """A widget is read when the hunt starts."""

@@ -1,0 +1,116 @@
+"""Triage of the repro on show. It starts as soon as there is a failing one."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+import panel as pn
+
+from playground.app.ui.components import Html, column, row, widget
+from playground.app.ui.markup import button, hint
+from playground.app.ui.session import Session
+from playground.app.ui.tools.tool import Tool
+from playground.app.ui.tools.triage.memory import investigate, recall, subject
+from playground.core.repro import Repro
+from playground.formats.settings import with_engine
+
+if TYPE_CHECKING:
+    from playground.tools.triage import Triage
+
+_RUNNING = "Running the repro…"
+_BUDGETS = {"30 seconds": 30, "2 minutes": 120, "10 minutes": 600}
+
+
+class TriageTool(Tool):
+    title = "Triage"
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        # So that a triage which was stopped before its first finding does not start again.
+        self._last_started: Repro | None = None
+        self._is_working = False
+        self._budget = widget(
+            pn.widgets.Select, lambda _: None, label="Time budget", options=_BUDGETS, value=120
+        )
+        self._control = Html(
+            {"start": lambda _: self._start(), "stop": lambda _: session.stop()},
+            sizing_mode="fixed",
+        )
+        self._results = Html(
+            {
+                "smallest": lambda _: self._open(lambda t: t.repro_of(t.smallest or "")),
+                "nearest": lambda _: self._open(lambda t: t.repro_of(t.nearest_passing or "")),
+                "workaround": lambda n: self._open(lambda t: _worked_around(t, int(n))),
+                "release": lambda version: self._open(lambda t: _on_release(t, version)),
+                "shim": lambda _: self._save_shim(),
+            }
+        )
+        self.view = column(controls(self._budget, self._control), self._results)
+
+    def refresh(self) -> None:
+        session = self.session
+        is_new = self._last_started != subject(session) and not recall(session)
+        if is_new and session.verdict and session.verdict.failed and not session.busy:
+            self._start()
+        self._show()
+
+    def _start(self) -> None:
+        async def work() -> None:
+            self._is_working = True
+            self._results.show(hint(_RUNNING))
+            self._show_control()
+            try:
+                await investigate(self.session, self._budget.value, self._show)
+            finally:
+                self._is_working = False
+                self._show()
+
+        self._last_started = subject(self.session)
+        self.session.work(work)
+
+    def _show_control(self) -> None:
+        self._control.show(start_or_stop("Start triage", self._is_working))
+
+    def _show(self) -> None:
+        from playground.app.ui.tools.triage.findings import findings
+
+        self._show_control()
+        verdict = self.session.verdict
+        if found := recall(self.session):
+            self._results.show(findings(found, self._is_working))
+        elif self._is_working:
+            self._results.show(hint(_RUNNING))
+        elif verdict and not verdict.failed:
+            self._results.show(hint("There is nothing to triage: the repro passes."))
+        else:
+            self._results.show(hint("Triage shrinks a failing repro, and finds what avoids it."))
+
+    def _open(self, variant: Callable[["Triage"], Repro]) -> None:
+        if found := recall(self.session):
+            repro = variant(found)
+            inputs = self.session.inputs if repro.source == found.repro.source else None
+            self.session.open(repro, inputs, run_now=True)
+
+    def _save_shim(self) -> None:
+        if (found := recall(self.session)) and found.shim:
+            self.session.download("int-literal-shim.js", found.shim)
+
+
+def controls(*views: object) -> object:
+    bar = row(*views)
+    bar.margin = (8, 12)
+    return bar
+
+
+def start_or_stop(label: str, is_working: bool) -> str:
+    if is_working:
+        return button("Stop and keep", "stop", look="")
+    return button(label, "start", look="primary")
+
+
+def _worked_around(found: "Triage", number: int) -> Repro:
+    return replace(found.repro, options={**found.repro.options, **found.workarounds[number]})
+
+
+def _on_release(found: "Triage", version: str) -> Repro:
+    return with_engine(found.repro, f"tfjs@{version}")

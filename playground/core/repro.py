@@ -1,0 +1,34 @@
+"""Everything needed to show the same thing again: what a link, a saved file or a draft holds."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from playground.core.graph import Setting
+
+# In a script, stands for values that come as an input. It is replaced, and never called.
+FROM_FILE = "fromFile"
+NEEDS_FILE = re.compile(rf"^const ([\w$]+) = {FROM_FILE}\(", re.MULTILINE)
+
+
+@dataclass(frozen=True)
+class ShaderEdit:
+    """The user's text in place of one of a step's programs."""
+
+    step: int
+    program: int
+    source: str
+
+
+@dataclass(frozen=True)
+class Repro:
+    # A script, a console log or a shader.
+    source: str
+    # `own`, or `tfjs@` and an exact version.
+    engine: str = "own"
+    # The name of a built-in profile, or a whole profile as JSON data.
+    device: str | Mapping[str, Any] = "native"
+    options: Mapping[str, Setting] = field(default_factory=dict)
+    selected_step: int | None = None
+    edits: tuple[ShaderEdit, ...] = ()

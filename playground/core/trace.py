@@ -1,0 +1,45 @@
+"""What every engine yields, step by step, for the judge."""
+
+from collections.abc import AsyncGenerator
+from dataclasses import dataclass
+from typing import Literal, Protocol, TypeAlias
+
+from playground.core.graph import Array, Graph
+from playground.core.plan import Plan
+from playground.core.report import Finding, Program, TextureLayout, Verdict
+
+Storage: TypeAlias = Literal["float32", "float16", "bytes"]
+
+
+@dataclass(frozen=True)
+class Failure:
+    """Why a step gave no values. The message is a clause, to follow the step's name."""
+
+    verdict: Verdict
+    message: str
+
+
+@dataclass(frozen=True, eq=False)
+class Observation:
+    # One float32, int32 or bool array for each result. None after a failure, here or upstream.
+    values: tuple[Array, ...] | None
+    failure: Failure | None = None
+    programs: tuple[Program, ...] = ()
+    draws: int = 0
+    units: int = 0
+    layouts: tuple[TextureLayout, ...] = ()
+    findings: tuple[Finding, ...] = ()
+    # The step's GL work. The plans of all steps, in order, replay the run.
+    plan: Plan = ()
+    storage: Storage = "float32"
+    # The magnitude up to which the engine promises exact integers. Past it, a wrong value is a
+    # `limit`. None where the engine declares no limits, so that a lost value is a `mismatch`.
+    exact_integers: int | None = None
+
+
+class Engine(Protocol):
+    # Known by the first observation.
+    renderer: str
+
+    def observe(self, graph: Graph) -> AsyncGenerator[Observation, None]:
+        """Yield one observation for each of the Graph's steps, in order."""

@@ -1,0 +1,80 @@
+"""The `playground` command.
+
+A subcommand is a module: its docstring is its help, `configure(parser)` declares its arguments,
+and `main(arguments)` returns its exit status.
+"""
+
+import argparse
+import importlib.metadata
+import io
+import os
+import sys
+from collections.abc import Sequence
+
+from playground.core.errors import InvalidInputError, NoWebGLError
+from playground.desktop.cli import bench, build, export, hunt, run, serve, triage
+from playground.desktop.driver.browser import NoBrowserError
+from playground.desktop.site.tools import BuildError
+
+COMMANDS = {
+    "serve": serve,
+    "build": build,
+    "run": run,
+    "triage": triage,
+    "hunt": hunt,
+    "export": export,
+    "bench": bench,
+}
+
+_BAD_INPUT, _CANNOT_RUN, _INTERRUPTED, _PIPE_CLOSED = 2, 3, 130, 141
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # A message quotes the user's text, which the terminal's encoding may not hold.
+        sys.stdout.reconfigure(errors="backslashreplace")
+    arguments = _parser().parse_args(_join_browser_args(sys.argv[1:] if argv is None else argv))
+    try:
+        status: int = COMMANDS[arguments.command].main(arguments)
+    except InvalidInputError as error:
+        return _fail(error, _BAD_INPUT)
+    except (BuildError, NoBrowserError, NoWebGLError) as error:
+        return _fail(error, _CANNOT_RUN)
+    except KeyboardInterrupt:
+        return _INTERRUPTED
+    except BrokenPipeError:
+        # Python flushes standard output once more as it exits.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return _PIPE_CLOSED
+    except OSError as error:
+        return _fail(error, _BAD_INPUT)
+    return status
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="playground", description="Run tf.js code on WebGL and judge it against the CPU."
+    )
+    parser.add_argument("--version", action="version", version=_version())
+    commands = parser.add_subparsers(dest="command", required=True)
+    for name, module in COMMANDS.items():
+        module.configure(commands.add_parser(name, help=module.__doc__, description=module.__doc__))
+    return parser
+
+
+def _version() -> str:
+    try:
+        return importlib.metadata.version("webgl-tensor-playground")
+    except importlib.metadata.PackageNotFoundError:
+        return "a source checkout"
+
+
+def _join_browser_args(argv: Sequence[str]) -> list[str]:
+    """argparse would take the value in `--browser-arg --flag` for an option of ours."""
+    words = iter(argv)
+    return [f"{word}={next(words, '')}" if word == "--browser-arg" else word for word in words]
+
+
+def _fail(error: Exception, status: int) -> int:
+    print(f"playground: {error}", file=sys.stderr)
+    return status

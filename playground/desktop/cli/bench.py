@@ -1,0 +1,99 @@
+"""Time the playground against tf.js 4.22.0, in one browser."""
+
+import argparse
+import asyncio
+import json
+import re
+import statistics
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from playground.core.errors import EngineError
+from playground.core.resources import STATIC
+from playground.desktop.bench.page import measure_page
+from playground.desktop.cli.page import open_page
+from playground.desktop.driver.browser import add_browser_options
+from playground.desktop.site import releases
+from playground.desktop.site.tools import progress
+from playground.tools.bench.workloads import GPU_KERNELS, KERNELS, SCALING, TFJS_VERSION
+
+_PARTS = ("kernels", "reference", "scaling", "page")
+_SOFTWARE_RENDERER = re.compile("SwiftShader|llvmpipe")
+# The slower a part's samples, the fewer it takes.
+_ROUNDS = {"kernels": 9, "reference": 3, "scaling": 3, "page": 3}
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--json", action="store_true", help="print one JSON object")
+    parser.add_argument(
+        "--only", action="append", choices=_PARTS, help="measure this part alone; may be repeated"
+    )
+    add_browser_options(parser)
+
+
+def main(arguments: argparse.Namespace) -> int:
+    try:
+        figures = asyncio.run(_measure(arguments, arguments.only or _PARTS))
+    except EngineError as error:
+        progress(f"playground: {error}")
+        return 1
+    print(json.dumps(figures) if arguments.json else "\n".join(_describe(figures)))
+    return 0
+
+
+async def _measure(arguments: argparse.Namespace, parts: Sequence[str]) -> dict[str, Any]:
+    figures = await _measure_in_worker(arguments, parts)
+    for part in figures.keys() & {"kernels", "reference"}:
+        speedups = (row["tfjs_ms"] / row["own_ms"] for row in figures[part])
+        figures[f"{part}_speedup"] = round(statistics.geometric_mean(speedups), 2)
+    if "page" in parts:
+        figures |= await measure_page(arguments, _ROUNDS["page"])
+    return figures
+
+
+async def _measure_in_worker(arguments: argparse.Namespace, parts: Sequence[str]) -> dict[str, Any]:
+    async with open_page(arguments) as page:
+        renderer = (await page.command("bench", {"part": "renderer"})).payload
+        for script in releases.fetch(TFJS_VERSION), STATIC / "services/bench.js":
+            await page.inject(script.read_text(encoding="utf-8"))
+        names = {
+            "kernels": [*KERNELS, *(() if _SOFTWARE_RENDERER.search(renderer) else GPU_KERNELS)],
+            "reference": list(KERNELS),
+            "scaling": list(SCALING),
+        }
+        figures: dict[str, Any] = {"renderer": renderer}
+        for part in filter(names.__contains__, parts):
+            figures[part] = []
+            for name in names[part]:
+                progress(f"Timing {part}: {name}…")
+                request = {"part": part, "name": name, "rounds": _ROUNDS[part]}
+                figures[part].append((await page.command("bench", request)).payload)
+    return figures
+
+
+def _describe(figures: Mapping[str, Any]) -> Iterator[str]:
+    yield figures["renderer"]
+    for part, rival in ("kernels", "WebGL"), ("reference", "cpu"):
+        if part in figures:
+            yield f"\n{part.title():24}{'ours, ms':>12}{f'tf.js {rival}':>14}{'speed-up':>10}"
+            for row in figures[part]:
+                own, theirs = row["own_ms"], row["tfjs_ms"]
+                yield f"{row['name']:24}{own:12.3f}{theirs:14.3f}{theirs / own:9.2f}×"
+            yield f"{'geometric mean':50}{figures[f'{part}_speedup']:9.2f}×"
+    if "scaling" in figures:
+        yield f"\n{'Ten times the':24}{'time':>12}{'memory':>14}"
+        for row in figures["scaling"]:
+            yield f"{row['name']:24}{row['time_ratio']:11.1f}×{row['memory_ratio']:13.1f}×"
+    if "cold_link" in figures:
+        yield from _describe_page(figures)
+
+
+def _describe_page(figures: Mapping[str, Any]) -> Iterator[str]:
+    cold, edit = figures["cold_link"], figures["edit"]
+    longest = f"{edit['longest_task_ms']} ms" if edit["longest_task_ms"] else "under 50 ms"
+    yield f"\nCold link to verdict    {cold['own_ms']} ms, {cold['ratio']}× bare Pyodide"
+    yield f"  script readable       {cold['script_readable_ms']} ms"
+    yield f"First visit             {figures['first_visit']['gzipped_bytes'] / 1e6:.1f} MB gzipped"
+    yield f"Second visit, offline   {figures['second_visit']['offline_ms']} ms"
+    yield f"Edit to verdict         {edit['own_ms']} ms, {edit['ratio']}× tf.js"
+    yield f"  longest task          {longest}"

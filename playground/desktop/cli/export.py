@@ -1,0 +1,60 @@
+"""Write an input as a replay file, a plain tf.js page, a bug report or a pytest file."""
+
+import argparse
+import asyncio
+import sys
+from pathlib import Path
+
+from playground.core.errors import EngineError, InvalidInputError, NoWebGLError
+from playground.desktop.cli.jobs import Configuration, Job, add_job_options
+from playground.desktop.cli.page import open_page
+from playground.desktop.cli.triage import GRACE_SECONDS, checked
+from playground.desktop.driver.browser import add_browser_options
+from playground.desktop.site.tools import progress
+from playground.tools.exports.regression import pytest_file
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("source", metavar="INPUT", help="as for `run`")
+    parser.add_argument("--to", required=True, choices=("replay", "tfjs", "issue", "pytest"))
+    parser.add_argument(
+        "-o", "--output", required=True, metavar="FILE", help="- for standard output"
+    )
+    add_job_options(parser)
+    add_browser_options(parser)
+
+
+def main(arguments: argparse.Namespace) -> int:
+    """0 once the file is written, whatever the input's verdict."""
+    job = Configuration.read(arguments).job(arguments.source)
+    output = Path(arguments.output)
+    if output.is_file() and output.resolve() == Path(arguments.source[:4096]).resolve():
+        raise InvalidInputError(f"-o {output} would overwrite the input.")
+    try:
+        content = _content(job, arguments)
+    except NoWebGLError:
+        raise
+    except EngineError as error:
+        progress(f"playground: {error}")
+        return 1
+    if arguments.output == "-":
+        sys.stdout.buffer.write(content)
+    else:
+        output.parent.mkdir(parents=True, exist_ok=True)
+        output.write_bytes(content)
+    return 0
+
+
+def _content(job: Job, arguments: argparse.Namespace) -> bytes:
+    if arguments.to == "pytest":
+        build = job.repro.engine.removeprefix("tfjs@")
+        return pytest_file(job.repro, job.inputs, build).encode()
+    return asyncio.run(_from_page(job, arguments))
+
+
+async def _from_page(job: Job, arguments: argparse.Namespace) -> bytes:
+    seconds = arguments.timeout
+    patience = seconds + GRACE_SECONDS * (arguments.to == "issue")
+    async with open_page(arguments) as page:
+        reply = await page.submit("export", job, patience, to=arguments.to, seconds=seconds)
+    return bytes(checked(reply).buffers[0])

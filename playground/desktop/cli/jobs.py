@@ -1,0 +1,162 @@
+"""From the arguments that `run` and its kin share to the repros that they describe."""
+
+import argparse
+import math
+import os
+import sys
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from playground.core.errors import InvalidInputError
+from playground.core.graph import Array, Setting
+from playground.core.repro import Repro
+from playground.desktop.cli.files import read_file, read_tensor
+from playground.desktop.cli.models import model_in_file, model_in_folder
+from playground.formats.inputs import decode_text, read_inputs, read_repro, unfenced
+from playground.formats.link import decode_link
+from playground.formats.npy import is_npy
+from playground.formats.saved import is_portable, parse_json
+from playground.formats.settings import parse_setting, with_engine
+from playground.sources.models.files import ModelFiles, is_model
+from playground.sources.models.importer import import_model
+from playground.sources.models.inputs import RANGES, Feed, Image
+from playground.sources.models.topology import read_model
+
+
+@dataclass(frozen=True)
+class Job:
+    repro: Repro
+    inputs: Mapping[str, Array]
+    # The text of the user's own tf.js, for `--engine tfjs@FILE`.
+    build: str | None = None
+
+
+@dataclass(frozen=True)
+class Configuration:
+    """What the command line says about every input. It wins over what a link says."""
+
+    engine: str | None
+    build: str | None
+    device: str | Mapping[str, Any] | None
+    options: Mapping[str, Setting]
+    inputs: Mapping[str, Feed]
+    value_range: str | None = None
+
+    @classmethod
+    def read(cls, arguments: argparse.Namespace) -> "Configuration":
+        return cls(
+            engine=arguments.engine,
+            build=_read_build(arguments.engine),
+            device=arguments.device and _read_device(arguments.device),
+            options=dict(map(parse_setting, arguments.set)),
+            inputs=dict(map(_read_input, arguments.input)),
+            value_range=arguments.range,
+        )
+
+    def job(self, argument: str) -> Job:
+        """What an INPUT asks for."""
+        if names_link(argument):
+            return self.apply(decode_link(argument))
+        if argument != "-" and os.path.isdir(argument):  # noqa: PTH112  (it never raises)
+            return self._model_job(model_in_folder(Path(argument)))
+        data = sys.stdin.buffer.read() if argument == "-" else read_file(argument)
+        if is_model(argument, data):
+            return self._model_job(model_in_file(Path(argument), data))
+        text = decode_text(data)
+        job = self.apply(read_repro(text))
+        return replace(job, inputs={**read_inputs(text), **job.inputs})
+
+    def _model_job(self, files: ModelFiles) -> Job:
+        imported = import_model(read_model(files), self.inputs, self.value_range)
+        return replace(self.apply(Repro(imported.source)), inputs=imported.inputs)
+
+    def apply(self, repro: Repro) -> Job:
+        repro = with_engine(repro, self.engine or repro.engine)
+        device = repro.device if self.device is None else self.device
+        options = {**repro.options, **self.options}
+        inputs = {
+            name: feed.pixels if isinstance(feed, Image) else feed
+            for name, feed in self.inputs.items()
+        }
+        return Job(replace(repro, device=device, options=options), inputs, self.build)
+
+
+def add_job_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--engine", metavar="ENGINE", help="own, tfjs@VERSION or tfjs@FILE")
+    parser.add_argument("--device", metavar="NAME|FILE", help="a device profile to emulate")
+    parser.add_argument(
+        "--set",
+        action="append",
+        default=[],
+        metavar="KEY=VALUE",
+        help="an option of the own engine (webgl, layout, shapes, storage) or a tf.js flag",
+    )
+    parser.add_argument(
+        "--input",
+        action="append",
+        default=[],
+        metavar="NAME=FILE",
+        help="a tensor for the script or the model, from a .npy file or an image",
+    )
+    parser.add_argument(
+        "--range",
+        choices=RANGES,
+        help="of a model's float input, from an image or noise (0..1); write --range=-1..1",
+    )
+    parser.add_argument(
+        "--timeout", type=_seconds, default=120.0, metavar="SECONDS", help="for each input (120)"
+    )
+
+
+def names_link(argument: str) -> bool:
+    """Whether an INPUT is a link itself, not the name of a file."""
+    return ("#" in argument or "://" in argument) and not _is_file(argument)
+
+
+def _is_file(name: str) -> bool:
+    try:
+        return Path(name).is_file()
+    except OSError:
+        # A link is often longer than any file name may be.
+        return False
+
+
+def _read_build(engine: str | None) -> str | None:
+    if engine is None or is_portable(engine):
+        return None
+    family, _, file = engine.partition("@")
+    if family != "tfjs" or not _is_file(file):
+        raise InvalidInputError(
+            "--engine takes own, tfjs@ and an exact version such as 4.22.0, or tfjs@ and the path "
+            f"of a tf.min.js; {engine!r} is none of these."
+        )
+    return decode_text(read_file(file))
+
+
+def _read_device(argument: str) -> str | Mapping[str, Any]:
+    if not (_is_file(argument) or Path(argument).suffix == ".json" or "/" in argument):
+        return argument
+    profile = parse_json(unfenced(decode_text(read_file(argument))), f"The profile {argument}")
+    if not isinstance(profile, dict):
+        raise InvalidInputError(f"The profile {argument} must be a JSON object.")
+    return profile
+
+
+def _read_input(argument: str) -> tuple[str, Feed]:
+    name, _, file = argument.partition("=")
+    if not name or not file:
+        raise InvalidInputError(f"--input takes NAME=FILE, not {argument!r}.")
+    data = read_file(file)
+    tensor = read_tensor(file, data)
+    return name, tensor if is_npy(data) else Image(tensor)
+
+
+def _seconds(text: str) -> float:
+    try:
+        if 0 < float(text) < math.inf:
+            return float(text)
+    except ValueError:
+        pass
+    raise argparse.ArgumentTypeError(f"{text!r} is not a number of seconds above 0")

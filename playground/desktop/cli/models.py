@@ -1,0 +1,35 @@
+"""A graph model on disk: its JSON, its folder, or a zip of it."""
+
+from pathlib import Path
+
+from playground.core.errors import InvalidInputError
+from playground.desktop.cli.files import read_file
+from playground.sources.models.files import ModelFiles, find_model, from_zip, is_zip, open_model
+
+_SUFFIXES = (".json", ".onnx", ".tflite", ".h5", ".pb")
+
+
+def model_in_folder(folder: Path) -> ModelFiles:
+    names = sorted(p.name for p in folder.iterdir() if p.suffix in _SUFFIXES and p.is_file())
+    file = folder / find_model(names, lambda name: read_file(str(folder / name))).name
+    return model_in_file(file, read_file(str(file)))
+
+
+def model_in_file(file: Path, data: bytes) -> ModelFiles:
+    if is_zip(data):
+        return from_zip(file.name, data)
+    # A download cache makes the JSON and its shards links into one other folder.
+    homes = (file.parent.resolve(), file.resolve().parent)
+
+    def read_shard(shard: str) -> bytes | None:
+        path = file.parent / shard
+        try:
+            if not path.is_file():
+                return None
+        except OSError:
+            return None
+        if not any(map(path.resolve().is_relative_to, homes)):
+            raise InvalidInputError(f"The shard {shard} is a link that leaves the model's folder.")
+        return read_file(str(path))
+
+    return open_model(file.name, data, read_shard)

@@ -1,0 +1,134 @@
+"""Run each input on WebGL and judge it against the CPU reference."""
+
+import argparse
+import asyncio
+import json
+import re
+from collections.abc import AsyncGenerator, Iterable, Mapping
+from contextlib import aclosing
+from pathlib import Path
+from typing import Any
+
+from playground.core.errors import EngineError, InvalidInputError, NoWebGLError
+from playground.core.host import Reply
+from playground.core.report import Report, Verdict
+from playground.desktop.cli.files import FileNames, write_inside
+from playground.desktop.cli.jobs import Configuration, Job, add_job_options, names_link
+from playground.desktop.cli.page import Page, open_page
+from playground.desktop.cli.pipeline import Pipeline, lane
+from playground.desktop.driver.browser import add_browser_options
+from playground.formats.link import link_or_none
+from playground.formats.report_json import report_json
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "inputs",
+        nargs="+",
+        metavar="INPUT",
+        help="a script, a link, a saved repro, a log, a shader or a model; - for standard input",
+    )
+    parser.add_argument("--json", action="store_true", help="print one JSON object a line")
+    parser.add_argument("--save", type=Path, metavar="DIR", help="write whole outputs as .npy")
+    add_job_options(parser)
+    add_browser_options(parser)
+
+
+def main(arguments: argparse.Namespace) -> int:
+    configuration = Configuration.read(arguments)
+    if arguments.save:
+        if arguments.save.is_file():
+            raise InvalidInputError(f"--save takes a folder, and {arguments.save} is a file.")
+        arguments.save.mkdir(parents=True, exist_ok=True)
+    return asyncio.run(_run_all(arguments, configuration))
+
+
+async def _run_all(arguments: argparse.Namespace, configuration: Configuration) -> int:
+    status, folders = 0, FileNames()
+    sources = enumerate(arguments.inputs, start=1)
+    jobs = (_read(source, configuration) for source in arguments.inputs)
+    async with (
+        open_page(arguments) as page,
+        aclosing(run_jobs(page, jobs, arguments.timeout, whole=bool(arguments.save))) as results,
+    ):
+        async for link, reply in results:
+            number, source = next(sources)
+            result = {"source": source, "link": link, **reply.payload["report"]}
+            nameless = source == "-" or names_link(source)
+            label = f"input-{number}" if nameless else source
+            print(json.dumps(result) if arguments.json else describe(label, result), flush=True)
+            if arguments.save:
+                _save(arguments.save, folders.claim(Path(label).stem), reply)
+            status = max(status, Verdict(result["verdict"]).exit_status)
+    return status
+
+
+def run_jobs(
+    page: Page, jobs: Iterable[Job | InvalidInputError], timeout: float, *, whole: bool = False
+) -> AsyncGenerator[tuple[str | None, Reply], None]:
+    """Each job's link and reply, in order. With `whole`, the replies bring the outputs as .npy."""
+
+    async def run(job: Job | InvalidInputError) -> tuple[str | None, Reply]:
+        if isinstance(job, InvalidInputError):
+            return None, _invalid(job)
+        link = link_or_none(job.repro)
+        try:
+            return link, await page.submit("run", job, timeout, whole=whole)
+        except NoWebGLError:
+            raise
+        except InvalidInputError as error:
+            return link, _invalid(error)
+        except EngineError as error:
+            return link, _without_values(Report(Verdict.ENGINE_ERROR, str(error)))
+
+    def failed(result: tuple[str | None, Reply]) -> bool:
+        return Verdict(result[1].payload["report"]["verdict"]) is Verdict.ENGINE_ERROR
+
+    # The page holds the buffers of one command at a time.
+    lanes = ((job, lane(job) if isinstance(job, Job) and not whole else None) for job in jobs)
+    return Pipeline(run, failed).results(lanes)
+
+
+async def run_one(
+    page: Page, source: str, configuration: Configuration, timeout: float
+) -> tuple[str | None, Reply]:
+    async with aclosing(run_jobs(page, [_read(source, configuration)], timeout)) as results:
+        return await anext(results)
+
+
+def _read(source: str, configuration: Configuration) -> Job | InvalidInputError:
+    try:
+        return configuration.job(source)
+    except InvalidInputError as error:
+        return error
+
+
+def _invalid(error: InvalidInputError) -> Reply:
+    return _without_values(Report(Verdict.INVALID, error.message, position=error.position))
+
+
+def _without_values(report: Report) -> Reply:
+    return Reply({"report": report_json(report), "arrays": []})
+
+
+def _save(root: Path, folder: str, reply: Reply) -> None:
+    names = FileNames()
+    stems = {name: names.claim(name) for name in reply.payload["report"]["outputs"]}
+    for (name, side), data in zip(reply.payload["arrays"], reply.buffers, strict=True):
+        write_inside(root, root / folder / f"{stems[name]}.{side}.npy", data)
+
+
+def describe(label: str, result: Mapping[str, Any]) -> str:
+    message = result["message"]
+    if place := result["position"]:
+        label += ":{line}:{column}".format(**place)
+        message = message.removeprefix("Line {line}, column {column}: ".format(**place))
+    lines = [f"{label}: {result['verdict']}: {message}"]
+    for finding in result["findings"]:
+        emulated = " (emulated)" if finding["emulated"] else ""
+        lines.append(f"  {finding['kind']}{emulated}: {finding['message']}")
+    for program in result["programs"]:
+        if not program["ok"]:
+            lines += [f"  {line}" for line in program["log"].strip("\0\n").splitlines()]
+    # Messages quote the input, which must not be able to steer the terminal.
+    return "\n".join(re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", line) for line in lines)

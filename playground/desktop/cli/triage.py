@@ -1,0 +1,145 @@
+"""Shrink a failing input, and find its workarounds and the releases that it fails on."""
+
+import argparse
+import asyncio
+import json
+import re
+import textwrap
+import time
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from playground.core.errors import EngineError, InvalidInputError, NoWebGLError
+from playground.core.host import Reply
+from playground.core.report import Report, Verdict
+from playground.core.repro import Repro
+from playground.desktop.cli.jobs import Configuration, Job, add_job_options
+from playground.desktop.cli.page import Page, open_page
+from playground.desktop.driver.browser import add_browser_options
+from playground.desktop.site.tools import progress
+from playground.formats.link import link_or_none
+from playground.tools.triage.result import STOPPED, Triage, settings_text, triage_json
+
+# For the page to wind up in, once its time is spent.
+GRACE_SECONDS = 20
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("source", metavar="INPUT", help="as for `run`; --timeout is the budget")
+    parser.add_argument("--json", action="store_true", help="print one JSON object")
+    parser.add_argument(
+        "--releases", default="", metavar="A,B", help="tf.js releases to try beyond those shipped"
+    )
+    add_job_options(parser)
+    add_browser_options(parser)
+
+
+def main(arguments: argparse.Namespace) -> int:
+    configuration = Configuration.read(arguments)
+    result: dict[str, Any] = {"source": arguments.source, "link": None}
+    try:
+        job = configuration.job(arguments.source)
+        result["link"] = link_or_none(job.repro)
+        asyncio.run(_triage(job, arguments, result))
+    except InvalidInputError as error:
+        result |= _unrun(Report(Verdict.INVALID, error.message, position=error.position))
+    except KeyboardInterrupt:
+        if "verdict" in result:
+            _print(result | {"status": STOPPED}, arguments.json)
+        raise
+    _print(result, arguments.json)
+    return Verdict(result["verdict"]).exit_status
+
+
+async def _triage(job: Job, arguments: argparse.Namespace, result: dict[str, Any]) -> None:
+    async with open_page(arguments) as page:
+        for version in arguments.releases.replace(",", " ").split():
+            await page.load_engine(f"tfjs@{version}")
+        await follow(page, job, arguments.timeout, result, brief=False)
+
+
+async def follow(
+    page: Page, job: Job, seconds: float, result: dict[str, Any], *, brief: bool
+) -> None:
+    """Keeps `result` up to date, so that it holds the best so far however this ends."""
+    try:
+        patience = seconds + GRACE_SECONDS
+        reply = await page.submit("triage", job, patience, seconds=seconds, brief=brief)
+        deadline, told = time.monotonic() + patience, ""
+        while True:
+            result |= checked(reply).payload["fields"]
+            if reply.payload["done"]:
+                return
+            if not brief and (news := _news(result)) != told:
+                progress(told := news)
+            reply = await page.command("triage", {}, (), max(deadline - time.monotonic(), 1))
+    except NoWebGLError:
+        raise
+    except EngineError as error:
+        # A draw may still be running, and would hold up whatever comes next.
+        await page.discard()
+        if "verdict" not in result:
+            result |= _unrun(Report(Verdict.ENGINE_ERROR, str(error)))
+        result["status"] = f"Triage was cut short. {error}"
+
+
+def checked(reply: Reply) -> Reply:
+    if "error" in reply.payload:
+        raise (InvalidInputError if reply.payload["invalid"] else EngineError)(
+            reply.payload["error"]
+        )
+    return reply
+
+
+def describe(result: Mapping[str, Any]) -> str:
+    lines = [f"{result['verdict']}: {result['message']}", *_paragraphs(result)]
+    # Messages quote the input, which must not be able to steer the terminal.
+    return re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", " ", "\n\n".join(lines))
+
+
+def _paragraphs(result: Mapping[str, Any]) -> Iterator[str]:
+    def code(title: str, script: str) -> str:
+        return f"{title}\n{textwrap.indent(script.rstrip(), '    ')}"
+
+    if result["status"]:
+        yield result["status"]
+    if result["smallest"]:
+        yield code(f"Smallest: {result['smallest_message']}", result["smallest"])
+    if result["nearest_passing"]:
+        yield code(f"Nearest passing: {result['nearest_change']}", result["nearest_passing"])
+    elif result["smallest"] and result["complete"]:
+        yield "No single change makes it pass."
+    if result["workarounds"]:
+        yield code("Workarounds:", "\n".join(map(settings_text, result["workarounds"])))
+    elif result["tried"]:
+        yield f"No setting helps. Tried: {', '.join(map(settings_text, result['tried']))}."
+    if shim := result["shim"]:
+        yield code(f"It passes with this shim. {shim['note']}", shim["source"])
+    if result["cpu_verdict"]:
+        yield f"On the cpu backend: {result['cpu_verdict']}."
+    if result["releases"]:
+        yield code(f"Releases, on the {result['releases_of']} script:", "\n".join(_rows(result)))
+    if result["smallest_link"]:
+        yield f"Link to the smallest: {result['smallest_link']}"
+
+
+def _rows(result: Mapping[str, Any]) -> Iterator[str]:
+    marks = {result["came_in"]: "came in", result["fixed_in"]: "fixed"}
+    for release in result["releases"]:
+        is_refused = release["verdict"] == Verdict.INVALID
+        note = release["message"] if is_refused else marks.get(release["version"], "")
+        yield f"{release['version']:<8} {release['verdict']:<14} {note}".rstrip()
+
+
+def _news(result: Mapping[str, Any]) -> str:
+    if result.get("status") != "Shrinking":
+        return f"{result.get('status', 'Running the input')}…"
+    return f"Shrinking: {result['smallest_size']}…"
+
+
+def _unrun(report: Report) -> dict[str, Any]:
+    return triage_json(Triage(Repro(""), report))
+
+
+def _print(result: Mapping[str, Any], as_json: bool) -> None:
+    print(json.dumps(result) if as_json else describe(result), flush=True)

@@ -1,0 +1,127 @@
+"""Putting the site together. Each part is cached by what it is made from."""
+
+import html
+import json
+import shutil
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from string import Template
+from typing import TypeAlias
+
+from playground.app.ui.gallery import examples
+from playground.core.resources import STATIC
+from playground.desktop.site import packages, python, releases
+from playground.desktop.site.cache import cached, digest, files_under
+from playground.desktop.site.tools import node
+
+# The file to serve at each address, relative to the site's root.
+Site: TypeAlias = Mapping[str, Path]
+
+# The folder of Pyodide and the libraries has their digest in its name.
+RUNTIME_PREFIX = "python-"
+
+_BUNDLER = Path(__file__).with_name("esbuild.mjs")
+_ENTRY_POINTS = [STATIC / f"page/{name}.js" for name in ("main", "worker", "service-worker")]
+_PANE_SCRIPTS = ("bokeh/bokeh.min.js", "bokeh/bokeh-widgets.min.js", "panel/panel.min.js")
+_SERVICE_WORKER = "service-worker.js"
+# These name the other files.
+_WRITTEN_LAST = ("index.html", _SERVICE_WORKER)
+_NOT_KEPT_OFFLINE = ("licenses/", "tfjs/releases/")
+
+
+def build_site(extra_releases: Iterable[str] = ()) -> Site:
+    return with_page(build_parts(extra_releases))
+
+
+def build_parts(extra_releases: Iterable[str] = ()) -> Site:
+    node_modules, wheels = packages.node_modules(), packages.wheels()
+    runtime = python.runtime(node_modules, wheels)
+    site = {
+        name: path
+        for name, path in files_under(STATIC).items()
+        if not name.endswith(".d.ts") and not (name.startswith("page/") and name.endswith(".js"))
+    }
+    site |= files_under(wheels / "web")
+    site |= files_under(runtime, f"{RUNTIME_PREFIX}{runtime.name}/")
+    site |= files_under(_bundle_scripts(node_modules), "page/")
+    site |= _npm_licences(node_modules)
+    site |= releases.site_files(extra_releases)
+    site["app.bin"] = python.application(runtime)
+    return site
+
+
+def with_page(parts: Site) -> Site:
+    """Adds the two files that name all the others."""
+    site = {**parts, "index.html": _index_page(parts)}
+    addresses = {
+        name: _address(site, name)
+        for name in site
+        if not name.startswith(_NOT_KEPT_OFFLINE) and not name.endswith(_SERVICE_WORKER)
+    }
+    code = site[f"page/{_SERVICE_WORKER}"].read_text(encoding="utf-8")
+    text = f"self.ADDRESSES = {json.dumps(addresses)};\n{code}"
+    # It stands at the root, since it answers only for its own folder.
+    return {**site, _SERVICE_WORKER: _generated(_SERVICE_WORKER, text)}
+
+
+def write_site(site: Site, folder: Path) -> None:
+    """No file is ever seen half written, or named before it is there."""
+    for name in sorted(site, key=lambda name: name in _WRITTEN_LAST):
+        target = folder / name
+        target.parent.mkdir(parents=True, exist_ok=True)
+        unfinished = target.with_name(f".{target.name}.unfinished")
+        shutil.copyfile(site[name], unfinished)
+        unfinished.replace(target)
+
+
+def _bundle_scripts(node_modules: Path) -> Path:
+    def build(folder: Path) -> None:
+        node(_BUNDLER, node_modules, folder, *_ENTRY_POINTS, cwd=folder)
+
+    sources = files_under(STATIC / "page").values()
+    return cached("scripts", (str(node_modules), _BUNDLER, *sources), build)
+
+
+def _npm_licences(node_modules: Path) -> Site:
+    found = (*node_modules.glob("*/LICENSE"), *node_modules.glob("@*/*/LICENSE"))
+    return {f"licenses/{path.parent.name}/LICENSE": path for path in found}
+
+
+def _address(site: Site, name: str) -> str:
+    """Changes with the file, so that no cache serves parts of two builds."""
+    return name if name.startswith(RUNTIME_PREFIX) else f"{name}?v={digest([site[name]])}"
+
+
+def _index_page(site: Site) -> Path:
+    runtime = next(name for name in site if name.endswith("/core.bin")).removesuffix("core.bin")
+
+    def address(name: str) -> str:
+        return _address(site, name)
+
+    def bundle(name: str) -> dict[str, str | int]:
+        return {"url": address(name), "bytes": site[name].stat().st_size}
+
+    manifest = {
+        "worker": address("page/worker.js"),
+        "pyodide": runtime,
+        "example": examples()[0].repro.source,
+        "bundles": [bundle(f"{runtime}core.bin"), bundle("app.bin")],
+        "paneBundles": [bundle(f"{runtime}ui.bin")],
+        "paneScripts": [address(name) for name in _PANE_SCRIPTS],
+    }
+    services = json.loads(site["services.json"].read_bytes())
+    page = Template(site["index.html"].read_text(encoding="utf-8")).substitute(
+        manifest=json.dumps(manifest).replace("<", r"\u003c"),
+        services="\n".join(f'<script src="{html.escape(address(s))}"></script>' for s in services),
+        main=address("page/main.js"),
+        shell_style=address("page/shell.css"),
+        pane_style=address("page/panes.css"),
+    )
+    return _generated("index.html", page)
+
+
+def _generated(name: str, text: str) -> Path:
+    def build(folder: Path) -> None:
+        (folder / name).write_bytes(text.encode())
+
+    return cached("generated", (name, text), build) / name

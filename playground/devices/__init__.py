@@ -1,1 +1,0 @@
-"""What a GPU can do, real or emulated."""

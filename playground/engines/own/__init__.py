@@ -1,0 +1,1 @@
+"""Our own engine, and the compiler that writes its shaders."""

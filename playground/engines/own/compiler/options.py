@@ -1,0 +1,39 @@
+"""The own engine's options."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from playground.core.errors import InvalidInputError
+from playground.core.graph import Setting
+from playground.core.trace import Storage
+
+CHOICES: Mapping[str, tuple[Setting, ...]] = {
+    "webgl": (2, 1),
+    "layout": ("packed", "unpacked"),
+    "shapes": ("baked", "uniform"),
+    "storage": ("float32", "float16", "bytes"),
+}
+
+
+@dataclass(frozen=True)
+class Options:
+    # None means the best that the device has.
+    webgl: int | None = None
+    layout: str = "packed"
+    shapes: str = "baked"
+    storage: Storage | None = None
+
+    @staticmethod
+    def parse(settings: Mapping[str, Setting]) -> "Options":
+        chosen: dict[str, Any] = {}
+        for key, value in settings.items():
+            if key not in CHOICES:
+                hint = "; it looks like a tf.js flag, for a tf.js engine" if key.isupper() else ""
+                known = ", ".join(CHOICES)
+                raise InvalidInputError(f"the own engine has no option {key}, only {known}{hint}")
+            allowed = {str(choice): choice for choice in CHOICES[key]}
+            if str(value) not in allowed:
+                raise InvalidInputError(f"{key} must be {' or '.join(allowed)}, not {value}")
+            chosen[key] = allowed[str(value)]
+        return Options(**chosen)

@@ -1,0 +1,180 @@
+"""Our own engine: generated shaders, run in batches of steps."""
+
+from collections.abc import AsyncGenerator, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from playground.core.errors import DeviceLimitError
+from playground.core.graph import Graph, Setting
+from playground.core.host import Host
+from playground.core.plan import Draw, Plan
+from playground.core.report import Finding, Program, Verdict
+from playground.core.repro import ShaderEdit
+from playground.core.trace import Failure, Observation
+from playground.engines.own.compiler.options import Options
+from playground.engines.own.compiler.planner import Planner
+from playground.engines.own.compiler.target import Target
+from playground.engines.own.compiler.textures import Stored
+from playground.gpu.context import Build, Context, Outcome
+from playground.gpu.profiles import Profile
+
+# A batch ends at whichever comes first. Larger ones save round trips; smaller ones show progress
+# sooner and hold less memory.
+_BATCH_STEPS = 32
+_BATCH_ELEMENTS = 2**21
+_BATCH_MULTIPLY_ADDS = 2**27
+
+
+@dataclass(frozen=True)
+class _Planned:
+    step: int
+    plan: Plan
+    # None when it cannot run.
+    results: tuple[Stored, ...] | None = None
+    refusal: DeviceLimitError | None = None
+
+
+class OwnEngine:
+    def __init__(
+        self,
+        host: Host,
+        profile: Profile,
+        settings: Mapping[str, Setting],
+        edits: Sequence[ShaderEdit] = (),
+    ) -> None:
+        self.renderer = ""
+        self._host, self._profile = host, profile
+        self._options = Options.parse(settings)
+        self._edits = {(edit.step, edit.program): edit.source for edit in edits}
+
+    async def observe(self, graph: Graph) -> AsyncGenerator[Observation, None]:
+        async with await Context.open(self._host, self._profile, self._options.webgl) as context:
+            self.renderer = context.capabilities.renderer
+            run = _Run(graph, Target.of(context.capabilities, self._options), self._edits)
+            for batch in run.batches():
+                outcome = await context.execute(
+                    [c for planned in batch for c in run.edited(planned)]
+                )
+                builds = iter(outcome.builds)
+                for planned in batch:
+                    yield run.observation(planned, builds, outcome)
+
+
+class _Run:
+    def __init__(self, graph: Graph, target: Target, edits: Mapping[tuple[int, int], str]) -> None:
+        self._graph, self._target, self._edits = graph, target, edits
+        self._planner = Planner(target)
+        self._first_user: dict[str, int] = {}
+        # Tensors whose shaders did not build, and all that was computed from them.
+        self._lost: set[int] = set()
+
+    def batches(self) -> Iterator[list[_Planned]]:
+        batch: list[_Planned] = []
+        elements = multiply_adds = 0
+        for step, call in enumerate(self._graph.steps):
+            batch.append(self._plan(step))
+            elements += sum(tensor.size for tensor in call.results)
+            multiply_adds += call.multiply_adds
+            if (
+                len(batch) >= _BATCH_STEPS
+                or elements >= _BATCH_ELEMENTS
+                or multiply_adds >= _BATCH_MULTIPLY_ADDS
+            ):
+                yield batch
+                batch, elements, multiply_adds = [], 0, 0
+        if batch:
+            yield batch
+
+    def _plan(self, step: int) -> _Planned:
+        call = self._graph.steps[step]
+        planned = _Planned(step, ())
+        if all(map(self._planner.has, call.inputs)):
+            try:
+                compiled = self._planner.compile(call)
+                planned = _Planned(step, compiled.plan, compiled.results)
+            except DeviceLimitError as refusal:
+                planned = _Planned(step, (), refusal=refusal)
+        freed = self._planner.release(self._graph.dead_after(step))
+        return replace(planned, plan=planned.plan + freed)
+
+    def _sources(self, planned: _Planned) -> dict[str, str]:
+        """Each of the step's programs as generated, and as it is to run."""
+        generated = dict.fromkeys(c.fragment for c in planned.plan if isinstance(c, Draw))
+        return {
+            source: self._edits.get((planned.step, number), source)
+            for number, source in enumerate(generated)
+        }
+
+    def edited(self, planned: _Planned) -> Plan:
+        sources = self._sources(planned)
+        return tuple(
+            replace(command, fragment=sources[command.fragment])
+            if isinstance(command, Draw)
+            else command
+            for command in planned.plan
+        )
+
+    def observation(
+        self, planned: _Planned, builds: Iterator[Build], outcome: Outcome
+    ) -> Observation:
+        step, call = planned.step, self._graph.steps[planned.step]
+        draws = [command for command in planned.plan if isinstance(command, Draw)]
+        built = {draw.fragment: next(builds) for draw in draws}
+        seen = Observation(
+            None,
+            plan=self.edited(planned),
+            storage=self._target.storage,
+            exact_integers=self._target.exact_integers,
+        )
+        if refusal := planned.refusal:
+            finding = Finding(refusal.kind, refusal.message, call.position.line, step=step)
+            return replace(
+                seen,
+                failure=Failure(Verdict.LIMIT, f"does not fit the device: {refusal.message}"),
+                findings=(finding,),
+            )
+        if planned.results is None or any(tensor.id in self._lost for tensor in call.inputs):
+            self._lost.update(tensor.id for tensor in call.results)
+            return seen
+        seen = replace(
+            seen,
+            programs=tuple(
+                self._program(step, generated, source, built[generated])
+                for generated, source in self._sources(planned).items()
+            ),
+            draws=sum(built[draw.fragment].ok for draw in draws),
+            units=max((len(draw.samplers) for draw in draws), default=0),
+            layouts=tuple(stored.layout.describe() for stored in planned.results),
+            findings=tuple(
+                replace(finding, step=step, program=number)
+                for number, build in enumerate(built.values())
+                for finding in build.findings
+            ),
+        )
+        if broken := next((build for build in built.values() if not build.ok), None):
+            self._lost.update(tensor.id for tensor in call.results)
+            return replace(seen, failure=_compile_failure(broken))
+        values = tuple(
+            stored.layout.decode([outcome.texels[t] for t in stored.textures]).reshape(tensor.shape)
+            for stored, tensor in zip(planned.results, call.results, strict=True)
+        )
+        return replace(seen, values=values)
+
+    def _program(self, step: int, generated: str, source: str, build: Build) -> Program:
+        first = self._first_user.setdefault(source, step)
+        return Program(
+            self._graph.steps[step].op,
+            source,
+            build.ok,
+            build.log,
+            shared_with=None if first == step else first,
+            original=None if source == generated else generated,
+        )
+
+
+def _compile_failure(build: Build) -> Failure:
+    if build.findings:
+        return Failure(
+            Verdict.COMPILE_ERROR, f"has a shader that is refused. {build.findings[0].message}"
+        )
+    complaint = next(iter(build.log.strip().splitlines()), "the driver gave no log")
+    return Failure(Verdict.COMPILE_ERROR, f"has a shader that does not compile: {complaint}")

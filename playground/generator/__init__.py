@@ -1,7 +1,0 @@
-"""Seeded random scripts for every op, leaning on what breaks."""
-
-from playground.generator import layers, rearranging, values  # noqa: F401  (they register recipes)
-from playground.generator.cases import generate_case
-from playground.generator.draft import RECIPES, Taste, generate
-
-__all__ = ["RECIPES", "Taste", "generate", "generate_case"]

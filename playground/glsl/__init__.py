@@ -1,0 +1,1 @@
+"""Reading and rewriting shaders, and what drivers say of them."""

@@ -1,0 +1,143 @@
+"""Ties a driver's log to the lines of its shader, and says in plain words what went wrong."""
+
+import difflib
+import re
+from dataclasses import dataclass
+
+from playground.core.report import Finding, Program
+
+MAX_FINDINGS = 20
+
+_FORMATS = (
+    # ANGLE, Adreno and Apple; Mesa; NVIDIA; Mali.
+    re.compile(r"\b(?P<level>ERROR|WARNING): ?\d+:(?P<line>\d{1,7}): ?(?P<text>.*)"),
+    re.compile(r"\b\d{1,3}:(?P<line>\d{1,7})\(\d+\): (?P<level>error|warning): (?P<text>.*)"),
+    re.compile(r"\b\d{1,3}\((?P<line>\d{1,7})\) ?: (?P<level>error|warning) (?P<text>.*)"),
+    re.compile(r"\b\d{1,3}:(?P<line>\d{1,7}): (?P<level>[LPS])\d{4}: (?P<text>.*)"),
+)
+
+# The first that matches the driver's words explains them.
+_CAUSES = {
+    r"constant overflow|integer overflow|(integer|literal).{0,30}(too large|out of range)": (
+        "An integer constant is too large for this compiler; old Android drivers take none above "
+        "65535. Pass it as a uniform, or build it in non-const variables."
+    ),
+    r"undeclared|undefined variable|not declared": (
+        "{name} is used, but not declared in this scope. In generated code, the generator named a "
+        "variable that it never declared, usually for an unusual stride, dilation or rank."
+    ),
+    r"no matching (overloaded )?function": (
+        "No function {name} takes these arguments. GLSL converts no types by itself, and the "
+        "built-in functions do not take the structs that hold coordinates of rank 5 and 6."
+    ),
+    r"cannot convert|wrong operand types|dimension mismatch|type mismatch|not matching type": (
+        "The types do not agree. GLSL never turns an int into a float or a vector by itself; in "
+        "generated code, look for a size that is not a whole number, or a rank that is not handled."
+    ),
+    r"no precision|precision (specifi|qualifier)": (
+        "A fragment shader has no default precision for this type. Declare one at the top, such as "
+        "`precision highp float;`."
+    ),
+    r"precision is not supported|highp.{0,30}not supported": (
+        "This GPU has no highp in fragment shaders, only 16-bit mediump."
+    ),
+    r"loop index|invalid (init declaration|condition)|missing (init|condition)|type of loop": (
+        "WebGL 1 allows only `for` loops with a constant start, bound and step. Loop to a "
+        "constant, and `break` early."
+    ),
+    r"index expression": (
+        "Here, an array may be indexed only by a constant, or in WebGL 1 by a loop's index."
+    ),
+    r"supported in GLSL ES 3|unsupported (shader )?version|version number not supported": (
+        "This needs WebGL 2 and `#version 300 es`, and was compiled as another version."
+    ),
+    r"#version directive must": "`#version` must be the very first line, with nothing before it.",
+    r"redefinition|already has a body|redeclar": (
+        "{name} is defined twice, or is the name of a built-in."
+    ),
+    r"reserved": "{name} is a reserved word in this version of GLSL.",
+    r"field selection|out of range|no such field": (
+        "The code picks a component that the value does not have: it was written for another rank."
+    ),
+    r"too many arguments|not enough data": (
+        "A constructor has the wrong number of values: it was written for another rank."
+    ),
+    r"divide by zero": "A constant is divided by zero, as happens when a dimension has size 0.",
+    r"too complex|too deep|memory exhausted|too long": (
+        "The shader is too large for the compiler. Split the op, such as a concat of many inputs."
+    ),
+    r"extension": "The shader needs an extension that the device lacks, or that is not enabled.",
+    r"missing main|main\(\)": "The shader has no `void main()`.",
+    r"syntax error|invalid (number|character)": (
+        "The text is not valid GLSL at {name}, or just before it."
+    ),
+}
+_LEAKED_VALUE = re.compile(r"\b(undefined|NaN|Infinity|null|object Object)\b")
+
+
+@dataclass(frozen=True)
+class Diagnostic:
+    line: int
+    is_error: bool
+    # The driver's words, after the position.
+    text: str
+
+    @property
+    def token(self) -> str:
+        quoted = re.search(r"""['`"]([^'`"]{0,200})['"]""", self.text)
+        return quoted[1] if quoted else ""
+
+
+def parse(log: str) -> tuple[Diagnostic, ...]:
+    """The entries that name a line, in order, without repeats."""
+    return tuple(dict.fromkeys(filter(None, map(parse_line, log.splitlines()))))
+
+
+def parse_line(text: str) -> Diagnostic | None:
+    match = next(filter(None, (form.search(text) for form in _FORMATS)), None)
+    if not match:
+        return None
+    return Diagnostic(
+        int(match["line"]), match["level"].lower() != "warning", match["text"].strip()
+    )
+
+
+def explain(diagnostic: Diagnostic, source: str) -> str:
+    """The likely cause, or nothing when the driver's words are none of the common ones."""
+    lines = source.split("\n")
+    code = lines[diagnostic.line - 1].split("//")[0] if 0 < diagnostic.line <= len(lines) else ""
+    leaked = _LEAKED_VALUE.search(code)
+    if leaked and (diagnostic.token in leaked[0] or "syntax" in diagnostic.text):
+        return (
+            f"The JavaScript value `{leaked[0]}` was pasted into the shader: an argument of the "
+            "op, such as a size or a stride, is missing or is not a number."
+        )
+    name = f"`{diagnostic.token}`" if diagnostic.token else "a name on this line"
+    for pattern, cause in _CAUSES.items():
+        if re.search(pattern, diagnostic.text, re.IGNORECASE):
+            hint = _similar_names(diagnostic.token, source) if "undeclared" in pattern else ""
+            return cause.format(name=name) + hint
+    return ""
+
+
+def findings(program: Program) -> tuple[Finding, ...]:
+    """One for each line that the log faults. Its later entries follow from the first."""
+    first_on_line: dict[int, Diagnostic] = {}
+    for diagnostic in sorted(parse(program.log), key=lambda entry: not entry.is_error):
+        first_on_line.setdefault(diagnostic.line, diagnostic)
+    listed = list(first_on_line.values())[:MAX_FINDINGS]
+    return tuple(_finding(diagnostic, program.source) for diagnostic in listed)
+
+
+def _finding(diagnostic: Diagnostic, source: str) -> Finding:
+    kind = "shader-error" if diagnostic.is_error else "shader-warning"
+    place, text = f"Line {diagnostic.line}", diagnostic.text.rstrip(".")
+    # An emulated refusal names its own line.
+    words = f"{text}." if text.startswith(f"{place} ") else f"{place}: {text}."
+    return Finding(kind, f"{words} {explain(diagnostic, source)}".strip(), diagnostic.line)
+
+
+def _similar_names(name: str, source: str) -> str:
+    declared = set(re.findall(r"\b(?:float|u?int|bool|[biu]?vec\d|sampler2D)\s+(\w+)", source))
+    similar = difflib.get_close_matches(name, sorted(declared - {name}), cutoff=0.8)
+    return f" Declared nearby: {', '.join(sorted(similar))}." if similar else ""

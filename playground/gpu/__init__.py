@@ -1,0 +1,1 @@
+"""Contexts, the wire format, and what a GPU can do, real or emulated."""

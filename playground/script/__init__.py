@@ -1,7 +1,0 @@
-"""tf.js as people paste it, to a Graph and back. A script is parsed, never executed."""
-
-from playground.script.evaluator import parse
-from playground.script.printer import print_graph
-from playground.script.vary import vary_constants
-
-__all__ = ["parse", "print_graph", "vary_constants"]

@@ -1,0 +1,7 @@
+"""Seeded random scripts for every op, leaning on what breaks."""
+
+from playground.sources.generator import layers, rearranging, values  # noqa: F401  (they register recipes)
+from playground.sources.generator.cases import generate_case
+from playground.sources.generator.draft import RECIPES, Taste, generate
+
+__all__ = ["RECIPES", "Taste", "generate", "generate_case"]

@@ -1,0 +1,57 @@
+"""The cases of a hunt. Each depends on its seed and number alone, so shards need not confer."""
+
+import functools
+import random
+from collections.abc import Sequence
+
+from playground.gpu.profiles import Profile
+from playground.sources.generator.draft import Taste, generate
+from playground.sources.generator.twins import generate_twins
+from playground.tensor.ops import find
+
+# For a GPU that is not emulated, whose own limit would make cases differ between machines.
+_COMMON_TEXTURE_SIZES = (4096, 8192, 16384)
+_HALF_FLOAT_INTEGERS = 2048
+_LONGEST = 2**17
+_BY_ARGUMENTS, _TWINS, _AT_THE_LIMITS = 0.5, 0.12, 0.08
+_STEP_COUNTS = (1, 1, 1, 2, 2, 3, 4)
+
+
+def sizes_at_the_limits(profile: Profile) -> tuple[int, ...]:
+    textures = (profile.max_texture_size,) if profile.max_texture_size else _COMMON_TEXTURE_SIZES
+    # Packing puts two or four values in a texel.
+    limits = {size * lanes for size in textures for lanes in (1, 2, 4)}
+    if profile.max_int_literal:
+        limits |= {profile.max_int_literal, profile.max_int_literal // 2}
+    if profile.renders_float32 is False:
+        limits.add(_HALF_FLOAT_INTEGERS)
+    return tuple(sorted(n + offset for n in limits if n <= _LONGEST for offset in (-1, 0, 1, 2)))
+
+
+def generate_case(seed: int, number: int, ops: Sequence[str], profile: Profile) -> str:
+    """The ops take turns as the last step, so that even a short hunt reaches many.
+
+    After the first round, half the steps go to ops by how many arguments they have to combine.
+    """
+    choices, key = random.Random(f"{seed}:{number}:plan"), f"{seed}:{number}"
+    weights = [_parameter_count(op) ** 2 for op in ops]
+
+    def drawn_or(op: str) -> str:
+        is_drawn = number >= len(ops) and choices.random() < _BY_ARGUMENTS
+        return choices.choices(ops, weights)[0] if is_drawn else op
+
+    last = drawn_or(random.Random(seed).sample(ops, len(ops))[number % len(ops)])
+    if choices.random() < _TWINS:
+        return generate_twins(key, last)
+    earlier = list(map(drawn_or, choices.choices(ops, k=choices.choice(_STEP_COUNTS) - 1)))
+    if choices.random() < _AT_THE_LIMITS:
+        taste = Taste(long_sizes=sizes_at_the_limits(profile), long=0.8)
+        return generate(key, [*earlier[:1], last], taste)
+    # Without arguments to vary, it is the values that break an op.
+    taste = Taste(special=0.5) if _parameter_count(last) <= 2 else Taste()
+    return generate(key, [*earlier, last], taste)
+
+
+@functools.cache
+def _parameter_count(op: str) -> int:
+    return len(find(op.removeprefix("."), chained=op.startswith(".")).parameters)

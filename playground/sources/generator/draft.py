@@ -1,0 +1,243 @@
+"""A script being written, and the random choices that go into it."""
+
+import json
+import math
+import random
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, TypeAlias, TypeVar
+
+from playground.core.errors import InvalidInputError
+from playground.core.graph import DType, Graph, Shape
+from playground.sources.script import parse
+from playground.tensor.ops import FUNCTIONS, METHODS
+
+FLOAT: tuple[DType, ...] = ("float32",)
+NUMERIC: tuple[DType, ...] = ("float32", "float32", "int32")
+ANY: tuple[DType, ...] = ("float32", "float32", "float32", "int32", "int32", "bool")
+
+_SIZES = (1, 1, 2, 2, 3, 3, 4, 4, 5, 6, 7, 8, 8, 9, 12, 13, 16, 17)
+_SPECIAL_FLOATS = (math.nan, math.inf, -math.inf, 0.0, -0.0, 1, -1, 0.5, -2.5, 1e4, -1e9, 1e-9, 89)
+_SPECIAL_INTS = (0, -1, 2049, 2**24 + 1, -(2**24) - 3, 2**31 - 1, -(2**31))
+_MOST_WRITTEN_OUT = 64
+_ATTEMPTS = 50
+_MOST_MULTIPLY_ADDS = 10**7
+
+
+@dataclass(frozen=True)
+class Taste:
+    """What kind of scripts to write."""
+
+    most_elements: int = 600
+    # Lengths that one axis of a tensor sometimes has, such as those around a device's limits.
+    long_sizes: tuple[int, ...] = (33, 130, 257)
+    long: float = 0.15
+    # How often a tensor holds NaN, infinities or huge values; and how often an axis is empty.
+    special: float = 0.15
+    empty: float = 0.02
+    # Write all values out, so that tf.js alone gets the same ones.
+    literal: bool = False
+
+
+@dataclass(frozen=True)
+class Value:
+    name: str
+    shape: Shape
+    dtype: DType
+
+    @property
+    def rank(self) -> int:
+        return len(self.shape)
+
+    @property
+    def size(self) -> int:
+        return math.prod(self.shape)
+
+
+# Given a draft and a first tensor, all of a call's arguments.
+Arguments: TypeAlias = Callable[["Draft", Value], Sequence[Any]]
+Writer = TypeVar("Writer", bound=Arguments)
+
+
+@dataclass(frozen=True)
+class Recipe:
+    arguments: Arguments
+    ranks: range
+    dtypes: tuple[DType, ...]
+
+
+# By op name; a method that is no function has a leading dot.
+RECIPES: dict[str, Recipe] = {}
+
+
+def recipe(
+    names: str, ranks: tuple[int, int] = (0, 8), dtypes: tuple[DType, ...] = ANY
+) -> Callable[[Writer], Writer]:
+    def register(arguments: Writer) -> Writer:
+        for name in names.split():
+            RECIPES[name] = Recipe(arguments, range(ranks[0], ranks[1] + 1), dtypes)
+        return arguments
+
+    return register
+
+
+def written(value: Any) -> str:
+    if isinstance(value, Value):
+        return value.name
+    if isinstance(value, list | tuple):
+        return f"[{', '.join(map(written, value))}]"
+    if isinstance(value, Mapping):
+        return "{" + ", ".join(f"{key}: {written(item)}" for key, item in value.items()) + "}"
+    return "undefined" if value is None else json.dumps(value).replace('"', "'")
+
+
+class Draft:
+    def __init__(self, seed: int | str, taste: Taste) -> None:
+        self.random, self.taste = random.Random(seed), taste
+        self.lines: list[str] = []
+
+    def pick(self, *choices: Any) -> Any:
+        return self.random.choice(choices)
+
+    def flag(self, chance: float = 0.5) -> bool:
+        return self.random.random() < chance
+
+    def between(self, low: int, high: int) -> int:
+        return self.random.randint(low, max(low, high))
+
+    def size(self) -> int:
+        return 0 if self.flag(self.taste.empty) else self.random.choice(_SIZES)
+
+    def shape(self, rank: int) -> Shape:
+        shape = [self.size() for _ in range(rank)]
+        long = self.random.randrange(rank) if rank and self.flag(self.taste.long) else None
+        if long is not None:
+            shape[long] = self.random.choice(self.taste.long_sizes)
+        # A long axis leaves room for a few columns: strides matter as much as lengths.
+        room = max(self.taste.most_elements, 0 if long is None else 3 * shape[long])
+        while math.prod(shape) > room:
+            others = [axis for axis in range(rank) if axis != long and shape[axis] > 1]
+            if not others:
+                break
+            axis = self.random.choice(others)
+            shape[axis] = shape[axis] // 2
+        return tuple(shape)
+
+    def axis(self, x: Value) -> int:
+        return self.between(-x.rank, x.rank - 1)
+
+    def axes(self, x: Value) -> Any:
+        if not x.rank or self.flag(0.2):
+            return None
+        return self.pick(self.axis(x), self.random.sample(range(x.rank), self.between(1, x.rank)))
+
+    def broadcastable(self, shape: Shape) -> Shape:
+        if self.flag(0.4):
+            return shape
+        return tuple(
+            self.pick(1, length, length) for length in shape[self.between(0, len(shape)) :]
+        )
+
+    def define(self, expression: str, shape: Sequence[int], dtype: DType) -> Value:
+        name = f"t{len(self.lines) + 1}"
+        self.lines.append(f"const {name} = {expression};")
+        return Value(name, tuple(shape), dtype)
+
+    def literal(self, values: Sequence[float], shape: Sequence[int], dtype: DType) -> Value:
+        arguments = [values, shape] if dtype == "float32" else [values, shape, dtype]
+        return self.define(f"tf.tensor({written(arguments)[1:-1]})", shape, dtype)
+
+    def uniform(self, shape: Sequence[int], low: float, high: float, dtype: DType) -> Value:
+        """For ints, `high` is excluded."""
+        count = math.prod(shape)
+        if (
+            self.taste.literal
+            or count <= _MOST_WRITTEN_OUT
+            or (dtype == "int32" and high < low + 2)
+        ):
+            return self.literal(self._drawn(count, low, high, dtype), shape, dtype)
+        arguments = written([shape, low, high, dtype, self.between(1, 999)])[1:-1]
+        return self.define(f"tf.randomUniform({arguments})", shape, dtype)
+
+    def _drawn(self, count: int, low: float, high: float, dtype: DType) -> list[float]:
+        if dtype == "float32":
+            return [round(self.random.uniform(low, high), 3) for _ in range(count)]
+        return [self.between(int(low), int(high) - (dtype == "int32")) for _ in range(count)]
+
+    def tensor(self, shape: Sequence[int], dtype: DType = "float32") -> Value:
+        low, high = {
+            "float32": self.pick((-1, 1), (-4, 4), (0, 3), (-50, 50)),
+            "int32": self.pick((-4, 5), (0, 10), (-100, 100)),
+            "bool": (0, 1),
+        }[dtype]
+        count = math.prod(shape)
+        if dtype == "bool" or count > 10 * _MOST_WRITTEN_OUT or not self.flag(self.taste.special):
+            return self.uniform(shape, low, high, dtype)
+        special = _SPECIAL_FLOATS if dtype == "float32" else _SPECIAL_INTS
+        values = self._drawn(count, low, high, dtype)
+        for at in self.random.sample(range(count), min(count, self.between(1, 6))):
+            values[at] = self.random.choice(special)
+        return self.literal(values, shape, dtype)
+
+    def call(self, op: str, name: str, earlier: Value | None = None) -> None:
+        """Add a call of the op, on the earlier tensor if that suits it."""
+        found = RECIPES[op]
+        x = earlier
+        if x is None or x.rank not in found.ranks or x.dtype not in found.dtypes:
+            ranks = [rank for rank in found.ranks for _ in range(4 if 1 <= rank <= 4 else 1)]
+            x = self.tensor(self.shape(self.pick(*ranks)), self.pick(*found.dtypes))
+        arguments = list(found.arguments(self, x))
+        while arguments and arguments[-1] is None:
+            arguments.pop()
+        method = op.rpartition(".")[2]
+        chainable = op in FUNCTIONS and method in METHODS and arguments[:1] == [x]
+        if op.startswith(".") or (
+            chainable and METHODS[method].build is FUNCTIONS[op].build and self.flag(0.25)
+        ):
+            expression = f"{x.name}.{method}({written(arguments[1:])[1:-1]})"
+        else:
+            expression = f"{'await ' * op.endswith('Async')}tf.{op}({written(arguments)[1:-1]})"
+        self.lines.append(f"const {name} = {expression};")
+
+    def is_affordable(self, graph: Graph) -> bool:
+        largest = max(tensor.size for call in graph.steps for tensor in call.results)
+        most = 4 * max(self.taste.most_elements, *self.taste.long_sizes)
+        return largest <= most and all(c.multiply_adds <= _MOST_MULTIPLY_ADDS for c in graph.steps)
+
+    @property
+    def text(self) -> str:
+        """Without the tensors that no call came to use."""
+        kept: list[str] = []
+        for line in reversed(self.lines):
+            name = line.split()[1]
+            ends = (f"{name}{after}" for after in ",.)]}")
+            if not name.startswith("t") or any(end in "".join(kept) for end in ends):
+                kept.append(line)
+        return "\n".join(reversed(kept)) + "\n"
+
+
+def generate(seed: int | str, ops: Sequence[str], taste: Taste | None = None) -> str:
+    """A script that calls these ops in order, each on the last one's result where it can.
+
+    Its last result is `y`. It is valid, unless an index in it turns out to be out of range.
+    """
+    draft = Draft(seed, taste or Taste())
+    last = None
+    for number, op in enumerate(ops, 1):
+        last = _add_valid_call(draft, op, "y" if number == len(ops) else f"r{number}", last)
+    return draft.text
+
+
+def _add_valid_call(draft: Draft, op: str, name: str, last: Value | None) -> Value | None:
+    before = len(draft.lines)
+    for attempt in range(_ATTEMPTS):
+        del draft.lines[before:]
+        draft.call(op, name, last if attempt < 3 else None)
+        try:
+            graph = parse(draft.text)
+        except InvalidInputError:
+            continue
+        if draft.is_affordable(graph):
+            first = next(iter(graph.steps[-1].results), None)
+            return Value(graph.names[first.id], first.shape, first.dtype) if first else None
+    raise RuntimeError(f"the recipe for {op} gives no valid call")

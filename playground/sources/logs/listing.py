@@ -1,0 +1,168 @@
+"""Finds the shaders in a console dump, numbered or bare."""
+
+import itertools
+import operator
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from playground.sources.logs.console import FENCE
+
+_NUMBERED = re.compile(
+    r"\s*+(?:> ?)?(?P<entry>(?P<number>[1-9]\d{0,4})(?:(?::|\s*+\|)\s*+|\s++|$))"
+)
+_CODE = re.compile(r"[;{}]\s*+(?://.*|/\*.*)?$|^\s*+#\s*(?:version|define|if|endif|extension)")
+_OPENING = re.compile(
+    r"\s*+(?:#\s*(?:version|define|if|extension|pragma)|layout\s*\(|struct\s+\w+\s*(?:\{|$)"
+    r"|(?:precision|uniform|varying|attribute|in|out|flat)\s[\w\s,\[\]]+(?:;|$)"
+    r"|(?:(?:const|highp|mediump|lowp)\s+)*(?:void|bool|u?int|float|[biu]?vec\d|mat\d)\s+\w+\s*[=(;[])"
+)
+_NEW_SHADER = re.compile(r"\s*(?:#\s*version|precision\s+\w+\s+float)")
+_CHATTER = re.compile(
+    r"\s*+(?:at [\w.<$/(]|Uncaught |Unhandled |\w{0,20}Error: |ERROR: |WARNING: |WebGL: |\[\.?WebGL"
+    r"|Couldn.t parse|Fail(?:ed)? to |\w+ shader compilation failed|\S{0,200} ?@(?: |$|\S+:\d))"
+)
+_MAIN = re.compile(r"\bvoid\s+main\s*\(")
+_COMMENT = re.compile(r"//[^\n]*|/\*.*?(?:\*/|\Z)", re.DOTALL)
+
+
+@dataclass(frozen=True)
+class Listing:
+    """A shader's lines by their own numbers. Some may be missing."""
+
+    lines: Mapping[int, str]
+    # Copied from a console, so it may have been cut short; else it is the user's whole file.
+    is_excerpt: bool
+
+    @cached_property
+    def source(self) -> str:
+        """With a blank for each missing line."""
+        return "\n".join(self.lines.get(number, "") for number in range(1, max(self.lines) + 1))
+
+    @cached_property
+    def code(self) -> str:
+        """The source, with its comments blanked."""
+        return blank_comments(self.source)
+
+    @property
+    def missing(self) -> list[int]:
+        return [number for number in range(1, max(self.lines)) if number not in self.lines]
+
+    @property
+    def is_vertex(self) -> bool:
+        return "gl_Position" in self.code
+
+    @property
+    def is_cut_short(self) -> bool:
+        main = _MAIN.search(self.code)
+        tail = self.code[main.end() :] if main else "{"
+        return self.is_excerpt and (tail.count("{") > tail.count("}") or "}" not in tail)
+
+    @property
+    def webgl(self) -> int:
+        if 1 in self.lines:
+            return 2 if re.search(r"#\s*version\s+3\d\d", self.code) else 1
+        modern = r"^[ \t]*(?:in|out)\s[\w ]+;|\boutputColor\b|\b(?:texture|texelFetch)\s*\("
+        return 2 if re.search(modern, self.code, re.MULTILINE) else 1
+
+
+def find_listings(lines: Sequence[str]) -> list[Listing]:
+    """The distinct shaders, the one most worth examining first."""
+    found = [*_numbered(lines), *_bare([line for line in lines if not _is_listed(line)])]
+    if any(_MAIN.search(listing.code) for listing in found):
+        found = [listing for listing in found if _MAIN.search(listing.code)]
+    distinct = {" ".join(listing.source.split()): listing for listing in reversed(found)}
+    ordered = [
+        listing for listing in found if listing is distinct[" ".join(listing.source.split())]
+    ]
+    return sorted(ordered, key=lambda listing: (listing.is_vertex, listing.is_cut_short))
+
+
+def _is_listed(line: str) -> bool:
+    """Bare code can start with a number too, where an expression runs over several lines."""
+    match = _NUMBERED.match(line)
+    return bool(match and not line.startswith("  ") and _OPENING.match(line, match.end()))
+
+
+def _numbered(lines: Sequence[str]) -> list[Listing]:
+    """Numbers that count up make a run, whatever was dropped between them."""
+    runs: list[dict[int, re.Match[str]]] = []
+    awaiting: dict[int, dict[int, re.Match[str]]] = {}
+    for match in filter(None, map(_NUMBERED.match, lines)):
+        number = int(match["number"])
+        run = awaiting.pop(number, None)
+        if run is None:
+            runs.append(run := {})
+        run[number] = match
+        awaiting[number + 1] = run
+    merged: list[dict[int, re.Match[str]]] = []
+    for run in runs:
+        if not any(_CODE.search(_text(match)) for match in run.values()):
+            continue
+        if merged and all(_text(merged[-1].get(n, m)) == _text(m) for n, m in run.items()):
+            merged[-1] |= run
+        else:
+            merged.append(run)
+    # In a bare shader, the few lines that start with a number are code.
+    is_bare = any(_MAIN.search(line) and not _NUMBERED.match(line) for line in lines)
+    return [_unnumbered(run) for run in merged if not is_bare or len(run) > 8]
+
+
+def _text(match: re.Match[str]) -> str:
+    return match.string[match.end() :]
+
+
+def _unnumbered(run: Mapping[int, re.Match[str]]) -> Listing:
+    margin = min(len(match["entry"]) for match in run.values() if _text(match))
+    lines = {n: (" " * (len(m["entry"]) - margin) + _text(m)).rstrip() for n, m in run.items()}
+    return Listing(lines, is_excerpt=True)
+
+
+def _bare(lines: Sequence[str]) -> Iterator[Listing]:
+    is_log = any(_CHATTER.match(line) for line in lines)
+    for block in _blocks(lines):
+        code = _without_prose(block)
+        if is_log and "".join(code).lstrip().startswith("#version"):
+            code = list(itertools.dropwhile(operator.not_, code))
+        is_headless = is_log and not any(_NEW_SHADER.match(line) for line in code)
+        if code:
+            # A headless shader's lines have no known numbers; two are kept free for a preamble.
+            yield Listing(dict(enumerate(code, 3 if is_headless else 1)), is_excerpt=is_log)
+
+
+def _without_prose(block: Sequence[str]) -> list[str]:
+    """Keeps what the shader's own numbering counts: comments, blank lines and mistyped code."""
+    code = blank_comments("\n".join(block)).split("\n")
+    start = next((index for index, line in enumerate(code) if _OPENING.match(line)), None)
+    if start is None:
+        return []
+    while start and (not code[start - 1].strip() or _CODE.search(code[start - 1])):
+        start -= 1
+    is_open = sum(line.count("{") - line.count("}") for line in code[start:]) > 0
+    ends = [i + 1 for i, line in enumerate(code) if _CODE.search(line) or (is_open and line)]
+    return list(block[start : max(ends, default=0)])
+
+
+def blank_comments(source: str) -> str:
+    return _COMMENT.sub(lambda comment: "\n" * comment[0].count("\n") or " ", source)
+
+
+def _blocks(lines: Sequence[str]) -> Iterator[list[str]]:
+    """Stretches that hold one shader at most, with the log's messages taken out."""
+    block: list[str] = []
+    has_begun = has_main = False
+    depth = 0
+    for line in lines:
+        is_chatter = bool(_CHATTER.match(line))
+        is_done = has_main and depth <= 0
+        ends = is_chatter and (is_done or not has_begun)
+        if line == FENCE or ends or (is_done and _NEW_SHADER.match(line)):
+            yield block
+            block, has_begun, has_main, depth = [], False, False, 0
+        if line != FENCE and not is_chatter:
+            block.append(line)
+            has_begun = has_begun or bool(_OPENING.match(line))
+            has_main = has_main or bool(_MAIN.search(line))
+            depth += has_begun * (line.count("{") - line.count("}"))
+    yield block

@@ -1,0 +1,82 @@
+"""The comments by which a script keeps a model's names. A stored format: see docs/models.md."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import replace
+
+from playground.core.errors import InvalidInputError, Position
+from playground.core.graph import Array, Graph
+from playground.core.report import Finding, Report, Verdict
+from playground.core.repro import NEEDS_FILE
+from playground.sources.script import parse
+
+_ANNOTATION = re.compile(r"// @(node|output|left-out|unrolled) (.*\S)")
+_LINE_END = re.compile(r"\r\n?|\n")
+
+
+def annotation(kind: str, text: str) -> str:
+    return f"// @{kind} {one_line(text)}"
+
+
+def one_line(text: str) -> str:
+    """A model's own text must not be able to end the comment that holds it."""
+    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
+
+
+def is_network(source: str) -> bool:
+    return bool(_annotations(source, "output"))
+
+
+def parse_annotated(source: str, inputs: Mapping[str, Array]) -> Graph:
+    """As `parse`, with steps named by `@node`, and the outputs by `@output` if there is one."""
+    for number, line in enumerate(_LINE_END.split(source), start=1):
+        if (match := NEEDS_FILE.match(line)) and match[1] not in inputs:
+            raise InvalidInputError(
+                f"The values of {match[1]} came from a file, which links and drafts do not keep. "
+                "Open the model or the saved repro again.",
+                Position(number, 1),
+            )
+    nodes, outputs = _annotations(source, "node"), _annotations(source, "output")
+    if nodes:
+        # Whoever deletes layers from the script leaves their weights behind.
+        words = set(re.findall(r"[\w$]+", source))
+        inputs = {name: array for name, array in inputs.items() if name in words}
+    graph = parse(source, inputs)
+    names = dict(graph.names)
+    for call in graph.steps:
+        if node := nodes.get(call.position.line):
+            names |= {t.id: f"{node}:{n}" if n else node for n, t in enumerate(call.results)}
+    listed = (text.partition(" ") for text in outputs.values())
+    chosen = {
+        name or variable: graph.outputs[variable]
+        for variable, _, name in listed
+        if variable in graph.outputs
+    }
+    return replace(graph, names=names, outputs=chosen or graph.outputs)
+
+
+def with_notes(report: Report, source: str) -> Report:
+    """Adds what the importer had to say. A verdict on part of a model must say that it is."""
+    findings = [
+        Finding(kind, text, line)
+        for kind in ("left-out", "unrolled")
+        for line, text in _annotations(source, kind).items()
+    ]
+    message = report.message
+    if report.verdict is Verdict.PRECISION and is_network(source):
+        drift = max(
+            (o.end_to_end_error / (o.magnitude or 1) for o in report.outputs.values()), default=0
+        )
+        summary = (
+            f"No layer is broken, and the outputs drift by {drift:.2g} of their largest value."
+        )
+        message = f"{summary} First, {message}"
+    if any(finding.kind == "left-out" for finding in findings):
+        message += " Part of the model was left out: see the findings."
+    return replace(report, message=message, findings=(*findings, *report.findings))
+
+
+def _annotations(source: str, kind: str) -> dict[int, str]:
+    """By line."""
+    matches = enumerate(map(_ANNOTATION.search, _LINE_END.split(source)), start=1)
+    return {number: match[2] for number, match in matches if match and match[1] == kind}

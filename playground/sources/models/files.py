@@ -1,0 +1,164 @@
+"""Finds a model's JSON among files, and the shards that it names."""
+
+import io
+import posixpath
+import re
+import zipfile
+import zlib
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from playground.core.errors import InvalidInputError
+from playground.formats.inputs import decode_text, unfenced
+from playground.formats.saved import parse_json
+
+MAX_BYTES = 2**30
+
+_ZIP_MARKS = (b"PK\x03\x04", b"PK\x05\x06")
+# Keys of a model's JSON. In a saved repro that quotes them, a backslash comes first.
+_MODEL_KEY = re.compile(
+    r'(?<!\\)"(modelTopology|weightsManifest|model_config|generatedBy)"\s*:|"(graph|layers)-model"'
+)
+_OPENS_OBJECT = re.compile(r"\s*((```|//|# ).*\n\s*)*\{")
+_CONVERT = "Convert it with tensorflowjs_converter --output_format tfjs_graph_model"
+# What each foreign format starts with, how its name ends, and the way from it to a graph model.
+_FOREIGN = (
+    (
+        re.compile(rb"....TFL3", re.DOTALL),
+        ".tflite",
+        "a TFLite model",
+        "Convert the TensorFlow model that it was made from with tensorflowjs_converter",
+    ),
+    (
+        re.compile(rb"\x08[\x02-\x20][\x12\x1a\x22\x28\x32\x3a\x42]"),
+        ".onnx",
+        "an ONNX model",
+        "Convert it to a SavedModel with onnx2tf, and that with tensorflowjs_converter",
+    ),
+    (re.compile(rb"\x89HDF\r\n"), ".h5", "a Keras model", _CONVERT),
+    (re.compile(rb"\x08\x01\x12"), ".pb", "a TensorFlow SavedModel", _CONVERT),
+)
+
+
+@dataclass(frozen=True)
+class ModelFiles:
+    name: str
+    document: Mapping[str, Any]
+    # Takes a path below the model's folder. None where there is no such file.
+    read: Callable[[str], bytes | None]
+
+    def shard(self, path: str) -> bytes:
+        inside = posixpath.normpath(path.replace("\\", "/"))
+        if re.match(r"/|\.\.(/|$)|[A-Za-z][\w+.-]*:", inside) or "\0" in inside:
+            raise InvalidInputError(
+                f"The shard path {path!r} leaves the model's folder. Put the shards beside "
+                f"{self.name}, and name them by relative paths."
+            )
+        data = self.read(inside)
+        if data is None:
+            raise InvalidInputError(
+                f"The weight shard {path} is missing. {self.name} needs it in the same folder."
+            )
+        return data
+
+
+def is_zip(data: bytes) -> bool:
+    return data.startswith(_ZIP_MARKS)
+
+
+def is_model_json(data: bytes) -> bool:
+    try:
+        opens_object = bool(_OPENS_OBJECT.match(decode_text(data[:256])))
+        return opens_object and _MODEL_KEY.search(decode_text(data)) is not None
+    except InvalidInputError:
+        return False
+
+
+def is_model(name: str, data: bytes) -> bool:
+    """Whether this file is meant as a model, even if it is of a kind that we refuse."""
+    return is_zip(data) or is_model_json(data) or _why_foreign(name, data) is not None
+
+
+def from_memory(files: Mapping[str, bytes]) -> ModelFiles:
+    """Dropped files by path: loose, from a folder, or one zip."""
+    zips = [name for name, data in files.items() if is_zip(data)]
+    if zips and not any(map(is_model_json, files.values())):
+        return from_zip(zips[0], files[zips[0]])
+    return find_model(files, files.__getitem__)
+
+
+def from_zip(name: str, data: bytes) -> ModelFiles:
+    def damaged(error: Exception) -> InvalidInputError:
+        return InvalidInputError(f"The zip {name} is cut off, damaged or encrypted: {error}.")
+
+    def read(path: str) -> bytes:
+        try:
+            return archive.read(members[path])
+        except (zipfile.BadZipFile, zlib.error, RuntimeError, EOFError, OSError, ValueError) as e:
+            raise damaged(e) from None
+
+    try:
+        archive = zipfile.ZipFile(io.BytesIO(data))
+    except (zipfile.BadZipFile, NotImplementedError, ValueError) as error:
+        raise damaged(error) from None
+    members = {
+        posixpath.normpath(member.filename.replace("\\", "/")): member
+        for member in archive.infolist()
+        if not member.filename.endswith("/")
+    }
+    if sum(member.file_size for member in members.values()) > MAX_BYTES:
+        raise InvalidInputError(f"The zip {name} unpacks to more than the limit of 1 GB.")
+    return find_model(members, read)
+
+
+def find_model(paths: Collection[str], read: Callable[[str], bytes]) -> ModelFiles:
+    """The one model among these files, told by its content."""
+    models = [path for path in paths if is_model_json(read(path))]
+    if len(models) > 1:
+        raise InvalidInputError(
+            f"There are {len(models)} models here: {', '.join(sorted(models))}. "
+            "Give one of them, with its shards."
+        )
+    if not models:
+        for path in paths:
+            refuse_foreign(path, read(path))
+        raise InvalidInputError("None of these files is the model.json of a tf.js graph model.")
+    folder, name = posixpath.split(models[0])
+
+    def read_shard(shard: str) -> bytes | None:
+        # Files that were picked one by one have lost their folders.
+        places = (posixpath.join(folder, shard), posixpath.join(folder, posixpath.basename(shard)))
+        return next((read(place) for place in places if place in paths), None)
+
+    return open_model(name, read(models[0]), read_shard)
+
+
+def open_model(name: str, data: bytes, read: Callable[[str], bytes | None]) -> ModelFiles:
+    refuse_foreign(name, data)
+    document = parse_json(unfenced(decode_text(data)), name)
+    topology = document.get("modelTopology")
+    layer_keys = {"model_config", "class_name", "keras_version"}
+    if document.get("format") == "layers-model" or any(
+        isinstance(part, dict) and layer_keys & part.keys() for part in (document, topology)
+    ):
+        raise InvalidInputError(
+            f"{name} is a layers model, and only graph models can run here. "
+            f"{_CONVERT} --input_format tfjs_layers_model."
+        )
+    if not isinstance(topology, dict) or not topology.get("node"):
+        raise InvalidInputError(f"{name} has no graph: modelTopology should list its nodes.")
+    return ModelFiles(name, document, read)
+
+
+def refuse_foreign(name: str, data: bytes) -> None:
+    if reason := _why_foreign(name, data):
+        raise InvalidInputError(reason)
+
+
+def _why_foreign(name: str, data: bytes) -> str | None:
+    for mark, suffix, kind, advice in _FOREIGN:
+        # Protocol buffers have no fixed start, so there the name has to tell.
+        if mark.match(data) or (name.lower().endswith(suffix) and not is_model_json(data)):
+            return f"{name} is {kind}, not a tf.js graph model. {advice}."
+    return None

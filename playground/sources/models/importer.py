@@ -1,0 +1,264 @@
+"""From a model to a script: all of it that can run, and a list of the rest."""
+
+import collections
+import itertools
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from playground.core.errors import InvalidInputError
+from playground.core.graph import Array, Tensor
+from playground.core.traversal import inputs_first
+from playground.sources.models import array_nodes, network_nodes  # noqa: F401  (they register node types)
+from playground.sources.models.annotations import annotation, one_line
+from playground.sources.models.branches import Branches
+from playground.sources.models.inputs import Feed, by_input, fitted, noise_range, noise_shape
+from playground.sources.models.layer import TRANSLATIONS, Layer, UnsupportedError
+from playground.sources.models.loops import Loop, plain_loops
+from playground.sources.models.topology import Model, ModelInput, Node, Port
+from playground.sources.models.writer import ScriptWriter
+
+_CONTROL_FLOW = re.compile(
+    r"(Ref)?(Enter|Exit|Merge|Switch|NextIteration)|LoopCond|(Stateless)?(If|While|Case)"
+    r"|Tensor(Array|List).*|EmptyTensorList"
+)
+_SHAPED_BY_DATA = re.compile(r"Where|Unique.*|ListDiff|NonMaxSuppression.*")
+_MAX_TURNS = 32
+# A model with no more values than this has them all in its script, and so has a link.
+_MAX_LINKED_VALUES = 5_000
+_LISTED_CHARACTERS = 240
+
+
+@dataclass(frozen=True, eq=False)
+class ImportedModel:
+    source: str
+    # The weights and the user's inputs, by their names in the script.
+    inputs: Mapping[str, Array]
+
+
+def import_model(
+    model: Model, feeds: Mapping[str, Feed] | None = None, value_range: str | None = None
+) -> ImportedModel:
+    """Inputs without a feed get seeded noise. `value_range` is for images and noise."""
+    return _Importer(model, by_input(model, feeds or {}), value_range).imported()
+
+
+class _Importer:
+    def __init__(self, model: Model, feeds: Mapping[str, Feed], value_range: str | None) -> None:
+        self._model, self._value_range = model, value_range
+        self._inputs = {each.name: each for each in model.inputs}
+        self._fed = {name: fitted(self._inputs[name], feeds[name], value_range) for name in feeds}
+        arrays = (*self._fed.values(), *model.weights.values())
+        values = sum(array.size for array in arrays if array is not None)
+        self._writer = ScriptWriter(writes_all=values <= _MAX_LINKED_VALUES)
+        self._branches = Branches()
+        self._results: dict[str, Sequence[Tensor]] = {}
+        self._unrolled: list[str] = []
+        self._stopped: list[Node] = []
+        # Names of the nodes that cannot run, by their type and the reason.
+        self._refused: dict[tuple[str, str], list[str]] = collections.defaultdict(list)
+        self._cut_off: list[Node] = []
+
+    def imported(self) -> ImportedModel:
+        self._add_all()
+        left_out = self._left_out()
+        outputs = self._outputs()
+        if not outputs.keys() - self._inputs.keys():
+            raise InvalidInputError(
+                " ".join([f"No layer of {self._model.name} can run.", *left_out])
+            )
+        variables = {name: self._writer.variable(tensor) for name, tensor in outputs.items()}
+        lines = [
+            f"// The graph model {one_line(self._model.name)}, as the calls that tf.js makes.",
+            *(annotation("unrolled", sentence) for sentence in self._unrolled),
+            *(annotation("left-out", sentence) for sentence in left_out),
+            *self._writer.lines,
+            *(annotation("output", f"{variable} {name}") for name, variable in variables.items()),
+        ]
+        return ImportedModel("\n".join(lines) + "\n", self._writer.inputs)
+
+    def _add_all(self) -> None:
+        nodes = {node.name: node for node in self._model.nodes}
+        loops = {
+            node.name: loop
+            for loop in plain_loops(self._model.nodes)
+            for node in loop.of_type("Exit")
+        }
+
+        def inputs_of(name: str) -> list[str]:
+            return loops[name].needs if name in loops else [p.node for p in nodes[name].inputs]
+
+        done: set[Loop] = set()
+        for name in inputs_first([port.node for port in self._model.outputs], inputs_of):
+            if name not in loops:
+                self._add(nodes[name])
+            elif loops[name] not in done:
+                done.add(loops[name])
+                self._add_loop(loops[name])
+
+    def _add(self, node: Node) -> None:
+        try:
+            if self._branches.drops(node) or self._compute(node):
+                return
+            self._cut_off.append(node)
+        except UnsupportedError as reason:
+            self._refused[node.op, str(reason)].append(node.name)
+        self._stopped.append(node)
+
+    def _add_loop(self, loop: Loop) -> None:
+        before = self._writer.fork(), dict(self._results)
+        try:
+            turns = self._unroll(loop)
+        except UnsupportedError:
+            self._writer, self._results = before
+            for node in loop.nodes.values():
+                self._add(node)
+            return
+        self._unrolled.append(
+            f"The loop {loop.name} takes {turns} turn{'' if turns == 1 else 's'} for this input, so"
+            " its control flow (Enter, Merge, Switch, LoopCond, NextIteration, Exit and tensor"
+            " lists) was unrolled."
+        )
+
+    def _unroll(self, loop: Loop) -> int:
+        """The number of turns."""
+
+        def forward(op: str, operand: int = 0, copies: int = 1) -> None:
+            tensors = [(node, self._tensor(node.inputs[operand])) for node in loop.of_type(op)]
+            for node, tensor in tensors:
+                if tensor is None:
+                    raise UnsupportedError
+                self._results[node.name] = [tensor] * copies
+
+        def compute(op: str) -> None:
+            if not all(map(self._compute, loop.leading_to(loop.of_type(op)))):
+                raise UnsupportedError
+            forward(op)
+
+        forward("Enter")
+        for turn in range(_MAX_TURNS + 1):
+            forward("Merge", operand=min(turn, 1))
+            compute("LoopCond")
+            forward("Switch", copies=2)
+            (condition,) = self._results[loop.of_type("LoopCond")[0].name]
+            if condition.id not in self._writer.known:
+                break
+            if not self._writer.known[condition.id].all():
+                forward("Exit")
+                return turn
+            compute("NextIteration")
+        raise UnsupportedError
+
+    def _compute(self, node: Node) -> bool:
+        """False if it needs a node that was left out."""
+        try:
+            results = self._translate(node)
+        except InvalidInputError as error:
+            raise self._invalid(node, error.message) from None
+        except (TypeError, ValueError, AttributeError, IndexError) as error:
+            raise self._invalid(node, f"an attribute or input is malformed ({error})") from None
+        if results is not None:
+            self._results[node.name] = results
+        return results is not None
+
+    def _translate(self, node: Node) -> Sequence[Tensor] | None:
+        if node.name in self._inputs:
+            return [self._input(self._inputs[node.name])]
+        if node.op in ("Const", "Placeholder"):
+            return [self._weight(node)]
+        if node.op not in TRANSLATIONS and _CONTROL_FLOW.fullmatch(node.op):
+            return self._branch(node)
+        if _SHAPED_BY_DATA.fullmatch(node.op):
+            raise UnsupportedError("the shape of its result depends on the data")
+        if node.op not in TRANSLATIONS:
+            raise UnsupportedError("the playground has no such op")
+        operands = [tensor for tensor in map(self._tensor, node.inputs) if tensor]
+        if len(operands) < len(node.inputs):
+            return None
+        results = TRANSLATIONS[node.op](Layer(node, tuple(operands), self._writer))
+        return [results] if isinstance(results, Tensor) else results
+
+    def _branch(self, node: Node) -> Sequence[Tensor] | None:
+        operands = [self._tensor(port) for port in self._branches.taken_inputs(node)]
+        match node.op, operands:
+            case "Merge", [taken]:
+                return [taken] if taken else None
+            case "Switch", [operand, Tensor() as condition] if condition.id in self._writer.known:
+                self._branches.decide(node, self._writer.known[condition.id])
+                return [operand] * 2 if operand else None
+        raise UnsupportedError("it is control flow")
+
+    def _tensor(self, port: Port) -> Tensor | None:
+        results = self._results.get(port.node, ())
+        return results[port.number] if port.number < len(results) else None
+
+    def _weight(self, node: Node) -> Tensor:
+        if node.op == "Const" and node.name not in self._model.weights:
+            raise InvalidInputError("the weights manifest does not list it")
+        values = self._model.weights.get(node.name)
+        if values is None:
+            raise UnsupportedError("strings, resources and complex numbers are not supported")
+        return self._writer.constant(values, node.name)
+
+    def _input(self, wanted: ModelInput) -> Tensor:
+        if (values := self._fed.get(wanted.name)) is not None:
+            # A scalar beside other inputs is a setting, which may decide sizes and branches.
+            is_setting = values.ndim == 0 and len(self._inputs) > 1
+            tensor = (self._writer.constant if is_setting else self._writer.feed)(
+                values, wanted.name
+            )
+        else:
+            seed = self._model.inputs.index(wanted) + 1
+            args = (
+                noise_shape(wanted),
+                *noise_range(wanted, self._value_range),
+                wanted.dtype,
+                seed,
+            )
+            (tensor,) = self._writer.call("randomUniform", args, wanted.name)
+        return tensor
+
+    def _outputs(self) -> dict[str, Tensor]:
+        """The model's own where they were reached, and whatever feeds a node that was left out."""
+        outputs = {str(p): tensor for p in self._model.outputs if (tensor := self._tensor(p))}
+        if not self._stopped:
+            return outputs
+        # The items of a tensor list are no node's results, so what they came from stands in.
+        results = {tensor for tensors in self._results.values() for tensor in tensors}
+        listers = {Port.parse(self._writer.computed[t]).node for t in self._writer.unread - results}
+        readers = [*self._stopped, *(node for node in self._model.nodes if node.name in listers)]
+        ends = self._writer.unread | {self._tensor(p) for node in readers for p in node.inputs}
+        for tensor, name in self._writer.computed.items():
+            if tensor in ends and tensor in results and tensor not in outputs.values():
+                outputs.setdefault(name, tensor)
+        return outputs
+
+    def _left_out(self) -> list[str]:
+        sentences = [
+            f"{op} was left out, because {reason}: {_listed(names)}."
+            for (op, reason), names in self._refused.items()
+        ]
+        if self._cut_off:
+            names = _listed([node.name for node in self._cut_off])
+            sentences.append(f"So were the nodes that depend on one that cannot run: {names}.")
+        if missing := [str(port) for port in self._model.outputs if not self._tensor(port)]:
+            sentences.append(f"These outputs were not reached: {', '.join(missing)}.")
+        return sentences
+
+    def _invalid(self, node: Node, cause: str) -> InvalidInputError:
+        guesses = [
+            f" The model leaves the shape of {each.name} open, and {list(tensor.shape)} was used:"
+            " another may fit."
+            for each in self._model.inputs
+            if (each.shape is None or None in each.shape[1:])
+            and (tensor := self._tensor(Port(each.name)))
+        ]
+        where = f"At the node {node.name} ({node.op}) of {self._model.name}"
+        return InvalidInputError(f"{where}, {cause.rstrip('.')}.{''.join(guesses)}")
+
+
+def _listed(names: list[str]) -> str:
+    lengths = itertools.accumulate(map(len, names))
+    shown = max(1, sum(length <= _LISTED_CHARACTERS for length in lengths))
+    more = len(names) - shown
+    return ", ".join(names[:shown]) + (f" and {more:,} more" if more else "")

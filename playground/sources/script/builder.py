@@ -1,0 +1,164 @@
+"""Collects a script's statements into a Graph: names, seeds, lifetimes and outputs."""
+
+import collections
+import re
+import zlib
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+
+from playground.core.errors import InvalidInputError, Position
+from playground.core.graph import Argument, Call, Dispose, Graph, Read, Statement, Tensor
+from playground.core.limits import MAX_STEPS
+from playground.sources.script.values import Budget, Value, freeze, tensors_by_path
+from playground.tensor import ops
+
+
+@dataclass(frozen=True)
+class _Binding:
+    depth: int
+    tensors: Mapping[str, Tensor]
+
+
+class GraphBuilder:
+    def __init__(self, budget: Budget) -> None:
+        # The evaluator keeps these three up to date.
+        self.position = Position(1, 1)
+        self.statement_line = 1
+        # The name being assigned, or else the text of the call's arguments.
+        self.seed_key = ""
+
+        self.step_count = 0
+        self._budget = budget
+        self._statements: list[Statement] = []
+        self._makers: list[Call] = []
+        self._names: dict[int, str] = {}
+        self._bindings: dict[str, _Binding] = {}
+        self._shown: list[tuple[int, Mapping[str, Tensor]]] = []
+        self._seed_counts: collections.Counter[str] = collections.Counter()
+        self._scopes: list[list[Tensor]] = [[]]
+        self._kept: set[int] = set()
+        self._disposed_on: dict[int, int] = {}
+
+    def add(self, statement: Statement) -> None:
+        self._statements.append(statement)
+
+    def call(self, op: str, values: list[Value], *, chained: bool = False) -> Value:
+        if self.step_count == MAX_STEPS:
+            raise InvalidInputError(f"The script has more steps than the limit of {MAX_STEPS:,}.")
+        args: tuple[Argument, ...] = tuple(freeze(value, self._budget) for value in values)
+        inference = ops.infer(op, args, chained=chained)
+        results = tuple(
+            Tensor(len(self._makers) + index, shape, dtype)
+            for index, (shape, dtype) in enumerate(inference.results)
+        )
+        call = Call(
+            op,
+            args,
+            results,
+            self.position,
+            inference.structure,
+            chained,
+            self._seed(op),
+            inference.multiply_adds,
+        )
+        for tensor in call.inputs:
+            self._require_alive(tensor)
+        self.add(call)
+        self.step_count += 1
+        self._makers += [call] * len(results)
+        self._scopes[-1] += results
+        return _as_value(call)
+
+    def read(self, tensor: Tensor, method: str) -> None:
+        self._require_alive(tensor)
+        self.show(tensor)
+        self.add(Read(tensor, method, self.position))
+
+    def dispose(self, value: Value) -> None:
+        self._dispose(tensors_by_path(value, self._budget).values())
+
+    def keep(self, value: Value) -> None:
+        self._kept.update(tensor.id for tensor in tensors_by_path(value, self._budget).values())
+
+    def start_scope(self) -> None:
+        self._scopes.append([])
+
+    def end_scope(self, result: Value) -> None:
+        if len(self._scopes) == 1:
+            raise InvalidInputError("There is no scope to end.")
+        returned = {tensor.id for tensor in tensors_by_path(result, self._budget).values()}
+        made = [tensor for tensor in self._scopes.pop() if tensor.id not in self._kept]
+        self._scopes[-1] += [tensor for tensor in made if tensor.id in returned]
+        self._dispose(tensor for tensor in made if tensor.id not in returned)
+
+    def bind(self, name: str, value: Value, depth: int) -> None:
+        """Name a value. Where names clash, the outermost variable is the output."""
+        tensors = tensors_by_path(value, self._budget)
+        for path, tensor in tensors.items():
+            self._names.setdefault(tensor.id, name + path)
+        earlier = self._bindings.get(name)
+        if earlier is None or not earlier.tensors or depth <= earlier.depth:
+            self._bindings[name] = _Binding(depth, tensors)
+
+    def show(self, value: Value) -> None:
+        """Note a value that is printed or left unused: an output, even if it never gets a name."""
+        if tensors := tensors_by_path(value, self._budget):
+            self._shown.append((self.statement_line, tensors))
+
+    def graph(self) -> Graph:
+        names = dict(self._names)
+        outputs = {
+            name + path: tensor
+            for name, binding in self._bindings.items()
+            for path, tensor in binding.tensors.items()
+        }
+        taken = UniqueNames(self._bindings)
+        for line, tensors in self._shown:
+            if unnamed := {path: t for path, t in tensors.items() if t.id not in names}:
+                name = taken.claim(f"_{line}")
+                for path, tensor in unnamed.items():
+                    names[tensor.id], outputs[name + path] = name + path, tensor
+        for call in self._statements:
+            if isinstance(call, Call) and any(t.id not in names for t in call.results):
+                name = taken.claim(f"{call.op.rpartition('.')[2]}_{call.position.line}")
+                for path, tensor in tensors_by_path(_as_value(call), self._budget).items():
+                    names.setdefault(tensor.id, name + path)
+        in_order = dict(sorted(outputs.items(), key=lambda output: output[1].id))
+        return Graph(tuple(self._statements), names, in_order)
+
+    def _seed(self, op: str) -> int:
+        """A stored format: links show other numbers if this changes."""
+        known = ops.FUNCTIONS.get(op)
+        if known is None or "seed" not in known.parameters:
+            return 0
+        key = op + ":" + re.sub(r"\s", "", self.seed_key)
+        self._seed_counts[key] += 1
+        return zlib.crc32(f"{key}:{self._seed_counts[key]}".encode(errors="replace")) >> 1
+
+    def _dispose(self, tensors: Iterable[Tensor]) -> None:
+        alive = tuple(t for t in dict.fromkeys(tensors) if t.id not in self._disposed_on)
+        self._disposed_on.update((tensor.id, self.position.line) for tensor in alive)
+        if alive:
+            self.add(Dispose(alive, self.position))
+
+    def _require_alive(self, tensor: Tensor) -> None:
+        if line := self._disposed_on.get(tensor.id):
+            name = self._names.get(tensor.id, f"The result of {self._makers[tensor.id].op}")
+            raise InvalidInputError(f"{name} is used after it was disposed on line {line}.")
+
+
+class UniqueNames:
+    def __init__(self, taken: Iterable[str]) -> None:
+        self._counts = collections.Counter(iter(taken))
+
+    def claim(self, name: str) -> str:
+        self._counts[name] += 1
+        return name if self._counts[name] == 1 else self.claim(f"{name}_{self._counts[name]}")
+
+
+def _as_value(call: Call) -> Value:
+    if call.structure == "tensor":
+        return call.results[0]
+    if call.structure == "array":
+        return list(call.results)
+    return dict(zip(call.structure, call.results, strict=True))

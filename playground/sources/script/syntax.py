@@ -1,0 +1,117 @@
+"""The grammar: as much of JavaScript as bug reports use. Patterns are parsed as expressions."""
+
+import functools
+from collections.abc import Iterator
+from typing import Any, Protocol
+
+import lark
+from lark import Token
+
+from playground.sources.script.lexer import Lexer, offset_of
+from playground.sources.script.source import Source
+
+
+class Node(Protocol):
+    """A lark tree, named for its rule in the grammar."""
+
+    data: str
+    # Subtrees, tokens, and None for an optional part that is absent.
+    children: list[Any]
+
+    def find_data(self, data: str) -> Iterator["Node"]: ...
+
+
+_GRAMMAR = r"""
+start: _statements
+block: BLOCK _statements CLOSE
+_statements: (_statement? _SEMICOLON)*
+_statement: declaration | expression_statement | return_statement | try_statement
+          | import_statement | block
+
+declaration: DECLARE declarator (_COMMA declarator)*
+declarator: (name | array | object) [ASSIGN expression]
+expression_statement: expression
+return_statement: RETURN [expression]
+try_statement: TRY block [handler] [_FINALLY block]
+handler: _CATCH [group] block
+import_statement: IMPORT
+
+?expression: either
+           | chain ASSIGN expression -> assignment
+           | either _QUESTION expression _COLON expression -> conditional
+           | (name | group) _ARROW (block | expression) -> arrow
+?either: both | both (EITHER both)+ -> logical
+?both: comparison | comparison (BOTH comparison)+ -> logical
+?comparison: shift | shift (COMPARE shift)+ -> binary
+?shift: sum | sum (SHIFT sum)+ -> binary
+?sum: product | product (SIGN product)+ -> binary
+?product: factor | factor (TIMES factor)+ -> binary
+?factor: chain | chain POWER factor -> binary | (SIGN | NOT) factor -> unary
+
+?chain: atom (member | index | arguments)*
+member: _DOT NAME
+index: BRACKET expression CLOSE
+arguments: PAREN _items CLOSE
+
+?atom: name | literal | template | array | object | group | function
+name: NAME
+literal: LITERAL
+template: TEMPLATE
+array: BRACKET _items CLOSE
+group: PAREN _items CLOSE
+object: BRACE [entry] (_COMMA [entry])* CLOSE
+function: FUNCTION [NAME] group block
+_items: [item] (_COMMA [item])*
+?item: expression | spread
+?entry: property | name | spread
+property: (NAME | LITERAL) _COLON expression
+spread: SPREAD expression
+
+%declare NAME LITERAL TEMPLATE IMPORT DECLARE FUNCTION RETURN TRY _CATCH _FINALLY
+%declare ASSIGN EITHER BOTH COMPARE SHIFT SIGN TIMES POWER NOT SPREAD
+%declare BLOCK BRACE BRACKET PAREN CLOSE _ARROW _QUESTION _COLON _SEMICOLON _COMMA _DOT
+"""
+
+
+class _ReadyTokens(lark.lexer.Lexer):
+    """Lets lark take our lexer's tokens in place of text."""
+
+    def __init__(self, _configuration: object) -> None:
+        pass
+
+    def lex(self, tokens: Lexer) -> Iterator[Token]:  # type: ignore[override]
+        return iter(tokens)
+
+
+@functools.cache
+def _parser() -> lark.Lark:
+    return lark.Lark(_GRAMMAR, parser="lalr", lexer=_ReadyTokens)
+
+
+def parse_syntax(source: Source, start: int = 0, end: int | None = None) -> Node:
+    tokens: Any = Lexer(source, start, len(source.code) if end is None else end)
+    try:
+        return _parser().parse(tokens)
+    except lark.UnexpectedToken as error:
+        raise source.error(_describe(error.token), offset_of(error.token)) from None
+
+
+def _describe(token: Token) -> str:
+    if not token:
+        return "The statement ends before it is complete."
+    text = token if len(token) <= 40 else token[:40] + "…"
+    if token.type in ("NAME", "LITERAL"):
+        return f"Unexpected `{text}`: is a comma or an operator missing before it?"
+    return f"Unexpected `{text}`."
+
+
+def start_of(node: Node | Token) -> int:
+    while not isinstance(node, Token):
+        node = node.children[0]
+    return offset_of(node)
+
+
+def items_of(brackets: Node) -> list[Node | None]:
+    """What stands between a pair of brackets; None for a hole, as in `[, second]`."""
+    items: list[Any] = brackets.children[1:-1]
+    return items[:-1] if items and items[-1] is None else items

@@ -1,0 +1,1 @@
+"""What each op means: its arguments, its reference, its error bound and its kernel."""

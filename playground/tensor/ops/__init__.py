@@ -1,0 +1,37 @@
+"""tf.js's forward ops: each checks its arguments and builds its result from primitives."""
+
+from playground.tensor.ops import (  # noqa: F401  (importing a module registers its ops)
+    binary,
+    convolution,
+    creation,
+    fused,
+    gathering,
+    image,
+    joining,
+    linalg,
+    losses,
+    methods,
+    normalisation,
+    pooling,
+    random,
+    reduction,
+    shaping,
+    signal,
+    slicing,
+    unary,
+    warping,
+)
+from playground.tensor.ops.lowering import Inference, find, infer, lower, random_values, seeded_args
+from playground.tensor.ops.registry import FUNCTIONS, METHODS, Op
+
+__all__ = [
+    "FUNCTIONS",
+    "METHODS",
+    "Inference",
+    "Op",
+    "find",
+    "infer",
+    "lower",
+    "random_values",
+    "seeded_args",
+]

@@ -1,0 +1,99 @@
+"""From a call to primitives: the one path that shapes, the reference and shaders all take."""
+
+import difflib
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from playground.core import limits
+from playground.core.errors import InvalidInputError
+from playground.core.graph import UNDEFINED, Argument, Array, Call, DType, Shape, Structure
+from playground.tensor.ops.arguments import require
+from playground.tensor.ops.refused import reason_to_refuse
+from playground.tensor.ops.registry import FUNCTIONS, METHODS, Op, Result
+from playground.tensor.primitives.node import Node, in_order
+from playground.tensor.primitives.sources import Generated
+from playground.tensor.primitives.view import show
+
+# Padding for a sort or a long sum may make an op's inner tensors somewhat larger than its own.
+_MAX_INNER_ELEMENTS = 2 * limits.MAX_ELEMENTS
+
+
+@dataclass(frozen=True)
+class Inference:
+    results: tuple[tuple[Shape, DType], ...]
+    structure: Structure
+    multiply_adds: int
+
+
+def find(name: str, *, chained: bool = False) -> Op:
+    table = METHODS if chained else FUNCTIONS
+    if name in table:
+        return table[name]
+    written = f".{name}()" if chained else f"tf.{name}"
+    if reason := reason_to_refuse(name):
+        raise InvalidInputError(f"{written} cannot run here: {reason}")
+    if chained and name in FUNCTIONS:
+        raise InvalidInputError(f"tensors have no method {name}; call tf.{name}(…)")
+    # Compare without case or namespace, so that `resizebilinear` finds `image.resizeBilinear`.
+    known = {spelling.lower(): op for op in reversed(table) for spelling in (op, op.split(".")[-1])}
+    known |= {op.lower(): op for op in table}
+    nearest = difflib.get_close_matches(name.lower().replace("_", ""), known, n=1)
+    hint = f"; did you mean {known[nearest[0]]}?" if nearest else ""
+    raise InvalidInputError(f"{written} is not a known op{hint}")
+
+
+def infer(op: str, args: tuple[Argument, ...], *, chained: bool) -> Inference:
+    found = find(op, chained=chained)
+    try:
+        nodes, structure = _flatten(found.apply(args))
+        inner = in_order(nodes)
+        _check_sizes(nodes, inner)
+    except InvalidInputError as error:
+        raise InvalidInputError(f"{op}: {error.message}") from None
+    results = tuple((node.shape, node.dtype) for node in nodes)
+    return Inference(results, structure, sum(node.multiply_adds for node in inner))
+
+
+def lower(call: Call) -> tuple[Node, ...]:
+    """A node for each of the call's results."""
+    return _flatten(find(call.op, chained=call.chained).apply(seeded_args(call)))[0]
+
+
+def seeded_args(call: Call) -> tuple[Argument, ...]:
+    """The call's arguments, with the seed written out if it takes one."""
+    parameters = find(call.op, chained=call.chained).parameters
+    if "seed" not in parameters:
+        return call.args
+    position = parameters.index("seed")
+    args = [*call.args, *[UNDEFINED] * (position + 1 - len(call.args))]
+    if args[position] is None or args[position] is UNDEFINED:
+        args[position] = call.seed
+    return tuple(args)
+
+
+def random_values(call: Call) -> Array | None:
+    """What a call that only makes a random tensor yields; None for any other."""
+    if "seed" not in find(call.op, chained=call.chained).parameters:
+        return None
+    (node,) = lower(call)
+    return node.values if isinstance(node, Generated) else None
+
+
+def _flatten(result: Result) -> tuple[tuple[Node, ...], Structure]:
+    if isinstance(result, Node):
+        return (result,), "tensor"
+    if isinstance(result, Mapping):
+        return tuple(result.values()), tuple(result)
+    return tuple(result), "array"
+
+
+def _check_sizes(results: tuple[Node, ...], inner: list[Node]) -> None:
+    for node in results:
+        require(node.rank <= limits.MAX_RANK, f"rank {node.rank} is above the limit of 8")
+    for nodes, most in (results, limits.MAX_ELEMENTS), (inner, _MAX_INNER_ELEMENTS):
+        for node in nodes:
+            if node.size > most:
+                raise InvalidInputError(
+                    f"shape {show(node.shape)} has {node.size} elements,"
+                    " above the limit of 2^25 in a tensor"
+                )

@@ -1,0 +1,106 @@
+"""The table of ops. A Python function's signature is the op's: names, order, types, defaults."""
+
+import inspect
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, TypeAlias, TypeVar
+
+from playground.core.errors import InvalidInputError
+from playground.core.graph import UNDEFINED, Argument
+from playground.tensor.ops.arguments import convert, require
+from playground.tensor.ops.literals import describe
+from playground.tensor.primitives.node import Node
+
+Result: TypeAlias = Node | Sequence[Node] | Mapping[str, Node]
+Builder = TypeVar("Builder", bound=Callable[..., Result])
+
+
+def camel_case(name: str) -> str:
+    first, *rest = name.split("_")
+    return first + "".join(word[:1].upper() + word[1:] for word in rest)
+
+
+@dataclass(frozen=True)
+class Op:
+    name: str
+    group: str
+    build: Callable[..., Result]
+
+    @cached_property
+    def _declared(self) -> dict[str, inspect.Parameter]:
+        declared = inspect.signature(self.build).parameters
+        return {camel_case(name): parameter for name, parameter in declared.items()}
+
+    @property
+    def parameters(self) -> tuple[str, ...]:
+        return tuple(self._declared)
+
+    @property
+    def takes_object(self) -> bool:
+        """Keyword-only parameters are the keys of one object, as for `tf.fused.conv2d`."""
+        return all(p.kind is p.KEYWORD_ONLY for p in self._declared.values())
+
+    @property
+    def signature(self) -> str:
+        listed = ", ".join(_spelled(name, parameter) for name, parameter in self._declared.items())
+        return f"{self.name}({{{listed}}})" if self.takes_object else f"{self.name}({listed})"
+
+    def apply(self, args: Sequence[Argument]) -> Result:
+        """As in JavaScript, surplus arguments are ignored. Null counts as absent."""
+        given: Mapping[str, Argument] = dict(zip(self._declared, args, strict=False))
+        if self.takes_object:
+            if not (args and isinstance(args[0], Mapping)):
+                raise InvalidInputError(f"it takes one object: {self.signature}")
+            given = args[0]
+        positional: list[Any] = []
+        keywords = {}
+        for position, (name, parameter) in enumerate(self._declared.items()):
+            if parameter.kind is parameter.VAR_POSITIONAL:
+                positional += [convert(arg, parameter.annotation, name) for arg in args[position:]]
+            elif self.takes_object:
+                keywords[parameter.name] = self._value(name, parameter, given.get(name))
+            else:
+                positional.append(self._value(name, parameter, given.get(name)))
+        return self.build(*positional, **keywords)
+
+    def _value(self, name: str, parameter: inspect.Parameter, argument: Argument) -> Any:
+        if argument is not None and argument is not UNDEFINED:
+            return convert(argument, parameter.annotation, name)
+        require(parameter.default is not parameter.empty, f"{name} is missing: {self.signature}")
+        return parameter.default
+
+
+def _spelled(name: str, parameter: inspect.Parameter) -> str:
+    if parameter.kind is parameter.VAR_POSITIONAL:
+        return f"...{name}"
+    if parameter.default is parameter.empty:
+        return name
+    return f"{name}?" if parameter.default is None else f"{name} = {describe(parameter.default)}"
+
+
+# By the path after `tf.`, and by the name in a chained call.
+FUNCTIONS: dict[str, Op] = {}
+METHODS: dict[str, Op] = {}
+
+
+@dataclass(frozen=True)
+class Group:
+    """Registers ops under one heading of the docs."""
+
+    title: str
+    prefix: str = ""
+
+    def op(self, name: str, *, chained: bool = False) -> Callable[[Builder], Builder]:
+        def register(build: Builder) -> Builder:
+            FUNCTIONS[self.prefix + name] = Op(self.prefix + name, self.title, build)
+            return self.method(name)(build) if chained else build
+
+        return register
+
+    def method(self, name: str) -> Callable[[Builder], Builder]:
+        def register(build: Builder) -> Builder:
+            METHODS[name] = Op(name, self.title, build)
+            return build
+
+        return register

@@ -1,0 +1,114 @@
+"""Reference values with a bound on how far honest arithmetic may stray from them."""
+
+import functools
+import math
+import operator
+from dataclasses import dataclass
+from typing import TypeAlias
+
+import numpy as np
+
+from playground.core.graph import Array
+
+# One unit in the last place, relative. GLSL may round towards zero, so one operation can cost it.
+ULP = 2.0**-23
+FLOAT32_LARGEST = float(np.finfo(np.float32).max)
+FLOAT32_SMALLEST_NORMAL = 2.0**-126
+FLOAT32_EXACT_INTEGERS = 2**24
+FLOAT16_LARGEST = 65504.0
+FLOAT16_EXACT_INTEGERS = 2**11
+INT32_MIN, INT32_MAX = -(2**31), 2**31 - 1
+
+# Absolute, for each element. A plain 0.0 means exact, and infinity that any value is honest.
+Bound: TypeAlias = Array | float
+
+
+@dataclass(frozen=True, eq=False)
+class Estimate:
+    # float64 whatever the dtype: it holds every int32 and bool exactly.
+    value: Array
+    error: Bound = 0.0
+
+    @property
+    def exact(self) -> bool:
+        return isinstance(self.error, float) and self.error == 0.0
+
+    @property
+    def errors(self) -> Array:
+        return np.broadcast_to(self.error, self.value.shape)
+
+
+@dataclass(frozen=True)
+class Rounding:
+    """What to allow for, beyond the float32 arithmetic of each primitive."""
+
+    # What storing a value costs: relative, and the magnitude below which it may become zero.
+    storage: float = 0.0
+    smallest: float = FLOAT32_SMALLEST_NORMAL
+    # Whether the roundings of a long sum may all lean one way, as they do for equal terms.
+    biased: bool = False
+
+    def summation(self, terms: int) -> float:
+        """The error of a float32 sum in any order, relative to the sum of the magnitudes."""
+        spread = (24 if self.biased else 2) * math.sqrt(terms)
+        return (min(terms, spread) / 2 + 1) * ULP
+
+
+FLOAT32 = Rounding()
+FLOAT32_BIASED = Rounding(biased=True)
+FLOAT16 = Rounding(storage=2.0**-10, smallest=2.0**-14, biased=True)
+
+
+def magnitudes(values: Array) -> Array:
+    """Absolute values, with zero for NaN and infinity: no rounding changes those."""
+    sizes: Array = np.abs(values)
+    return sizes if all_finite(sizes) else np.where(np.isfinite(sizes), sizes, 0.0)
+
+
+def all_finite(values: Array) -> bool:
+    """By the quickest pass that NumPy has. It also says no to values whose sum overflows."""
+    with np.errstate(all="ignore"):
+        return math.isfinite(values.sum())
+
+
+def any_tiny(values: Array, smallest: float) -> bool:
+    """Whether a float lies between zero and `smallest`, in two passes over ints for most."""
+    bits = values.ravel("K").view(f"u{values.itemsize}")
+
+    def nearest_to_zero(keys: Array) -> Array:
+        # As unsigned, the least is the smallest positive; as signed, the smallest negative.
+        places = [keys.argmin(), keys.view(f"i{values.itemsize}").argmin()] if keys.size else []
+        return np.abs(bits[places].view(values.dtype))
+
+    sizes = nearest_to_zero(bits)
+    if not sizes.all():
+        # One less wraps each zero round to the far end.
+        sizes = nearest_to_zero(bits - 1)
+    return bool(((sizes > 0) & (sizes < smallest)).any())
+
+
+def added(*bounds: Bound) -> Bound:
+    """Their sum, with no pass over an array for those that are a plain zero."""
+    arrays = [bound for bound in bounds if not (isinstance(bound, float) and bound == 0.0)]
+    return functools.reduce(operator.add, arrays) if arrays else 0.0
+
+
+def whole(values: Array) -> bool:
+    head = values.flat[:16]
+    return bool(np.all(head == np.rint(head)) and np.all(values == np.rint(values)))
+
+
+def sum_error(magnitude: Array, relative: float, *, integers: bool) -> Array:
+    """The rounding in sums whose terms' magnitudes add up to `magnitude`."""
+    error = magnitude * relative
+    if integers:
+        # Every partial sum is a float32, so there is nothing to round in any order.
+        error = np.where(magnitude <= FLOAT32_EXACT_INTEGERS, 0.0, error)
+    if not magnitude.sum() <= FLOAT32_LARGEST:
+        error = np.where(magnitude > FLOAT32_LARGEST, np.inf, error)
+    return error
+
+
+def wrap_int32(values: Array) -> Array:
+    """What an Int32Array makes of whole numbers."""
+    return np.asarray(values).astype(np.int64).astype(np.int32).astype(np.float64)

@@ -1,0 +1,158 @@
+"""Batched matrix products, and the error bound that convolutions share with them."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from playground.core.graph import Array
+from playground.tensor.primitives.concat import in_chunks
+from playground.tensor.primitives.estimate import (
+    FLOAT32_SMALLEST_NORMAL,
+    Bound,
+    Estimate,
+    Rounding,
+    magnitudes,
+    sum_error,
+    whole,
+    wrap_int32,
+)
+from playground.tensor.primitives.folds import SUM
+from playground.tensor.primitives.kernel import MAX_TURNS, Kernel, aligned, lines
+from playground.tensor.primitives.node import Node, Partition, Span, rows_of
+from playground.tensor.primitives.reduce import reduce
+from playground.tensor.primitives.view import permute
+
+_CHUNK = 4096
+_LONG_RUN = 24
+# einsum counts its multiply-adds in a 32-bit index under WebAssembly.
+_EINSUM_WORK = 2**28
+
+
+def product(a: Array, b: Array) -> Array:
+    """[batch, m, k] by [batch, k, n]. NumPy has no BLAS in the browser, where einsum is faster."""
+    batch, rows, shared = a.shape
+    a, b = np.ascontiguousarray(a), np.ascontiguousarray(b)
+    if a.size * b.shape[2] <= _EINSUM_WORK:
+        if shared < _LONG_RUN or rows < _LONG_RUN:
+            return np.asarray(np.einsum("bmk,bkn->bmn", a, b))
+        # With the sum innermost there is no store in the loop, which repays the copy.
+        return np.asarray(np.einsum("bmk,bnk->bmn", a, b.transpose(0, 2, 1).copy()))
+    if batch > 1:
+        halves = slice(batch // 2), slice(batch // 2, None)
+        return np.concatenate([product(a[half], b[half]) for half in halves])
+    return np.concatenate([product(a[:, : rows // 2], b), product(a[:, rows // 2 :], b)], axis=1)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Bilinear(Node):
+    """Each element is a sum of products of one element from each of two inputs."""
+
+    @property
+    def terms(self) -> int:
+        raise NotImplementedError
+
+    @property
+    def multiply_adds(self) -> int:
+        return self.size * self.terms
+
+    @property
+    def partition(self) -> Partition:
+        return Partition((0, 1))
+
+    def error(self, value: Array, inputs: Sequence[Estimate], rounding: Rounding) -> Bound:
+        a, b = inputs
+        if self.dtype != "float32":
+            return 0.0 if a.exact and b.exact else np.inf
+        sizes = [magnitudes(a.value), magnitudes(b.value)]
+        unsigned = np.array_equal(b.value, sizes[1]) and np.array_equal(a.value, sizes[0])
+        magnitude = value if unsigned else self.compute(sizes).reshape(self.shape)
+        # tf.js stores the products of a long vector before it adds them.
+        relative = rounding.summation(self.terms) + 2 * rounding.storage / math.sqrt(
+            self.terms or 1
+        )
+        integers = a.exact and b.exact and not rounding.storage and whole(a.value)
+        error = sum_error(magnitude, relative, integers=integers and whole(b.value))
+        error = error + self.terms * FLOAT32_SMALLEST_NORMAL * (True if error.all() else error > 0)
+        if not (a.exact and b.exact):
+            widest = self.compute([sizes[0] + a.error, sizes[1] + b.error]).reshape(self.shape)
+            error = error + np.abs(widest - magnitude)
+        return error
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class MatMul(Bilinear):
+    """[batch, rows, shared] by [batch, shared, columns]."""
+
+    @property
+    def terms(self) -> int:
+        return self.inputs[0].shape[2]
+
+    @property
+    def turns(self) -> int:
+        return self.terms
+
+    def compute(self, inputs: Sequence[Array]) -> Array:
+        if self.dtype == "float32":
+            return product(*inputs)
+        return wrap_int32(product(*(x.astype(np.int64) for x in inputs)))
+
+    def largest_partial_sum(self, inputs: Sequence[Array]) -> float:
+        return float(product(*map(np.abs, inputs)).max())
+
+    def reach(self, span: Span) -> list[Span]:
+        _, rows, columns = self.shape
+        shared = self.terms
+        return [rows_of(span, columns, shared), rows_of(span, rows * columns, shared * columns)]
+
+    def expand(self) -> Node | None:
+        if self.turns <= MAX_TURNS:
+            return None
+        batch, rows, columns = self.shape
+        a = permute(in_chunks(self.inputs[0], 2, _CHUNK), [0, 2, 1, 3])
+        b = in_chunks(self.inputs[1], 1, _CHUNK)
+        count = batch * b.shape[1]
+        partial = matmul(a.reshape(count, rows, _CHUNK), b.reshape(count, _CHUNK, columns))
+        return reduce(SUM, partial.reshape(batch, b.shape[1], rows, columns), [1])
+
+    def kernel(self, *, baked: bool) -> Kernel:
+        _, rows, columns = self.shape
+        locate = """
+            int row = index;
+            int column = peel(row, COLUMNS);
+            int rowStart = row * SHARED;
+            int columnStart = quotient(row, ROWS) * SHARED * COLUMNS + column;
+        """
+        sizes = {"ROWS": rows, "SHARED": self.terms, "COLUMNS": columns}
+
+        def body(kind: str) -> str:
+            by_four = baked and aligned(self.terms)
+            loop = dot_loop(kind, "SHARED", "COLUMNS", "rowStart", "columnStart", by_four=by_four)
+            return f"{locate}{kind} total = {kind}(0);\n{loop}\nreturn total;"
+
+        texel = body("T4") if baked and aligned(columns) else None
+        return Kernel("matMul", ("a", "b"), body("T"), texel, sizes)
+
+
+def dot_loop(kind: str, length: str, stride: str, a: str, b: str, *, by_four: bool) -> str:
+    """Add to `total` the run of a() from `a`, times b() from `b` in steps of `stride`."""
+    read = "b4" if kind == "T4" else "b"
+    guard = f"if (aHolds({a} + k) && bHolds(at))"
+    start = f"int at = {b} + k * {stride};"
+    if not by_four:
+        return lines(
+            f"repeat (k, {length}) {{", start, f"{guard} total += a({a} + k) * {read}(at);", "}"
+        )
+    terms = [f"{guard} total += factors.{lane} * {read}(at);" for lane in "xyzw"]
+    return lines(
+        f"repeat (k, {length}, 4) {{",
+        f"T4 factors = a4({a} + k);",
+        start,
+        f"\nat += {stride};\n".join(terms),
+        "}",
+    )
+
+
+def matmul(a: Node, b: Node) -> Node:
+    return MatMul((a, b), (a.shape[0], a.shape[1], b.shape[2]), a.dtype)

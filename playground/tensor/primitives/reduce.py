@@ -1,0 +1,197 @@
+"""Reductions and scans along the middle axis of [outer, length, inner]."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from playground.core.graph import Array
+from playground.tensor.primitives.concat import in_chunks
+from playground.tensor.primitives.estimate import Bound, Estimate, Rounding
+from playground.tensor.primitives.folds import SUM, Fold
+from playground.tensor.primitives.kernel import LANES, Kernel, aligned, lines
+from playground.tensor.primitives.node import Node, Partition, Span, rows_of
+from playground.tensor.primitives.view import narrow, permute
+
+# The most elements that one fragment folds. Longer axes take a tree of passes, which keeps every
+# core busy and the rounding small.
+REDUCE_BLOCK = 128
+SCAN_BLOCK = 32
+_STACKED_ROWS = range(64, 15, -1)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class _AlongAxis(Node):
+    fold: Fold
+
+    def _folder(self, ufunc: np.ufunc, x: Array, identity: float) -> Array:
+        raise NotImplementedError
+
+    @property
+    def length(self) -> int:
+        return self.inputs[0].shape[1]
+
+    @property
+    def partition(self) -> Partition:
+        return Partition((0,), self.fold.name)
+
+    def compute(self, inputs: Sequence[Array]) -> Array:
+        return self.fold.compute(self._folder, inputs[0], self.dtype)
+
+    def error(self, value: Array, inputs: Sequence[Estimate], rounding: Rounding) -> Bound:
+        if self.dtype != "float32":
+            return self.fold.carried_error(self._folder, inputs[0])
+        return self.fold.error(self._folder, value, inputs[0], self.length, rounding)
+
+    def largest_partial_sum(self, inputs: Sequence[Array]) -> float:
+        return float(np.abs(inputs[0]).sum(1).max(initial=0)) if self.fold is SUM else 0.0
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Reduce(_AlongAxis):
+    """The result is [outer, blocks, inner]; only the passes of a tree have several blocks."""
+
+    def _folder(self, ufunc: np.ufunc, x: Array, identity: float) -> Array:
+        return np.asarray(ufunc.reduce(x, axis=1, keepdims=True, initial=identity))
+
+    @property
+    def turns(self) -> int:
+        return min(self.length, REDUCE_BLOCK)
+
+    @property
+    def multiply_adds(self) -> int:
+        return self.inputs[0].size
+
+    @property
+    def reads_once(self) -> bool:
+        return True
+
+    def reach(self, span: Span) -> list[Span]:
+        _, blocks, inner = self.shape
+
+        def start_of(block: int) -> int:
+            return (block // blocks * self.length + block % blocks * self.turns) * inner
+
+        return [(start_of(span[0] // inner), start_of(-(-span[1] // inner)))]
+
+    def expand(self) -> Node | None:
+        if self.length <= REDUCE_BLOCK * self.shape[1]:
+            return None
+        outer, _, inner = self.shape
+        rows = next((n for n in _STACKED_ROWS if self.length % (n * LANES) == 0), None)
+        if inner == 1 and rows:
+            # Fold a long row onto itself, so that neighbouring fragments read neighbouring texels.
+            width = self.length // rows
+            stacked = self.inputs[0].reshape(outer, rows, width)
+            partial = replace(self, inputs=(stacked,), shape=(outer, 1, width))
+            return replace(self, inputs=(partial.reshape(outer, width, 1),))
+        blocks = replace(self, shape=(outer, -(-self.length // REDUCE_BLOCK), inner))
+        return replace(self, inputs=(blocks,))
+
+    def kernel(self, *, baked: bool) -> Kernel:
+        _, blocks, inner = self.shape
+        fold = self.fold.statement
+        sizes = {"LENGTH": self.length, "INNER": inner, "BLOCKS": blocks, "BLOCK": self.turns}
+
+        def body(kind: str, read: str, step: str = "", result: str = "return total;") -> str:
+            return f"""
+                int outer = index;
+                int inner = peel(outer, INNER);
+                int start = peel(outer, BLOCKS) * BLOCK;
+                int first = (outer * LENGTH + start) * INNER + inner;
+                {kind} total = {kind}(IDENTITY);
+                repeat (i, BLOCK{step}) {{
+                    if (start + i >= LENGTH) break;
+                    {fold("total", f"{read}(first + i * INNER)", kind)}
+                }}
+                {result}
+            """
+
+        element = body("T", "x")
+        if baked and inner == 1 and aligned(self.length):
+            lanes = lines((fold("total.x", f"total.{lane}") for lane in "yzw"), "return total.x;")
+            element = body("T4", "x4", ", 4", lanes)
+        texel = body("T4", "x4") if baked and aligned(inner) else None
+        identity = {"IDENTITY": (self.fold.identity(self.dtype), self.dtype)}
+        return Kernel(f"{self.fold.name}Along", ("x",), element, texel, sizes, identity)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Scan(_AlongAxis):
+    exclusive: bool
+
+    def _folder(self, ufunc: np.ufunc, x: Array, identity: float) -> Array:
+        if self.exclusive:
+            x = np.concatenate([np.full_like(x[:, :1], identity), x[:, :-1]], axis=1)
+        return np.asarray(ufunc.accumulate(x, axis=1))
+
+    @property
+    def turns(self) -> int:
+        return min(self.length, SCAN_BLOCK)
+
+    @property
+    def multiply_adds(self) -> int:
+        return self.size
+
+    def reach(self, span: Span) -> list[Span]:
+        run = self.length * self.shape[2]
+        return [rows_of(span, run, run)]
+
+    def expand(self) -> Node | None:
+        return None if self.length <= SCAN_BLOCK else _blocked_scan(self)
+
+    def kernel(self, *, baked: bool) -> Kernel:
+        body = f"""
+            int outer = index;
+            int inner = peel(outer, INNER);
+            int position = peel(outer, LENGTH);
+            int first = outer * LENGTH * INNER + inner;
+            T total = IDENTITY;
+            repeat (i, LENGTH) {{
+                if (i {">=" if self.exclusive else ">"} position) break;
+                {self.fold.statement("total", "x(first + i * INNER)")}
+            }}
+            return total;
+        """
+        return Kernel(
+            f"running{self.fold.name.title()}",
+            ("x",),
+            body,
+            sizes={"LENGTH": self.length, "INNER": self.shape[2]},
+            values={"IDENTITY": (self.fold.identity(self.dtype), self.dtype)},
+        )
+
+
+def _blocked_scan(whole: Scan) -> Node:
+    """Scan within blocks, then fold in the scan of the blocks' totals."""
+    fold = whole.fold
+    outer, length, inner = whole.shape
+    blocks = in_chunks(whole.inputs[0], 1, SCAN_BLOCK, fold.identity(whole.dtype))
+    before = scan(fold, reduce(fold, blocks, [2], keep=True), 1, exclusive=True)
+    joined = fold.combine(before, scan(fold, blocks, 2, exclusive=whole.exclusive))
+    return narrow(joined.reshape(outer, blocks.shape[1] * SCAN_BLOCK, inner), 1, 0, length)
+
+
+def around(x: Node, first: int, last: int) -> Node:
+    """As [outer, length, inner], where the axes from `first` to `last` make the length."""
+    parts = x.shape[:first], x.shape[first : last + 1], x.shape[last + 1 :]
+    return x.reshape(*map(math.prod, parts))
+
+
+def reduce(fold: Fold, x: Node, axes: Sequence[int], *, keep: bool = False) -> Node:
+    axes = sorted(axes)
+    kept = [axis for axis in range(x.rank) if axis not in axes]
+    shape = [1 if axis in axes else x.shape[axis] for axis in (range(x.rank) if keep else kept)]
+    if not axes:
+        return x
+    if axes[-1] - axes[0] + 1 == len(axes):
+        x = around(x, axes[0], axes[-1])
+    else:
+        x = around(permute(x, [*kept, *axes]), len(kept), x.rank)
+    return Reduce((x,), (x.shape[0], 1, x.shape[2]), x.dtype, fold).reshape(*shape)
+
+
+def scan(fold: Fold, x: Node, axis: int, *, exclusive: bool) -> Node:
+    flat = around(x, axis, axis)
+    return Scan((flat,), flat.shape, x.dtype, fold, exclusive).reshape(*x.shape)

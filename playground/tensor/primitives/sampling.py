@@ -1,0 +1,237 @@
+"""Reading images of [batch, height, width, channels] between their pixels."""
+
+import functools
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from playground.core.graph import Array
+from playground.tensor.primitives.estimate import (
+    ULP,
+    Bound,
+    Estimate,
+    Rounding,
+    all_finite,
+    magnitudes,
+)
+from playground.tensor.primitives.kernel import Kernel, aligned, lines
+from playground.tensor.primitives.node import Node, Partition, Span, rows_of
+
+_BLEND = """
+    int above = (batch * IN_HEIGHT + top) * IN_WIDTH;
+    int below = (batch * IN_HEIGHT + bottom) * IN_WIDTH;
+    T{lanes} topLeft = image{lanes}((above + left) * CHANNELS + channel);
+    T{lanes} topRight = image{lanes}((above + right) * CHANNELS + channel);
+    T{lanes} bottomLeft = image{lanes}((below + left) * CHANNELS + channel);
+    T{lanes} bottomRight = image{lanes}((below + right) * CHANNELS + channel);
+    T{lanes} upper = blend{lanes}(topLeft, topRight, across);
+    T{lanes} lower = blend{lanes}(bottomLeft, bottomRight, across);
+    return blend{lanes}(upper, lower, down);
+""".strip()
+_BLEND_ULPS = 8
+
+
+def _blend(a: Array, b: Array, fraction: Array) -> Array:
+    mixed: Array = a * (1 - fraction) + b * fraction
+    return mixed if all_finite(mixed) else np.where(fraction == 0, a, mixed)
+
+
+def _neighbourhood(image: Array, rows: Array, columns: Array) -> Array:
+    """The largest value within one pixel of each crossing of these rows and columns."""
+    for axis, positions in (1, rows), (2, columns):
+        near = (np.take(image, positions + shift, axis, mode="clip") for shift in (-1, 0, 1))
+        image = functools.reduce(np.maximum, near)
+    return image
+
+
+def _steepest(image: Array, axis: int) -> float:
+    """How much a value can change when a coordinate moves by one pixel."""
+    return float(magnitudes(np.diff(image, axis=axis)).max(initial=0.0))
+
+
+def _blend_error(image: Estimate, rows: Array, columns: Array) -> Array:
+    """Of a blend that touches these pixels. It is NaN beside a NaN, which tf.js may spread."""
+    error = _neighbourhood(np.abs(image.value), rows, columns) * (_BLEND_ULPS * ULP)
+    return error if image.exact else error + _neighbourhood(image.errors, rows, columns)
+
+
+@dataclass(frozen=True)
+class Scale:
+    """Output position p reads input position (p * step + start) / unit, in exact integers."""
+
+    step: int
+    start: int
+    unit: int
+
+    @staticmethod
+    def reduced(step: int, start: int, unit: int) -> "Scale":
+        common = math.gcd(step, start, unit)
+        return Scale(step // common, start // common, unit // common)
+
+    def locate(self, outputs: int, inputs: int) -> tuple[Array, Array, Array]:
+        """For each output: the input at or before it, the one after, and how far between."""
+        scaled = np.maximum(np.arange(outputs, dtype=np.int64) * self.step + self.start, 0)
+        before, rest = np.divmod(scaled, self.unit)
+        first, second = (np.minimum(at, inputs - 1).astype(np.intp) for at in (before, before + 1))
+        return first, second, rest / self.unit
+
+    def slip(self, outputs: int) -> Array:
+        """How far each position may be off where it is computed in floats, as tf.js does."""
+        if self.unit.bit_count() == 1 and outputs * self.step < 2**23:
+            return np.zeros(outputs)
+        return (np.arange(outputs) + 1) * (self.step / self.unit * 3 * ULP)
+
+    def sizes(self, letter: str) -> dict[str, int]:
+        parts = {"STEP": self.step, "START": self.start, "UNIT": self.unit}
+        return {f"{name}_{letter}": value for name, value in parts.items()}
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Resize(Node):
+    scales: tuple[Scale, Scale]
+    bilinear: bool
+
+    def _locate(self, axis: int) -> tuple[Array, Array, Array]:
+        return self.scales[axis - 1].locate(self.shape[axis], self.inputs[0].shape[axis])
+
+    def _along(self, axis: int, values: Array) -> Array:
+        """To broadcast over an image. NumPy is slow where it must do that for a few channels."""
+        return values[:, None, None] if axis == 1 else values[:, None].repeat(self.shape[3], 1)
+
+    def _nearest(self, image: Array) -> Array:
+        return image.take(self._locate(1)[0], 1).take(self._locate(2)[0], 2)
+
+    def compute(self, inputs: Sequence[Array]) -> Array:
+        image = inputs[0]
+        if not self.bilinear:
+            return self._nearest(image)
+        for axis in 1, 2:
+            first, second, fraction = self._locate(axis)
+            fraction = self._along(axis, fraction)
+            image = _blend(image.take(first, axis), image.take(second, axis), fraction)
+        return image
+
+    def error(self, value: Array, inputs: Sequence[Estimate], rounding: Rounding) -> Bound:
+        image = inputs[0]
+        if self.bilinear:
+            error = _blend_error(image, self._locate(1)[0], self._locate(2)[0])
+        else:
+            error = self._nearest(image.errors)
+        for axis, scale in enumerate(self.scales, 1):
+            slip = scale.slip(self.shape[axis])
+            if not self.bilinear:
+                # A position that falls on the edge between two pixels may take either.
+                fraction = self._locate(axis)[2]
+                slip = (np.minimum(fraction, 1 - fraction) < slip).astype(np.float64)
+                slip[0] = 0.0
+            if slip.any():
+                error = error + self._along(axis, slip * _steepest(image.value, axis))
+        return error
+
+    @property
+    def partition(self) -> Partition:
+        return Partition((0,))
+
+    def kernel(self, *, baked: bool) -> Kernel:
+        _, height, width, channels = self.inputs[0].shape
+        locate = """
+            int batch = index;
+            int channel = peel(batch, CHANNELS);
+            int outX = peel(batch, OUT_WIDTH);
+            int outY = peel(batch, OUT_HEIGHT);
+            float down;
+            float across;
+            int top = minimum(rescale(outY, STEP_Y, START_Y, UNIT_Y, down), IN_HEIGHT - 1);
+            int left = minimum(rescale(outX, STEP_X, START_X, UNIT_X, across), IN_WIDTH - 1);
+        """.strip()
+        read = lines(
+            "int bottom = minimum(top + 1, IN_HEIGHT - 1);",
+            "int right = minimum(left + 1, IN_WIDTH - 1);",
+            _BLEND,
+        )
+        if not self.bilinear:
+            read = lines(
+                "int pixel = (batch * IN_HEIGHT + top) * IN_WIDTH + left;",
+                "return image{lanes}(pixel * CHANNELS + channel);",
+            )
+        body = lines(locate, read).format
+        return Kernel(
+            "resize",
+            ("image",),
+            body(lanes=""),
+            body(lanes=4) if baked and aligned(channels) else None,
+            {"IN_HEIGHT": height, "IN_WIDTH": width, "CHANNELS": channels}
+            | {"OUT_HEIGHT": self.shape[1], "OUT_WIDTH": self.shape[2]}
+            | self.scales[0].sizes("Y")
+            | self.scales[1].sizes("X"),
+        )
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Sample(Node):
+    """Bilinear reads at points given as batch, y and x, clamped to the image; NaN counts as 0."""
+
+    def _corners(self, points: Sequence[Array]) -> tuple[list[Array], list[Array], list[Array]]:
+        clamped = [
+            np.clip(np.nan_to_num(at.reshape(-1)), 0, length - 1)
+            for at, length in zip(points, self.inputs[0].shape, strict=False)
+        ]
+        return (
+            [np.floor(at).astype(np.intp) for at in clamped],
+            [np.ceil(at).astype(np.intp) for at in clamped],
+            [(at - np.floor(at))[:, None] for at in clamped],
+        )
+
+    def compute(self, inputs: Sequence[Array]) -> Array:
+        image, *points = inputs
+        (batch, top, left), (_, bottom, right), (_, down, across) = self._corners(points)
+        rows = (
+            _blend(image[batch, y, left], image[batch, y, right], across) for y in (top, bottom)
+        )
+        return _blend(next(rows), next(rows), down)
+
+    def error(self, value: Array, inputs: Sequence[Estimate], rounding: Rounding) -> Bound:
+        image, batch, y, x = inputs
+        everywhere = _blend_error(image, *map(np.arange, image.value.shape[1:3]))
+        error = everywhere[tuple(self._corners([batch.value, y.value, x.value])[0])]
+        for axis, coordinate in (1, y), (2, x):
+            error = error + coordinate.errors.reshape(-1, 1) * _steepest(image.value, axis)
+        return np.asarray(error)
+
+    @property
+    def partition(self) -> Partition:
+        return Partition((0,))
+
+    def reach(self, span: Span) -> list[Span]:
+        points = rows_of(span, self.shape[-1], 1)
+        return [(0, self.inputs[0].size), points, points, points]
+
+    def kernel(self, *, baked: bool) -> Kernel:
+        _, height, width, channels = self.inputs[0].shape
+        locate = """
+            int point = index;
+            int channel = peel(point, CHANNELS);
+            int batch = batches(point);
+            float y = clampCoordinate(ys(point), IN_HEIGHT);
+            float x = clampCoordinate(xs(point), IN_WIDTH);
+            int top = int(y);
+            int left = int(x);
+            int bottom = int(ceil(y));
+            int right = int(ceil(x));
+            float down = fract(y);
+            float across = fract(x);
+        """.strip()
+        return Kernel(
+            "interpolate",
+            ("image", "batches", "ys", "xs"),
+            lines(locate, _BLEND.format(lanes="")),
+            sizes={"IN_HEIGHT": height, "IN_WIDTH": width, "CHANNELS": channels},
+        )
+
+
+def sample(image: Node, batch: Node, y: Node, x: Node) -> Node:
+    """The points' three nodes have one shape; the result has the channels after it."""
+    channels = image.shape[-1]
+    return Sample((image, batch, y, x), (y.size, channels), "float32").reshape(*y.shape, channels)

@@ -1,0 +1,176 @@
+"""The geometry of a window that slides over [batch, *space, channels]."""
+
+import itertools
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import TypeAlias
+
+import numpy as np
+
+from playground.core.graph import Array, Shape
+from playground.tensor.primitives.kernel import lines
+from playground.tensor.primitives.node import Span
+
+Region: TypeAlias = tuple[slice, ...]
+
+_MOST_PADDED = 4
+
+
+@dataclass(frozen=True)
+class Axis:
+    """Tap t of output o reads input `o * stride + t * dilation - padding`, where that exists."""
+
+    input: int
+    output: int
+    taps: int
+    stride: int = 1
+    dilation: int = 1
+    padding: int = 0
+
+    def overlap(self, tap: int) -> tuple[slice, slice] | None:
+        """The inputs that a tap reads, and the outputs that it reads them for."""
+        shift = tap * self.dilation - self.padding
+        first = max(0, -(shift // self.stride))
+        last = min(self.output - 1, (self.input - 1 - shift) // self.stride)
+        if first > last:
+            return None
+        inputs = slice(first * self.stride + shift, last * self.stride + shift + 1, self.stride)
+        return inputs, slice(first, last + 1)
+
+
+@dataclass(frozen=True)
+class Window:
+    axes: tuple[Axis, ...]
+    # A transposed window sends each output's value back to the inputs that it would read.
+    transposed: bool = False
+
+    @property
+    def result_space(self) -> Shape:
+        return tuple(axis.input if self.transposed else axis.output for axis in self.axes)
+
+    @property
+    def taps(self) -> int:
+        return math.prod(axis.taps for axis in self.axes)
+
+    @property
+    def is_pointwise(self) -> bool:
+        """Whether each output reads just the input in its own place."""
+        return all(
+            (axis.taps, axis.stride, axis.padding, axis.output) == (1, 1, 0, axis.input)
+            for axis in self.axes
+        )
+
+    def overlaps(self) -> Iterator[tuple[tuple[int, ...], Region, Region]]:
+        """Each tap, with the region that it reads and the region of the result that it feeds."""
+        for tap in itertools.product(*(range(axis.taps) for axis in self.axes)):
+            pairs = [
+                pair for axis, at in zip(self.axes, tap, strict=True) if (pair := axis.overlap(at))
+            ]
+            if len(pairs) == len(self.axes):
+                inputs, outputs = ((slice(None), *side) for side in zip(*pairs, strict=True))
+                yield (tap, outputs, inputs) if self.transposed else (tap, inputs, outputs)
+
+    def patches(self, x: Array) -> Array | None:
+        """A view as [batch, *outputs, *taps, channels], with zeros for taps outside the input.
+
+        None for a transposed window, or where those zeros would dwarf the input.
+        """
+        padded = [
+            max((a.output - 1) * a.stride + (a.taps - 1) * a.dilation + 1, a.padding + a.input)
+            for a in self.axes
+        ]
+        sparse = math.prod(padded) > _MOST_PADDED * math.prod(x.shape[1:-1])
+        if self.transposed or sparse or any(axis.padding < 0 for axis in self.axes):
+            return None
+        margins = [
+            (a.padding, n - a.padding - a.input) for a, n in zip(self.axes, padded, strict=True)
+        ]
+        x = np.pad(x, [(0, 0), *margins, (0, 0)]) if np.any(margins) else x
+        steps = list(zip(self.axes, x.strides[1:-1], strict=True))
+        outputs = [(axis.output, axis.stride * step) for axis, step in steps]
+        taps = [(axis.taps, axis.dilation * step) for axis, step in steps]
+        batch, *_, channels = zip(x.shape, x.strides, strict=True)
+        shape, strides = zip(batch, *outputs, *taps, channels, strict=True)
+        return np.lib.stride_tricks.as_strided(x, shape, strides, writeable=False)
+
+    def reach(self, span: Span, result: Shape, source: Shape) -> Span:
+        """The source's elements that a range of the result reads, by whole steps of one axis."""
+        axis, written, read = self.axes[0], math.prod(result[2:]), math.prod(source[2:])
+
+        def source_row(index: int, tap: int) -> int:
+            batch, row = divmod(index // written, result[1])
+            if self.transposed:
+                row = (row + axis.padding - (axis.taps - 1 - tap) * axis.dilation) // axis.stride
+            else:
+                row = row * axis.stride + tap * axis.dilation - axis.padding
+            return batch * source[1] + min(max(row, 0), source[1] - 1)
+
+        return source_row(span[0], 0) * read, (source_row(span[1] - 1, axis.taps - 1) + 1) * read
+
+    def halves(self) -> tuple[int, list[tuple["Window", int, int]]]:
+        """The axis with the most taps, and a window for each half of them, with its taps' range."""
+        number = max(range(len(self.axes)), key=lambda number: self.axes[number].taps)
+        axis = self.axes[number]
+        halves = []
+        for start, stop in (0, axis.taps // 2), (axis.taps // 2, axis.taps):
+            half = replace(axis, taps=stop - start, padding=axis.padding - start * axis.dilation)
+            axes = (*self.axes[:number], half, *self.axes[number + 1 :])
+            halves.append((replace(self, axes=axes), start, stop))
+        return number, halves
+
+    @property
+    def _names(self) -> list[tuple[str, str]]:
+        """For each axis, what its coordinate and its extent are called in a shader."""
+        return [("Z", "DEPTH"), ("Y", "HEIGHT"), ("X", "WIDTH")][-len(self.axes) :]
+
+    @property
+    def sizes(self) -> dict[str, int]:
+        sizes: dict[str, int] = {}
+        for axis, (letter, extent) in zip(self.axes, self._names, strict=True):
+            read, written = (axis.input, axis.output)[:: -1 if self.transposed else 1]
+            sizes |= {
+                f"IN_{extent}": read,
+                f"OUT_{extent}": written,
+                f"FILTER_{extent}": axis.taps,
+                f"STRIDE_{letter}": axis.stride,
+                f"DILATION_{letter}": axis.dilation,
+                f"PADDING_{letter}": axis.padding,
+            }
+        return sizes
+
+    def glsl(self, start: str, each_tap: str) -> str:
+        """Find `channel`, run `start`, then run `each_tap` with its `pixel` and `tap` set."""
+        pixel, tap = "batch", ""
+        loops = []
+        for letter, extent in self._names:
+            loops.append(f"repeat (tap{letter}, FILTER_{extent}) {{")
+            loops.append(self._source(letter))
+            loops.append(f"if (in{letter} < 0 || in{letter} >= IN_{extent}) continue;")
+            pixel = f"{_factor(pixel)} * IN_{extent} + in{letter}"
+            tap = f"{_factor(tap)} * FILTER_{extent} + tap{letter}" if tap else f"tap{letter}"
+        return lines(
+            "int batch = index;",
+            "int channel = peel(batch, OUT_CHANNELS);",
+            (f"int out{name} = peel(batch, OUT_{extent});" for name, extent in self._names[::-1]),
+            start,
+            loops,
+            f"int pixel = {pixel};",
+            [f"int tap = {tap};"] if "tap " in each_tap else [],
+            each_tap.strip(),
+            ["}"] * len(self.axes),
+        )
+
+    def _source(self, letter: str) -> str:
+        shift = f"tap{letter} * DILATION_{letter}"
+        if not self.transposed:
+            return f"int in{letter} = out{letter} * STRIDE_{letter} + {shift} - PADDING_{letter};"
+        return lines(
+            f"int in{letter} = out{letter} + PADDING_{letter} - {shift};",
+            f"if (in{letter} < 0) continue;",
+            f"if (peel(in{letter}, STRIDE_{letter}) != 0) continue;",
+        )
+
+
+def _factor(expression: str) -> str:
+    return f"({expression})" if " " in expression else expression

@@ -1,0 +1,1 @@
+"""What is done with a run afterwards: probes, triage, comparisons and exports."""

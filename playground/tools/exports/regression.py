@@ -1,0 +1,41 @@
+"""A pytest file that fails for as long as a repro does."""
+
+import json
+import pprint
+from collections.abc import Mapping
+from dataclasses import replace
+
+from playground.core.graph import Array
+from playground.core.repro import Repro
+from playground.formats.saved import dump_repro, is_portable
+from playground.gpu.profiles import resolve
+from playground.run import load
+from playground.sources.logs import is_pasted
+
+# With the flags that a build takes, where a saved repro cannot name the build itself.
+_STAND_IN = "tfjs@4.22.0"
+_TEMPLATE = '''\
+"""Fails while this repro goes wrong on WebGL. Needs `pip install webgl-tensor-playground`."""
+
+pytest_plugins = ["playground.pytest_plugin"]
+
+REPRO = {repro}
+
+
+def test_matches_the_cpu_reference(playground):
+    playground.check({arguments})
+'''
+
+
+def pytest_file(repro: Repro, inputs: Mapping[str, Array], build: str = "tf.min.js") -> str:
+    """`build` is the path of the user's own tf.js, if the repro runs on one."""
+    resolve(repro.device)
+    if not is_pasted(repro.source):
+        load(repro, inputs)
+    arguments = "REPRO"
+    if not is_portable(repro.engine):
+        repro = replace(repro, engine=_STAND_IN)
+        arguments += f', "--engine", {f"tfjs@{build}"!r}'
+    saved = json.loads(dump_repro(repro, inputs))
+    literal = pprint.pformat(saved, width=90, sort_dicts=False).replace("\n", "\n        ")
+    return _TEMPLATE.format(repro=literal, arguments=arguments)

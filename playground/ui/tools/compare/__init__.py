@@ -1,5 +1,0 @@
-"""Two configurations of the same script, side by side."""
-
-from playground.ui.tools.compare.tool import Compare
-
-__all__ = ["Compare"]

@@ -1,3 +1,0 @@
-from playground.ui.tools.model.tool import ModelTool
-
-__all__ = ["ModelTool"]

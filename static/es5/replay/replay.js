@@ -1,0 +1,246 @@
+// Runs a recording (playground/tools/exports/replay.py) on this device, and judges it.
+(function () {
+  "use strict";
+  /** @type {any} */
+  var Playground = self.Playground || (self.Playground = { services: {} });
+  var replay = Playground.replay || (Playground.replay = {});
+
+  /**
+   * A step with a null verdict had nothing to check, or depends on one that failed.
+   * @typedef {{verdict: string | null, message: string, shader?: string, log?: string}} Judgement
+   */
+
+  /** @param {string | null} verdict */
+  replay.failed = function (verdict) {
+    return Boolean(verdict) && !/^(match|precision|compiled)$/.test(String(verdict));
+  };
+
+  /** @param {any} needs @param {any} gpu @returns {string[]} */
+  function lacks(needs, gpu) {
+    var has = gpu.capabilities;
+    var missing = [];
+    if (needs.size > has.max_texture_size) {
+      missing.push(
+        "textures of " + needs.size + " texels a side (it has " + has.max_texture_size + ")"
+      );
+    }
+    if (needs.units > has.texture_units) {
+      missing.push(needs.units + " texture units (it has " + has.texture_units + ")");
+    }
+    needs.textures.forEach(function (/** @type {string} */ format) {
+      if (!gpu.formats[format].holds) missing.push(format + " textures");
+      else if (needs.targets.indexOf(format) >= 0 && !gpu.formats[format].renders) {
+        missing.push("rendering to " + format);
+      }
+    });
+    if (needs.four_targets && !has.renders_four_targets) missing.push("four targets in one draw");
+    return missing;
+  }
+
+  /** @param {any} check @param {any[]} reads @param {number} index */
+  function elementAt(check, reads, index) {
+    for (var read = check.read; ; read++) {
+      var isBytes = reads[read] instanceof Uint8Array;
+      var values = isBytes ? new Float32Array(reads[read].buffer) : reads[read];
+      var stride = isBytes ? 1 : 4 / check.lanes;
+      if (index * stride < values.length) {
+        var value = values[index * stride];
+        if (check.whole) return Math.floor(value + 0.5);
+        return Math.abs(value) === check.infinity ? value * Infinity : value;
+      }
+      index -= values.length / stride;
+    }
+  }
+
+  /** @param {number} value */
+  function float32(value) {
+    return new Float32Array([value])[0];
+  }
+
+  /** @param {number} a @param {number} b @param {number} tolerance */
+  function within(a, b, tolerance) {
+    return a === b || (isNaN(a) && isNaN(b)) || Math.abs(a - b) <= tolerance;
+  }
+
+  /** @param {any} step @param {any[]} reads @returns {Judgement} */
+  function judgeValues(step, reads) {
+    var checked = 0;
+    var size = 0;
+    var asRecorded = true;
+    /** @type {string[]} */
+    var wrong = [];
+    /** @type {string[]} */
+    var loose = [];
+    step.checks.forEach(function (/** @type {any} */ check) {
+      size += check.size;
+      check.samples.forEach(function (/** @type {any[]} */ row) {
+        var sample = row.map(Number);
+        // The text has only enough digits to tell float32 values apart.
+        if (!check.whole) {
+          sample[1] = float32(sample[1]);
+          sample[3] = float32(sample[3]);
+        }
+        var value = elementAt(check, reads, sample[0]);
+        checked++;
+        asRecorded = asRecorded && within(value, sample[3], 0);
+        if (within(value, sample[1], sample[2])) return;
+        (within(value, sample[1], sample[2] + Number(check.slack)) ? loose : wrong).push(
+          "element " +
+            sample[0] +
+            " of " +
+            check.name +
+            " is " +
+            Number(value.toPrecision(8)) +
+            " and should be " +
+            Number(sample[1].toPrecision(8))
+        );
+      });
+    });
+    var scope = checked === size ? size + " values" : checked + " values sampled from " + size;
+    var off = wrong.concat(loose);
+    // The same bits get the same verdict, and the playground's judge knows more than this one.
+    var verdict =
+      (asRecorded && step.recorded.verdict) ||
+      (wrong.length ? "mismatch" : loose.length ? "precision" : "match");
+    if (asRecorded && verdict !== "match" && !off.length) {
+      return { verdict: verdict, message: "the same values as recorded. " + step.recorded.message };
+    }
+    if (!off.length) return { verdict: verdict, message: "all " + scope + " are right." };
+    var how = replay.failed(verdict) ? " are wrong: " : " differ, as rounding explains: ";
+    return { verdict: verdict, message: off.length + " of " + scope + how + off[0] + "." };
+  }
+
+  /** @param {any} step @param {any} outcome @param {string[]} sources @returns {Judgement} */
+  function judge(step, outcome, sources) {
+    var draws = step.commands.filter(function (/** @type {any} */ command) {
+      return command.op === "draw";
+    });
+    var isReadable = true;
+    for (var i = 0; i < draws.length; i++) {
+      var build = outcome.builds[i];
+      isReadable = isReadable && build.ok;
+      if (build.ok || draws[i].readBack) continue;
+      var refusal = build.refusals[0];
+      return {
+        verdict: refusal && refusal.kind !== "int-literal" ? "limit" : "compile-error",
+        message:
+          "a shader did not build. " +
+          (refusal ? refusal.message : build.log.split("\n")[0] || "The driver gave no log."),
+        shader: sources[draws[i].fragment],
+        log: build.log,
+      };
+    }
+    if (step.carried) {
+      var note = "as recorded, since it cannot be tried again here: ";
+      return { verdict: step.recorded.verdict, message: note + step.recorded.message };
+    }
+    if (step.checks.length && isReadable) return judgeValues(step, outcome.reads);
+    if (!draws.length || !isReadable) return { verdict: null, message: "no values to check." };
+    return { verdict: "compiled", message: "its shaders build; it has no values to check." };
+  }
+
+  /** @param {any} error @returns {Judgement} */
+  function judgeError(error) {
+    return { verdict: error.kind ? "limit" : "engine-error", message: error.message + "." };
+  }
+
+  /** @param {any} recording @param {Judgement[]} judgements @returns {Judgement} */
+  function conclude(recording, judgements) {
+    var verdicts = judgements.map(function (judgement) {
+      return judgement.verdict;
+    });
+    var first = verdicts.map(replay.failed).indexOf(true);
+    if (first < 0) first = verdicts.indexOf("precision");
+    var unchecked = recording.steps.filter(
+      function (/** @type {any} */ step, /** @type {number} */ i) {
+        return verdicts[i] === "compiled" && replay.failed(step.recorded.verdict);
+      }
+    );
+    if (unchecked.length && !verdicts.some(replay.failed)) {
+      var message = unchecked[0].title + " failed when recorded, but its shaders build here.";
+      return { verdict: "compiled", message: message };
+    }
+    if (first >= 0) {
+      return {
+        verdict: verdicts[first],
+        message: recording.steps[first].title + ": " + judgements[first].message,
+      };
+    }
+    return verdicts.indexOf("match") < 0
+      ? { verdict: "compiled", message: "Every shader builds. There are no values to check." }
+      : { verdict: "match", message: "Every value that was checked is right." };
+  }
+
+  /**
+   * @param {any} recording
+   * @param {object} profile What to emulate; `{name: "native"}` for nothing.
+   * @param {(step: any, judgement: Judgement) => void} onStep
+   * @param {(conclusion: Judgement) => void} done
+   */
+  replay.run = function (recording, profile, onStep, done) {
+    /** @type {any} */
+    var run;
+    try {
+      run = new Playground.runner.Run(profile, recording.needs.webgl);
+      var missing = lacks(recording.needs, run.gpu);
+      if (missing.length)
+        throw Playground.runner.refusal("limit", "it lacks " + missing.join(", and "));
+    } catch (error) {
+      var refusal = judgeError(error);
+      var advice = error.kind === "no-webgl" ? "" : " Record it again under the profile below.";
+      refusal.message = "This device cannot run the recording: " + refusal.message + advice;
+      return done(refusal);
+    }
+    var sources = recording.shaders.map(function (/** @type {number[]} */ numbers) {
+      return numbers
+        .map(function (number) {
+          return recording.lines[number];
+        })
+        .join("\n");
+    });
+    /** @type {Judgement[]} */
+    var judgements = [];
+    /** @type {boolean[]} */
+    var tainted = [];
+
+    function finish() {
+      run.close();
+      done(conclude(recording, judgements));
+    }
+
+    /** @param {any} step @param {any} error @param {any} outcome */
+    function settle(step, error, outcome) {
+      var isMoot =
+        !error &&
+        step.inputs.some(function (/** @type {number} */ input) {
+          return tainted[input];
+        });
+      var judgement = error
+        ? judgeError(error)
+        : isMoot
+          ? { verdict: null, message: "not judged, since a step before it failed." }
+          : judge(step, outcome, sources);
+      tainted.push(isMoot || replay.failed(judgement.verdict));
+      judgements.push(judgement);
+      onStep(step, judgement);
+      setTimeout(error ? finish : next, 0);
+    }
+
+    function next() {
+      var step = recording.steps[judgements.length];
+      if (!step) return finish();
+      /** @type {ArrayBuffer[]} */
+      var buffers = [];
+      try {
+        step.commands.forEach(function (/** @type {any} */ command) {
+          if (command.upload) command.buffer = buffers.push(replay.upload(command)) - 1;
+        });
+      } catch (error) {
+        return settle(step, error, null);
+      }
+      run.execute({ sources: sources, commands: step.commands }, buffers, settle.bind(null, step));
+    }
+
+    next();
+  };
+})();

@@ -1,0 +1,93 @@
+"""The manual's commands, run in a folder that has the files that they name."""
+
+import json
+import os
+import shlex
+import shutil
+import socket
+import subprocess
+import sys
+
+import pytest
+from PIL import Image
+from playwright.sync_api import sync_playwright
+
+from playground.desktop.driver.chromium import launch_options
+from playground.desktop.site import releases
+from tests.docs.pages import CHECKOUT, blocks
+from tests.oracle.models import dilated_network
+
+LINES = [line for block in blocks("sh") for line in block.replace("\\\n", "").splitlines()]
+COMMANDS = [shlex.split(line, comments=True) for line in LINES]
+OURS = [command[1:] for command in COMMANDS if command[0] == "playground"]
+# Of two equal options the later wins, so these shorten the work and leave the rest as written.
+BRIEFLY = {
+    "hunt": ["--cases", "2", "--timeout", "30"],
+    "triage": ["--timeout", "30"],
+    "bench": ["--only", "scaling"],
+}
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("manual")
+    shutil.copytree(CHECKOUT / "tests/cases", folder / "tests/cases")
+    shutil.copy(CHECKOUT / "tests/cases/core-depthwise-stride2.js", folder / "case.js")
+    for place in "dist", "node_modules/@tensorflow/tfjs/dist":
+        (folder / place).mkdir(parents=True)
+        shutil.copy(releases.fetch("4.22.0"), folder / place)
+    dilated_network().save(folder / "detector")
+    shutil.make_archive(folder / "detector", "zip", folder / "detector")
+    Image.linear_gradient("L").save(folder / "street.jpg")
+    return folder
+
+
+@pytest.fixture
+def phone_port():
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    with sync_playwright() as playwright:
+        playwright.chromium.launch(**launch_options(args=[f"--remote-debugging-port={port}"]))
+        yield port
+
+
+def python(folder, *arguments):
+    environment = {**os.environ, "PYTHONPATH": str(CHECKOUT)}
+    command = [sys.executable, "-m", *arguments]
+    return subprocess.run(
+        command, cwd=folder, env=environment, capture_output=True, text=True, timeout=600
+    )
+
+
+def test_the_other_commands_set_up_or_run_these_tests():
+    assert {command[0] for command in COMMANDS} == {"playground", "python3", "pip", "uv", "adb"}
+
+
+@pytest.mark.parametrize("arguments", OURS, ids=" ".join)
+def test_a_command(folder, arguments, request):
+    if "--connect" in arguments:
+        port = request.getfixturevalue("phone_port")
+        arguments = [word.replace(":9222", f":{port}") for word in arguments]
+    done = python(folder, "playground", *arguments, *BRIEFLY.get(arguments[0], []))
+    may_find_a_fault = "tfjs@" in " ".join(arguments)
+    assert done.returncode in ((0, 1) if may_find_a_fault else (0,)), done.stdout + done.stderr
+    assert "Traceback" not in done.stderr
+    assert "engine-error" not in done.stdout
+
+
+def test_the_scripts_match(folder):
+    scripts = [folder / f"script{number}.js" for number in range(len(blocks("js")))]
+    for script, text in zip(scripts, blocks("js"), strict=True):
+        script.write_text(text)
+    output = python(folder, "playground", "run", "--json", *scripts).stdout
+    assert [json.loads(line)["verdict"] for line in output.splitlines()] == ["match"] * len(scripts)
+
+
+def test_the_regression_suite_passes_and_fails_with_its_repros(folder):
+    (folder / "repros").mkdir()
+    for name in "isnan.js", "matmul-dirty-padding-stock.js":
+        shutil.copy(folder / "tests/cases" / name, folder / "repros")
+    (folder / "test_repros.py").write_text(*blocks("python", "triage.md"))
+    done = python(folder, "pytest", "-p", "playground.pytest_plugin", "test_repros.py")
+    assert "1 failed, 1 passed" in done.stdout
+    assert "FAILED test_repros.py::test_repro[matmul-dirty-padding-stock.js]" in done.stdout
