@@ -101,6 +101,7 @@ def test(pytest_arguments: list[str]) -> int:
     checks: dict[str, list[str | Path]] = {
         "ruff check": [PYTHON, "-m", "ruff", "check"],
         "ruff format": [PYTHON, "-m", "ruff", "format", "--check"],
+        "import-linter": [PYTHON.with_name("lint-imports")],
         "mypy": [PYTHON, "-m", "mypy"],
         "eslint": [tool("node"), NODE_MODULES / "eslint/bin/eslint.js"],
         "tsc": [tool("node"), NODE_MODULES / "typescript/bin/tsc"],

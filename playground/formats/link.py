@@ -12,6 +12,7 @@ from urllib.parse import unquote
 from playground.core.errors import InvalidInputError
 from playground.core.limits import MAX_LINK_BYTES
 from playground.core.repro import NEEDS_FILE, Repro
+from playground.core.text import parse_json
 from playground.formats import saved
 
 # A link alone in a text, perhaps wrapped by a mail program.
@@ -53,7 +54,7 @@ def decode_link(link: str) -> Repro:
     saved.check_version(int(match[1]), "This link")
     # A link copied from prose brings along the punctuation that followed it.
     data = _unpack(match[2].rstrip("=.,;:!?)]>\"'`"))
-    return saved.require_portable(saved.from_fields(saved.parse_json(data, "This link")))
+    return saved.require_portable(saved.from_fields(parse_json(data, "This link")))
 
 
 def _unpack(text: str) -> bytes:

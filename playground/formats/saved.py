@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 from playground.core.errors import InvalidInputError
 from playground.core.graph import Array, Setting
 from playground.core.repro import Repro, ShaderEdit
+from playground.core.text import parse_json
 from playground.formats.npy import dump_array, read_npy
 
 FORMAT = "webgl-tensor-playground"
@@ -96,16 +97,6 @@ def check_version(version: int, subject: str) -> None:
         )
     if version < 1:
         raise InvalidInputError(f"{subject} is damaged: there is no format {version}.")
-
-
-def parse_json(text: str | bytes, subject: str) -> Any:
-    def refuse(constant: str) -> None:
-        raise ValueError(f"{constant} is not JSON")
-
-    try:
-        return json.loads(text, parse_constant=refuse)
-    except (ValueError, RecursionError) as error:
-        raise InvalidInputError(f"{subject} is cut off or damaged: {error}.") from None
 
 
 def _edit(fields: Any) -> ShaderEdit:

@@ -10,7 +10,7 @@ from importlib import resources
 from typing import Any
 
 from playground.core.errors import InvalidInputError, Position
-from playground.formats.inputs import unfenced
+from playground.core.text import unfenced
 
 FORMAT_VERSION = 1
 

@@ -13,9 +13,8 @@ from playground.judge.tolerance import Judgement, StepJudge
 from playground.tensor.ops import lower
 from playground.tensor.primitives.elementwise import distance_between
 from playground.tensor.primitives.estimate import magnitudes
-from playground.tensor.primitives.evaluate import evaluate
 from playground.tensor.primitives.node import Node
-from playground.tensor.primitives.sources import as_dtype
+from playground.tensor.reference import reference_of
 
 # Outputs always keep their values. Tolerances and other steps' values stay until this is spent.
 _KEPT_ELEMENTS = 2**24
@@ -136,15 +135,6 @@ class Judge:
             return Verdict.MATCH, f"The {judged} of {count} steps that could be judged match."
         steps = "The one step matches" if count == 1 else f"All {count} steps match"
         return Verdict.MATCH, f"{steps} the CPU reference."
-
-
-def reference_of(call: Call, nodes: tuple[Node, ...], tensors: dict[int, Array]) -> list[Array]:
-    """The call's results on the CPU, each rounded to its dtype."""
-    try:
-        estimates = evaluate(nodes, tensors)
-    except InvalidInputError as error:
-        raise InvalidInputError(f"{call.op}: {error.message}", call.position) from None
-    return [as_dtype(e.value, node.dtype) for e, node in zip(estimates, nodes, strict=True)]
 
 
 def _same(a: Array, b: Array) -> bool:

@@ -14,12 +14,12 @@ from playground.core.repro import Repro
 from playground.desktop.cli.models import model_in_file
 from playground.desktop.site.cache import cached
 from playground.desktop.site.tools import npm
-from playground.judge.judge import reference_of
 from playground.run import load
 from playground.sources.models.importer import import_model
 from playground.sources.models.inputs import noise_range, noise_shape
 from playground.sources.models.topology import read_model
 from playground.tensor.ops import lower
+from playground.tensor.reference import reference_of
 
 PACKAGE = "@vladmandic/human@3.3.6"
 INTEGRITY = (

@@ -7,9 +7,9 @@ from pathlib import Path
 
 import numpy as np
 
-from playground.judge.judge import reference_of
 from playground.sources.script import parse
 from playground.tensor.ops import FUNCTIONS, METHODS, lower
+from playground.tensor.reference import reference_of
 
 
 def _record(mode, given):

@@ -8,8 +8,8 @@ from playground.core.host import Reply
 from playground.core.report import Verdict
 from playground.core.repro import Repro
 from playground.core.trace import Failure, Observation
-from playground.judge.judge import reference_of
 from playground.tensor.ops import lower
+from playground.tensor.reference import reference_of
 
 RELEASES = ["1.0.0", "2.0.0", "3.0.0", "4.0.0", "5.0.0", "6.0.0"]
 WRONG = "wrong"

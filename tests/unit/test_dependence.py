@@ -3,10 +3,10 @@ import pytest
 
 from playground.core.errors import InvalidInputError
 from playground.judge.dependence import dependencies
-from playground.judge.judge import reference_of
 from playground.sources.generator import RECIPES, generate
 from playground.sources.script import parse
 from playground.tensor.ops import lower
+from playground.tensor.reference import reference_of
 
 
 def last_step(script):

@@ -12,8 +12,9 @@ from playground.core.errors import InvalidInputError
 from playground.core.graph import Tensor
 from playground.core.report import Comparison, Report, Verdict
 from playground.core.repro import Repro, ShaderEdit
+from playground.core.text import decode_text
 from playground.formats.draft import Draft, read_draft
-from playground.formats.inputs import decode_text, read_repro
+from playground.formats.inputs import read_repro
 from playground.formats.link import decode_link, encode_link
 from playground.formats.report_json import report_json
 from playground.formats.saved import dump_repro

@@ -13,6 +13,7 @@ from playground.core.graph import Array, Graph
 from playground.core.host import Host
 from playground.core.report import Report, StepReport, Verdict
 from playground.core.repro import Repro, ShaderEdit
+from playground.formats.link import decode_link
 from playground.formats.saved import is_portable
 from playground.formats.settings import with_engine
 from playground.gpu.profiles import Profile
@@ -125,7 +126,8 @@ class Session:
     def adopt(self, replay_result: str) -> None:
         """Go back to the repro that a phone replayed, with that phone emulated."""
         try:
-            repro = read_replay_result(replay_result).emulated(self.repro)
+            result = read_replay_result(replay_result)
+            repro = result.emulated(decode_link(result.link) if result.link else self.repro)
         except InvalidInputError as error:
             self.toast(error.message)
             return

@@ -10,8 +10,9 @@ from playground.app.worker.host import Buffers, Handler
 from playground.core.errors import InvalidInputError
 from playground.core.host import Reply
 from playground.core.repro import Repro
+from playground.core.text import decode_text
 from playground.formats.draft import read_draft
-from playground.formats.inputs import decode_text, is_tfjs_build, read_inputs, read_repro
+from playground.formats.inputs import is_tfjs_build, read_inputs, read_repro
 from playground.formats.link import decode_link, encode_link, link_or_none
 from playground.formats.saved import dump_repro, to_fields
 from playground.gpu.profiles import from_json, is_profile

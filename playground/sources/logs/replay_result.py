@@ -8,7 +8,6 @@ from typing import Any
 from playground.core.errors import InvalidInputError
 from playground.core.report import Finding, Program, Report, Verdict
 from playground.core.repro import Repro
-from playground.formats.link import decode_link
 from playground.glsl import driver_log
 from playground.gpu.profiles import Profile, resolve
 
@@ -25,12 +24,11 @@ class ReplayResult:
     # The fragment of the repro that was replayed; empty if that had no short link.
     link: str
 
-    def emulated(self, fallback: Repro) -> Repro:
-        """What was replayed, under the phone's profile; `fallback` if there is no link to it."""
+    def emulated(self, replayed: Repro) -> Repro:
+        """What was replayed, under the phone's profile."""
         if self.profile is None:
             raise InvalidInputError("This result has no profile: the phone could not be measured.")
-        repro = decode_link(self.link) if self.link else fallback
-        return replace(repro, device=self.profile.as_device())
+        return replace(replayed, device=self.profile.as_device())
 
 
 def is_replay_result(text: str) -> bool:

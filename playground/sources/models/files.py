@@ -10,8 +10,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from playground.core.errors import InvalidInputError
-from playground.formats.inputs import decode_text, unfenced
-from playground.formats.saved import parse_json
+from playground.core.text import decode_text, parse_json, unfenced
 
 MAX_BYTES = 2**30
 

@@ -8,12 +8,12 @@ from playground.core.errors import InvalidInputError, Position
 from playground.core.graph import Argument, Array, Call, DType, Shape, Tensor
 from playground.core.limits import MAX_STEPS
 from playground.core.repro import FROM_FILE
-from playground.judge.judge import reference_of
 from playground.sources.models.annotations import annotation
 from playground.sources.models.topology import Port
 from playground.sources.script.values import to_text
 from playground.tensor import ops
 from playground.tensor.ops.lowering import Inference
+from playground.tensor.reference import reference_of
 
 # A constant up to this size is written out. A larger one is an input, unless the model is small.
 _MAX_WRITTEN = 8

@@ -11,7 +11,7 @@ from playground.app.ui.tools.devices.measured import PhoneResult, ThisDevice
 from playground.app.ui.tools.devices.table import DeviceTable
 from playground.app.ui.tools.tool import Tool
 from playground.core.errors import InvalidInputError
-from playground.formats.inputs import decode_text
+from playground.core.text import decode_text
 from playground.gpu.profiles import from_json, is_profile
 from playground.sources.logs.replay_result import is_replay_result
 

@@ -1,0 +1,51 @@
+"""Text and JSON as people save and paste them."""
+
+import codecs
+import json
+import re
+from typing import Any
+
+from playground.core.errors import InvalidInputError
+
+# UTF-32 first: its little-endian mark begins with that of UTF-16.
+_MARKS = (
+    (codecs.BOM_UTF32_LE, "utf-32"),
+    (codecs.BOM_UTF32_BE, "utf-32"),
+    (codecs.BOM_UTF16_LE, "utf-16"),
+    (codecs.BOM_UTF16_BE, "utf-16"),
+)
+_COMMENT = re.compile(r"^[ \t]*(//|#[ \t]).*|\A\s*/\*(?s:.*?)\*/", re.MULTILINE)
+_MARKDOWN_LINK = re.compile(r"\[[^]\n]*\]\((\S+)\)\.?")
+
+
+def decode_text(data: bytes) -> str:
+    """Text as editors and shells save it: UTF-8, marked UTF-16 or UTF-32, else Windows-1252."""
+    encoding = next((name for mark, name in _MARKS if data.startswith(mark)), "utf-8-sig")
+    try:
+        text = data.decode(encoding)
+    except UnicodeDecodeError:
+        text = data.decode("cp1252" if encoding == "utf-8-sig" else encoding, errors="replace")
+    # A console log has a few: Chrome ends each of the driver's logs with one.
+    if text.count("\0") > max(1, len(text) // 200):
+        raise InvalidInputError(
+            "This is not a text file. Give a script, a link, a saved repro, a log or a shader."
+        )
+    return text.replace("\0", "")
+
+
+def unfenced(text: str) -> str:
+    """Data without what people put around it: comments, a code fence or a Markdown link."""
+    bare = _COMMENT.sub("", text).strip()
+    if bare.startswith("```") and bare.endswith("```"):
+        return bare.partition("\n")[2].rstrip("`")
+    return link[1] if (link := _MARKDOWN_LINK.fullmatch(bare)) else bare
+
+
+def parse_json(text: str | bytes, subject: str) -> Any:
+    def refuse(constant: str) -> None:
+        raise ValueError(f"{constant} is not JSON")
+
+    try:
+        return json.loads(text, parse_constant=refuse)
+    except (ValueError, RecursionError) as error:
+        raise InvalidInputError(f"{subject} is cut off or damaged: {error}.") from None
