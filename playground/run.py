@@ -11,9 +11,8 @@ from playground.core.graph import Array, Graph
 from playground.core.host import Host
 from playground.core.report import Finding, Report, StepReport, Verdict
 from playground.core.repro import Repro
-from playground.core.trace import Engine, Observation
-from playground.engines.own.engine import OwnEngine
-from playground.engines.tfjs import TfjsEngine
+from playground.core.trace import Observation, Observer
+from playground.engines import engine_named
 from playground.gpu.profiles import Profile, resolve
 from playground.gpu.shortfall import shortfalls
 from playground.gpu.slicing import row_slicing
@@ -31,13 +30,8 @@ def load(repro: Repro, inputs: Mapping[str, Array] | None = None) -> Graph:
     return graph
 
 
-def engine_for(repro: Repro, host: Host, profile: Profile) -> Engine:
-    if repro.engine == "own":
-        return OwnEngine(host, profile, repro.options, repro.edits)
-    library, _, version = repro.engine.partition("@")
-    if library != "tfjs" or not version:
-        raise InvalidInputError(f"the engine must be own or tfjs@VERSION, not {repro.engine}")
-    return TfjsEngine(host, version, profile, repro.options, repro.edits)
+def observer_for(repro: Repro, host: Host, profile: Profile) -> Observer:
+    return engine_named(repro.engine).observer(host, profile, repro.options, repro.edits)
 
 
 async def run(
@@ -59,7 +53,7 @@ async def run(
         if graph is None and is_pasted(repro.source):
             return await examine(repro.source, host, profile)
         graph = graph or load(repro, inputs)
-        engine, judge = engine_for(repro, host, profile), Judge(graph)
+        engine, judge = observer_for(repro, host, profile), Judge(graph, repro.max_drift)
         async with aclosing(engine.observe(graph)) as observations:
             async for observation in observations:
                 step = judge.add(observation)

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from playground.core.kinds import FindingKind
+
 
 @dataclass(frozen=True, order=True)
 class Position:
@@ -20,13 +22,21 @@ class InvalidInputError(Exception):
         self.position = position
 
     def at(self, position: Position) -> "InvalidInputError":
-        return self if self.position else InvalidInputError(self.message, position)
+        return self if self.position else type(self)(self.message, position)
+
+
+class PastLimitError(InvalidInputError):
+    """Input past one of the stated limits. It is refused, and not tried as a program."""
+
+
+class NotAScriptError(InvalidInputError):
+    """JavaScript that the parser does not read exactly. It may well be a sound program."""
 
 
 class DeviceLimitError(Exception):
     """The device cannot hold or run something: the verdict `limit`."""
 
-    def __init__(self, message: str, kind: str) -> None:
+    def __init__(self, message: str, kind: FindingKind) -> None:
         super().__init__(message)
         self.message = message
         self.kind = kind

@@ -15,6 +15,7 @@ DType: TypeAlias = Literal["float32", "int32", "bool"]
 Shape: TypeAlias = tuple[int, ...]
 Array: TypeAlias = NDArray[Any]
 Setting: TypeAlias = bool | int | float | str
+Settings: TypeAlias = Mapping[str, Setting]
 
 
 class Undefined(enum.Enum):
@@ -47,18 +48,48 @@ class TypedArray:
     values: Array
 
 
+@dataclass(frozen=True)
+class Complex:
+    """A complex64 tensor is a pair of real ones, here as in tf.js."""
+
+    real: Tensor
+    imag: Tensor
+
+
 Argument: TypeAlias = (
-    "Tensor | TypedArray | Setting | Undefined"
+    "Tensor | Complex | TypedArray | Setting | Undefined"
     " | tuple[Argument, ...] | Mapping[str, Argument] | None"
 )
 
-# How a call hands back its results: one tensor, an array of them, or an object with these keys.
-Structure: TypeAlias = Literal["tensor", "array"] | tuple[str, ...]
+# How a call hands back its results: one tensor, an array of them, the two parts of a complex one,
+# or an object with these keys.
+Structure: TypeAlias = Literal["tensor", "array", "complex"] | tuple[str, ...]
+
+
+class Witness(enum.StrEnum):
+    """Who says what a step should give."""
+
+    REFERENCE = "reference"
+    CPU_BACKEND = "cpu-backend"
+    EXPECT = "expect"
+
+
+@dataclass(frozen=True, eq=False)
+class Given:
+    """Values for a recorded step's results that our reference did not compute."""
+
+    values: tuple[Array, ...]
+    # None where they are only what the step itself gave, and so judge nothing.
+    by: Witness | None
 
 
 @dataclass(frozen=True)
 class Call:
-    """One step: `tf.<op>(*args)`, or `args[0].<op>(*args[1:])` when chained."""
+    """One step: `tf.<op>(*args)`, or `args[0].<op>(*args[1:])` when chained.
+
+    An op with a capital is a kernel that no function of tf.js reaches, and its arguments are the
+    two objects of `tf.engine().runKernel(op, inputs, attrs)`.
+    """
 
     op: str
     args: tuple[Argument, ...]
@@ -69,6 +100,9 @@ class Call:
     # What a random op draws from when the script passes no seed.
     seed: int = 0
     multiply_adds: int = 0
+    # A recorded step that we cannot compute is opaque: `given` then stands for its results.
+    is_opaque: bool = False
+    given: Given | None = None
 
     @cached_property
     def inputs(self) -> tuple[Tensor, ...]:
@@ -115,6 +149,8 @@ class Graph:
     names: Mapping[int, str]
     # The tensors whose values a report lists.
     outputs: Mapping[str, Tensor]
+    # Whether these are the kernels that a program ran, and not a script's calls.
+    is_recorded: bool = False
 
     @cached_property
     def steps(self) -> tuple[Call, ...]:
@@ -138,6 +174,8 @@ class Graph:
 def tensors_in(argument: Argument) -> Iterator[Tensor]:
     if isinstance(argument, Tensor):
         yield argument
+    elif isinstance(argument, Complex):
+        yield from (argument.real, argument.imag)
     elif isinstance(argument, tuple | Mapping):
         for item in argument if isinstance(argument, tuple) else argument.values():
             if not isinstance(item, int | float):

@@ -5,7 +5,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from playground.core.errors import Position
-from playground.core.graph import Array, Call, Graph, Tensor
+from playground.core.graph import Array, Call, Graph, Tensor, Witness
+from playground.core.kinds import CauseKind, FindingKind
+from playground.core.repro import Repro
 
 
 class Verdict(enum.StrEnum):
@@ -18,6 +20,11 @@ class Verdict(enum.StrEnum):
     COMPILED = "compiled"
     INVALID = "invalid"
 
+    @staticmethod
+    def of_refusal(kind: FindingKind) -> "Verdict":
+        """A driver calls a large constant an error in the shader. All else does not fit."""
+        return Verdict.COMPILE_ERROR if kind is FindingKind.INT_LITERAL else Verdict.LIMIT
+
     @property
     def failed(self) -> bool:
         return self not in (Verdict.MATCH, Verdict.PRECISION, Verdict.COMPILED)
@@ -29,7 +36,7 @@ class Verdict(enum.StrEnum):
 
 @dataclass(frozen=True)
 class Finding:
-    kind: str
+    kind: FindingKind
     message: str
     # In the shader, for a finding about a shader; else in the script.
     line: int | None = None
@@ -105,6 +112,29 @@ class StepReport:
     draws: int = 0
     # The most texture units that one of its draws used.
     units: int = 0
+    judged_by: Witness | None = None
+
+
+@dataclass(frozen=True)
+class Cause:
+    """Where the harm to a final result began."""
+
+    kind: CauseKind
+    step: int
+    message: str
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """A snippet or a log that was found in a post, with what the post says that it ran on."""
+
+    # `snippet` or `log`.
+    kind: str
+    # Where it starts in the post.
+    line: int
+    repro: Repro
+    # None if it was not run.
+    verdict: Verdict | None = None
 
 
 @dataclass(frozen=True)
@@ -124,6 +154,15 @@ class Report:
     refused_by: tuple[str, ...] = ()
     # By tensor id: what slicing a tall one by rows would need on this device.
     row_slicing: Mapping[int, str] = field(default_factory=dict)
+    # The names of what ran.
+    engine: str = ""
+    device: str = ""
+    cause: Cause | None = None
+    # The worst end-to-end error of a final result, as a share of its largest magnitude.
+    drift: float | None = None
+    # What a program logged.
+    console: tuple[str, ...] = ()
+    candidates: tuple[Candidate, ...] = ()
 
     @property
     def first_divergence(self) -> StepReport | None:

@@ -10,6 +10,7 @@ from playground.core.graph import Setting
 # In a script, stands for values that come as an input. It is replaced, and never called.
 FROM_FILE = "fromFile"
 NEEDS_FILE = re.compile(rf"^const ([\w$]+) = {FROM_FILE}\(", re.MULTILINE)
+DEFAULT_MAX_DRIFT = 0.1
 
 
 @dataclass(frozen=True)
@@ -23,7 +24,7 @@ class ShaderEdit:
 
 @dataclass(frozen=True)
 class Repro:
-    # A script, a console log or a shader.
+    # A script, a program, a post, a console log or a shader.
     source: str
     # `own`, or `tfjs@` and an exact version.
     engine: str = "own"
@@ -32,3 +33,10 @@ class Repro:
     options: Mapping[str, Setting] = field(default_factory=dict)
     selected_step: int | None = None
     edits: tuple[ShaderEdit, ...] = ()
+    # What a program may fetch, by path relative to it.
+    files: Mapping[str, bytes] = field(default_factory=dict)
+    # How far narrow storage may move a final result, as a share of its largest magnitude. With
+    # None, as in a hunt, only the steps are judged.
+    max_drift: float | None = DEFAULT_MAX_DRIFT
+    # Whatever was stored may be a stranger's: its program does not run until the user says so.
+    is_foreign: bool = field(default=False, compare=False)

@@ -37,7 +37,9 @@ class Observation:
     exact_integers: int | None = None
 
 
-class Engine(Protocol):
+class Observer(Protocol):
+    """An engine, set up for one run."""
+
     # Known by the first observation.
     renderer: str
 

@@ -1,1 +1,25 @@
-"""Engines run a Graph on WebGL and say what they saw. They judge nothing."""
+"""Engines run a Graph and say what they saw. They judge nothing."""
+
+from playground.core.errors import InvalidInputError
+from playground.engines.engine import Engine
+from playground.engines.own import OwnEngine
+from playground.engines.tfjs import TfjsEngine
+
+__all__ = ["Engine", "OwnEngine", "TfjsEngine", "engine_named", "is_portable"]
+
+
+def engine_named(name: str) -> Engine:
+    match name.partition("@"):
+        case "own", "", "":
+            return OwnEngine()
+        case "tfjs", "@", version if version:
+            return TfjsEngine(version)
+    raise InvalidInputError(f"the engine must be own or tfjs@VERSION, not {name[:60]}")
+
+
+def is_portable(name: str) -> bool:
+    """Whether this names an engine, and one that a link or a file can name."""
+    try:
+        return engine_named(name).is_portable
+    except InvalidInputError:
+        return False

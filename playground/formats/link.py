@@ -30,7 +30,11 @@ def encode_link(repro: Repro) -> str:
         raise InvalidInputError("This repro's tensors are too large for a link. Save it as a file.")
     fields = saved.to_fields(saved.require_portable(repro))
     defaults = saved.to_fields(Repro(""))
-    given = {key: fields[key] for key in fields if key == "source" or fields[key] != defaults[key]}
+    given = {
+        key: fields[key]
+        for key in fields
+        if key == "source" or fields[key] != defaults.get(key, ())
+    }
     data = json.dumps(given, separators=(",", ":")).encode()
     if len(data) > MAX_LINK_BYTES:
         raise InvalidInputError(f"This is too large for a link ({_LIMIT}). Save it as a file.")

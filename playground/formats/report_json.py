@@ -5,7 +5,8 @@ from dataclasses import asdict
 from typing import Any
 
 from playground.core.graph import Array
-from playground.core.report import Comparison, Program, Report, StepReport
+from playground.core.report import Candidate, Comparison, Program, Report, StepReport
+from playground.formats.link import link_or_none
 
 MAX_LISTED_VALUES = 10_000
 
@@ -21,6 +22,12 @@ def report_json(report: Report) -> dict[str, Any]:
         "verdict": report.verdict.value,
         "message": report.message,
         "position": report.position and asdict(report.position),
+        "engine": report.engine or None,
+        "device": report.device or None,
+        "cause": _cause(report),
+        "drift": None if report.drift is None else _number(report.drift),
+        "console": list(report.console),
+        "candidates": [_candidate(candidate) for candidate in report.candidates],
         "renderer": report.renderer,
         "draws": report.draws,
         "first_divergence": divergence and _place(divergence),
@@ -40,6 +47,21 @@ def report_json(report: Report) -> dict[str, Any]:
     }
 
 
+def _cause(report: Report) -> dict[str, Any] | None:
+    if not (cause := report.cause):
+        return None
+    return {"kind": cause.kind, **_place(report.steps[cause.step]), "message": cause.message}
+
+
+def _candidate(candidate: Candidate) -> dict[str, Any]:
+    return {
+        "kind": candidate.kind,
+        "line": candidate.line,
+        "verdict": candidate.verdict,
+        "link": link_or_none(candidate.repro),
+    }
+
+
 def _place(step: StepReport) -> dict[str, Any]:
     return {"name": step.name, "op": step.call.op, "line": step.call.position.line}
 
@@ -50,6 +72,7 @@ def _step(step: StepReport) -> dict[str, Any]:
         "verdict": step.verdict and step.verdict.value,
         "message": step.message,
         "draws": step.draws,
+        "judged_by": step.judged_by,
     }
 
 

@@ -3,33 +3,25 @@
 import base64
 import json
 import math
-import re
 from collections.abc import Mapping
 from dataclasses import asdict
 from typing import Any, TypeVar
 
 from playground.core.errors import InvalidInputError
 from playground.core.graph import Array, Setting
-from playground.core.repro import Repro, ShaderEdit
+from playground.core.repro import DEFAULT_MAX_DRIFT, Repro, ShaderEdit
 from playground.core.text import parse_json
+from playground.engines import is_portable
 from playground.formats.npy import dump_array, read_npy
 
 FORMAT = "webgl-tensor-playground"
 VERSION = 1
 
-# Never a file, tag or address: a stranger's link must not choose what code gets loaded.
-_PORTABLE_ENGINE = re.compile(r"own|tfjs@\d+\.\d+\.\d+(-(alpha|beta|rc)\.?\d*)?", re.ASCII)
-
 T = TypeVar("T")
 
 
-def is_portable(engine: str) -> bool:
-    """Whether a link or a file can name this engine."""
-    return _PORTABLE_ENGINE.fullmatch(engine) is not None
-
-
 def to_fields(repro: Repro) -> dict[str, Any]:
-    return {
+    fields: dict[str, Any] = {
         "source": repro.source,
         "engine": repro.engine,
         "device": repro.device if isinstance(repro.device, str) else dict(repro.device),
@@ -37,6 +29,11 @@ def to_fields(repro: Repro) -> dict[str, Any]:
         "selected_step": repro.selected_step,
         "edits": [asdict(edit) for edit in repro.edits],
     }
+    if repro.files:
+        fields["files"] = _encoded(repro.files)
+    if repro.max_drift != DEFAULT_MAX_DRIFT:
+        fields["max_drift"] = repro.max_drift
+    return fields
 
 
 def from_fields(fields: Any) -> Repro:
@@ -53,6 +50,9 @@ def from_fields(fields: Any) -> Repro:
         options={key: _setting(key, value) for key, value in options.items()},
         selected_step=None if step is None else _index(step, "selected_step"),
         edits=tuple(map(_edit, _checked(fields.get("edits", []), list, "edits"))),
+        files=_decoded(fields, "files"),
+        max_drift=_share(fields.get("max_drift", default.max_drift)),
+        is_foreign=True,
     )
 
 
@@ -68,8 +68,7 @@ def require_portable(repro: Repro) -> Repro:
 def dump_repro(repro: Repro, inputs: Mapping[str, Array] | None = None) -> str:
     document = {"format": FORMAT, "version": VERSION, **to_fields(require_portable(repro))}
     if inputs:
-        packed = {name: base64.b64encode(dump_array(array)) for name, array in inputs.items()}
-        document["inputs"] = {name: data.decode() for name, data in packed.items()}
+        document["inputs"] = _encoded({name: dump_array(array) for name, array in inputs.items()})
     return json.dumps(document, indent=2) + "\n"
 
 
@@ -81,11 +80,7 @@ def load_repro(text: str) -> Repro:
 
 def load_inputs(text: str) -> dict[str, Array]:
     """The tensors that a saved repro brings along."""
-    listed = _checked(parse_json(text, "This saved repro").get("inputs", {}), dict, "inputs")
-    try:
-        files = {name: base64.b64decode(data, validate=True) for name, data in listed.items()}
-    except (TypeError, ValueError):
-        raise _malformed("inputs") from None
+    files = _decoded(parse_json(text, "This saved repro"), "inputs")
     return {name: read_npy(f"The repro's input {name}", data) for name, data in files.items()}
 
 
@@ -97,6 +92,24 @@ def check_version(version: int, subject: str) -> None:
         )
     if version < 1:
         raise InvalidInputError(f"{subject} is damaged: there is no format {version}.")
+
+
+def _encoded(files: Mapping[str, bytes]) -> dict[str, str]:
+    return {name: base64.b64encode(data).decode() for name, data in files.items()}
+
+
+def _decoded(fields: Mapping[str, Any], key: str) -> dict[str, bytes]:
+    listed = _checked(fields.get(key, {}), dict, key)
+    try:
+        return {name: base64.b64decode(data, validate=True) for name, data in listed.items()}
+    except (TypeError, ValueError):
+        raise _malformed(key) from None
+
+
+def _share(value: Any) -> float | None:
+    if value is None or (type(value) in (int, float) and 0 <= value < math.inf):
+        return None if value is None else float(value)
+    raise _malformed("max_drift")
 
 
 def _edit(fields: Any) -> ShaderEdit:

@@ -7,6 +7,7 @@ from dataclasses import replace
 from playground.core.errors import InvalidInputError
 from playground.core.graph import Setting
 from playground.core.repro import Repro
+from playground.engines import engine_named
 
 
 def parse_setting(text: str) -> tuple[str, Setting]:
@@ -32,5 +33,6 @@ def with_engine(repro: Repro, engine: str) -> Repro:
     """Shader edits belong to one engine. Flags carry over from one tf.js release to another."""
     if engine == repro.engine:
         return repro
-    options = {} if "own" in (engine, repro.engine) else repro.options
+    is_kin = engine_named(engine).shares_settings_with(engine_named(repro.engine))
+    options = repro.options if is_kin else {}
     return replace(repro, engine=engine, options=options, edits=())

@@ -4,6 +4,7 @@ import difflib
 import re
 from dataclasses import dataclass
 
+from playground.core.kinds import FindingKind
 from playground.core.report import Finding, Program
 
 MAX_FINDINGS = 20
@@ -130,7 +131,7 @@ def findings(program: Program) -> tuple[Finding, ...]:
 
 
 def _finding(diagnostic: Diagnostic, source: str) -> Finding:
-    kind = "shader-error" if diagnostic.is_error else "shader-warning"
+    kind = FindingKind.SHADER_ERROR if diagnostic.is_error else FindingKind.SHADER_WARNING
     place, text = f"Line {diagnostic.line}", diagnostic.text.rstrip(".")
     # An emulated refusal names its own line.
     words = f"{text}." if text.startswith(f"{place} ") else f"{place}: {text}."

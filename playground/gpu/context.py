@@ -9,6 +9,7 @@ import numpy as np
 from playground.core.errors import DeviceLimitError, NoWebGLError
 from playground.core.graph import Array
 from playground.core.host import Host, Reply
+from playground.core.kinds import FindingKind
 from playground.core.plan import Command, CreateTexture, FreeTexture, ReadTexture
 from playground.core.report import Finding
 from playground.gpu.capabilities import Capabilities
@@ -95,12 +96,12 @@ def accepted(reply: Reply) -> Any:
         return reply.payload
     if refusal["kind"] == "no-webgl":
         raise NoWebGLError(refusal["message"])
-    raise DeviceLimitError(refusal["message"], refusal["kind"])
+    raise DeviceLimitError(refusal["message"], FindingKind(refusal["kind"]))
 
 
 def _build(build: Mapping[str, Any]) -> Build:
     findings = tuple(
-        Finding(refusal["kind"], refusal["message"], refusal["line"], emulated=True)
+        Finding(FindingKind(refusal["kind"]), refusal["message"], refusal["line"], emulated=True)
         for refusal in build["refusals"]
     )
     return Build(build["ok"], build["log"], findings)

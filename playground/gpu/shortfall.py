@@ -1,6 +1,7 @@
 """Emulation can only take away, so say where a profile asks for more than the real GPU has."""
 
 from playground.core.host import Host
+from playground.core.kinds import FindingKind
 from playground.core.report import Finding
 from playground.gpu.capabilities import Capabilities
 from playground.gpu.context import Context
@@ -37,7 +38,8 @@ def compare(profile: Profile, real: Capabilities) -> tuple[Finding, ...]:
     ]
     return tuple(
         Finding(
-            "profile-exceeds-gpu", f"The profile {profile.name} {gap}; the lower limit applies."
+            FindingKind.PROFILE_EXCEEDS_GPU,
+            f"The profile {profile.name} {gap}; the lower limit applies.",
         )
         for gap in gaps
     )

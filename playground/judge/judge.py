@@ -6,6 +6,7 @@ import numpy as np
 
 from playground.core.errors import InvalidInputError
 from playground.core.graph import Array, Call, Graph
+from playground.core.kinds import FindingKind
 from playground.core.report import Comparison, Finding, Report, StepReport, Verdict
 from playground.core.trace import Observation
 from playground.judge.pattern import describe_pattern
@@ -23,8 +24,8 @@ _WORST_FIRST = (Verdict.MISMATCH, Verdict.LIMIT, Verdict.PRECISION, Verdict.MATC
 
 
 class Judge:
-    def __init__(self, graph: Graph) -> None:
-        self._graph = graph
+    def __init__(self, graph: Graph, max_drift: float | None = None) -> None:
+        self._graph, self._max_drift = graph, max_drift
         self._steps: list[StepReport] = []
         self._findings: list[Finding] = []
         # By tensor id, while a later step still needs them.
@@ -183,13 +184,17 @@ def _outcome(
 def _pattern(step: StepReport) -> list[Finding]:
     result = next((result for result in step.results if result.wrong_count), None)
     words = describe_pattern(result) if result else None
-    return [Finding("pattern", words, step.call.position.line, step=step.index)] if words else []
+    return (
+        [Finding(FindingKind.PATTERN, words, step.call.position.line, step=step.index)]
+        if words
+        else []
+    )
 
 
 def _constant_inputs(graph: Graph) -> list[Finding]:
     return [
         Finding(
-            "constant-input",
+            FindingKind.CONSTANT_INPUT,
             f"Every element of {graph.names[tensor.id]} is the same, so a read from the wrong"
             " place would go unnoticed. Random values would show it.",
             call.position.line,

@@ -1,4 +1,4 @@
-// What `playground/desktop/cli/page.py` calls. Playwright carries text only, so buffers go as base64.
+// What `desktop/cli/page.py` calls. Playwright carries text only, so buffers go as base64.
 
 import { provide } from "./dom.js";
 

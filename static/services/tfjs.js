@@ -1,9 +1,8 @@
 // On the page: the tf.js engine as playground/engines/tfjs calls it.
 (function () {
   "use strict";
-  const { services, tfjs } = self.Playground;
+  const { services, siteFile, siteScripts, tfjs } = self.Playground;
 
-  const FRAME_SCRIPTS = ["recorder.js", "program-cache.js", "session.js", "frame.js"];
   const SHIM = "es5/int-literal-shim.js";
   const MAX_IDLE_FRAMES = 2;
   // Each load of a release leaves a little behind in its frame.
@@ -12,23 +11,10 @@
 
   /** The text of releases that were fetched or picked by hand. @type {Map<string, string>} */
   const added = new Map();
-  /** @type {Map<string, Promise<string>>} */
-  const files = new Map();
   /** @type {any[]} */
   const idle = [];
   /** By run; null until its frame is made. @type {Map<string, any>} */
   const running = new Map();
-
-  /** @param {string} path */
-  function siteFile(path) {
-    const text = files.get(path) ?? fetch(path, { cache: "no-cache" }).then((response) => {
-      if (!response.ok) throw new Error(`${path} could not be loaded (HTTP ${response.status})`);
-      return response.text();
-    });
-    files.set(path, text);
-    text.catch(() => files.delete(path));
-    return text;
-  }
 
   /** @returns {Promise<string[]>} */
   async function shipped() {
@@ -43,11 +29,9 @@
 
   /** The text of a release, and of the scripts that emulate a device. @param {string} version */
   async function textsFor(version) {
-    /** @type {string[]} */
-    const listed = JSON.parse(await siteFile("services.json"));
-    const [release, ...device] = await Promise.all([
+    const [release, device] = await Promise.all([
       added.get(version) ?? siteFile(`tfjs/releases/${version}/tf.min.js`),
-      ...listed.filter((path) => /^es5\/device\/(?!measure)/.test(path)).map(siteFile),
+      siteScripts("device"),
     ]);
     return { release, device };
   }
@@ -57,8 +41,8 @@
     const kind = shim ? `${version} with the shim` : version;
     const index = idle.findIndex((sandbox) => sandbox.kind === kind);
     if (index >= 0) return idle.splice(index, 1)[0];
-    const paths = [...FRAME_SCRIPTS.map((name) => `frame/${name}`), ...(shim ? [SHIM] : [])];
-    const [texts, ...ours] = await Promise.all([textsFor(version), ...paths.map(siteFile)]);
+    const [texts, ours] = await Promise.all([textsFor(version), siteScripts("frame")]);
+    if (shim) ours.push(await siteFile(SHIM));
     return new tfjs.Sandbox(kind, texts.release, [...texts.device, ...ours]);
   }
 

@@ -1,4 +1,4 @@
-"""A Host for CPython: a blank page with the scripts of static/services.json, and no Pyodide.
+"""A Host for CPython: a blank page with the site's classic scripts, and no Pyodide.
 
 with PageHost() as host:
     reply = host.run(host.call("gl.open", {"profile": {"name": "native"}, "webgl": None}))
@@ -20,6 +20,7 @@ from playground.core.errors import EngineError
 from playground.core.host import Reply
 from playground.core.resources import STATIC
 from playground.desktop.driver.chromium import LLVMPIPE, launch_options
+from playground.desktop.site.build import page_scripts
 
 DRIVERS = {"SwiftShader": (), "llvmpipe": LLVMPIPE}
 # Larger buffers go over HTTP, which is far faster than Playwright's protocol.
@@ -64,7 +65,7 @@ class Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         path = unquote(urlsplit(self.path).path)
         if path == "/":
-            scripts = json.loads((STATIC / "services.json").read_text())
+            scripts = page_scripts()
             tags = "".join(f'<script src="{script}"></script>' for script in scripts)
             self.send(f'<!doctype html><meta charset="utf-8"><body>{tags}'.encode(), "text/html")
         elif path in self.server.transfers:

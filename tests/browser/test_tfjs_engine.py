@@ -10,9 +10,10 @@ from playground.core.plan import ReadTexture
 from playground.core.repro import Repro, ShaderEdit
 from playground.core.resources import STATIC
 from playground.desktop.site import releases
+from playground.desktop.site.build import page_scripts
 from playground.desktop.site.cache import files_under
 from playground.desktop.site.server import serving
-from playground.engines.tfjs import TfjsEngine, engine
+from playground.engines.tfjs import TfjsEngine, observer
 from playground.gpu.context import Context
 from playground.gpu.profiles import resolve
 from playground.run import run
@@ -42,7 +43,7 @@ def run_case(host, version, name, **settings):
 
 def observe(host, version, source):
     async def collect():
-        tfjs = TfjsEngine(host, version, resolve("native"), {})
+        tfjs = TfjsEngine(version).observer(host, resolve("native"), {})
         return [observation async for observation in tfjs.observe(parse(source))]
 
     return host.run(collect())
@@ -264,7 +265,7 @@ def test_serve_fetches_a_release_only_when_asked(host):
         try:
             await page.goto(address + "tfjs/releases.json")
             await page.evaluate(f"document.head.innerHTML = '<base href={address}>'")
-            for script in json.loads(site["services.json"].read_text()):
+            for script in page_scripts():
                 await page.add_script_tag(url=address + script)
             call = "([name, payload]) => Playground.services[name](payload).catch(e => e.message)"
             return [
@@ -315,7 +316,7 @@ def test_a_release_that_hangs_is_stopped(host, monkeypatch, stopped_by):
     running = run(Repro(SMALL, f"tfjs@{build}"), host)
     with monkeypatch.context() as patch:
         if stopped_by == "the watchdog":
-            patch.setattr(engine, "PATIENCE_SECONDS", 3)
+            patch.setattr(observer, "PATIENCE_SECONDS", 3)
             assert "did not answer for 3 seconds" in host.run(running, timeout=60).message
         else:
             with pytest.raises(TimeoutError):

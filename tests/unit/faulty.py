@@ -75,5 +75,5 @@ class ReleaseList:
 
 def plant(monkeypatch, fault):
     """Every run from here on has the fault. Returns a host for them."""
-    monkeypatch.setattr("playground.run.engine_for", lambda repro, *_: FaultyEngine(repro, fault))
+    monkeypatch.setattr("playground.run.observer_for", lambda repro, *_: FaultyEngine(repro, fault))
     return ReleaseList()

@@ -13,8 +13,8 @@ from playground.core.graph import Array, Graph
 from playground.core.host import Host
 from playground.core.report import Report, StepReport, Verdict
 from playground.core.repro import Repro, ShaderEdit
+from playground.engines import is_portable
 from playground.formats.link import decode_link
-from playground.formats.saved import is_portable
 from playground.formats.settings import with_engine
 from playground.gpu.profiles import Profile
 from playground.run import load, run

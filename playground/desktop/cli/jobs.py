@@ -15,10 +15,10 @@ from playground.core.repro import Repro
 from playground.core.text import decode_text, parse_json, unfenced
 from playground.desktop.cli.files import read_file, read_tensor
 from playground.desktop.cli.models import model_in_file, model_in_folder
+from playground.engines import is_portable
 from playground.formats.inputs import read_inputs, read_repro
 from playground.formats.link import decode_link
 from playground.formats.npy import is_npy
-from playground.formats.saved import is_portable
 from playground.formats.settings import parse_setting, with_engine
 from playground.sources.models.files import ModelFiles, is_model
 from playground.sources.models.importer import import_model

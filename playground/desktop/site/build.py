@@ -22,11 +22,30 @@ RUNTIME_PREFIX = "python-"
 
 _BUNDLER = Path(__file__).with_name("esbuild.mjs")
 _ENTRY_POINTS = [STATIC / f"page/{name}.js" for name in ("main", "worker", "service-worker")]
+_AS_THEY_ARE = (
+    "index.html",
+    "icon.svg",
+    "scripts.json",
+    "es5/fallback.js",
+    "es5/int-literal-shim.js",
+    "page/shell.css",
+    "page/panes.css",
+)
 _PANE_SCRIPTS = ("bokeh/bokeh.min.js", "bokeh/bokeh-widgets.min.js", "panel/panel.min.js")
 _SERVICE_WORKER = "service-worker.js"
 # These name the other files.
 _WRITTEN_LAST = ("index.html", _SERVICE_WORKER)
 _NOT_KEPT_OFFLINE = ("licenses/", "tfjs/releases/")
+
+
+def script_groups() -> Mapping[str, list[str]]:
+    """The classic scripts, by where they are needed, in the order that they load."""
+    groups: dict[str, list[str]] = json.loads((STATIC / "scripts.json").read_bytes())
+    return groups
+
+
+def page_scripts() -> list[str]:
+    return [name for group in ("device", "replay", "services") for name in script_groups()[group]]
 
 
 def build_site(extra_releases: Iterable[str] = ()) -> Site:
@@ -36,11 +55,8 @@ def build_site(extra_releases: Iterable[str] = ()) -> Site:
 def build_parts(extra_releases: Iterable[str] = ()) -> Site:
     node_modules, wheels = packages.node_modules(), packages.wheels()
     runtime = python.runtime(node_modules, wheels)
-    site = {
-        name: path
-        for name, path in files_under(STATIC).items()
-        if not name.endswith(".d.ts") and not (name.startswith("page/") and name.endswith(".js"))
-    }
+    scripts = (name for group in script_groups().values() for name in group)
+    site = {name: STATIC / name for name in (*_AS_THEY_ARE, *scripts)}
     site |= files_under(wheels / "web")
     site |= files_under(runtime, f"{RUNTIME_PREFIX}{runtime.name}/")
     site |= files_under(_bundle_scripts(node_modules), "page/")
@@ -109,7 +125,7 @@ def _index_page(site: Site) -> Path:
         "paneBundles": [bundle(f"{runtime}ui.bin")],
         "paneScripts": [address(name) for name in _PANE_SCRIPTS],
     }
-    services = json.loads(site["services.json"].read_bytes())
+    services = page_scripts()
     page = Template(site["index.html"].read_text(encoding="utf-8")).substitute(
         manifest=json.dumps(manifest).replace("<", r"\u003c"),
         services="\n".join(f'<script src="{html.escape(address(s))}"></script>' for s in services),

@@ -1,5 +1,50 @@
 """A real tf.js release as an engine. Its other half is `static/frame/`."""
 
-from playground.engines.tfjs.engine import TfjsEngine
+from collections.abc import Sequence
+from dataclasses import dataclass
 
-__all__ = ["TfjsEngine"]
+from playground.core.graph import Settings
+from playground.core.host import Host
+from playground.core.repro import ShaderEdit
+from playground.engines.engine import Engine, new_among
+from playground.engines.tfjs import versions, workarounds
+from playground.engines.tfjs.observer import TfjsObserver
+from playground.gpu.profiles import Profile
+
+
+@dataclass(frozen=True)
+class TfjsEngine(Engine):
+    # An exact version, or what stands for a build of the user's own.
+    version: str
+
+    follows_script_settings = True
+    has_prelude = True
+    unjudged_ops = frozenset({"dropout", "multinomial"})
+
+    @property
+    def name(self) -> str:
+        return f"tfjs@{self.version}"
+
+    @property
+    def label(self) -> str:
+        return f"tf.js {self.version}"
+
+    @property
+    def release(self) -> str:
+        return self.version
+
+    @property
+    def is_portable(self) -> bool:
+        # Never a file, tag or address: a stranger's link must not choose what code gets loaded.
+        return versions.is_exact(self.version)
+
+    def observer(
+        self, host: Host, profile: Profile, options: Settings, edits: Sequence[ShaderEdit] = ()
+    ) -> TfjsObserver:
+        return TfjsObserver(host, self.version, profile, options, edits)
+
+    def workarounds(self, current: Settings, *, long_shots: bool) -> list[Settings]:
+        return new_among(workarounds.single_changes(current, long_shots=long_shots), current)
+
+    def combinations(self, tried: Sequence[Settings]) -> list[Settings]:
+        return workarounds.with_packing_off(tried)

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator
 
 from playground.core.graph import Graph
+from playground.core.kinds import FindingKind
 from playground.core.report import Finding, Program, Verdict
 from playground.core.trace import Failure
 from playground.engines.tfjs.recording import RecordedProgram, RecordedStep
@@ -53,7 +54,7 @@ class Diagnosis:
             if program.clean is not None:
                 yield self._collision(index, program, program.clean)
             if not program.ok and _TOO_MANY_TEXTURES.search(program.log):
-                yield Finding("texture-units", _quote(program.log) + ".", program=index)
+                yield Finding(FindingKind.TEXTURE_UNITS, _quote(program.log) + ".", program=index)
             elif not program.ok and program.purpose != "read-back":
                 errors = driver_log.findings(Program("", program.source, False, program.log))
                 yield from (dataclasses.replace(found, program=index) for found in errors)
@@ -67,7 +68,9 @@ class Diagnosis:
             emulated = int(match[1]) == self.profile.max_texture_size
             whose = f" That is the limit of {self.profile.name} (emulated)." if emulated else ""
             advice = "Use smaller tensors, or a flag that selects another kernel."
-            yield Finding("texture-size", f"{match[0]}.{whose} {advice}", emulated=emulated)
+            yield Finding(
+                FindingKind.TEXTURE_SIZE, f"{match[0]}.{whose} {advice}", emulated=emulated
+            )
 
     def _of_results(self) -> Iterator[Finding]:
         step, call = self.step, self.graph.steps[self.index]
@@ -75,12 +78,12 @@ class Diagnosis:
             if result.values is None and not result.read_decides:
                 cause = _quote(result.read_error or "a second run did not make it")
                 message = f"{self._label(self.index)} could not be read back, and is not judged"
-                yield Finding("read-back", f"{message}: {cause}.", call.position.line)
+                yield Finding(FindingKind.READ_BACK, f"{message}: {cause}.", call.position.line)
         group = ops.find(call.op, chained=call.chained).group
         computes = bool(call.inputs) or group not in ("Creation", "Random")
         if step.results and computes and not step.draws and not step.is_view:
             message = f"{self._label(self.index)} drew nothing: tf.js ran no shader for it."
-            yield Finding("no-draws", message, call.position.line)
+            yield Finding(FindingKind.NO_DRAWS, message, call.position.line)
 
     def _collision(self, index: int, program: RecordedProgram, clean: str) -> Finding:
         this, first = self._label(self.index), self._label(program.first_step)
@@ -92,7 +95,7 @@ class Diagnosis:
             n for n, pair in enumerate(zip(used, wanted, strict=False), 1) if len({*pair}) > 1
         )
         return Finding(
-            "cache-collision",
+            FindingKind.CACHE_COLLISION,
             f"{this} reused the program of {first}, though a clean backend generates other "
             "source for it: two different shaders share one cache key.",
             line=next(differs, None),
@@ -110,7 +113,7 @@ def _build_failure(program: RecordedProgram) -> Failure:
     subject = "has a shader that" if program.purpose == "op" else "is read by a shader that"
     if program.refusals:
         refusal = program.refusals[0]
-        verdict = Verdict.COMPILE_ERROR if refusal.kind == "int-literal" else Verdict.LIMIT
+        verdict = Verdict.of_refusal(refusal.kind)
         return Failure(verdict, f"{subject} the device refuses. {refusal.message.rstrip('.')}")
     verdict = Verdict.LIMIT if _TOO_MANY_TEXTURES.search(program.log) else Verdict.COMPILE_ERROR
     errors = [line for line in program.log.splitlines() if "ERROR" in line]

@@ -9,6 +9,7 @@ import numpy as np
 from playground.core.errors import EngineError
 from playground.core.graph import Array
 from playground.core.host import Reply
+from playground.core.kinds import FindingKind
 from playground.core.plan import Command, CreateTexture, Draw, Format, ReadTexture
 from playground.core.report import Finding, TextureLayout
 from playground.core.trace import Storage
@@ -109,7 +110,7 @@ def _as_halves(values: Array) -> Array:
 
 def _refusals(refusals: Any) -> tuple[Finding, ...]:
     return tuple(
-        Finding(expect(r["kind"], str), expect(r["message"], str), _optional(r["line"], int), True)
+        Finding(FindingKind(r["kind"]), expect(r["message"], str), _optional(r["line"], int), True)
         for r in refusals
     )
 

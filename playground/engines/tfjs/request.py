@@ -22,6 +22,7 @@ from playground.core.graph import (
     TypedArray,
     Undefined,
 )
+from playground.core.kinds import FindingKind
 from playground.core.report import Finding
 from playground.gpu.wire import json_number
 from playground.tensor import ops
@@ -92,7 +93,7 @@ class Request:
         if options[name] != value:
             line = statement.position.line
             message = f"The run's own setting of {name} overrides the one on line {line}."
-            self.findings.append(Finding("overridden-setting", message, line))
+            self.findings.append(Finding(FindingKind.OVERRIDDEN_SETTING, message, line))
         return True
 
     def _flag(self, name: str, value: Setting) -> dict[str, Any]:

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from playground.core.graph import Array, Call, Graph, SetBackend, SetFlag, Statement
+from playground.core.kinds import FindingKind
 from playground.core.report import Finding
 from playground.sources.script.variables import literal_call
 
@@ -48,7 +49,7 @@ def segments_of(graph: Graph) -> Iterator[Segment]:
 def segments_finding(segments: list[Segment]) -> Finding:
     starts = ", ".join(str(segment.steps.start + 1) for segment in segments)
     return Finding(
-        "segments",
+        FindingKind.SEGMENTS,
         f"This is too large to read after its last step, so tf.js ran it in {len(segments)} "
         f"segments, from steps {starts}. Each starts afresh with the values of the one before, so "
         "a fault that depends on an earlier segment's programs or textures can hide.",

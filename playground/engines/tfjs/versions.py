@@ -5,10 +5,15 @@ import re
 from playground.core.errors import InvalidInputError
 
 OLDEST = "0.6.1"
+NEWEST = "4.22.0"
 _NUMBER = r"(0|[1-9][0-9]{0,3})"
 _EXACT = re.compile(rf"{_NUMBER}\.{_NUMBER}\.{_NUMBER}(-(?:alpha|beta|rc)\.?[0-9]{{0,3}})?")
 # What the page calls a build that the user picked by hand. No link can name one.
 _LOCAL = re.compile(r"local-[0-9]+")
+
+
+def is_exact(version: str) -> bool:
+    return bool(_EXACT.fullmatch(version))
 
 
 def is_local(version: str) -> bool:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 from playground.core.errors import DeviceLimitError, InvalidInputError, Position
 from playground.core.host import Host
+from playground.core.kinds import FindingKind
 from playground.core.limits import MAX_SCRIPT_BYTES
 from playground.core.report import Finding, Program, Report, Verdict
 from playground.glsl import driver_log
@@ -21,7 +22,7 @@ _OP = "pasted"
 _INTEGER = re.compile(r"(?<![\w.])[1-9]\d{2,9}(?![\w.])")
 _FLOAT_CONSTRUCTOR = re.compile(r"\b(?:float|vec\d)\([^()]*\)")
 # These say only that something failed, so any evidence of a cause replaces them.
-_VAGUE = ("compile-failed", "link-failed")
+_VAGUE = (FindingKind.COMPILE_FAILED, FindingKind.LINK_FAILED)
 
 
 @dataclass(frozen=True)
@@ -50,7 +51,7 @@ class _Paste:
             message = (
                 f"The text holds {self.other_shaders + 1} shaders; paste the others one by one."
             )
-            found.append(Finding("other-shaders", message))
+            found.append(Finding(FindingKind.OTHER_SHADERS, message))
         return found
 
 
@@ -67,7 +68,7 @@ async def examine(text: str, host: Host, profile: Profile) -> Report:
     log = "\n".join(line.strip() for line in lines if driver_log.parse_line(line))
     listing = listings[0] if listings else None
     paste = _Paste(listing, max(0, len(listings) - 1), symptoms_in(lines), log)
-    blames_vertex = any(symptom.kind == "vertex-shader" for symptom in paste.symptoms)
+    blames_vertex = any(symptom.kind is FindingKind.VERTEX_SHADER for symptom in paste.symptoms)
     if not listing or listing.is_vertex or listing.is_cut_short or blames_vertex:
         return _from_own_text(paste, profile)
     try:
@@ -102,7 +103,7 @@ async def _by_compiling(paste: _Paste, listing: Listing, host: Host, profile: Pr
     refusals: list[tuple[Profile, Finding]] = []
 
     if build.findings:
-        verdict = Verdict.COMPILE_ERROR if findings[0].kind == "int-literal" else Verdict.LIMIT
+        verdict = Verdict.of_refusal(findings[0].kind)
         message = f"The shader is refused. {findings[0].message}"
     elif not build.ok:
         verdict = Verdict.COMPILE_ERROR
@@ -114,13 +115,13 @@ async def _by_compiling(paste: _Paste, listing: Listing, host: Host, profile: Pr
         verdict, message = Verdict.COMPILED, _compiled_message(paste, profile, refusals)
         findings += [finding for _, finding in refusals]
     if lacks_webgl:
-        findings.append(Finding("webgl-version", no_webgl2, emulated=True))
+        findings.append(Finding(FindingKind.WEBGL_VERSION, no_webgl2, emulated=True))
     faulted = {finding.line for finding in findings if not finding.emulated}
     findings += [f for f in _logged_findings(paste) if f.line not in faulted]
     findings += paste.findings(vague=not findings)
     if listing.missing:
         note = f"The listing lacks {_spans(listing.missing)}; the rest was compiled without."
-        findings.append(Finding("missing-lines", note))
+        findings.append(Finding(FindingKind.MISSING_LINES, note))
     report = Report(verdict, message, renderer, findings=tuple(findings), pasted=(program,))
     return replace(report, refused_by=tuple(dict.fromkeys(other.name for other, _ in refusals)))
 
@@ -179,7 +180,9 @@ def _logged_findings(paste: _Paste) -> list[Finding]:
     return [
         replace(
             finding,
-            kind="logged-" + finding.kind.removeprefix("shader-"),
+            kind=FindingKind.LOGGED_ERROR
+            if finding.kind is FindingKind.SHADER_ERROR
+            else FindingKind.LOGGED_WARNING,
             message=f"From the log: {finding.message}",
         )
         for finding in driver_log.findings(paste.program)
@@ -189,7 +192,7 @@ def _logged_findings(paste: _Paste) -> list[Finding]:
 def _from_own_text(paste: _Paste, profile: Profile) -> Report:
     listing = paste.listing
     kinds = [symptom.kind for symptom in paste.symptoms]
-    is_vertex = "vertex-shader" in kinds or bool(listing and listing.is_vertex)
+    is_vertex = FindingKind.VERTEX_SHADER in kinds or bool(listing and listing.is_vertex)
     suspects = list(_visible_literals(listing, profile)) if listing and not is_vertex else []
     if not paste.reports_failure and not suspects:
         if is_vertex:
@@ -198,7 +201,7 @@ def _from_own_text(paste: _Paste, profile: Profile) -> Report:
         return _invalid(f"{what}, and no error message. Paste the whole of the console's output.")
 
     logged = _logged_findings(paste)
-    if paste.errors and (is_vertex or not kinds or kinds[0] in (*_VAGUE, "context-lost")):
+    if paste.errors and (is_vertex or not kinds or kinds[0] in (*_VAGUE, FindingKind.CONTEXT_LOST)):
         subject = "vertex shader" if is_vertex else "shader"
         verdict = Verdict.COMPILE_ERROR
         message = f"The {subject} did not compile. {logged[0].message}"
@@ -217,7 +220,7 @@ def _from_own_text(paste: _Paste, profile: Profile) -> Report:
     findings = [*logged, *suspects, *paste.findings(vague=not paste.errors)]
     if listing and not is_vertex:
         note = f"The listing, {_spans(sorted(listing.lines))}, is too partial to compile here."
-        findings.append(Finding("too-partial", note))
+        findings.append(Finding(FindingKind.TOO_PARTIAL, note))
         message += f" {note}"
     # The log of a vertex shader must not be shown against the lines of a fragment shader.
     is_shown = listing and listing.is_vertex == is_vertex
@@ -237,7 +240,7 @@ def _visible_literals(listing: Listing, chosen: Profile) -> Iterator[Finding]:
                 f"{', '.join(refusing)} would refuse it under emulation. Pass the value as a "
                 "uniform, or build it in non-const variables."
             )
-            yield Finding("int-literal", message, number, emulated=True)
+            yield Finding(FindingKind.INT_LITERAL, message, number, emulated=True)
 
 
 def _spans(numbers: Sequence[int]) -> str:

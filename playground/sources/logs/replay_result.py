@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from playground.core.errors import InvalidInputError
+from playground.core.kinds import FindingKind
 from playground.core.report import Finding, Program, Report, Verdict
 from playground.core.repro import Repro
 from playground.glsl import driver_log
@@ -56,7 +57,7 @@ def _report(data: Any, profile: Profile | None) -> Report:
         for build in data["failed_builds"]
     )
     findings = [finding for program in programs[:1] for finding in driver_log.findings(program)]
-    findings += [Finding("replay-step", _text(step)) for step in data["steps"]]
+    findings += [Finding(FindingKind.REPLAY_STEP, _text(step)) for step in data["steps"]]
     return Report(
         Verdict(data["verdict"]),
         f"As reported by a replay: {_text(data['message'])}",

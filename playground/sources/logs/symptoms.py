@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
+from playground.core.kinds import FindingKind
 from playground.core.report import Verdict
 from playground.glsl import driver_log
 from playground.sources.logs.console import clean_lines
@@ -13,7 +14,7 @@ from playground.sources.logs.replay_result import is_replay_result
 @dataclass(frozen=True)
 class Symptom:
     verdict: Verdict
-    kind: str
+    kind: FindingKind
     message: str
 
 
@@ -52,31 +53,31 @@ def _units(match: re.Match[str]) -> str:
 
 
 # Causes come before the failures that they lead to.
-_SYMPTOMS: tuple[tuple[str, Verdict, str, str | Callable[[re.Match[str]], str]], ...] = (
+_SYMPTOMS: tuple[tuple[str, Verdict, FindingKind, str | Callable[[re.Match[str]], str]], ...] = (
     (
         r"numSlices (\d{1,9}) ?(?:>|&gt;) ?MAX_TEXTURE_IMAGE_UNITS (\d{1,9})",
         Verdict.LIMIT,
-        "texture-units",
+        FindingKind.TEXTURE_UNITS,
         _slices,
     ),
     (
         r"Requested texture size \[?(\d{1,12})[x×](\d{1,12})\]? greater than "
         r"[^\d\n]{0,80}(\d{1,9})",
         Verdict.LIMIT,
-        "texture-size",
+        FindingKind.TEXTURE_SIZE,
         _texture_size,
     ),
     (
         r"Requested texture size \[?(?:0x\d+|\d+x0)\]? is invalid",
         Verdict.LIMIT,
-        "texture-size",
+        FindingKind.TEXTURE_SIZE,
         "A texture with no texels was asked for: a tensor has a dimension of size 0, as when a "
         "video or an image is read before it has loaded.",
     ),
     (
         r"Requested texture size|tex(?:Image|Storage)2D: [\w ]{0,20} out of range",
         Verdict.LIMIT,
-        "texture-size",
+        FindingKind.TEXTURE_SIZE,
         "A texture was asked for in a size that the log's device does not allow. Check the "
         "tensor's shape, and make it smaller or split it.",
     ),
@@ -84,13 +85,13 @@ _SYMPTOMS: tuple[tuple[str, Verdict, str, str | Callable[[re.Match[str]], str]],
         r"exceeds MAX_TEXTURE_IMAGE_UNITS ?\(?\d{0,9}|too many (?:\w+ ){0,3}samplers"
         r"|Implementation limit of \d{1,9} active fragment shader samplers",
         Verdict.LIMIT,
-        "texture-units",
+        FindingKind.TEXTURE_UNITS,
         _units,
     ),
     (
         r"exceeds? MAX_FRAGMENT_UNIFORM_VECTORS|too many uniforms",
         Verdict.LIMIT,
-        "uniform-vectors",
+        FindingKind.UNIFORM_VECTORS,
         "A shader has more uniform values than the log's device has room for. Put the data in a "
         "texture; in tf.js, set WEBGL_SIZE_UPLOAD_UNIFORM=0.",
     ),
@@ -98,14 +99,14 @@ _SYMPTOMS: tuple[tuple[str, Verdict, str, str | Callable[[re.Match[str]], str]],
         r"GL context does not support color renderable|FRAMEBUFFER_INCOMPLETE_ATTACHMENT"
         r"|Extension \"\w*(?:color_buffer|texture)\w*_float\" not supported",
         Verdict.LIMIT,
-        "render-target",
+        FindingKind.RENDER_TARGET,
         "The log's device cannot render to the float textures that were asked for. Use half "
         "floats, values encoded in bytes, or another backend.",
     ),
     (
         r"Failed to compile vertex shader|Vertex shader (?:compilation failed|is not compiled)",
         Verdict.COMPILE_ERROR,
-        "vertex-shader",
+        FindingKind.VERTEX_SHADER,
         "The log says that the vertex shader did not compile. In tf.js it is the same few lines "
         "for every op, so the op is not at fault: usually the context was lost, or WEBGL_VERSION "
         "is not the version of the context.",
@@ -113,14 +114,14 @@ _SYMPTOMS: tuple[tuple[str, Verdict, str, str | Callable[[re.Match[str]], str]],
     (
         r"CONTEXT_LOST_WEBGL|WebGL context was lost|GL_OUT_OF_MEMORY",
         Verdict.ENGINE_ERROR,
-        "context-lost",
+        FindingKind.CONTEXT_LOST,
         "The log's WebGL context was lost, after which every shader fails, with an empty log. "
         "The usual causes are tensors that are never disposed, and a draw that runs too long.",
     ),
     (
         r"Failed to link vertex and fragment shaders",
         Verdict.COMPILE_ERROR,
-        "link-failed",
+        FindingKind.LINK_FAILED,
         "The log says that a program did not link. With no driver log, the usual causes are a "
         "lost context, more textures than the device has units, and a shader too large for it.",
     ),
@@ -128,7 +129,7 @@ _SYMPTOMS: tuple[tuple[str, Verdict, str, str | Callable[[re.Match[str]], str]],
         r"Fail(?:ed)? to compile fragment shader|Fragment shader compilation failed"
         r"|Couldn.t parse line number in error",
         Verdict.COMPILE_ERROR,
-        "compile-failed",
+        FindingKind.COMPILE_FAILED,
         "The log says that a fragment shader did not compile. With no driver log, the usual "
         "causes are a lost context and, on old Android phones, an integer constant above 65535.",
     ),

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from playground.core.errors import InvalidInputError, Position
 from playground.core.graph import Array, Graph
+from playground.core.kinds import FindingKind
 from playground.core.report import Finding, Report, Verdict
 from playground.core.repro import NEEDS_FILE
 from playground.sources.script import parse
@@ -59,7 +60,7 @@ def with_notes(report: Report, source: str) -> Report:
     """Adds what the importer had to say. A verdict on part of a model must say that it is."""
     findings = [
         Finding(kind, text, line)
-        for kind in ("left-out", "unrolled")
+        for kind in (FindingKind.LEFT_OUT, FindingKind.UNROLLED)
         for line, text in _annotations(source, kind).items()
     ]
     message = report.message
@@ -71,7 +72,7 @@ def with_notes(report: Report, source: str) -> Report:
             f"No layer is broken, and the outputs drift by {drift:.2g} of their largest value."
         )
         message = f"{summary} First, {message}"
-    if any(finding.kind == "left-out" for finding in findings):
+    if any(finding.kind is FindingKind.LEFT_OUT for finding in findings):
         message += " Part of the model was left out: see the findings."
     return replace(report, message=message, findings=(*findings, *report.findings))
 

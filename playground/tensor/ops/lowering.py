@@ -11,7 +11,7 @@ from playground.tensor.ops.arguments import require
 from playground.tensor.ops.refused import reason_to_refuse
 from playground.tensor.ops.registry import FUNCTIONS, METHODS, Op, Result
 from playground.tensor.primitives.node import Node, in_order
-from playground.tensor.primitives.sources import Generated
+from playground.tensor.primitives.sources import Generated, constant
 from playground.tensor.primitives.view import show
 
 # Padding for a sort or a long sum may make an op's inner tensors somewhat larger than its own.
@@ -56,15 +56,23 @@ def infer(op: str, args: tuple[Argument, ...], *, chained: bool) -> Inference:
 
 def lower(call: Call) -> tuple[Node, ...]:
     """A node for each of the call's results."""
+    if call.is_opaque and call.given:
+        return tuple(
+            constant(values, t.dtype)
+            for values, t in zip(call.given.values, call.results, strict=True)
+        )
     return _flatten(find(call.op, chained=call.chained).apply(seeded_args(call)))[0]
+
+
+def takes_seed(call: Call) -> bool:
+    return not call.is_opaque and "seed" in find(call.op, chained=call.chained).parameters
 
 
 def seeded_args(call: Call) -> tuple[Argument, ...]:
     """The call's arguments, with the seed written out if it takes one."""
-    parameters = find(call.op, chained=call.chained).parameters
-    if "seed" not in parameters:
+    if not takes_seed(call):
         return call.args
-    position = parameters.index("seed")
+    position = find(call.op, chained=call.chained).parameters.index("seed")
     args = [*call.args, *[UNDEFINED] * (position + 1 - len(call.args))]
     if args[position] is None or args[position] is UNDEFINED:
         args[position] = call.seed
@@ -73,7 +81,7 @@ def seeded_args(call: Call) -> tuple[Argument, ...]:
 
 def random_values(call: Call) -> Array | None:
     """What a call that only makes a random tensor yields; None for any other."""
-    if "seed" not in find(call.op, chained=call.chained).parameters:
+    if not takes_seed(call):
         return None
     (node,) = lower(call)
     return node.values if isinstance(node, Generated) else None

@@ -7,8 +7,8 @@ import numpy as np
 
 from playground.core.graph import Array
 from playground.core.report import Program, Report
+from playground.engines import is_portable
 from playground.formats.link import link_or_none
-from playground.formats.saved import is_portable
 from playground.glsl import driver_log
 from playground.gpu.profiles import resolve
 from playground.judge.tolerance import wrong_elements

@@ -7,7 +7,8 @@ from dataclasses import replace
 
 from playground.core.graph import Array
 from playground.core.repro import Repro
-from playground.formats.saved import dump_repro, is_portable
+from playground.engines import is_portable
+from playground.formats.saved import dump_repro
 from playground.gpu.profiles import resolve
 from playground.run import load
 from playground.sources.logs import is_pasted

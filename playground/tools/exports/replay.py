@@ -10,6 +10,7 @@ from typing import Any
 from playground.core.errors import DeviceLimitError, EngineError, InvalidInputError
 from playground.core.graph import Array, Graph
 from playground.core.host import Host
+from playground.core.kinds import FindingKind
 from playground.core.plan import Command, CreateTexture, Draw, Plan, ReadTexture
 from playground.core.report import Report, Verdict
 from playground.core.repro import Repro
@@ -186,7 +187,9 @@ def _commands(
 
 def _pasted(report: Report, encoder: Encoder) -> tuple[dict[str, Any], list[dict[str, Any]]]:
     """A pasted shader is compiled, and not drawn."""
-    if not report.pasted or any(finding.kind == "too-partial" for finding in report.findings):
+    if not report.pasted or any(
+        finding.kind is FindingKind.TOO_PARTIAL for finding in report.findings
+    ):
         return {}, []
     source = report.pasted[0].source
     webgl = 2 if "#version 300" in source else 1

@@ -17,7 +17,7 @@ from playground.core.repro import Repro
 from playground.gpu.context import Context
 from playground.gpu.profiles import Profile, resolve
 from playground.judge.placement import place_of, slots
-from playground.run import engine_for
+from playground.run import observer_for
 
 # On NVIDIA, old releases of tf.js round a result to a half on the way out.
 _READ_ERROR = 2.0**-10
@@ -55,7 +55,7 @@ class StepReplay:
     @classmethod
     async def record(cls, repro: Repro, host: Host, graph: Graph, step: StepReport) -> Self:
         profile, plans = resolve(repro.device), []
-        async with aclosing(engine_for(repro, host, profile).observe(graph)) as observations:
+        async with aclosing(observer_for(repro, host, profile).observe(graph)) as observations:
             async for observation in observations:
                 plans.append(observation.plan)
                 if len(plans) > step.index:

@@ -6,15 +6,22 @@ from dataclasses import dataclass
 import numpy as np
 
 from playground.core.graph import Array
+from playground.core.kinds import FindingKind
 from playground.core.report import Comparison, Report, StepReport, Verdict
 from playground.glsl import driver_log
 from playground.judge.tolerance import wrong_elements
 from playground.tensor.primitives.estimate import FLOAT32_EXACT_INTEGERS
 
-INT_LITERAL, COLLISION = "int-literal", "cache-collision"
+INT_LITERAL, COLLISION = FindingKind.INT_LITERAL, FindingKind.CACHE_COLLISION
 LARGE_INTEGERS = "an int32 above 2^24 is lost"
 _ROUNDED_INTEGERS = "an int32 result is rounded, not truncated"
-_DEVICE_CAUSES = (INT_LITERAL, "texture-size", "texture-units", "uniform-vectors", "render-target")
+_DEVICE_CAUSES = (
+    INT_LITERAL,
+    FindingKind.TEXTURE_SIZE,
+    FindingKind.TEXTURE_UNITS,
+    FindingKind.UNIFORM_VECTORS,
+    FindingKind.RENDER_TARGET,
+)
 # Wrong values that have one cause in every op.
 _TELLING = (LARGE_INTEGERS, _ROUNDED_INTEGERS)
 _SLIGHT = 1e-3

@@ -7,11 +7,13 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from playground.core.errors import EngineError
-from playground.core.graph import Array, Graph
+from playground.core.graph import Array, Graph, Settings
 from playground.core.host import Host
 from playground.core.report import Report, Verdict
 from playground.core.repro import Repro
+from playground.engines import engine_named
 from playground.engines.tfjs import versions
+from playground.engines.tfjs.workarounds import PACKING, UNPACKED
 from playground.run import run
 from playground.tools.triage import workarounds
 from playground.tools.triage.fault import INT_LITERAL
@@ -22,7 +24,6 @@ from playground.tools.triage.shrink import Shrinker
 from playground.tools.triage.sketch import Sketch
 from playground.tools.triage.timeline import Release, came_in
 from playground.tools.triage.trials import Outcome, Trials
-from playground.tools.triage.workarounds import Settings
 
 DEFAULT_SECONDS = 120.0
 # Shrinking leaves this share of the time to the other questions, and gets what they leave.
@@ -109,6 +110,7 @@ class _Investigation:
             smallest_size=_size_of(graph),
         )
         self._repro, self._graph, self._host = repro, graph, host
+        self._engine = engine_named(repro.engine)
         self._brief, self._on_progress = brief, on_progress
         self._trials = Trials(repro, host)
         self._printer = Printer(repro)
@@ -137,7 +139,7 @@ class _Investigation:
         else:
             await self._find_nearest()
         await self._find_workarounds()
-        if self._repro.engine != "own":
+        if self._engine.release:
             await self._try_shim()
             await self._try_cpu()
             await self._try_releases()
@@ -196,14 +198,16 @@ class _Investigation:
             self._publish(nearest_passing=script, nearest_change=change.description)
 
     async def _find_workarounds(self) -> None:
-        listed = workarounds.candidates(self._repro, self._graph, long_shots=not self._brief)
-        if self._brief and workarounds.UNPACKED in listed:
-            unpacked = await self._trials.run(self._graph, settings=workarounds.UNPACKED)
+        listed = self._engine.workarounds(
+            workarounds.settings_in_force(self._repro, self._graph), long_shots=not self._brief
+        )
+        if self._brief and UNPACKED in listed:
+            unpacked = await self._trials.run(self._graph, settings=UNPACKED)
             if unpacked.verdict.failed:
-                listed = [settings for settings in listed if settings not in workarounds.PACKING]
+                listed = [settings for settings in listed if settings not in PACKING]
         await self._try_settings(listed)
         if not (self.found.workarounds or self._brief):
-            await self._try_settings(workarounds.combinations(self._repro, self.found.tried))
+            await self._try_settings(self._engine.combinations(self.found.tried))
         self._cures += [_Cure(settings=settings) for settings in self.found.workarounds[:1]]
 
     async def _try_settings(self, listed: Sequence[Settings]) -> None:

@@ -3,13 +3,13 @@
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
+from playground.core.graph import Settings
 from playground.core.report import Report, Verdict
 from playground.core.repro import Repro
 from playground.formats.link import link_or_none
 from playground.formats.report_json import report_json
 from playground.formats.settings import format_setting
 from playground.tools.triage.timeline import Release
-from playground.tools.triage.workarounds import Settings
 
 STOPPED = "Stopped; this is the best so far."
 SHIM_CAVEAT = "Tested under emulation only, not on a real device."

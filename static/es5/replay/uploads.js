@@ -1,5 +1,5 @@
-// Makes a replay's uploads again. The generator is the twin of playground/tensor/primitives/random.py,
-// and the recipes of playground/tensor/primitives/sources.py: they agree to the last bit.
+// Makes a replay's uploads again. The generator is the twin of random.py, and the recipes of
+// sources.py, in playground/tensor/primitives: they agree to the last bit.
 (function () {
   "use strict";
   /** @type {any} */

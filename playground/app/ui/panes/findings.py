@@ -8,6 +8,7 @@ from playground.app.ui.components import Html
 from playground.app.ui.markup import button, html, join, tag
 from playground.app.ui.session import Session
 from playground.core.errors import InvalidInputError
+from playground.core.kinds import FindingKind
 from playground.core.report import Finding
 from playground.sources.script import vary_constants
 
@@ -28,7 +29,7 @@ class FindingsPane:
         findings = [
             finding
             for finding in (report.findings if report else ())
-            if not (finding.kind == "pattern" and step and finding.step == step.index)
+            if not (finding.kind is FindingKind.PATTERN and step and finding.step == step.index)
         ]
         items = [_finding(finding) for finding in findings[:_MAX_FINDINGS]]
         if len(findings) > _MAX_FINDINGS:
@@ -48,7 +49,7 @@ def _finding(finding: Finding) -> Markup:
     if finding.emulated:
         pieces.append(tag("emulated"))
     pieces.append(finding.message)
-    if finding.kind == "constant-input":
+    if finding.kind is FindingKind.CONSTANT_INPUT:
         pieces.append(button("Use varied values", "vary"))
     elif finding.step is not None:
         pieces.append(button(f"Step {finding.step + 1}", "step", finding.step))
@@ -58,7 +59,7 @@ def _finding(finding: Finding) -> Markup:
 
 
 def _detail(finding: Finding) -> Markup:
-    if finding.kind != "cache-collision":
+    if finding.kind is not FindingKind.CACHE_COLLISION:
         return html("<details><summary>Details</summary><pre>{}</pre></details>", finding.detail)
     lines = (
         html('<span class="{}">{}</span>', _DIFF_LOOKS.get(line[:1], ""), line)

@@ -15,6 +15,7 @@ from playground.app.ui.panes.inspector import inspector
 from playground.app.ui.panes.numbers import numbers_table
 from playground.app.ui.scene import Scene
 from playground.app.ui.session import Session
+from playground.core.kinds import FindingKind
 from playground.core.report import Comparison, Report, StepReport
 from playground.judge.pattern import describe_pattern
 
@@ -197,7 +198,9 @@ class ValuesPane:
 def _pattern(report: Report, step: StepReport, result: Comparison) -> str | None:
     """The judge has looked at the first failing step already."""
     if step is report.first_divergence and step.verdict == "mismatch" and len(step.results) == 1:
-        return next((each.message for each in report.findings if each.kind == "pattern"), None)
+        return next(
+            (each.message for each in report.findings if each.kind is FindingKind.PATTERN), None
+        )
     return describe_pattern(result)
 
 

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from playground.core.errors import DeviceLimitError
+from playground.core.kinds import FindingKind
 from playground.core.traversal import inputs_first
 from playground.engines.own.compiler.target import Target
 from playground.tensor.primitives.arithmetic import cast
@@ -79,10 +80,10 @@ class Legaliser:
         bits = self._target.device.int_bits
         if node.size >= 2 ** (bits - 1):
             message = f"{node.size} elements cannot be indexed with the device's {bits}-bit ints"
-            raise DeviceLimitError(message, "int-range")
+            raise DeviceLimitError(message, FindingKind.INT_RANGE)
         if node.turns > MAX_TURNS:
             message = f"each element takes {node.turns} loop turns, and a shader gets {MAX_TURNS}"
-            raise DeviceLimitError(message, "loop-length")
+            raise DeviceLimitError(message, FindingKind.LOOP_LENGTH)
 
     def _within_units(self, node: Node) -> Node | None:
         if isinstance(node, Reshape | Part) or not node.inputs:

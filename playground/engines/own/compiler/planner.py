@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from playground.core.errors import DeviceLimitError
 from playground.core.graph import Call, Tensor
+from playground.core.kinds import FindingKind
 from playground.core.plan import (
     Command,
     CreateTexture,
@@ -116,7 +117,7 @@ class Planner:
             raise DeviceLimitError(
                 f"one draw must read {len(shader.samplers)} textures of at most {side}×{side},"
                 f" against {device.texture_units} texture units",
-                "texture-units",
+                FindingKind.TEXTURE_UNITS,
             )
         bands = min(-(-shader.multiply_adds // _MULTIPLY_ADDS_IN_A_BAND), layout.height)
         vertex, first, more = VERTEX_SHADERS[device.webgl], targets[0], targets[1:]

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from playground.core.errors import DeviceLimitError
+from playground.core.kinds import FindingKind
 from playground.core.plan import Format
 from playground.core.trace import Storage
 from playground.engines.own.compiler.layout import Layout
@@ -39,7 +40,7 @@ class Target:
         best = next(storage for storage, renders in renderable.items() if renders)
         if not renderable[storage := options.storage or best]:
             message = f"the device cannot render to {storage} textures; try storage={best}"
-            raise DeviceLimitError(message, "render-target")
+            raise DeviceLimitError(message, FindingKind.RENDER_TARGET)
         return Target(device, storage, options.layout == "packed", options.shapes == "baked")
 
     @property

@@ -10,6 +10,7 @@ from playground.app.ui.markup import badge, button, html, join, tag
 from playground.app.ui.session import Session
 from playground.app.ui.tools.devices.limits import summary
 from playground.core.errors import InvalidInputError
+from playground.core.kinds import FindingKind
 from playground.core.report import Report
 from playground.core.repro import Repro
 from playground.gpu.profiles import Profile, builtin, resolve
@@ -109,6 +110,6 @@ def _why(report: Report) -> Markup:
         join(
             html('<small class="muted">{}</small>', finding.message)
             for finding in findings
-            if finding.kind == "profile-exceeds-gpu"
+            if finding.kind is FindingKind.PROFILE_EXCEEDS_GPU
         ),
     )

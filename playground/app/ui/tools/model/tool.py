@@ -14,7 +14,8 @@ from playground.app.ui.tools.tool import Tool
 from playground.core.graph import Array
 from playground.core.report import StepReport
 from playground.core.repro import Repro
-from playground.formats.saved import dump_repro, is_portable
+from playground.engines import is_portable
+from playground.formats.saved import dump_repro
 from playground.sources.models.annotations import is_network
 from playground.tools.depth import LayerError, layer_errors, layers_before_run
 from playground.tools.extract import extract

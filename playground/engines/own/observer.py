@@ -1,4 +1,4 @@
-"""Our own engine: generated shaders, run in batches of steps."""
+"""Runs a Graph as generated shaders, in batches of steps."""
 
 from collections.abc import AsyncGenerator, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -33,7 +33,7 @@ class _Planned:
     refusal: DeviceLimitError | None = None
 
 
-class OwnEngine:
+class OwnObserver:
     def __init__(
         self,
         host: Host,
@@ -173,8 +173,8 @@ class _Run:
 
 def _compile_failure(build: Build) -> Failure:
     if build.findings:
-        return Failure(
-            Verdict.COMPILE_ERROR, f"has a shader that is refused. {build.findings[0].message}"
-        )
+        refusal = build.findings[0]
+        verdict = Verdict.of_refusal(refusal.kind)
+        return Failure(verdict, f"has a shader that is refused. {refusal.message}")
     complaint = next(iter(build.log.strip().splitlines()), "the driver gave no log")
     return Failure(Verdict.COMPILE_ERROR, f"has a shader that does not compile: {complaint}")

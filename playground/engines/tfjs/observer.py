@@ -10,6 +10,7 @@ from typing import Any
 from playground.core.errors import DeviceLimitError, EngineError, InvalidInputError, NoWebGLError
 from playground.core.graph import Array, Graph, SetFlag, Setting
 from playground.core.host import Host, Reply
+from playground.core.kinds import FindingKind
 from playground.core.report import Finding, Program
 from playground.core.repro import ShaderEdit
 from playground.core.trace import Observation
@@ -31,7 +32,7 @@ from playground.gpu.profiles import Profile
 PATIENCE_SECONDS = 90
 
 
-class TfjsEngine:
+class TfjsObserver:
     """Raises InvalidInputError for a release, flag or op that is not there."""
 
     def __init__(
@@ -133,7 +134,7 @@ class TfjsEngine:
     def _unused_edits(self, index: int, step: RecordedStep) -> list[Finding]:
         message = "An edit was not applied: with these settings, its step has no such program."
         return [
-            Finding("unused-edit", message, step=index)
+            Finding(FindingKind.UNUSED_EDIT, message, step=index)
             for edit in self._edits
             if edit.step == index and edit.program >= len(step.programs)
         ]
@@ -166,7 +167,7 @@ class TfjsEngine:
                 message = f"{self._name} could not start its {name} backend"
                 if self._profile.renders_float32 is False:
                     cause = f"{self._profile.name} (emulated) cannot render to float32 textures"
-                    return DeviceLimitError(f"{message}: {cause}", "render-target")
+                    return DeviceLimitError(f"{message}: {cause}", FindingKind.RENDER_TARGET)
                 return EngineError(f"{message}: {problem}")
             case {"kind": "no-webgl"}:
                 return NoWebGLError("this browser gives no WebGL context")

@@ -1,0 +1,69 @@
+"""What the rest of the playground knows of an engine. Nothing else looks at its name."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import ClassVar
+
+from playground.core.graph import Setting, Settings
+from playground.core.host import Host
+from playground.core.repro import ShaderEdit
+from playground.core.trace import Observer
+from playground.gpu.profiles import Profile
+
+
+@dataclass(frozen=True)
+class Engine(ABC):
+    # The options that it has, each with its values. Empty where they are typed as flags.
+    choices: ClassVar[Mapping[str, Sequence[Setting]]] = {}
+    # Whether it does what a script's `setBackend` and `env().set` say.
+    follows_script_settings: ClassVar[bool] = False
+    # Whether `limit` is its own honest word, and so no fault.
+    declares_limits: ClassVar[bool] = False
+    # Whether a shader opens with a long prelude, and has the kernel's own code at its end.
+    has_prelude: ClassVar[bool] = False
+    # Ops whose random numbers it draws itself, so that no reference can judge them.
+    unjudged_ops: ClassVar[frozenset[str]] = frozenset()
+
+    @property
+    @abstractmethod
+    def name(self) -> str:
+        """As a repro and `--engine` have it."""
+
+    @property
+    @abstractmethod
+    def label(self) -> str:
+        """As a sentence or a menu has it."""
+
+    @property
+    def release(self) -> str | None:
+        """The version of the library that it runs, if it runs one."""
+        return None
+
+    @property
+    def is_portable(self) -> bool:
+        """Whether a link or a file can name it."""
+        return True
+
+    def shares_settings_with(self, other: "Engine") -> bool:
+        return type(self) is type(other)
+
+    @abstractmethod
+    def observer(
+        self, host: Host, profile: Profile, options: Settings, edits: Sequence[ShaderEdit] = ()
+    ) -> Observer:
+        """Raises InvalidInputError for an option that it does not have."""
+
+    @abstractmethod
+    def workarounds(self, current: Settings, *, long_shots: bool) -> list[Settings]:
+        """Settings that might avoid a fault while staying on the GPU, cheapest first."""
+
+    @abstractmethod
+    def combinations(self, tried: Sequence[Settings]) -> list[Settings]:
+        """For when no single one of them helps."""
+
+
+def new_among(listed: Sequence[Settings], current: Settings) -> list[Settings]:
+    """Each of the listed settings that would change something, once."""
+    new = (s for s in listed if any(str(current.get(key)) != str(s[key]) for key in s))
+    return list({tuple(settings.items()): settings for settings in new}.values())

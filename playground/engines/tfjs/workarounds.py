@@ -1,0 +1,56 @@
+"""The flags that might avoid a fault of tf.js while staying on the GPU."""
+
+from collections.abc import Sequence
+
+from playground.core.graph import Settings
+
+UNPACKED: Settings = {"WEBGL_PACK": False}
+# Narrowest first: those cost the least speed. A release refuses the flags that it lacks.
+PACKING: Sequence[Settings] = [
+    {f"WEBGL_PACK_{kernels}": False}
+    for kernels in (
+        "DEPTHWISECONV",
+        "CONV2DTRANSPOSE",
+        "CLIP",
+        "NORMALIZATION",
+        "BATCHNORMALIZATION",
+        "REDUCE",
+        "IMAGE_OPERATIONS",
+        "ARRAY_OPERATIONS",
+        "UNARY_OPERATIONS",
+        "BINARY_OPERATIONS",
+    )
+]
+_OTHERS: Sequence[Settings] = [
+    {"WEBGL_CONV_IM2COL": False},
+    {"WEBGL_EXP_CONV": True},
+    {"WEBGL_LAZILY_UNPACK": False},
+    {"WEBGL_SIZE_UPLOAD_UNIFORM": 0},
+    {"WEBGL_VERSION": 1},
+]
+# These turn on what some releases, or all, leave off.
+_LONG_SHOTS: Sequence[Settings] = [
+    {"WEBGL_PACK": True},
+    {"WEBGL_PACK_DEPTHWISECONV": True},
+    {"WEBGL_CONV_IM2COL": True},
+    {"WEBGL_USE_SHAPES_UNIFORMS": True},
+    {"WEBGL_MAX_TEXTURES_IN_SHADER": 8},
+    {"WEBGL_AUTO_SQUARIFY_NARROW_TEXTURE_SHAPE": True, "WEBGL_MAX_SIZE_FOR_NARROW_TEXTURE": 1024},
+]
+_LEAVING_THE_GPU = ("WEBGL_CPU_FORWARD", "backend")
+
+
+def single_changes(current: Settings, *, long_shots: bool) -> list[Settings]:
+    if current.get("backend") == "cpu":
+        return [{"backend": "webgl"}]
+    undone: list[Settings] = [
+        {name: not value if isinstance(value, bool) else 2}
+        for name, value in current.items()
+        if (isinstance(value, bool) or name == "WEBGL_VERSION") and name not in _LEAVING_THE_GPU
+    ]
+    return [*undone, *PACKING, *_OTHERS, UNPACKED, *(_LONG_SHOTS if long_shots else ())]
+
+
+def with_packing_off(tried: Sequence[Settings]) -> list[Settings]:
+    others = (s for s in tried if not any(key.startswith("WEBGL_PACK") for key in s))
+    return [{**UNPACKED, **settings} for settings in others] if UNPACKED in tried else []
