@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import replace
 
-from playground.core.errors import InvalidInputError, Position
+from playground.core.errors import PastLimitError, Position
 from playground.core.graph import Array, Graph
 from playground.core.kinds import FindingKind
 from playground.core.report import Finding, Report, Verdict
@@ -32,7 +32,7 @@ def parse_annotated(source: str, inputs: Mapping[str, Array]) -> Graph:
     """As `parse`, with steps named by `@node`, and the outputs by `@output` if there is one."""
     for number, line in enumerate(_LINE_END.split(source), start=1):
         if (match := NEEDS_FILE.match(line)) and match[1] not in inputs:
-            raise InvalidInputError(
+            raise PastLimitError(
                 f"The values of {match[1]} came from a file, which links and drafts do not keep. "
                 "Open the model or the saved repro again.",
                 Position(number, 1),

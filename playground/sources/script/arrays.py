@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from playground.core.errors import InvalidInputError
+from playground.core.errors import InvalidInputError, NotAScriptError
 from playground.core.graph import UNDEFINED, Array, TypedArray
 from playground.sources.script.literals import number
 from playground.sources.script.values import Budget, Function, Unknown, Value, describe, to_float
@@ -44,7 +44,7 @@ class Arrays:
     def items(self, value: Value) -> list[Value]:
         """A fresh list of what a spread or a pattern would take from the value."""
         if not isinstance(value, list | TypedArray):
-            raise InvalidInputError(f"Expected an array, not {describe(value)}.")
+            raise NotAScriptError(f"Expected an array, not {describe(value)}.")
         self._budget.allocate(_length(value))
         if isinstance(value, list):
             return value.copy()
@@ -70,14 +70,14 @@ class Arrays:
             "toString": lambda *_: Unknown("toString"),
         }
         if key not in methods:
-            raise InvalidInputError(
+            raise NotAScriptError(
                 f"`{key}` of an array is not supported; these are: length, {', '.join(methods)}."
             )
         return Function(key, functools.partial(methods[key], array))
 
     def store(self, array: Value, key: Value, value: Value) -> None:
         if not isinstance(array, list | TypedArray):
-            raise InvalidInputError(f"Cannot assign to a part of {describe(array)}.")
+            raise NotAScriptError(f"Cannot assign to a part of {describe(array)}.")
         if isinstance(array, list):
             array[_index(array, key)] = value
         else:
@@ -169,7 +169,7 @@ def _index(array: AnyArray, key: Value) -> int:
 def _span(bounds: list[Value]) -> slice:
     for bound in bounds:
         if bound is not UNDEFINED and not isinstance(bound, int):
-            raise InvalidInputError(f"Expected a whole number, not {describe(bound)}.")
+            raise NotAScriptError(f"Expected a whole number, not {describe(bound)}.")
     start, stop, *_ = [None if bound is UNDEFINED else bound for bound in bounds] + [None, None]
     return slice(start, stop)
 

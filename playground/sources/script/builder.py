@@ -6,7 +6,7 @@ import zlib
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
-from playground.core.errors import InvalidInputError, Position
+from playground.core.errors import InvalidInputError, PastLimitError, Position
 from playground.core.graph import Argument, Call, Dispose, Graph, Read, Statement, Tensor
 from playground.core.limits import MAX_STEPS
 from playground.sources.script.values import Budget, Value, freeze, tensors_by_path
@@ -44,7 +44,7 @@ class GraphBuilder:
 
     def call(self, op: str, values: list[Value], *, chained: bool = False) -> Value:
         if self.step_count == MAX_STEPS:
-            raise InvalidInputError(f"The script has more steps than the limit of {MAX_STEPS:,}.")
+            raise PastLimitError(f"The script has more steps than the limit of {MAX_STEPS:,}.")
         args: tuple[Argument, ...] = tuple(freeze(value, self._budget) for value in values)
         inference = ops.infer(op, args, chained=chained)
         results = tuple(

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from types import MappingProxyType
 
-from playground.core.errors import InvalidInputError, Position
+from playground.core.errors import InvalidInputError, NotAScriptError, PastLimitError, Position
 from playground.core.graph import UNDEFINED, Array, Graph
 from playground.core.limits import MAX_NESTING
 from playground.sources.script.expressions import Expressions
@@ -52,12 +52,12 @@ class _Evaluator(Expressions):
         except _Return as returned:
             self.builder.show(returned.value)
         except RecursionError:
-            raise InvalidInputError(TOO_DEEP, self.builder.position) from None
+            raise PastLimitError(TOO_DEEP, self.builder.position) from None
         try:
             require_all_used(self._unused_inputs)
             if not self.builder.step_count:
                 hint = f": {self._uncalled[0]} is never called" if self._uncalled else ""
-                raise InvalidInputError(f"The script makes no tensor{hint}.")
+                raise NotAScriptError(f"The script makes no tensor{hint}.")
             return self.builder.graph()
         except InvalidInputError as error:
             raise error.at(Position(1, 1)) from None
@@ -167,7 +167,7 @@ class _Evaluator(Expressions):
             case "object":
                 for entry in filter(None, items_of(target)):
                     if entry.data == "spread":
-                        raise InvalidInputError("`...` is not supported in an object pattern.")
+                        raise NotAScriptError("`...` is not supported in an object pattern.")
                     member = self.library.member(value, entry.children[0].value)
                     inner = entry if entry.data == "name" else entry.children[1]
                     self._assign(inner, member, scope, named)
@@ -218,7 +218,7 @@ class _Evaluator(Expressions):
             return self.library.globals[name]
         known = [key for scope in self._scope.outwards() for key in scope.values]
         hint = suggestion(name, [*known, *self.library.globals])
-        raise InvalidInputError(f"`{name}` is not defined.{hint}")
+        raise (InvalidInputError if hint else NotAScriptError)(f"`{name}` is not defined.{hint}")
 
     def _function(self, node: Node) -> Function:
         parameters, body = node.children[-2:]
@@ -227,7 +227,7 @@ class _Evaluator(Expressions):
 
         def call(args: list[Value]) -> Value:
             if self._call_depth == MAX_NESTING:
-                raise InvalidInputError(TOO_DEEP)
+                raise PastLimitError(TOO_DEEP)
             caller, self._scope = self._scope, Scope(closure)
             self._call_depth += 1
             try:

@@ -4,7 +4,7 @@ import operator
 import re
 from collections.abc import Sequence
 
-from playground.core.errors import InvalidInputError
+from playground.core.errors import InvalidInputError, NotAScriptError
 from playground.sources.script.builder import GraphBuilder
 from playground.sources.script.library import Library
 from playground.sources.script.literals import unescape
@@ -145,7 +145,7 @@ class Expressions:
             elif isinstance(value, dict):
                 entries.update(value)
             else:
-                raise InvalidInputError(f"Cannot spread {describe(value)} into an object.")
+                raise NotAScriptError(f"Cannot spread {describe(value)} into an object.")
         return entries
 
     def _group(self, node: Node) -> Value:

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 
 from lark import Token
 
+from playground.core.errors import InvalidInputError, NotAScriptError, PastLimitError
 from playground.core.limits import MAX_NESTING
 from playground.sources.script.literals import DECIMAL, parse_number, scan_numbers, unescape
 from playground.sources.script.source import Source
@@ -143,7 +144,8 @@ class Lexer:
         start = self._offset
         match = _TOKEN.match(self._source.code, start, self._end)
         if match is None:
-            raise self._source.error(_describe_stray(self._source.code, start), start)
+            error = NotAScriptError if self._source.code[start] in "&|^~\\" else InvalidInputError
+            raise self._source.error(_describe_stray(self._source.code, start), start, error)
         self._offset = match.end()
         kind, text = match.lastgroup or "", match[0]
         if kind == "NUMBER":
@@ -153,7 +155,7 @@ class Lexer:
         if kind in ("IMPORT", "TEMPLATE") or (kind == "NAME" and self._is_property()):
             return Token(kind, text, start)
         if text in _REFUSED:
-            raise self._source.error(_REFUSED[text], start)
+            raise self._source.error(_REFUSED[text], start, NotAScriptError)
         if text in _IGNORED or self._skip_type(text):
             return None
         if text == "[" and self._expects_operand(new_line):
@@ -202,7 +204,7 @@ class Lexer:
         self._after_block = False
         if token.type in ("PAREN", "BRACKET", "BRACE", "BLOCK"):
             if len(self._open) > MAX_NESTING:
-                raise self._source.error(TOO_DEEP, offset_of(token))
+                raise self._source.error(TOO_DEEP, offset_of(token), PastLimitError)
             self._open.append(_Bracket(token))
         elif token.type == "CLOSE":
             self._close(token)

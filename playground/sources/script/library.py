@@ -7,7 +7,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from playground.core.errors import InvalidInputError
+from playground.core.errors import InvalidInputError, NotAScriptError
 from playground.core.graph import UNDEFINED, SetBackend, SetFlag, Tensor, TypedArray
 from playground.sources.script.arrays import Arrays
 from playground.sources.script.builder import GraphBuilder
@@ -127,13 +127,13 @@ class Library:
             case dict(), str() | int():
                 if (name := to_text(key)) in holder:
                     return holder[name]
-                raise InvalidInputError(f"The object has no `{name}`.{suggestion(name, holder)}")
+                raise NotAScriptError(f"The object has no `{name}`.{suggestion(name, holder)}")
             case Function(name), str() if f"{name}.{key}" in self._constructors:
                 return self._constructors[f"{name}.{key}"]
             case ((int() | float()), "toFixed" | "toString"):
                 return _unknown_result(key)
         shown = f"`{key}`" if isinstance(key, str) else f"item {describe(key)}"
-        raise InvalidInputError(f"Cannot take {shown} of {describe(holder)}.")
+        raise NotAScriptError(f"Cannot take {shown} of {describe(holder)}.")
 
     def _settle(self, value: Value, method: str, args: list[Value]) -> Value:
         """A promise is the value that it resolves to, and never rejects."""
@@ -147,7 +147,7 @@ class Library:
         if args and isinstance(args[0], Function):
             self.call(args[0], [value] * 3)
         if self._builder.step_count != steps:
-            raise InvalidInputError(f"Steps cannot depend on {describe(value)}.")
+            raise NotAScriptError(f"Steps cannot depend on {describe(value)}.")
         return value
 
     def _tensor_member(self, tensor: Tensor, key: str, called: bool) -> Value:
@@ -205,7 +205,7 @@ class Library:
 
     def _set_flag(self, name: Value, value: Value) -> Value:
         if not isinstance(name, str) or not isinstance(value, int | float | str):
-            raise InvalidInputError("A flag needs a name, and a boolean, number or string value.")
+            raise NotAScriptError("A flag needs a name, and a boolean, number or string value.")
         self._builder.add(SetFlag(name, value, self._builder.position))
         return UNDEFINED
 
@@ -264,7 +264,7 @@ class Library:
 
 def module(name: str) -> Namespace:
     if "tfjs" not in name and "tensorflow" not in name and not name.endswith("tf.min.js"):
-        raise InvalidInputError(f"Only tf.js can be imported, not '{name}'.")
+        raise NotAScriptError(f"Only tf.js can be imported, not '{name}'.")
     return Namespace()
 
 
@@ -276,7 +276,7 @@ def _math() -> dict[str, Value]:
     def wrap(name: str, function: Callable[..., Value], count: int | None) -> Function:
         def call(args: list[Value]) -> Value:
             if len(args) < (count or 0):
-                raise InvalidInputError(f"Math.{name} is missing an argument.")
+                raise NotAScriptError(f"Math.{name} is missing an argument.")
             return calculate(function, *args[:count])
 
         return Function(name, call)

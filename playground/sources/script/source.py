@@ -3,7 +3,7 @@
 import bisect
 import re
 
-from playground.core.errors import InvalidInputError, Position
+from playground.core.errors import InvalidInputError, PastLimitError, Position
 from playground.core.limits import MAX_SCRIPT_BYTES
 
 _FENCE = re.compile(r"^[ \t]*(?:`{3,}|~{3,})[ \t]*([\w+-]*)[ \t]*$", re.MULTILINE)
@@ -21,7 +21,7 @@ _LANGUAGES = {"js", "javascript", "jsx", "mjs", "node", "ts", "typescript", "htm
 class Source:
     def __init__(self, text: str) -> None:
         if len(text.encode(errors="replace")) > MAX_SCRIPT_BYTES:
-            raise InvalidInputError(
+            raise PastLimitError(
                 f"The script is larger than the limit of {MAX_SCRIPT_BYTES // 2**20} MB.",
                 Position(1, 1),
             )
@@ -33,8 +33,10 @@ class Source:
         line = bisect.bisect_right(self._line_starts, offset)
         return Position(line, offset - self._line_starts[line - 1] + 1)
 
-    def error(self, message: str, offset: int) -> InvalidInputError:
-        return InvalidInputError(message, self.position(offset))
+    def error(
+        self, message: str, offset: int, kind: type[InvalidInputError] = InvalidInputError
+    ) -> InvalidInputError:
+        return kind(message, self.position(offset))
 
 
 def _blank(text: str) -> str:

@@ -12,7 +12,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from playground.core.errors import InvalidInputError
+from playground.core.errors import InvalidInputError, NotAScriptError, PastLimitError
 from playground.core.graph import UNDEFINED, Argument, Tensor, TypedArray
 from playground.core.limits import MAX_ELEMENTS, MAX_NESTING, MAX_SCRIPT_BYTES
 from playground.sources.script.lexer import TOO_DEEP
@@ -55,19 +55,19 @@ class Budget:
     def spend(self) -> None:
         self._operations -= 1
         if self._operations < 0:
-            raise InvalidInputError(
+            raise NotAScriptError(
                 "Reading the script passes the limit of 2,000,000 operations on plain values; "
                 "make large inputs with tf.range, tf.fill or tf.randomUniform."
             )
 
     def allocate(self, count: int) -> None:
         if count > MAX_ELEMENTS:
-            raise InvalidInputError(
+            raise PastLimitError(
                 f"An array of {count:,} elements is past the limit of {MAX_ELEMENTS:,}."
             )
         self._elements -= count
         if self._elements < 0:
-            raise InvalidInputError(
+            raise NotAScriptError(
                 f"The script's plain arrays pass the limit of {4 * MAX_ELEMENTS:,} elements in all."
             )
 
@@ -81,7 +81,7 @@ class Budget:
 def freeze(value: Value, budget: Budget, depth: int = 0) -> Argument:
     """A copy of the value as a Graph holds it."""
     if depth > MAX_NESTING:
-        raise InvalidInputError(TOO_DEEP)
+        raise PastLimitError(TOO_DEEP)
     if isinstance(value, list) and budget.is_flat(value):
         return tuple(value)
     budget.spend()
@@ -93,7 +93,7 @@ def freeze(value: Value, budget: Budget, depth: int = 0) -> Argument:
         budget.allocate(value.values.size)
         return TypedArray(value.kind, value.values.copy())
     if isinstance(value, Unknown | Function | Namespace):
-        raise InvalidInputError(f"An op cannot take {describe(value)}.")
+        raise NotAScriptError(f"An op cannot take {describe(value)}.")
     frozen: Argument = value
     return frozen
 
@@ -103,7 +103,7 @@ def tensors_by_path(value: Value, budget: Budget, depth: int = 0) -> dict[str, T
     if isinstance(value, Tensor):
         return {"": value}
     if depth > MAX_NESTING:
-        raise InvalidInputError(TOO_DEEP)
+        raise PastLimitError(TOO_DEEP)
     items: Iterable[tuple[str, Value]] = ()
     if isinstance(value, dict):
         items = ((f".{key}", item) for key, item in value.items())
@@ -153,14 +153,16 @@ def to_text(value: Value) -> str:
 
 def to_float(value: Value) -> float:
     if not isinstance(value, int | float):
-        hint = " Use an op such as tf.add or tf.mul." if isinstance(value, Tensor) else ""
-        raise InvalidInputError(f"Expected a number, not {describe(value)}.{hint}")
+        message = f"Expected a number, not {describe(value)}."
+        if isinstance(value, Tensor):
+            raise InvalidInputError(f"{message} Use an op such as tf.add or tf.mul.")
+        raise NotAScriptError(message)
     return float(value)
 
 
 def is_truthy(value: Value) -> bool:
     if isinstance(value, Unknown):
-        raise InvalidInputError(f"A choice cannot depend on {describe(value)}.")
+        raise NotAScriptError(f"A choice cannot depend on {describe(value)}.")
     if isinstance(value, float) and math.isnan(value):
         return False
     return bool(value) if isinstance(value, int | float | str) else not is_nullish(value)
@@ -176,7 +178,7 @@ def join_text(parts: list[Value]) -> Value:
         return Unknown("building a string")
     texts = [to_text(part) for part in parts]
     if sum(map(len, texts)) > MAX_SCRIPT_BYTES:
-        raise InvalidInputError(f"A string is past the limit of {MAX_SCRIPT_BYTES:,} characters.")
+        raise PastLimitError(f"A string is past the limit of {MAX_SCRIPT_BYTES:,} characters.")
     return "".join(texts)
 
 

@@ -5,7 +5,7 @@ from typing import cast
 
 import numpy as np
 
-from playground.core.errors import InvalidInputError, Position
+from playground.core.errors import PastLimitError, Position
 from playground.core.graph import Array, Call, Tensor, TypedArray
 from playground.sources.script.values import Value
 
@@ -39,9 +39,9 @@ def tensor_arguments(name: str, array: Array) -> list[Value]:
     elif array.dtype.kind in "iu":
         data, dtype = TypedArray("Int32Array", flat.astype(np.int32)), "int32"
         if not np.array_equal(data.values, flat):
-            raise InvalidInputError(f"The input {name} holds integers that do not fit in int32.")
+            raise PastLimitError(f"The input {name} holds integers that do not fit in int32.")
     else:
-        raise InvalidInputError(f"The input {name} holds {array.dtype}, not real numbers.")
+        raise PastLimitError(f"The input {name} holds {array.dtype}, not real numbers.")
     return [data, list(array.shape), dtype]
 
 
@@ -53,6 +53,4 @@ def literal_call(tensor: Tensor, values: Array, position: Position) -> Call:
 
 def require_all_used(unused: Mapping[str, Array]) -> None:
     if unused:
-        raise InvalidInputError(
-            f"The script neither uses nor defines the input {', '.join(unused)}."
-        )
+        raise PastLimitError(f"The script neither uses nor defines the input {', '.join(unused)}.")
