@@ -22,10 +22,11 @@ from playground.tensor.ops import (  # noqa: F401  (importing a module registers
     warping,
 )
 from playground.tensor.ops.lowering import Inference, find, infer, lower, random_values, seeded_args
-from playground.tensor.ops.registry import FUNCTIONS, METHODS, Op
+from playground.tensor.ops.registry import FUNCTIONS, KERNELS, METHODS, Op
 
 __all__ = [
     "FUNCTIONS",
+    "KERNELS",
     "METHODS",
     "Inference",
     "Op",

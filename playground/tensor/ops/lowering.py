@@ -9,7 +9,7 @@ from playground.core.errors import InvalidInputError
 from playground.core.graph import UNDEFINED, Argument, Array, Call, DType, Shape, Structure
 from playground.tensor.ops.arguments import require
 from playground.tensor.ops.refused import reason_to_refuse
-from playground.tensor.ops.registry import FUNCTIONS, METHODS, Op, Result
+from playground.tensor.ops.registry import FUNCTIONS, KERNELS, METHODS, Op, Result
 from playground.tensor.primitives.node import Node, in_order
 from playground.tensor.primitives.sources import Generated, constant
 from playground.tensor.primitives.view import show
@@ -29,6 +29,8 @@ def find(name: str, *, chained: bool = False) -> Op:
     table = METHODS if chained else FUNCTIONS
     if name in table:
         return table[name]
+    if name in KERNELS and not chained:
+        return KERNELS[name]
     written = f".{name}()" if chained else f"tf.{name}"
     if reason := reason_to_refuse(name):
         raise InvalidInputError(f"{written} cannot run here: {reason}")
@@ -49,7 +51,7 @@ def infer(op: str, args: tuple[Argument, ...], *, chained: bool) -> Inference:
         inner = in_order(nodes)
         _check_sizes(nodes, inner)
     except InvalidInputError as error:
-        raise InvalidInputError(f"{op}: {error.message}") from None
+        raise type(error)(f"{op}: {error.message}") from None
     results = tuple((node.shape, node.dtype) for node in nodes)
     return Inference(results, structure, sum(node.multiply_adds for node in inner))
 

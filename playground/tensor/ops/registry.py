@@ -1,6 +1,7 @@
 """The table of ops. A Python function's signature is the op's: names, order, types, defaults."""
 
 import inspect
+from collections import ChainMap
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -71,6 +72,24 @@ class Op:
         return parameter.default
 
 
+class _KernelOp(Op):
+    """`tf.engine().runKernel(name, inputs, attrs)`. Its builder takes the keys of both objects."""
+
+    @property
+    def parameters(self) -> tuple[str, ...]:
+        return "inputs", "attrs"
+
+    @property
+    def takes_object(self) -> bool:
+        return False
+
+    def apply(self, args: Sequence[Argument]) -> Result:
+        objects = [arg for arg in args[:2] if isinstance(arg, Mapping)]
+        require(objects, "it takes an object of inputs and one of attributes")
+        given = ChainMap(*map(dict, objects))
+        return super().apply([given.get(name, UNDEFINED) for name in self._declared])
+
+
 def _spelled(name: str, parameter: inspect.Parameter) -> str:
     if parameter.kind is parameter.VAR_POSITIONAL:
         return f"...{name}"
@@ -82,6 +101,16 @@ def _spelled(name: str, parameter: inspect.Parameter) -> str:
 # By the path after `tf.`, and by the name in a chained call.
 FUNCTIONS: dict[str, Op] = {}
 METHODS: dict[str, Op] = {}
+# The kernels that no function of tf.js reaches, by their names.
+KERNELS: dict[str, Op] = {}
+
+
+def kernel(name: str) -> Callable[[Builder], Builder]:
+    def register(build: Builder) -> Builder:
+        KERNELS[name] = _KernelOp(name, "Kernels", build)
+        return build
+
+    return register
 
 
 @dataclass(frozen=True)
