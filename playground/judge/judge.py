@@ -1,20 +1,23 @@
 """Follows a run step by step, with the end-to-end reference beside it, and writes the report."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from playground.core.errors import InvalidInputError
-from playground.core.graph import Array, Call, Graph
+from playground.core.graph import Array, Call, Graph, Witness
 from playground.core.kinds import FindingKind
 from playground.core.report import Comparison, Finding, Report, StepReport, Verdict
 from playground.core.trace import Observation
 from playground.judge.pattern import describe_pattern
 from playground.judge.tolerance import Judgement, StepJudge
+from playground.judge.witness import NAMES, compare_with
 from playground.tensor.ops import lower
 from playground.tensor.primitives.elementwise import distance_between
 from playground.tensor.primitives.estimate import magnitudes
 from playground.tensor.primitives.node import Node
+from playground.tensor.primitives.sources import as_dtype
 from playground.tensor.reference import reference_of
 
 # Outputs always keep their values. Tolerances and other steps' values stay until this is spent.
@@ -33,14 +36,16 @@ class Judge:
         self._on_cpu: dict[int, Array] = {}
         self._outputs = {tensor.id for tensor in graph.outputs.values()}
         self._room = _KEPT_ELEMENTS
+        self._failed: StepReport | None = None
 
     def add(self, seen: Observation) -> StepReport:
         """Judge the next step."""
         index = len(self._steps)
         call = self._graph.steps[index]
-        nodes = lower(call)
+        nodes = () if call.is_opaque else lower(call)
         judgements = self._judgements(call, nodes, seen)
-        references = self._references(call, nodes, judgements)
+        references = self._references(call, nodes, judgements, seen)
+        judgements = _with_witness(call, seen, judgements)
         results = []
         for number, (tensor, reference) in enumerate(zip(call.results, references, strict=True)):
             gpu = seen.values[number] if seen.values and number < len(seen.values) else None
@@ -61,7 +66,7 @@ class Judge:
             del self._on_gpu[tensor.id], self._on_cpu[tensor.id]
 
         name = results[0].name if results else f"_{call.position.line}"
-        verdict, subject, clause = _outcome(call, seen, results, judgements)
+        verdict, subject, clause, judged_by = _outcome(call, seen, results, judgements)
         message = (
             f"{subject or name} = {call.op} on line {call.position.line} {clause.rstrip('.')}."
         )
@@ -75,9 +80,11 @@ class Judge:
             seen.programs,
             seen.draws,
             seen.units,
+            judged_by,
         )
-        if verdict is Verdict.MISMATCH and not self._failed:
-            self._findings += _pattern(step)
+        if verdict and verdict.failed and not self._failed:
+            self._failed = step
+            self._findings += _pattern(step) if verdict is Verdict.MISMATCH else []
         self._steps.append(step)
         self._findings += seen.findings
         return step
@@ -87,7 +94,7 @@ class Judge:
     ) -> list[Judgement]:
         """None at all where the step gave no values, or was given nonsense."""
         inputs = {tensor.id: self._on_gpu[tensor.id] for tensor in call.inputs}
-        if seen.values is None or len(seen.values) != len(nodes):
+        if not seen.values or len(seen.values) != len(nodes):
             return []
         if any(inputs[tensor.id].size != tensor.size for tensor in call.inputs):
             return []
@@ -99,11 +106,19 @@ class Judge:
         return [judge.judge(number, gpu) for number, gpu in enumerate(seen.values)]
 
     def _references(
-        self, call: Call, nodes: tuple[Node, ...], judgements: list[Judgement]
+        self, call: Call, nodes: tuple[Node, ...], judgements: list[Judgement], seen: Observation
     ) -> list[Array]:
+        if call.is_opaque:
+            return _first_fitting(call, call.given and call.given.values, seen.values)
         if judgements and all(_same(self._on_gpu[t.id], self._on_cpu[t.id]) for t in call.inputs):
             return [judgement.expected for judgement in judgements]
-        return reference_of(call, nodes, self._on_cpu)
+        try:
+            return reference_of(call, nodes, self._on_cpu)
+        except InvalidInputError:
+            if not self._graph.is_recorded:
+                raise
+            # The program did run, with the indices that it had. The reference goes on from there.
+            return _first_fitting(call, [each.expected for each in judgements], seen.values)
 
     def _kept(self, comparison: Comparison) -> Comparison:
         if comparison.tensor.size <= self._room or (comparison.wrong_count and not self._failed):
@@ -113,10 +128,6 @@ class Judge:
         if comparison.tensor.id in self._outputs:
             return comparison
         return replace(comparison, gpu=None, reference=None)
-
-    @property
-    def _failed(self) -> StepReport | None:
-        return next((step for step in self._steps if step.verdict and step.verdict.failed), None)
 
     def report(self, renderer: str) -> Report:
         verdict, message = self._summary()
@@ -131,11 +142,55 @@ class Judge:
         imprecise = (step for step in self._steps if step.verdict is Verdict.PRECISION)
         if (step := self._failed or next(imprecise, None)) and step.verdict:
             return step.verdict, step.message
-        judged, count = sum(bool(step.verdict) for step in self._steps), len(self._steps)
-        if judged < count:
-            return Verdict.MATCH, f"The {judged} of {count} steps that could be judged match."
-        steps = "The one step matches" if count == 1 else f"All {count} steps match"
-        return Verdict.MATCH, f"{steps} the CPU reference."
+        return _agreement(self._steps)
+
+
+def _agreement(steps: list[StepReport]) -> tuple[Verdict, str]:
+    """What to say where no step differs."""
+    judged, count = sum(bool(step.verdict) for step in steps), len(steps)
+    if not steps:
+        return Verdict.COMPILED, "Nothing was judged: no step ran."
+    if not judged:
+        return Verdict.COMPILED, f"Nothing was judged. {steps[-1].message}"
+    witnesses = {step.judged_by for step in steps}
+    names = " or ".join(name for witness, name in NAMES.items() if witness in witnesses)
+    if judged < count:
+        return Verdict.MATCH, (
+            f"Only {judged} of {count} steps could be judged, and"
+            f" {'it matches' if judged == 1 else 'they match'} {names}."
+        )
+    subject = "The one step matches" if count == 1 else f"All {count} steps match"
+    return Verdict.MATCH, f"{subject} {names}."
+
+
+def _first_fitting(call: Call, *choices: Sequence[Array] | None) -> list[Array]:
+    """The first of these that can stand for the call's results, or else zeros."""
+    shapes = [tensor.shape for tensor in call.results]
+    for values in choices:
+        if values and [value.shape for value in values] == shapes:
+            return [as_dtype(v, t.dtype) for v, t in zip(values, call.results, strict=True)]
+    return [np.zeros(tensor.shape, tensor.dtype) for tensor in call.results]
+
+
+def _with_witness(call: Call, seen: Observation, judgements: list[Judgement]) -> list[Judgement]:
+    """A step that has given values must pass both those and the reference."""
+    given = call.given
+    if not (given and given.by and seen.values and len(seen.values) == len(given.values)):
+        return judgements
+    second = [
+        compare_with(given.by, expected, gpu, seen.storage)
+        for expected, gpu in zip(given.values, seen.values, strict=True)
+    ]
+    if not judgements:
+        return second
+    return [
+        first if first.verdict.failed else min(other, first, key=_rank)
+        for first, other in zip(judgements, second, strict=True)
+    ]
+
+
+def _rank(judgement: Judgement) -> int:
+    return _WORST_FIRST.index(judgement.verdict)
 
 
 def _same(a: Array, b: Array) -> bool:
@@ -167,18 +222,26 @@ def _measured(comparison: Comparison, judgement: Judgement | None) -> Comparison
 
 def _outcome(
     call: Call, seen: Observation, results: list[Comparison], judgements: list[Judgement]
-) -> tuple[Verdict | None, str | None, str]:
-    """The step's verdict, the result that decided it, and why."""
+) -> tuple[Verdict | None, str | None, str, Witness | None]:
+    """The step's verdict, the result that decided it, why, and by whose word."""
     if seen.failure:
-        return seen.failure.verdict, None, seen.failure.message
+        return seen.failure.verdict, None, seen.failure.message, None
+    if call.is_opaque and not (call.results and call.given and call.given.by):
+        return (
+            None,
+            None,
+            "was not judged: it is opaque, and nothing says what it should give",
+            None,
+        )
     if seen.values is not None and len(seen.values) != len(call.results):
-        return Verdict.MISMATCH, None, f"gave {len(seen.values)} tensors, not {len(call.results)}"
+        counts = f"gave {len(seen.values)} tensors, not {len(call.results)}"
+        return Verdict.MISMATCH, None, counts, Witness.REFERENCE
     if not call.results:
-        return Verdict.MATCH, None, "gives no tensors"
+        return Verdict.MATCH, None, "gives no tensors", Witness.REFERENCE
     if not judgements:
-        return None, None, "was not judged: it, or a step before it, gave no usable value"
-    worst = min(range(len(results)), key=lambda at: _WORST_FIRST.index(judgements[at].verdict))
-    return judgements[worst].verdict, results[worst].name, judgements[worst].clause
+        return None, None, "was not judged: it, or a step before it, gave no usable value", None
+    result, worst = min(zip(results, judgements, strict=True), key=lambda pair: _rank(pair[1]))
+    return worst.verdict, result.name, worst.clause, worst.by
 
 
 def _pattern(step: StepReport) -> list[Finding]:
@@ -192,6 +255,7 @@ def _pattern(step: StepReport) -> list[Finding]:
 
 
 def _constant_inputs(graph: Graph) -> list[Finding]:
+    named = set(graph.outputs.values())
     return [
         Finding(
             FindingKind.CONSTANT_INPUT,
@@ -204,4 +268,6 @@ def _constant_inputs(graph: Graph) -> list[Finding]:
         if call.op in _CONSTANT_OPS
         for tensor in call.results
         if tensor.size > 1 and graph.last_use[tensor.id] > index
+        # tf.js makes many of its own, for gradients and optimizers.
+        if not graph.is_recorded or tensor in named
     ]

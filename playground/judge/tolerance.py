@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from playground.core.graph import Array
+from playground.core.graph import Array, Witness
 from playground.core.report import Comparison, Verdict
 from playground.core.trace import Observation
 from playground.tensor.primitives.elementwise import distance_between
@@ -27,7 +27,7 @@ from playground.tensor.primitives.sources import as_dtype
 from playground.tensor.primitives.view import show
 
 # An honest error above this share of the result is one that a user would notice: `precision`.
-_NOTICEABLE = 1e-3
+NOTICEABLE = 1e-3
 _SAMPLES = 4096
 
 
@@ -39,6 +39,7 @@ class Judgement:
     expected: Array
     tolerance: Array
     wrong_count: int = 0
+    by: Witness = Witness.REFERENCE
 
 
 def wrong_elements(comparison: Comparison) -> Array | None:
@@ -85,10 +86,7 @@ class StepJudge:
         wrong = distance > tolerance
 
         def found(verdict: Verdict, finding: str, where: Array) -> Judgement:
-            at = np.unravel_index(np.argmax(np.where(where, distance, -1)), node.shape)
-            place = f"at {show(at)} " if at else ""
-            values = f"the GPU gave {_number(gpu[at])} and the reference {_number(expected[at])}"
-            clause = f"{finding}: {place}{values}"
+            clause = f"{finding}: {worst_element(gpu, expected, where)}"
             return Judgement(verdict, clause, expected, tolerance, int(wrong.sum()))
 
         if lost := self._lost_to_format(expected, distance > 0, wrong):
@@ -138,13 +136,24 @@ def _tolerance(estimate: Estimate, node: Node, rounding: Rounding) -> Array:
 
 
 def _noticeable(distance: Array, expected: Array) -> Array:
-    """Judged against the element, or a typical one: some of many sums always fall near zero."""
     if expected.dtype != np.float32:
         return distance > 0
-    sizes = magnitudes(expected)
+    return np.asarray(distance > NOTICEABLE * scale_of(expected) + FLOAT32.smallest)
+
+
+def scale_of(values: Array) -> Array:
+    """Each element's magnitude, or a typical one's: some of many sums always fall near zero."""
+    sizes = magnitudes(values)
     sample = sizes.reshape(-1)[:: sizes.size // _SAMPLES | 1]
     typical = np.median(sample[sample > 0]) if sample.any() else 0.0
-    return np.asarray(distance > _NOTICEABLE * np.maximum(sizes, typical) + FLOAT32.smallest)
+    return np.asarray(np.maximum(sizes, typical, dtype=np.float64))
+
+
+def worst_element(gpu: Array, expected: Array, among: Array, source: str = "the reference") -> str:
+    distance = np.where(among, distance_between(gpu, expected), -1)
+    at = np.unravel_index(np.argmax(distance), gpu.shape)
+    place = f"at {show(at)} " if at else ""
+    return f"{place}the GPU gave {_number(gpu[at])} and {source} {_number(expected[at])}"
 
 
 def _number(value: np.generic) -> str:
