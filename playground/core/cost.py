@@ -1,7 +1,7 @@
 """What a Graph would cost, from its shapes alone."""
 
 from playground.core import limits
-from playground.core.errors import InvalidInputError
+from playground.core.errors import PastLimitError
 from playground.core.graph import Call, Graph
 
 # A texture, the values read back from it, and the float64 reference.
@@ -9,14 +9,14 @@ _BYTES_PER_ELEMENT = 16
 
 
 def check_limits(graph: Graph) -> None:
-    """Raise InvalidInputError at the first step that passes one of the limits."""
+    """Raise PastLimitError at the first step that passes one of the limits."""
     outputs = {tensor.id for tensor in graph.outputs.values()}
     live_elements = multiply_adds = 0
     for step, call in enumerate(graph.steps):
         live_elements += sum(tensor.size for tensor in call.results)
         multiply_adds += call.multiply_adds
         if excess := _excess(step, call, live_elements * _BYTES_PER_ELEMENT, multiply_adds):
-            raise InvalidInputError(excess, call.position)
+            raise PastLimitError(excess, call.position)
         live_elements -= sum(t.size for t in graph.dead_after(step) if t.id not in outputs)
 
 

@@ -1,11 +1,17 @@
+import argparse
+
 import numpy as np
 import pytest
 from PIL import Image
 
 from playground.core.errors import InvalidInputError
-from playground.desktop.cli import main
+from playground.core.repro import Repro
+from playground.desktop.cli import main, run
 from playground.desktop.cli.files import FileNames, read_tensor, write_inside
+from playground.desktop.cli.jobs import Configuration
+from playground.formats.link import encode_link
 from playground.formats.npy import dump_array
+from playground.formats.saved import dump_repro
 
 
 @pytest.mark.parametrize(
@@ -72,3 +78,38 @@ def test_build_keeps_someone_elses_page(tmp_path):
     (tmp_path / "index.html").write_text("mine")
     assert main(["build", str(tmp_path)]) == 2
     assert (tmp_path / "index.html").read_text() == "mine"
+
+
+def job_for(*argv):
+    parser = argparse.ArgumentParser()
+    run.configure(parser)
+    arguments = parser.parse_args(map(str, argv))
+    return Configuration.read(arguments).job(arguments.inputs[0])
+
+
+def test_only_a_plain_file_is_trusted_and_has_a_folder(tmp_path):
+    (tmp_path / "a.js").write_text("fetch('x')")
+    (tmp_path / "a.json").write_text(dump_repro(Repro("fetch('x')")))
+    jobs = [
+        job_for(tmp_path / "a.js"),
+        job_for(tmp_path / "a.json"),
+        job_for(tmp_path / "a.json", "--allow-code"),
+    ]
+    assert [(job.repro.is_foreign, job.folder) for job in jobs] == [
+        (False, tmp_path),
+        (True, None),
+        (False, None),
+    ]
+
+
+def test_max_drift_wins_over_a_link():
+    link = encode_link(Repro("tf.ones([1])", max_drift=0.5))
+    assert job_for(link).repro.max_drift == 0.5
+    assert job_for(link, "--max-drift", 0).repro.max_drift == 0
+
+
+def test_a_repeated_option_keeps_its_last_value_and_warns(capsys):
+    assert main(["run", "a.js", "--device", "first.json", "--device", "last.json"]) == 2
+    warning, error = capsys.readouterr().err.splitlines()
+    assert "--device is given more than once" in warning
+    assert "last.json" in error

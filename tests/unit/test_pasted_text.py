@@ -83,6 +83,11 @@ def test_logs_are_told_from_scripts():
         "/* precision highp float;\nvoid main() {} */",
         "console.log('Requested texture size [1x1] greater than 0')",
         "async function main() {}\nvoid main();",
+        "const kernel = {\n  userCode: `\n    void main() {\n      setOutput(1.0);\n    }`,\n};",
+        "const source = 'void main() { gl_FragColor = vec4(1.0); }';",
+        "const source = [\n  'precision highp float;',\n  'void main() {',\n  '}'].join('');",
+        "if (message.includes('Failed to compile fragment shader')) throw new Error('lost');",
+        "canvas.addEventListener('lost', () => {\n  alert(\"CONTEXT_LOST_WEBGL\");\n});",
     ],
 )
 def test_a_script_may_quote_a_log(remark):

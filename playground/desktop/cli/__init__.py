@@ -58,8 +58,29 @@ def _parser() -> argparse.ArgumentParser:
     parser.add_argument("--version", action="version", version=_version())
     commands = parser.add_subparsers(dest="command", required=True)
     for name, module in COMMANDS.items():
-        module.configure(commands.add_parser(name, help=module.__doc__, description=module.__doc__))
+        command = commands.add_parser(name, help=module.__doc__, description=module.__doc__)
+        command.register("action", None, _KeepLast)
+        module.configure(command)
     return parser
+
+
+class _KeepLast(argparse.Action):
+    """Stores a value as argparse does, but warns when that drops an earlier one."""
+
+    _is_given = False
+
+    def __call__(
+        self,
+        parser: argparse.ArgumentParser,
+        namespace: argparse.Namespace,
+        values: object,
+        option_string: str | None = None,
+    ) -> None:
+        if self._is_given:
+            warning = f"{option_string} is given more than once; its last value is used."
+            print(f"playground: warning: {warning}", file=sys.stderr)
+        self._is_given = True
+        setattr(namespace, self.dest, values)
 
 
 def _version() -> str:

@@ -1,7 +1,10 @@
 """The files that the command line reads and writes."""
 
 import io
+import os
 import re
+import shutil
+import uuid
 from pathlib import Path
 
 import numpy as np
@@ -69,5 +72,35 @@ def write_inside(root: Path, path: Path, data: bytes | memoryview) -> None:
     """Refuses to follow a symbolic link out of `root`."""
     if not path.resolve().is_relative_to(root.resolve()):
         raise InvalidInputError(f"{path} is a link that leads out of {root}.")
+    write_file(path, data)
+
+
+def write_file(path: Path, data: bytes | memoryview) -> None:
+    """All or nothing: when the disk is full, the old file stays as it was."""
+    try:
+        if path.exists() and not path.is_file():
+            # A pipe or a device, such as /dev/stdout, cannot be replaced.
+            path.write_bytes(data)
+        else:
+            _replace(Path(os.path.realpath(path)), data)
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        raise InvalidInputError(f"Cannot write {path}: {error.strerror}.") from None
+
+
+def _replace(path: Path, data: bytes | memoryview) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_bytes(data)
+    unfinished = path.with_name(f".{uuid.uuid4().hex}.part")
+    try:
+        with unfinished.open("xb") as file:
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
+        if path.exists():
+            # Renaming would get round a file's being read-only.
+            path.open("ab").close()
+            shutil.copymode(path, unfinished)
+        unfinished.replace(path)
+    finally:
+        unfinished.unlink(missing_ok=True)

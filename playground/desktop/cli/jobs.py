@@ -11,7 +11,7 @@ from typing import Any
 
 from playground.core.errors import InvalidInputError
 from playground.core.graph import Array, Setting
-from playground.core.repro import Repro
+from playground.core.repro import DEFAULT_MAX_DRIFT, Repro
 from playground.core.text import decode_text, parse_json, unfenced
 from playground.desktop.cli.files import read_file, read_tensor
 from playground.desktop.cli.models import model_in_file, model_in_folder
@@ -32,6 +32,8 @@ class Job:
     inputs: Mapping[str, Array]
     # The text of the user's own tf.js, for `--engine tfjs@FILE`.
     build: str | None = None
+    # Of an INPUT that is a plain file: what a program fetches is served from there.
+    folder: Path | None = None
 
 
 @dataclass(frozen=True)
@@ -44,6 +46,8 @@ class Configuration:
     options: Mapping[str, Setting]
     inputs: Mapping[str, Feed]
     value_range: str | None = None
+    max_drift: float | None = None
+    allows_code: bool = False
 
     @classmethod
     def read(cls, arguments: argparse.Namespace) -> "Configuration":
@@ -54,6 +58,8 @@ class Configuration:
             options=dict(map(parse_setting, arguments.set)),
             inputs=dict(map(_read_input, arguments.input)),
             value_range=arguments.range,
+            max_drift=arguments.max_drift,
+            allows_code=arguments.allow_code,
         )
 
     def job(self, argument: str) -> Job:
@@ -66,8 +72,11 @@ class Configuration:
         if is_model(argument, data):
             return self._model_job(model_in_file(Path(argument), data))
         text = decode_text(data)
-        job = self.apply(read_repro(text))
-        return replace(job, inputs={**read_inputs(text), **job.inputs})
+        repro = read_repro(text)
+        # A link or a saved repro brings its own files, and must not read those around it.
+        folder = None if argument == "-" or repro.is_foreign else Path(argument).absolute().parent
+        job = self.apply(repro)
+        return replace(job, inputs={**read_inputs(text), **job.inputs}, folder=folder)
 
     def _model_job(self, files: ModelFiles) -> Job:
         imported = import_model(read_model(files), self.inputs, self.value_range)
@@ -81,7 +90,14 @@ class Configuration:
             name: feed.pixels if isinstance(feed, Image) else feed
             for name, feed in self.inputs.items()
         }
-        return Job(replace(repro, device=device, options=options), inputs, self.build)
+        repro = replace(
+            repro,
+            device=device,
+            options=options,
+            max_drift=repro.max_drift if self.max_drift is None else self.max_drift,
+            is_foreign=repro.is_foreign and not self.allows_code,
+        )
+        return Job(repro, inputs, self.build)
 
 
 def add_job_options(parser: argparse.ArgumentParser) -> None:
@@ -105,6 +121,16 @@ def add_job_options(parser: argparse.ArgumentParser) -> None:
         "--range",
         choices=RANGES,
         help="of a model's float input, from an image or noise (0..1); write --range=-1..1",
+    )
+    parser.add_argument(
+        "--max-drift",
+        type=_share,
+        metavar="X",
+        help="how far narrow storage may move a result, as a share of its largest magnitude "
+        f"({DEFAULT_MAX_DRIFT})",
+    )
+    parser.add_argument(
+        "--allow-code", action="store_true", help="run a program from a link or a saved repro"
     )
     parser.add_argument(
         "--timeout", type=_seconds, default=120.0, metavar="SECONDS", help="for each input (120)"
@@ -152,6 +178,15 @@ def _read_input(argument: str) -> tuple[str, Feed]:
     data = read_file(file)
     tensor = read_tensor(file, data)
     return name, tensor if is_npy(data) else Image(tensor)
+
+
+def _share(text: str) -> float:
+    try:
+        if 0 <= float(text) < math.inf:
+            return float(text)
+    except ValueError:
+        pass
+    raise argparse.ArgumentTypeError(f"{text!r} is not a number from 0 up, such as 0.1 for a tenth")
 
 
 def _seconds(text: str) -> float:

@@ -130,5 +130,6 @@ def describe(label: str, result: Mapping[str, Any]) -> str:
     for program in result["programs"]:
         if not program["ok"]:
             lines += [f"  {line}" for line in program["log"].strip("\0\n").splitlines()]
+    lines += [f"  console: {line}" for entry in result["console"] for line in entry.splitlines()]
     # Messages quote the input, which must not be able to steer the terminal.
     return "\n".join(re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", line) for line in lines)

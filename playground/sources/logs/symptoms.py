@@ -8,6 +8,7 @@ from playground.core.kinds import FindingKind
 from playground.core.report import Verdict
 from playground.glsl import driver_log
 from playground.sources.logs.console import clean_lines
+from playground.sources.logs.javascript import bare_code
 from playground.sources.logs.replay_result import is_replay_result
 
 
@@ -155,8 +156,12 @@ def symptoms_in(lines: Iterable[str]) -> tuple[Symptom, ...]:
 
 
 def is_pasted(text: str) -> bool:
-    """Whether this is a log, a shader or a replay's result. A script's comments may quote a log."""
-    uncommented = re.sub(r"(?<![\w*])/\*.*?(?:\*/|\Z)", "", text, flags=re.DOTALL)
+    """Whether this is a log, a shader or a replay's result. Code may quote any of them."""
+    lines = re.sub(r"(?i)</?script\b[^<>]*>", "\n", text).splitlines()
+    rest = "\n".join(
+        line for line, code in zip(lines, bare_code(lines), strict=True) if code is None
+    )
+    uncommented = re.sub(r"(?<![\w*])/\*.*?(?:\*/|\Z)", "", rest, flags=re.DOTALL)
     # Most of a large script is numbers, which need no closer look.
     worded = "\n".join(
         line[:_LINE_START] for line in uncommented.splitlines() if _WORD.search(line)
