@@ -4,7 +4,7 @@ import collections
 import itertools
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from playground.core.errors import InvalidInputError
 from playground.core.graph import Array, Tensor
@@ -34,6 +34,8 @@ class ImportedModel:
     source: str
     # The weights and the user's inputs, by their names in the script.
     inputs: Mapping[str, Array]
+    # For `Repro.files`.
+    files: Mapping[str, bytes] = field(default_factory=dict)
 
 
 def import_model(
