@@ -20,6 +20,10 @@ class ShaderEdit:
     step: int
     program: int
     source: str
+    # What it was made for, by which `tools/edits.py` finds it again: a digest, and the step's name.
+    # Without them it goes by its numbers alone.
+    made_for: str = field(default="", compare=False)
+    step_name: str = field(default="", compare=False)
 
 
 @dataclass(frozen=True)
@@ -38,5 +42,8 @@ class Repro:
     # How far narrow storage may move a final result, as a share of its largest magnitude. With
     # None, as in a hunt, only the steps are judged.
     max_drift: float | None = DEFAULT_MAX_DRIFT
+    # Of "engine" and "device", those that the user picked, even at their defaults. They win over
+    # what a post names.
+    chosen: frozenset[str] = frozenset()
     # Whatever was stored may be a stranger's: its program does not run until the user says so.
     is_foreign: bool = field(default=False, compare=False)

@@ -28,6 +28,8 @@ def is_link(text: str) -> bool:
 def encode_link(repro: Repro) -> str:
     if NEEDS_FILE.search(repro.source):
         raise InvalidInputError("This repro's tensors are too large for a link. Save it as a file.")
+    if sum(map(len, repro.files.values())) > MAX_LINK_BYTES:
+        raise InvalidInputError("This repro's files are too large for a link. Save it as a file.")
     fields = saved.to_fields(saved.require_portable(repro))
     defaults = saved.to_fields(Repro(""))
     given = {

@@ -27,12 +27,14 @@ def to_fields(repro: Repro) -> dict[str, Any]:
         "device": repro.device if isinstance(repro.device, str) else dict(repro.device),
         "options": dict(sorted(repro.options.items())),
         "selected_step": repro.selected_step,
-        "edits": [asdict(edit) for edit in repro.edits],
+        "edits": [edit_fields(edit) for edit in repro.edits],
     }
     if repro.files:
         fields["files"] = _encoded(repro.files)
     if repro.max_drift != DEFAULT_MAX_DRIFT:
         fields["max_drift"] = repro.max_drift
+    if repro.chosen:
+        fields["chosen"] = sorted(repro.chosen)
     return fields
 
 
@@ -43,16 +45,33 @@ def from_fields(fields: Any) -> Repro:
     device = fields.get("device", default.device)
     step = fields.get("selected_step")
     options = _checked(fields.get("options", {}), dict, "options")
+    chosen = _checked(fields.get("chosen", []), list, "chosen")
     return Repro(
         source=_checked(fields.get("source"), str, "source"),
         engine=_checked(fields.get("engine", default.engine), str, "engine"),
         device=device if isinstance(device, dict) else _checked(device, str, "device"),
         options={key: _setting(key, value) for key, value in options.items()},
         selected_step=None if step is None else _index(step, "selected_step"),
-        edits=tuple(map(_edit, _checked(fields.get("edits", []), list, "edits"))),
+        edits=tuple(map(read_edit, _checked(fields.get("edits", []), list, "edits"))),
         files=_decoded(fields, "files"),
         max_drift=_share(fields.get("max_drift", default.max_drift)),
+        chosen=frozenset(_checked(name, str, "chosen") for name in chosen),
         is_foreign=True,
+    )
+
+
+def edit_fields(edit: ShaderEdit) -> dict[str, Any]:
+    return {key: value for key, value in asdict(edit).items() if value != "" or key == "source"}
+
+
+def read_edit(fields: Any) -> ShaderEdit:
+    edit: Mapping[str, Any] = _checked(fields, dict, "edits")
+    return ShaderEdit(
+        step=_index(edit.get("step"), "edits"),
+        program=_index(edit.get("program"), "edits"),
+        source=_checked(edit.get("source"), str, "edits"),
+        made_for=_checked(edit.get("made_for", ""), str, "edits"),
+        step_name=_checked(edit.get("step_name", ""), str, "edits"),
     )
 
 
@@ -110,15 +129,6 @@ def _share(value: Any) -> float | None:
     if value is None or (type(value) in (int, float) and 0 <= value < math.inf):
         return None if value is None else float(value)
     raise _malformed("max_drift")
-
-
-def _edit(fields: Any) -> ShaderEdit:
-    edit: Mapping[str, Any] = _checked(fields, dict, "edits")
-    return ShaderEdit(
-        step=_index(edit.get("step"), "edits"),
-        program=_index(edit.get("program"), "edits"),
-        source=_checked(edit.get("source"), str, "edits"),
-    )
 
 
 def _setting(key: str, value: Any) -> Setting:
