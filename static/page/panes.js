@@ -1,4 +1,4 @@
-// Shows Python's Panel document and keeps it in step. `playground/app/ui/document.py` is its peer.
+// Shows Python's Panel views and keeps them in step. `playground/app/ui/sync.py` is its peer.
 
 import { element, provide } from "./dom.js";
 import { renderHtml } from "./views/html.js";
@@ -23,8 +23,8 @@ export async function showPanes(channel) {
   Bokeh.logger.set_level("warn");
   Playground.views = { html: renderHtml, shaderEditor: renderShaderEditor };
 
-  const { payload } = await channel.call("ui.document");
-  const bokeh = Bokeh.require("document").Document.from_json(payload.document);
+  const { payload } = await channel.call("ui.panes");
+  const bokeh = Bokeh.require("document").Document.from_json(payload.views);
   let applying = false;
   provide("patch", ({ patch, ids }, buffers) => {
     applying = true;

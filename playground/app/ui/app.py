@@ -3,7 +3,6 @@
 import asyncio
 from typing import Any
 
-from playground.app.ui.document import SyncedDocument
 from playground.app.ui.focus import Focus
 from playground.app.ui.panes.findings import FindingsPane
 from playground.app.ui.panes.pickers import Pickers
@@ -13,6 +12,7 @@ from playground.app.ui.panes.values import ValuesPane
 from playground.app.ui.panes.verdict import VerdictPane
 from playground.app.ui.session import Session
 from playground.app.ui.shell import Shell
+from playground.app.ui.sync import PanelSync
 from playground.app.ui.toolbox import Toolbox
 from playground.app.worker.host import Buffers, WorkerHost
 from playground.core.host import Reply
@@ -30,7 +30,7 @@ def mount(host: WorkerHost) -> None:
         "values": ValuesPane(session, focus),
     }
     slots = {"pickers": pickers.view, "tabs": toolbox.tabs, "tool": toolbox.view}
-    document = SyncedDocument(host, slots | {slot: pane.view for slot, pane in results.items()})
+    sync = PanelSync(host, slots | {slot: pane.view for slot, pane in results.items()})
     shell = Shell(session, toolbox)
 
     def show() -> None:
@@ -41,7 +41,7 @@ def mount(host: WorkerHost) -> None:
                     pane.refresh()
         finally:
             # The panes go first, so that `done` on <html> means that they are up to date.
-            document.flush()
+            sync.flush()
             shell.send_status()
 
     async def connect(payload: Any, buffers: Buffers) -> Reply:
@@ -50,8 +50,8 @@ def mount(host: WorkerHost) -> None:
         shell.send_completions()
         # The first parse builds the parser, which can happen while the page renders the panes.
         asyncio.get_running_loop().call_soon(parse, "tf.scalar(0)")
-        return document.connect()
+        return sync.connect()
 
     session.watchers.append(show)
     session.repro_watchers += [shell.send_repro, toolbox.on_repro]
-    host.handlers |= {"ui.document": connect, "ui.patch": document.apply, **shell.handlers()}
+    host.handlers |= {"ui.panes": connect, "ui.patch": sync.apply, **shell.handlers()}

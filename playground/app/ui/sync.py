@@ -1,4 +1,4 @@
-"""Keeps the Panel document in step with its copy in `static/page/panes.js`.
+"""Keeps Panel's views in step with their copies in `static/page/panes.js`.
 
 All that depends on Panel's and Bokeh's internals is here, which is why both are pinned.
 """
@@ -18,37 +18,37 @@ from playground.core.host import Reply
 _FROM_PAGE = "page"
 
 
-class SyncedDocument:
+class PanelSync:
     def __init__(self, host: WorkerHost, slots: Mapping[str, Any]) -> None:
         """`slots` gives the Panel view for each element of `index.html`, by its id."""
         self._host = host
         self._slots: dict[str, str] = {}
         self._events: list[Any] = []
         init_doc()
-        self._document = state.curdoc
+        self._bokeh = state.curdoc
         for slot, view in slots.items():
-            root = view.get_root(self._document)
-            self._document.add_root(root)
+            root = view.get_root(self._bokeh)
+            self._bokeh.add_root(root)
             self._slots[root.id] = slot
         # With no session, Panel applies a change at once instead of on a server's next tick.
-        self._document._session_context = None
-        self._document.unhold()
+        self._bokeh._session_context = None
+        self._bokeh.unhold()
 
     def connect(self) -> Reply:
-        """The whole document. From here on, its changes go out as patches."""
-        whole = self._document.to_json(deferred=False)
-        self._document.on_change(self._collect)
-        return Reply({"document": whole, "slots": self._slots})
+        """All the views. From here on, their changes go out as patches."""
+        whole = self._bokeh.to_json(deferred=False)
+        self._bokeh.on_change(self._collect)
+        return Reply({"views": whole, "slots": self._slots})
 
     async def apply(self, patch: Any, buffers: Buffers) -> None:
-        self._document.apply_json_patch(patch, setter=_FROM_PAGE)
+        self._bokeh.apply_json_patch(patch, setter=_FROM_PAGE)
 
     def flush(self) -> None:
         """Changes go out together, so that the page never shows half of an update."""
         events, self._events = self._events, []
         if not events:
             return
-        models = self._document.models
+        models = self._bokeh.models
         serializer = Serializer(references=models.synced_references)
         patch = _with_references({"events": serializer.encode(events)})
         models.flush_synced(lambda model: not serializer.has_ref(model))
