@@ -4,24 +4,23 @@ The value leaves as the four bytes of an RGBA8 texel, which every device can ren
 """
 
 import re
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from string import Template
+from typing import NamedTuple
 
 from playground.core.errors import InvalidInputError
 from playground.core.resources import SHADERS
 from playground.glsl.library import library_for
-from playground.glsl.scan import RETURN_VALUE, Statement, code_of, statement_at
+from playground.glsl.reader import Glsl
+from playground.glsl.scan import RETURN_VALUE, Statement, clauses, statement_at
 
 # In place of a component: how often the line was reached.
 PASSES = 4
 
-_MAIN = re.compile(r"(?<=\bvoid\s)\s*main(?=\s*\()")
-_OUTPUT = re.compile(r"(layout\s*\([^)]*\)\s*)?\bout(?=\s[\w\s]+;)")
-_PROLOGUE = re.compile(r".*#\s*(?:version|extension)[^\n]*\n", re.DOTALL)
 # Where our engine computes a texel's four elements one after another.
 _ELEMENT = r"\s*((?:\w+At|formula)\w*\([^()]*\))\s*"
 _LANE_BY_LANE = re.compile(rf"\b(i?vec4)\({','.join([_ELEMENT] * 4)}\)")
-_DEFINED = re.compile(r"^(?:const )?\w+ (\w+)", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -34,27 +33,35 @@ class ProbeShader:
     by_lane: bool
 
 
+class _Edit(NamedTuple):
+    start: int
+    text: str
+    replaced: int = 0
+    # At one offset: what ends a statement, then the brace around that, then what begins the next.
+    order: int = 0
+
+
 def probe_shader(source: str, line: int, variable: str) -> ProbeShader:
-    """It takes the uniforms that `shaders/probe.glsl` declares."""
+    """It takes the uniforms that `shaders/library/probe.glsl` declares."""
     statement = statement_at(source, line)
     kind = statement.variables.get(variable)
     if not kind:
         raise InvalidInputError(f"Line {line} sees no scalar or vector named {variable}.")
-    es300 = bool(re.search(r"#\s*version\s+300", source))
+    es300 = Glsl(source).webgl == 2
     gives_ints = es300 and kind != "float" and not kind.startswith("vec")
     components = int(kind[-1]) if kind[-1].isdigit() else 1
     vector = "ivec4" if gives_ints else "vec4"
 
-    text = _capturing(source, statement, variable, kind, vector + "({}" + ", 0" * (4 - components))
-    text = _substitute(_OUTPUT, "", _substitute(_MAIN, " probe_main", text))
-    text, joins = _LANE_BY_LANE.subn(_naming_lanes, text)
+    keep = f"probe_keep({vector}({{}}{', 0' * (4 - components)}))"
+    shader = Glsl(_edited(source, _watching(statement, variable, keep)))
     before, after = (
         Template(part).substitute(vector=vector, encode=_encoder(es300, gives_ints))
         for part in (SHADERS / "library/probe.glsl").read_text().split("// The shader goes here.\n")
     )
-    prologue = match[0] if (match := _PROLOGUE.match(text)) else ""
-    whole = f"{prologue}{before}{text.removeprefix(prologue)}\n{after}"
-    return ProbeShader(whole, components, gives_ints, joins > 0)
+    prologue = [each.end + 1 for each in shader.directives if each.name in ("version", "extension")]
+    text = _edited(shader.source, [_Edit(max(prologue, default=0), before), *_demoting(shader)])
+    text, joins = _LANE_BY_LANE.subn(_naming_lanes, text)
+    return ProbeShader(f"{text}\n{after}", components, gives_ints, joins > 0)
 
 
 def _naming_lanes(match: re.Match[str]) -> str:
@@ -63,26 +70,49 @@ def _naming_lanes(match: re.Match[str]) -> str:
     return f"probe_joined({kind}({', '.join(lanes)}))"
 
 
-def _capturing(source: str, statement: Statement, variable: str, kind: str, widen: str) -> str:
-    def capture(name: str) -> str:
-        return f" if (probe_reached()) probe_value = {widen.format(name)}); "
+def _watching(statement: Statement, variable: str, keep: str) -> list[_Edit]:
+    """The first clause counts the line. Each keeps the variable, so the last to run decides."""
+    kind = statement.variables[variable]
+    edits: list[_Edit] = []
+    for clause in statement.clauses:
+        joint = ", " if clause.is_inline else "; "
+        if clause.lone:
+            edits += [_Edit(clause.lone[0], "{ ", order=2), _Edit(clause.lone[1], " }", order=1)]
+        if clause is statement.clauses[0]:
+            edits.append(_Edit(clause.entry, f" probe_reach(){joint}", order=2))
+        if clause.variables.get(variable) != kind:
+            continue
+        if variable == RETURN_VALUE:
+            opening = f"{{ {'' if kind.startswith('b') else 'highp '}{kind} probe_result ="
+            closing = f" {keep.format('probe_result')}; return probe_result; }}"
+            edits += [_Edit(clause.entry, opening, len("return"), 2), _Edit(clause.end, closing)]
+        else:
+            order = 2 * (clause.exit == clause.entry)
+            edits.append(_Edit(clause.exit, f" {keep.format(variable)}{joint}", order=order))
+    return edits
 
-    text = source[statement.start : statement.end]
-    if variable == RETURN_VALUE:
-        result = f"{kind} probe_result ={text.removeprefix('return')}"
-        text = f"{{ {result}{capture('probe_result')}return probe_result; }}"
-    else:
-        text = capture(variable) + text if statement.jumps else text + capture(variable)
-        if not statement.opens_block and code_of(source)[: statement.start].rstrip()[-1] == ")":
-            text = f"{{ {text} }}"
-    return source[: statement.start] + text + source[statement.end :]
+
+def _demoting(shader: Glsl) -> Iterator[_Edit]:
+    """Its `main` and outputs become ordinary ones, and `discard` spares the probe's own texel."""
+    for token in shader.tokens:
+        if token.text == "main":
+            yield _Edit(token.start, "probe_")
+    for start, end in {(each.start, each.type.start) for each in shader.globals("out")}:
+        yield _Edit(start, "highp ", end - start)
+    for clause in clauses(shader):
+        if clause.words[0] == "discard":
+            kind = clause.function.type.text
+            leave = "return;" if kind == "void" else f"{kind} nothing; return nothing;"
+            text = f"{{ probe_isOver = true; {leave} }}"
+            yield _Edit(clause.entry, text, clause.end - clause.entry)
 
 
-def _substitute(pattern: re.Pattern[str], replacement: str, source: str) -> str:
-    """Where it matches code, and not a comment."""
-    for match in reversed(list(pattern.finditer(code_of(source)))):
-        source = source[: match.start()] + replacement + source[match.end() :]
-    return source
+def _edited(source: str, edits: Iterable[_Edit]) -> str:
+    pieces, at = [], 0
+    for edit in sorted(edits, key=lambda edit: (edit.start, edit.order)):
+        pieces += [source[at : edit.start], edit.text]
+        at = max(at, edit.start + edit.replaced)
+    return "".join([*pieces, source[at:]])
 
 
 def _encoder(es300: bool, gives_ints: bool) -> str:
@@ -94,6 +124,6 @@ def _encoder(es300: bool, gives_ints: bool) -> str:
             f"  probe_output = vec4(uvec4({word}) >> uvec4(0, 8, 16, 24) & 255u) / 255.0;\n}}"
         )
     write = "void write(float x) {\n  gl_FragColor = floatToBytes(x);\n}"
-    code = "\n".join(["uniform float INFINITY;", *library_for(write, es300=False), write])
-    names = "|".join({*_DEFINED.findall(code), "INFINITY"} - {"float"})
-    return re.sub(rf"\b({names})\b", r"probe_\1", code)
+    code = Glsl("\n".join(["uniform float INFINITY;", *library_for(write, es300=False), write]))
+    names = {each.name.text for each in code.declarations if each.is_global}
+    return _edited(code.source, (_Edit(t.start, "probe_") for t in code.tokens if t.text in names))

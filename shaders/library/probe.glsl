@@ -8,11 +8,20 @@ uniform highp int probe_wantedComponent;
 highp int probe_passes = 0;
 highp int probe_lane = -1;
 highp $vector probe_value = $vector(0);
+bool probe_isWanted = false;
+// Once the shader has discarded its texel.
+bool probe_isOver = false;
 
-bool probe_reached() {
-  if (probe_lane >= 0 && probe_lane != probe_wantedLane) return false;
-  probe_passes++;
-  return probe_wantedPass == 0 || probe_passes == probe_wantedPass;
+// These two give a value only so that they may stand before a comma.
+bool probe_reach() {
+  bool counts = !probe_isOver && (probe_lane < 0 || probe_lane == probe_wantedLane);
+  if (counts) probe_passes++;
+  return probe_isWanted = counts && (probe_wantedPass == 0 || probe_passes == probe_wantedPass);
+}
+
+bool probe_keep(highp $vector value) {
+  if (probe_isWanted && !probe_isOver) probe_value = value;
+  return true;
 }
 
 highp vec4 probe_joined(highp vec4 texel) {

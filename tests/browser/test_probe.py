@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 from playground.core.repro import Repro
-from playground.glsl.scan import statements
+from playground.glsl.reader import Glsl
+from playground.glsl.scan import clauses
 from playground.judge.placement import place_of
 from playground.run import run
 from playground.tools.probe.reading import LAST_PASS, Probe, take_reading
@@ -81,7 +82,7 @@ def test_a_formula_is_read_for_every_element_of_several_textures(host):
 def test_a_pass_that_does_not_draw_the_result_is_shown_by_texel(host):
     probed = Probed(host, Repro("tf.randomUniform([8, 5000]).sum(1)"))
     first = probed.report.steps[-1].programs[0].source
-    line = statements(first)[-1].lines[0]
+    line = clauses(Glsl(first))[-1].lines[0]
     reading = host.run(take_reading(probed.replay, Probe(first, line, "index"), probed.result))
     assert reading.lanes is None
     starts = reading.values.reshape(reading.values.shape[0] * reading.values.shape[1], -1)[:, 0]

@@ -2,7 +2,8 @@ import pytest
 
 from playground.core.errors import InvalidInputError
 from playground.glsl.probing import probe_shader
-from playground.glsl.scan import statement_at
+from playground.glsl.reader import Glsl
+from playground.glsl.scan import clauses, statement_at
 
 SHADER = """precision highp float;
 uniform sampler2D image; uniform vec2 size;
@@ -54,3 +55,11 @@ def test_a_line_without_a_statement_is_refused(line):
 def test_a_variable_that_cannot_be_read_is_refused(name):
     with pytest.raises(InvalidInputError, match=f"no scalar or vector named {name}"):
         probe_shader(SHADER, 13, name)
+
+
+def test_a_shader_that_is_being_typed_never_breaks_the_scan():
+    for end in range(len(SHADER)):
+        for broken in SHADER[:end], SHADER[:end] + SHADER[end + 1 :]:
+            found = clauses(Glsl(broken))
+            assert all(0 < each.entry <= each.exit <= len(broken) for each in found), broken
+    assert len(found) == len(clauses(Glsl(SHADER))) > 10

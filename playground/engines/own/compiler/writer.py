@@ -13,7 +13,8 @@ from playground.engines.own.compiler.legalise import Part
 from playground.engines.own.compiler.symbols import Symbols
 from playground.engines.own.compiler.target import Target
 from playground.engines.own.compiler.textures import Reader, Stored, write_main
-from playground.glsl.library import library_for, names_in
+from playground.glsl.library import library_for
+from playground.glsl.reader import Glsl
 from playground.tensor.primitives.elementwise import Map
 from playground.tensor.primitives.kernel import Kernel, glsl_type, glsl_vector_type, lines
 from playground.tensor.primitives.node import Input, Node, Span
@@ -70,7 +71,7 @@ class ShaderWriter:
         main = write_main(function, layout, at, symbols, es300=es300, targets=targets)
         code = [*self._functions, main]
         library = library_for(lines(code), es300=es300)
-        for name in names_in(lines(library, code)):
+        for name in Glsl(lines(library, code)).references:
             if name in _SPECIAL_VALUES:
                 symbols.uniform(name, _SPECIAL_VALUES[name], "float32")
         header = lines(
