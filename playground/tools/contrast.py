@@ -2,7 +2,7 @@
 
 import difflib
 import itertools
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -10,6 +10,7 @@ import numpy as np
 
 from playground.core.graph import Array
 from playground.core.report import Comparison, Program, Report, Verdict
+from playground.glsl.reader import Glsl
 
 _CONTEXT_LINES = 3
 
@@ -25,6 +26,15 @@ class Side:
     programs: tuple[Program, ...] = ()
     results: tuple[Comparison, ...] = ()
 
+    @cached_property
+    def computing(self) -> dict[int, list[str]]:
+        """By their numbers, the words of the programs that do more than read a value back."""
+        return {
+            at: Glsl(program.source).words
+            for at, program in enumerate(self.programs)
+            if not program.read_back and program.op != "dataSync"
+        }
+
 
 @dataclass(frozen=True)
 class StepContrast:
@@ -32,13 +42,38 @@ class StepContrast:
     sides: tuple[Side, Side]
 
     @cached_property
-    def same_shaders(self) -> bool:
-        """Apart from white space, and from what was drawn only to read a value."""
-        left, right = (
-            [program.source.split() for program in side.programs if not program.read_back]
-            for side in self.sides
+    def unmatched(self) -> tuple[list[int], list[int]]:
+        """For each side, which of its programs the other has no equal of."""
+        left, right = (side.computing for side in self.sides)
+        return (
+            [at for at, words in left.items() if words not in right.values()],
+            [at for at, words in right.items() if words not in left.values()],
         )
-        return left == right
+
+    @property
+    def shaders_differ(self) -> bool:
+        """A shader that one side lacks does not differ from anything."""
+        return all(self.unmatched)
+
+    def of_shaders(self, names: Sequence[str]) -> str:
+        drew = [name for name, side in zip(names, self.sides, strict=True) if side.computing]
+        if len(drew) < len(names):
+            return f"a shader in {drew[0]} only" if drew else "no shaders"
+        if self.shaders_differ:
+            return "shaders differ"
+        extras = zip(names, self.unmatched, strict=True)
+        return "same shaders" + "".join(f", {len(at)} more in {name}" for name, at in extras if at)
+
+    def telling_programs(self, preferred: Sequence[int]) -> list[int]:
+        """Which program to show of each side: the preferred, unless that hides the difference."""
+        if not self.shaders_differ:
+            return list(preferred)
+        pairs = zip(preferred, self.unmatched, strict=True)
+        return [at if at in unmatched else unmatched[-1] for at, unmatched in pairs]
+
+    @property
+    def same_shaders(self) -> bool:
+        return not self.shaders_differ
 
     @cached_property
     def unequal_counts(self) -> tuple[int | None, ...]:
@@ -76,7 +111,7 @@ def most_telling(steps: list[StepContrast]) -> int:
             left != right,
             bool(left and left.failed),
             any(step.unequal_counts),
-            not step.same_shaders,
+            step.shaders_differ,
             any(side.programs for side in step.sides),
         )
 
@@ -95,6 +130,8 @@ def unequal(left: Array | None, right: Array | None) -> Array | None:
 
 def shader_diff(left: str, right: str) -> list[list[DiffRow]]:
     """Hunks of lines side by side. Blank lines and indentation are no change."""
+    if Glsl(left).words == Glsl(right).words:
+        return []
     old, new = _lines(left), _lines(right)
     matcher = difflib.SequenceMatcher(
         None, [text.strip() for _, text in old], [text.strip() for _, text in new], autojunk=False
