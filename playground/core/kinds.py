@@ -63,3 +63,15 @@ class FindingKind(enum.StrEnum):
     MISSING_LINES = "missing-lines"
     TOO_PARTIAL = "too-partial"
     REPLAY_STEP = "replay-step"
+    LOGGED_OP = "logged-op"
+    LOGGED_NAN = "logged-nan"
+    UNRECOGNISED = "unrecognised"
+    UNSUPPORTED = "unsupported"
+    COMPUTE_LIMIT = "compute-limit"
+    SHIM = "shim"
+    PRELUDE = "prelude"
+
+    # About a post.
+    ASSUMED = "assumed"
+    OTHER_CANDIDATE = "other-candidate"
+    ASK_FOR = "ask-for"

@@ -6,6 +6,8 @@ MAX_NESTING = 64
 MAX_STEPS = 5_000
 MAX_RANK = 8
 MAX_ELEMENTS = 2**25
+# Of an image file, before it is resized for a model.
+MAX_PIXELS = 2**27
 MAX_LIVE_BYTES = 2 * 2**30
 MAX_MULTIPLY_ADDS = 10**11
 

@@ -80,7 +80,8 @@ class Configuration:
 
     def _model_job(self, files: ModelFiles) -> Job:
         imported = import_model(read_model(files), self.inputs, self.value_range)
-        return replace(self.apply(Repro(imported.source)), inputs=imported.inputs)
+        job = self.apply(Repro(imported.source, files=imported.files))
+        return replace(job, inputs=imported.inputs)
 
     def apply(self, repro: Repro) -> Job:
         repro = with_engine(repro, self.engine or repro.engine)

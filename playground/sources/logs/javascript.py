@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 _NAME = r"[A-Za-z_$][\w$]*+"
 _STATEMENT = re.compile(
-    rf"""\s*+(?!gl_)(?:
+    rf"""\s*+(?!gl_|\w*Array\(\d+\)\s*[\[{{])(?:
         (?:export\s+)?(?:const|let|var)\s++(?:[\[{{]|{_NAME}\s*+(?:[=;:,]|$))
       | (?:export\s+)?(?:default\s+)?(?:async\s+)?function\b[\s*]*+[\w$]*+\s*+[(<]
       | (?:export\s+)?(?:default\s+)?class\s++{_NAME}(?:\s++extends\s++[\w$.]++)?\s*+(?:\{{|$)
@@ -13,10 +13,11 @@ _STATEMENT = re.compile(
       | export\s++(?:\{{|default\s)
       | (?:if|for|for\ await|while|switch|catch)\s*+\(
       | (?:try|do|else|finally)\s*+\{{
-      | (?:(?:await|return|throw|new|void)\s++){{0,3}}
+      | (?:(?:await|return|throw|new)\s++){{0,3}}
         {_NAME}(?:\??\.{_NAME}|\[[^]\n]{{0,80}}\])*+(?:\((?!\S+:\d+\)|s\))|\s*+[-+*/|&?]{{0,2}}=(?!=))
       | ;?[(!]\s*+(?:async\b|function\b|\(\)|await\b)
       | ['"]use\ strict
+      | //|/\*
     )""",
     re.VERBOSE,
 )
@@ -26,7 +27,10 @@ _FENCE = re.compile(r"\s*+(?:```|~~~)")
 _CONTINUES = re.compile(r"(?:[-+*=,?:&|.]|=>)\s*$")
 _CONTINUATION = re.compile(r"\s*+(?:\??\.[A-Za-z]|[)\]}]|[+?:]\s|&&|\|\|)")
 _SENTENCE = re.compile(r"\s*+(?:[-*>#]++\s|\d+\.\s)?\W{0,3}(?:[^\W\d][\w'’.-]*+[,:]? ){3}[^\W\d]")
-_ERROR = re.compile(r"\s*+(?:Uncaught |Unhandled |\w{0,20}Error: |ERROR: |WARNING: |at \S+ \()")
+_ERROR = re.compile(
+    r"\s*+(?:Uncaught |Unhandled |(?:[A-Z]\w{0,20})?Error: .*+(?<![,{(])|ERROR: |WARNING: "
+    r"|at \S+ \(|\S{1,200}\d\)? ?: (?:error|warning))"
+)
 
 
 def bare_code(lines: Sequence[str]) -> list[str | None]:

@@ -17,6 +17,42 @@
   var SIGN = /<<=?|>>=?|\+\+|--|&&|\|\||\^\^|[-+*/%<>=!&|^]=|[^]/;
   var TOKEN = new RegExp(BLANK.source + "|(" + WORD.source + "|" + SIGN.source + ")", "g");
 
+  var MAX_MACRO_TOKENS = 250000;
+  var MAX_DEPTH = 256;
+  // What macros may still add to the shader that is being read.
+  var tokensLeft = 0;
+
+  /** @param {Token} token @param {string} excess */
+  function pastLimit(token, excess) {
+    return new RangeError("On line " + token.line + ", " + excess + ".");
+  }
+
+  /** @param {Token} use @param {number} count */
+  function spend(use, count) {
+    tokensLeft -= count;
+    if (tokensLeft < 0) throw pastLimit(use, "macros expand past the limit of 250,000 tokens");
+  }
+
+  /** A run of signs nests as brackets do. @param {Token[]} tokens */
+  function checkDepth(tokens) {
+    var depth = 0;
+    var signs = 0;
+    tokens.forEach(function (token) {
+      if (/^[([{]$/.test(token.text)) depth++;
+      if (/^[)\]}]$/.test(token.text)) depth = Math.max(0, depth - 1);
+      signs = /^[-+!~]+$/.test(token.text) ? signs + 1 : 0;
+      if (depth + signs > MAX_DEPTH) {
+        throw pastLimit(token, "the code nests past the limit of " + MAX_DEPTH + " levels");
+      }
+    });
+    return tokens;
+  }
+
+  /** @param {Token[]} to @param {Token[]} tokens */
+  function append(to, tokens) {
+    for (var i = 0; i < tokens.length; i++) to.push(tokens[i]);
+  }
+
   /** @param {string} source @returns {Token[][]} */
   function logicalLines(source) {
     var text = source.replace(/\r\n?/g, "\n");
@@ -25,9 +61,14 @@
     var line = 1;
     var spaced = false;
     for (var match = TOKEN.exec(text); match; match = TOKEN.exec(text)) {
-      if (match[1] === "\n") lines.push([]);
-      else if (match[1])
-        lines[lines.length - 1].push({ text: match[1], line: line, spaced: spaced });
+      var last = lines[lines.length - 1];
+      if (match[1] === "\n") {
+        var isRenumbering = last.length > 2 && last[0].text + last[1].text === "#line";
+        if (isRenumbering && /^\d+$/.test(last[2].text)) line = Number(last[2].text) - 1;
+        lines.push([]);
+      } else if (match[1]) {
+        last.push({ text: match[1], line: line, spaced: spaced });
+      }
       spaced = !match[1];
       line += match[0].split("\n").length - 1;
     }
@@ -70,23 +111,22 @@
   function substitute(use, macro, args) {
     return macro.body.reduce(function (/** @type {Token[]} */ tokens, token) {
       var argument = args[(macro.parameters || []).indexOf(token.text)];
-      return tokens.concat(
-        argument || {
-          text: token.text,
-          line: use.line,
-          spaced: token.spaced,
-          macro: use.macro || use.text,
-        }
-      );
+      var added = argument || [
+        { text: token.text, line: use.line, spaced: token.spaced, macro: use.macro || use.text },
+      ];
+      spend(use, added.length);
+      append(tokens, added);
+      return tokens;
     }, []);
   }
 
   /**
    * @param {Token[]} tokens @param {Macros} macros
    * @param {Record<string, boolean>} active The macros being expanded, which do not recur.
+   * @param {number} depth How many macros' arguments these tokens are inside.
    * @returns {Token[]}
    */
-  function expand(tokens, macros, active) {
+  function expand(tokens, macros, active, depth) {
     // A name on the stack marks the end of that macro's expansion.
     /** @type {(Token | string)[]} */
     var stack = tokens.slice().reverse();
@@ -94,7 +134,8 @@
 
     /** @param {Token[]} argument */
     function expandArgument(argument) {
-      return expand(argument, macros, active);
+      if (argument.length) spend(argument[0], argument.length);
+      return expand(argument, macros, active, depth + 1);
     }
 
     for (var token = stack.pop(); token; token = stack.pop()) {
@@ -107,10 +148,14 @@
         expanded.push(token);
         continue;
       }
+      if (depth > MAX_DEPTH) {
+        throw pastLimit(token, "macros nest past the limit of " + MAX_DEPTH + " levels");
+      }
       var args = macro.parameters ? takeArguments(stack, active).map(expandArgument) : [];
       active[token.text] = true;
       stack.push(token.text);
-      stack.push.apply(stack, substitute(token, macro, args).reverse());
+      var body = substitute(token, macro, args);
+      for (var i = body.length - 1; i >= 0; i--) stack.push(body[i]);
     }
     return expanded;
   }
@@ -127,8 +172,21 @@
     return { parameters: parameters, body: tokens.slice(i + 1) };
   }
 
-  /** @param {string} directive @param {Token[]} tokens @param {Macros} macros */
+  /**
+   * A malformed condition is for the compiler to report.
+   * @param {string} directive @param {Token[]} tokens @param {Macros} macros
+   */
   function holds(directive, tokens, macros) {
+    try {
+      return evaluate(directive, tokens, macros);
+    } catch (error) {
+      if (error instanceof RangeError) throw error;
+      return false;
+    }
+  }
+
+  /** @param {string} directive @param {Token[]} tokens @param {Macros} macros */
+  function evaluate(directive, tokens, macros) {
     if (/def$/.test(directive)) return tokens[0].text in macros === (directive === "ifdef");
     var resolved = [];
     for (var i = 0; i < tokens.length; i++) {
@@ -140,11 +198,12 @@
       resolved.push({ text: tokens[i + (bracketed ? 2 : 1)].text in macros ? "1" : "0", line: 0 });
       i += bracketed ? 3 : 1;
     }
-    var value = new device.Folder(expand(resolved, macros, Object.create(null))).expression();
+    var expanded = checkDepth(expand(resolved, macros, Object.create(null), 0));
+    var value = new device.Folder(expanded).expression();
     return Boolean(value.parts && value.parts[0].value);
   }
 
-  /** @param {string} source @returns {Token[]} */
+  /** Throws a RangeError for a shader past the limits. @param {string} source @returns {Token[]} */
   device.preprocess = function (source) {
     /** @type {Macros} */
     var macros = Object.create(null);
@@ -161,22 +220,24 @@
     }
 
     function flush() {
-      output = output.concat(expand(unexpanded, macros, Object.create(null)));
+      append(output, expand(unexpanded, macros, Object.create(null), 0));
       unexpanded = [];
     }
 
+    tokensLeft = MAX_MACRO_TOKENS;
     define("GL_ES", "1");
     define("GL_FRAGMENT_PRECISION_HIGH", "1");
     define("__VERSION__", "100");
     logicalLines(source).forEach(function (tokens) {
       var branch = branches[branches.length - 1];
       if (!tokens.length || tokens[0].text !== "#") {
-        for (var i = 0; branch.live && i < tokens.length; i++) unexpanded.push(tokens[i]);
+        if (branch.live) append(unexpanded, tokens);
         return;
       }
       flush();
       var directive = tokens.length > 1 ? tokens[1].text : "";
       var rest = tokens.slice(2);
+      if (/^(elif|else|endif)$/.test(directive) && branches.length === 1) return;
       if (/^if/.test(directive)) {
         var live = branch.live && holds(directive, rest, macros);
         branches.push({ live: live, taken: live || !branch.live });
@@ -185,7 +246,7 @@
         branch.taken = branch.taken || branch.live;
       } else if (directive === "endif") {
         branches.pop();
-      } else if (branch.live) {
+      } else if (branch.live && rest.length) {
         if (directive === "define") macros[rest[0].text] = parseMacro(rest.slice(1));
         if (directive === "undef") delete macros[rest[0].text];
         if (directive === "version") define("__VERSION__", rest[0].text);
@@ -193,6 +254,17 @@
       }
     });
     flush();
-    return output;
+    return checkDepth(output);
+  };
+
+  /** Which limit a shader is past, if any. @param {string} source @returns {string | null} */
+  device.excess = function (source) {
+    try {
+      device.preprocess(source);
+      return null;
+    } catch (error) {
+      if (error instanceof RangeError) return error.message;
+      throw error;
+    }
   };
 })();
