@@ -13,12 +13,14 @@ from playground.tensor.primitives.concat import Concat
 from playground.tensor.primitives.convolution import Convolution, Depthwise
 from playground.tensor.primitives.elementwise import Map
 from playground.tensor.primitives.evaluate import evaluate
+from playground.tensor.primitives.fourier import Fourier
 from playground.tensor.primitives.indexed import InRange, Scatter, Take
 from playground.tensor.primitives.matmul import MatMul
 from playground.tensor.primitives.node import Input, Node, Reshape, in_order
 from playground.tensor.primitives.ordering import ArgExtreme, Search, TopIndices
 from playground.tensor.primitives.pooling import Dilation, Pool, PoolPosition
 from playground.tensor.primitives.reduce import Reduce, Scan
+from playground.tensor.primitives.routing import Unpool
 from playground.tensor.primitives.sampling import Resize, Sample
 from playground.tensor.primitives.view import View
 
@@ -72,10 +74,12 @@ def _reads(node: Node, mask: Array, value_of: Callable[[Node], Array]) -> list[A
             return [_any(mask, 2, keepdims=True), _any(mask, 1, keepdims=True)]
         case Convolution() | Depthwise() | Dilation():
             return _filtered(node, mask, read)
-        case Pool() | PoolPosition():
+        case Pool() | PoolPosition() | Unpool():
             for _, source, written in node.window.overlaps():
                 read[source] |= mask[written]
-            return [read]
+            return [read] * len(node.inputs)
+        case Fourier():
+            return [_any(mask, (0, 2))[:, None]] * 2
         case Take():
             batch, outer, slot, inner = np.nonzero(mask)
             at = value_of(node.inputs[1])[batch, slot].astype(np.intp)

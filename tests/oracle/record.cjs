@@ -1,13 +1,15 @@
 // Writes what tf.js's cpu backend does, as one JSON object a line: {script, results | error}.
 //   node record.cjs suite FILE     each call of the given ops that tf.js's own op tests make
 //   node record.cjs scripts FILE   each of the given scripts, which name their result y
+//   node record.cjs kernels FILE [BUILD]   each kernel of the given scripts, or else of those tests,
+//                                  as {kernel, inputs, attrs, results}, on a tf.min.js if one is named
 // What is given comes as JSON on standard input.
 const fs = require("node:fs");
 const path = require("node:path");
 const vm = require("node:vm");
-const tf = require("@tensorflow/tfjs");
+const tf = require(process.argv[4] ?? "@tensorflow/tfjs");
 
-const NAMESPACES = ["image", "linalg", "losses", "signal", "fused", "math"];
+const NAMESPACES = ["image", "linalg", "losses", "signal", "fused", "math", "spectral", "browser"];
 const MOST_ELEMENTS = 20000;
 const print = (record) => fs.writeSync(output, JSON.stringify(record) + "\n");
 const output = fs.openSync(process.argv[3], "w");
@@ -87,8 +89,7 @@ function recordingLibrary(functions, methods) {
   return library;
 }
 
-async function suite({ functions, methods }) {
-  const library = recordingLibrary(functions, methods);
+async function runTests(library) {
   // Stands in for jasmine and the test utilities: only the calls matter, not the assertions.
   const anything = new Proxy(() => anything, {
     get: (_, key) => (key === "then" ? undefined : anything),
@@ -145,7 +146,64 @@ async function scripts(texts) {
   }
 }
 
+function asJson(value) {
+  if (value?.dataId) {
+    const tensor = new tf.Tensor(value.shape, value.dtype, value.dataId, -1);
+    if (value.dtype !== "complex64") return { tensor: describe(tensor) };
+    const numbers = Array.from(tensor.dataSync(), spell);
+    const part = (at) => ({ shape: value.shape, dtype: "float32", values: numbers.filter((_, i) => i % 2 === at) });
+    return { complex: [part(0), part(1)] };
+  }
+  if (typeof value === "number" || value === undefined) return { number: spell(value) };
+  if (value === null || typeof value !== "object") return value;
+  if (Array.isArray(value) || ArrayBuffer.isView(value)) return Array.from(value, asJson);
+  return { object: Object.fromEntries(Object.entries(value).map(([key, item]) => [key, asJson(item)])) };
+}
+
+/** Makes a method print the outermost of its calls to which `named` gives a kernel's name. */
+function watch(holder, method, named) {
+  const original = holder[method];
+  holder[method] = function (...args) {
+    const [kernel, inputs, attrs] = named(...args);
+    if (depth > 0 || !kernel) return original.apply(this, args);
+    const attempt = (make) => {
+      try {
+        return make();
+      } catch {
+        // Strings, and tensors that are too large to print.
+      }
+    };
+    depth++;
+    try {
+      const given = attempt(() => ({ kernel, inputs: asJson({ ...inputs }), attrs: asJson({ ...attrs }) }));
+      const result = original.apply(this, args);
+      if (given) attempt(() => print({ ...given, results: [result].flat().map(asJson) }));
+      return result;
+    } finally {
+      depth--;
+    }
+  };
+}
+
+async function kernels(texts) {
+  if (parseInt(tf.version_core) >= 2) {
+    watch(tf.engine(), "runKernelFunc", (first, inputs, _, name, attrs) =>
+      first?.inputs ? [first.kernelName, first.inputs, first.attrs] : [name, inputs, attrs],
+    );
+  } else {
+    const backend = tf.backend();
+    for (const method of Object.keys(Object.getPrototypeOf(backend))) {
+      if (/^(read|write|move|dispose|buffer|make|num|time|memory|epsilon|float|constr)/.test(method)) continue;
+      watch(backend, method, (...args) => [`backend.${method}`, {}, { args }]);
+    }
+  }
+  if (!texts.length) await runTests(tf);
+  for (const text of texts) new Function("tf", text)(tf);
+}
+
+const suite = ({ functions, methods }) => runTests(recordingLibrary(functions, methods));
+
 process.on("unhandledRejection", () => {});
 tf.setBackend("cpu").then(() =>
-  ({ suite, scripts })[process.argv[2]](JSON.parse(fs.readFileSync(0, "utf8"))),
+  ({ suite, scripts, kernels })[process.argv[2]](JSON.parse(fs.readFileSync(0, "utf8"))),
 );

@@ -12,22 +12,22 @@ from playground.tensor.ops import FUNCTIONS, METHODS, lower
 from playground.tensor.reference import reference_of
 
 
-def _record(mode, given):
+def record(mode, given, *build):
     with tempfile.TemporaryDirectory() as folder:
         output = Path(folder, "records")
-        command = ["node", Path(__file__).with_name("record.cjs"), mode, output]
+        command = ["node", Path(__file__).with_name("record.cjs"), mode, output, *build]
         subprocess.run(command, input=json.dumps(given).encode(), check=True, capture_output=True)
         return [json.loads(line) for line in output.read_text().splitlines()]
 
 
 def run_scripts(scripts):
-    return _record("scripts", scripts)
+    return record("scripts", scripts)
 
 
 def suite_calls():
     """The distinct calls of our ops in the op tests that tf.js ships, with what each gave."""
-    records = _record("suite", {"functions": list(FUNCTIONS), "methods": list(METHODS)})
-    return list({record["script"]: record for record in records}.values())
+    records = record("suite", {"functions": list(FUNCTIONS), "methods": list(METHODS)})
+    return list({each["script"]: each for each in records}.values())
 
 
 def reference(script):

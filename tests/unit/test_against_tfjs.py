@@ -65,7 +65,9 @@ def below_2_to_the_53(script):
 def test_every_op_and_method_has_a_recipe():
     functions = {op.build for op in FUNCTIONS.values()}
     methods = {f".{name}" for name, op in METHODS.items() if op.build not in functions}
-    assert set(RECIPES) == set(FUNCTIONS) | methods
+    # Random scripts have no complex tensors and no pixels. test_kernels.py covers these.
+    exempt = {name for name, op in FUNCTIONS.items() if op.group == "Complex numbers"}
+    assert set(RECIPES) == set(FUNCTIONS) - exempt - {"browser.fromPixels"} | methods
 
 
 def test_the_calls_in_the_op_tests_of_tfjs():

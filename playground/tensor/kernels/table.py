@@ -9,12 +9,12 @@ from playground.tensor import ops
 Named: TypeAlias = Mapping[str, Argument]
 Spelling: TypeAlias = tuple[str, tuple[Argument, ...]]
 
-_UNARY = """
+UNARY = """
     Abs Acos Acosh Asin Asinh Atan Atanh Ceil Cos Cosh Diag Elu Erf Exp Expm1 Floor IsFinite IsInf
     Log Log1p LogicalNot Neg OnesLike Reciprocal Relu Relu6 Round Rsqrt Selu Sigmoid Sign Sin Sinh
     Softplus Sqrt Square Tan Tanh ZerosLike
 """
-_BINARY = """
+BINARY = """
     Add Atan2 BitwiseAnd Div Equal FloorDiv Greater GreaterEqual Less LessEqual LogicalAnd LogicalOr
     LogicalXor Maximum Minimum Mod Mul NotEqual Pow SquaredDifference Sub
 """
@@ -32,8 +32,8 @@ def _each(kernels: str, arguments: str) -> dict[str, str]:
 # The function, then the input or attribute that each of its arguments is. `a|b` is whichever of
 # the two a release has, `[]` is the inputs as an array, and `...` the inputs one by one.
 CALLS: Mapping[str, str] = {
-    **_each(_UNARY, "x"),
-    **_each(_BINARY, "a b"),
+    **_each(UNARY, "x"),
+    **_each(BINARY, "a b"),
     **_each("All Any Max Mean Min Prod Sum", "x axis|reductionIndices|axes keepDims"),
     **_each("ArgMax ArgMin", "x axis"),
     **_each("Cumprod Cumsum", "x axis exclusive reverse"),
@@ -41,6 +41,7 @@ CALLS: Mapping[str, str] = {
     **_each("LeakyRelu Prelu Step", "x alpha"),
     **_each("BroadcastTo Reshape", "x shape"),
     **_each("LowerBound UpperBound", "sortedSequence values"),
+    **_each("Imag Real", "input"),
     "AddN": "addN []",
     "AvgPool3D": f"avgPool3d {_POOL} dataFormat",
     "BatchMatMul": "matMul a b transposeA transposeB",
@@ -49,6 +50,8 @@ CALLS: Mapping[str, str] = {
     "BroadcastArgs": "broadcastArgs s0 s1",
     "Cast": "cast x dtype",
     "ClipByValue": "clipByValue x clipValueMin|min clipValueMax|max",
+    "Complex": "complex real imag",
+    "ComplexAbs": "abs x",
     "Concat": "concat [] axis",
     "Conv2D": f"conv2d {_CONVOLUTION}",
     "Conv2DBackpropInput": "conv2dTranspose dy filter inputShape strides pad dimRoundingMode",
@@ -61,13 +64,16 @@ CALLS: Mapping[str, str] = {
     "Dilation2D": "dilation2d x filter strides pad dilations",
     "Einsum": "einsum equation ...",
     "ExpandDims": "expandDims input dim",
+    "FFT": "spectral.fft input",
     "Fill": "fill shape value dtype",
     "FlipLeftRight": "image.flipLeftRight image",
+    "FromPixels": "browser.fromPixels pixels numChannels",
     "FusedBatchNorm": "batchNorm x mean variance offset scale varianceEpsilon",
     "FusedConv2D": f"fused.conv2d {_CONVOLUTION} {_FUSED}",
     "FusedDepthwiseConv2D": f"fused.depthwiseConv2d {_CONVOLUTION} {_FUSED}",
     "GatherNd": "gatherND params indices",
     "GatherV2": "gather x indices axis batchDims",
+    "IFFT": "spectral.ifft input",
     "Identity": "clone x",
     "IsNan": "isNaN x",
     "LRN": "localResponseNormalization x depthRadius bias alpha beta",
@@ -124,7 +130,6 @@ def _selects_rows(given: Named) -> bool:
 
 # When a kernel does something that its function does not.
 _BEYOND_THE_FUNCTION: Mapping[str, Callable[[Named], bool]] = {
-    "Cast": lambda given: given.get("dtype") == "complex64",
     "Conv2DBackpropInput": lambda given: given.get("dataFormat") == "NCHW",
     "Div": _divides_ints,
     "RealDiv": _divides_ints,

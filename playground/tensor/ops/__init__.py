@@ -1,11 +1,13 @@
-"""tf.js's forward ops: each checks its arguments and builds its result from primitives."""
+"""tf.js's ops: each checks its arguments and builds its result from primitives."""
 
 from playground.tensor.ops import (  # noqa: F401  (importing a module registers its ops)
     binary,
+    complex_numbers,
     convolution,
     creation,
     fused,
     gathering,
+    gradients,
     image,
     joining,
     linalg,

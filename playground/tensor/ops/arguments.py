@@ -6,9 +6,10 @@ from collections.abc import Sequence
 from typing import Annotated, Any, Literal, TypeAlias
 
 from playground.core import limits
-from playground.core.errors import InvalidInputError
-from playground.core.graph import Argument, DType, Shape, Tensor, TypedArray
+from playground.core.errors import InvalidInputError, NotAScriptError, PastLimitError
+from playground.core.graph import Argument, Complex, DType, Shape, Tensor, TypedArray
 from playground.tensor.ops.literals import describe, literal_values
+from playground.tensor.primitives.fourier import Pair
 from playground.tensor.primitives.node import Input, Node
 from playground.tensor.primitives.sources import constant, fill
 from playground.tensor.primitives.view import show
@@ -30,6 +31,7 @@ _NOUNS = {
     bool: ("true or false", "booleans"),
     str: ("a string", "strings"),
     Node: ("a tensor", "tensors"),
+    Pair: ("a complex tensor", "complex tensors"),
     Any: ("a value", "values"),
 }
 
@@ -43,7 +45,9 @@ def convert(argument: Argument, annotation: Any, name: str) -> Any:
         return _convert(argument, annotation, name)
     except _WrongTypeError:
         if argument in ("string", "complex64") and name == "dtype":
-            raise InvalidInputError(f"{argument} tensors are not supported") from None
+            raise NotAScriptError(f"{argument} tensors are not supported") from None
+        if isinstance(argument, str) and annotation is Node:
+            raise NotAScriptError("string tensors are not supported") from None
         wanted = _noun(annotation)
         raise InvalidInputError(f"{name} must be {wanted}, not {describe(argument)}") from None
 
@@ -67,6 +71,9 @@ def _convert(argument: Argument, annotation: Any, name: str) -> Any:
     elif origin is Annotated or annotation is Node:
         if isinstance(argument, Tensor | TypedArray | tuple | int | float):
             return as_node(argument, name, parts[1] if parts else None)
+    elif annotation is Pair:
+        if isinstance(argument, Complex):
+            return Pair(as_node(argument.real, name), as_node(argument.imag, name))
     else:
         return _convert_scalar(argument, annotation)
     raise _WrongTypeError
@@ -107,6 +114,17 @@ def require(condition: object, message: str) -> None:
         raise InvalidInputError(message)
 
 
+def require_within_limit(condition: object, message: str) -> None:
+    if not condition:
+        raise PastLimitError(message)
+
+
+def unsupported(condition: object, what: str) -> None:
+    """For what tf.js may well do, and we do not compute."""
+    if condition:
+        raise NotAScriptError(f"{what} is not supported")
+
+
 def require_rank(x: Node, name: str, *ranks: int) -> None:
     wanted = " or ".join(map(str, ranks))
     require(x.rank in ranks, f"{name} must have rank {wanted}, but its shape is {show(x.shape)}")
@@ -131,8 +149,10 @@ def require_length(values: Sequence[object], length: int, name: str) -> None:
 
 def checked_shape(shape: Sequence[int]) -> Shape:
     require(min(shape, default=0) >= 0, f"shape {show(shape)} has a negative size")
-    require(len(shape) <= limits.MAX_RANK, f"rank {len(shape)} is above the limit of 8")
-    require(
+    require_within_limit(
+        len(shape) <= limits.MAX_RANK, f"rank {len(shape)} is above the limit of 8"
+    )
+    require_within_limit(
         max(shape, default=0) <= limits.MAX_ELEMENTS,
         f"shape {show(shape)} is above the limit of 2^25 elements in a tensor",
     )

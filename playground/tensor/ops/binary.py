@@ -7,7 +7,7 @@ import numpy as np
 from playground.core.errors import InvalidInputError
 from playground.core.graph import Array
 from playground.tensor.ops.arguments import Bool, require, require_dtype, require_same_shape
-from playground.tensor.ops.registry import Group
+from playground.tensor.ops.registry import Group, kernel
 from playground.tensor.primitives import arithmetic
 from playground.tensor.primitives.arithmetic import (
     Elementwise,
@@ -149,6 +149,12 @@ def prelu(x: Node, alpha: Node) -> Node:
 @group.op("where")
 def where_(condition: Bool, a: Node, b: Node) -> Node:
     return where(condition, a, b)
+
+
+@kernel("Select")
+def select_rows(condition: Bool, t: Node, e: Node) -> Node:
+    """Unlike `tf.where`, it lays a vector of conditions along the first axis."""
+    return where(condition.reshape(*condition.shape, *[1] * (t.rank - condition.rank)), t, e)
 
 
 @group.op("addN")

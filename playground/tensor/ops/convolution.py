@@ -1,7 +1,6 @@
 """Convolutions."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from typing import Literal
 
 from playground.tensor.ops.arguments import (
@@ -21,6 +20,7 @@ from playground.tensor.ops.windows import (
     Sizes,
     batched,
     channels_last,
+    sent_back,
     shaped_like,
     window_over,
 )
@@ -28,7 +28,7 @@ from playground.tensor.primitives.arithmetic import cast
 from playground.tensor.primitives.convolution import convolve, convolve_depthwise
 from playground.tensor.primitives.node import Node
 from playground.tensor.primitives.pooling import Dilation, pooled_shape
-from playground.tensor.primitives.view import move_axis, show, sliced
+from playground.tensor.primitives.view import move_axis, show
 from playground.tensor.primitives.window import Window
 
 group = Group("Convolution")
@@ -161,12 +161,7 @@ def _transposed(
         f" and the filter {show(filter.shape)}",
     )
     forward = window_over(tuple(space), filter.shape[:-2], strides, pad, 1, rounding)
-    # What a forward convolution would not have made is ignored.
-    lengths = (batch, *forward.result_space, images.shape[-1])
-    if (kept := tuple(map(min, lengths, images.shape))) != images.shape:
-        images = sliced(images, [range(length) for length in kept])
-    pairs = zip(forward.axes, images.shape[1:-1], strict=True)
-    window = Window(tuple(replace(axis, output=length) for axis, length in pairs), transposed=True)
+    images, window = sent_back(images, forward)
     weights = move_axis(cast(filter, "float32"), -1, -2)
     return shaped_like(x, convolve(cast(images, "float32"), weights, window))
 

@@ -1,10 +1,19 @@
 """Ops that make a tensor from plain values."""
 
 import math
+from collections.abc import Mapping
 from typing import cast as assume
 
-from playground.core.graph import DType
-from playground.tensor.ops.arguments import Ints, Raw, checked_shape, require, require_length
+from playground.core.errors import NotAScriptError
+from playground.core.graph import DType, TypedArray
+from playground.tensor.ops.arguments import (
+    Ints,
+    Raw,
+    checked_shape,
+    convert,
+    require,
+    require_length,
+)
 from playground.tensor.ops.literals import describe, literal_values
 from playground.tensor.ops.registry import Group
 from playground.tensor.primitives.arithmetic import cast, equal, where
@@ -123,3 +132,16 @@ def eye(
 def diag(x: Node) -> Node:
     on_diagonal = eye(x.size, dtype="bool")
     return where(on_diagonal, x.reshape(x.size), fill((), 0, x.dtype)).reshape(*x.shape, *x.shape)
+
+
+@group.op("browser.fromPixels")
+def from_pixels(pixels: Raw, num_channels: int = 3) -> Node:
+    """From `{data, width, height}`, with four bytes for each pixel."""
+    data = pixels.get("data") if isinstance(pixels, Mapping) else None
+    if not (isinstance(data, TypedArray) and data.kind == "Uint8Array"):
+        raise NotAScriptError("a script can only give it {data: a Uint8Array, width, height}")
+    require(1 <= num_channels <= 4, f"numChannels must be from 1 to 4, not {num_channels}")
+    shape = checked_shape([*(convert(pixels.get(key), int, key) for key in ("height", "width")), 4])
+    needed, given = math.prod(shape), data.values.size
+    require(needed == given, f"{show(shape[:2])} pixels need {needed} bytes, not {given}")
+    return constant(data.values.reshape(shape)[..., :num_channels], "int32")

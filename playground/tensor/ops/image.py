@@ -31,7 +31,9 @@ _LUMA = (0.2989, 0.587, 0.114)
 _LEVELS = 256
 
 
-def _scale(inputs: int, outputs: int, *, corners: bool, centres: bool, bilinear: bool) -> Scale:
+def scale_between(
+    inputs: int, outputs: int, *, corners: bool, centres: bool, bilinear: bool
+) -> Scale:
     span, unit = (inputs - 1, outputs - 1) if corners and outputs > 1 else (inputs, outputs)
     # In half pixels. Centres start half an output pixel in; a blend then measures from the centre
     # of an input pixel, while with aligned corners the nearest pixel is found by rounding.
@@ -49,7 +51,9 @@ def _resized(images: Node, size: Ints, *, corners: bool, centres: bool, bilinear
         return shaped_like(images, fill(shape, 0, x.dtype))
     require(x.size, f"an empty image of {show(images.shape)} cannot be resized")
     down, across = (
-        _scale(x.shape[axis], shape[axis], corners=corners, centres=centres, bilinear=bilinear)
+        scale_between(
+            x.shape[axis], shape[axis], corners=corners, centres=centres, bilinear=bilinear
+        )
         for axis in (1, 2)
     )
     return shaped_like(images, Resize((x,), shape, x.dtype, (down, across), bilinear))

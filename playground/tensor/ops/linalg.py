@@ -12,6 +12,7 @@ from playground.tensor.ops.arguments import (
     require_min_rank,
     require_rank,
     require_same_shape,
+    require_within_limit,
 )
 from playground.tensor.ops.creation import eye
 from playground.tensor.ops.joining import concat
@@ -178,7 +179,9 @@ def _orthonormal(vectors: tuple[Node, ...]) -> list[Node]:
         require_same_shape(vectors[0], vector)
     count, length = len(vectors), vectors[0].size
     require(count <= length, f"{count} vectors of length {length} cannot be orthogonal")
-    require(count <= _MAX_FACTORED, f"{count} vectors are above the limit of {_MAX_FACTORED}")
+    require_within_limit(
+        count <= _MAX_FACTORED, f"{count} vectors are above the limit of {_MAX_FACTORED}"
+    )
     rest = join(vectors, 0).reshape(count, length)
     basis = []
     for number in range(count):
@@ -201,7 +204,9 @@ def qr(x: Node, full_matrices: bool = False) -> list[Node]:
     require_dtype(x, "x", "float32")
     *batch, rows, columns = x.shape
     steps = min(rows, columns)
-    require(steps <= _MAX_FACTORED, f"{steps} columns are above the limit of {_MAX_FACTORED}")
+    require_within_limit(
+        steps <= _MAX_FACTORED, f"{steps} columns are above the limit of {_MAX_FACTORED}"
+    )
     q, r = broadcast(eye(rows), (*batch, rows, rows)), x
     row = iota((*batch, rows, 1), -2)
     for step in range(steps):

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from playground.core.errors import InvalidInputError
-from playground.core.graph import UNDEFINED, Argument, Array, DType, Tensor, TypedArray
+from playground.core.errors import InvalidInputError, NotAScriptError
+from playground.core.graph import UNDEFINED, Argument, Array, Complex, DType, Tensor, TypedArray
 from playground.tensor.primitives.sources import as_dtype
 from playground.tensor.primitives.view import show
 
@@ -23,6 +23,8 @@ def describe(argument: Argument) -> str:
     match argument:
         case Tensor():
             return f"a tensor of shape {show(argument.shape)}"
+        case Complex():
+            return f"a complex tensor of shape {show(argument.real.shape)}"
         case TypedArray():
             return f"a {argument.kind}"
         case Mapping():
@@ -63,7 +65,7 @@ def _numbers(argument: Argument) -> Array:
             raise InvalidInputError(f"tf.js takes no {argument.kind}; use a Float32Array")
         return argument.values
     if isinstance(argument, str):
-        raise InvalidInputError("string tensors are not supported")
+        raise NotAScriptError("string tensors are not supported")
     if not isinstance(argument, tuple):
         raise InvalidInputError(f"expected numbers, not {describe(argument)}")
     if set(map(type, argument)) <= {int, float, bool}:

@@ -5,11 +5,13 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from playground.core import limits
-from playground.core.errors import InvalidInputError
+from playground.core.errors import InvalidInputError, NotAScriptError, PastLimitError
 from playground.core.graph import UNDEFINED, Argument, Array, Call, DType, Shape, Structure
-from playground.tensor.ops.arguments import require
+from playground.tensor.ops.arguments import require_within_limit
+from playground.tensor.ops.complex_numbers import applied
 from playground.tensor.ops.refused import reason_to_refuse
 from playground.tensor.ops.registry import FUNCTIONS, KERNELS, METHODS, Op, Result
+from playground.tensor.primitives.fourier import Pair
 from playground.tensor.primitives.node import Node, in_order
 from playground.tensor.primitives.sources import Generated, constant
 from playground.tensor.primitives.view import show
@@ -33,21 +35,22 @@ def find(name: str, *, chained: bool = False) -> Op:
         return KERNELS[name]
     written = f".{name}()" if chained else f"tf.{name}"
     if reason := reason_to_refuse(name):
-        raise InvalidInputError(f"{written} cannot run here: {reason}")
+        raise NotAScriptError(f"{written} cannot run here: {reason}")
     if chained and name in FUNCTIONS:
         raise InvalidInputError(f"tensors have no method {name}; call tf.{name}(…)")
     # Compare without case or namespace, so that `resizebilinear` finds `image.resizeBilinear`.
     known = {spelling.lower(): op for op in reversed(table) for spelling in (op, op.split(".")[-1])}
     known |= {op.lower(): op for op in table}
     nearest = difflib.get_close_matches(name.lower().replace("_", ""), known, n=1)
-    hint = f"; did you mean {known[nearest[0]]}?" if nearest else ""
-    raise InvalidInputError(f"{written} is not a known op{hint}")
+    if not nearest:
+        raise NotAScriptError(f"{written} is not a known op")
+    raise InvalidInputError(f"{written} is not a known op; did you mean {known[nearest[0]]}?")
 
 
 def infer(op: str, args: tuple[Argument, ...], *, chained: bool) -> Inference:
     found = find(op, chained=chained)
     try:
-        nodes, structure = _flatten(found.apply(args))
+        nodes, structure = _flatten(applied(found, args))
         inner = in_order(nodes)
         _check_sizes(nodes, inner)
     except InvalidInputError as error:
@@ -63,7 +66,7 @@ def lower(call: Call) -> tuple[Node, ...]:
             constant(values, t.dtype)
             for values, t in zip(call.given.values, call.results, strict=True)
         )
-    return _flatten(find(call.op, chained=call.chained).apply(seeded_args(call)))[0]
+    return _flatten(applied(find(call.op, chained=call.chained), seeded_args(call)))[0]
 
 
 def takes_seed(call: Call) -> bool:
@@ -92,6 +95,8 @@ def random_values(call: Call) -> Array | None:
 def _flatten(result: Result) -> tuple[tuple[Node, ...], Structure]:
     if isinstance(result, Node):
         return (result,), "tensor"
+    if isinstance(result, Pair):
+        return (result.real, result.imag), "complex"
     if isinstance(result, Mapping):
         return tuple(result.values()), tuple(result)
     return tuple(result), "array"
@@ -99,11 +104,13 @@ def _flatten(result: Result) -> tuple[tuple[Node, ...], Structure]:
 
 def _check_sizes(results: tuple[Node, ...], inner: list[Node]) -> None:
     for node in results:
-        require(node.rank <= limits.MAX_RANK, f"rank {node.rank} is above the limit of 8")
+        require_within_limit(
+            node.rank <= limits.MAX_RANK, f"rank {node.rank} is above the limit of 8"
+        )
     for nodes, most in (results, limits.MAX_ELEMENTS), (inner, _MAX_INNER_ELEMENTS):
         for node in nodes:
             if node.size > most:
-                raise InvalidInputError(
+                raise PastLimitError(
                     f"shape {show(node.shape)} has {node.size} elements,"
                     " above the limit of 2^25 in a tensor"
                 )

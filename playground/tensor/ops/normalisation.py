@@ -72,10 +72,14 @@ def local_response_normalization(
     x: Node, depth_radius: int = 5, bias: float = 1, alpha: float = 1, beta: float = 0.5
 ) -> Node:
     require_rank(x, "x", 3, 4)
+    nearby = sum_nearby(square(cast(x, "float32")), depth_radius)
+    return cast(x * power(nearby * alpha + bias, -beta), x.dtype)
+
+
+def sum_nearby(x: Node, depth_radius: int) -> Node:
+    """Over each channel's neighbours."""
     require(depth_radius >= 0, f"depthRadius must not be negative, not {depth_radius}")
     channels = x.shape[-1]
     radius = min(depth_radius, channels)
     window = Window((Axis(channels, channels, 2 * radius + 1, padding=radius),))
-    energy = square(cast(x, "float32")).reshape(x.size // max(channels, 1), channels, 1)
-    nearby = pool(SUM, energy, window).reshape(*x.shape)
-    return cast(x * power(nearby * alpha + bias, -beta), x.dtype)
+    return pool(SUM, x.reshape(x.size // max(channels, 1), channels, 1), window).reshape(*x.shape)

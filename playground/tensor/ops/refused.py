@@ -2,9 +2,7 @@
 
 _BY_SHAPE = "the shape of its result depends on the data"
 _NAMES = {
-    "complex numbers and FFT are not supported": (
-        "complex real imag fft ifft rfft irfft signal.stft"
-    ),
+    "of the FFTs, only fft and ifft are ops": "rfft irfft spectral.rfft spectral.irfft signal.stft",
     "gradients and training are not supported": (
         "grad grads valueAndGrad valueAndGrads variableGrads customGrad"
     ),
@@ -17,7 +15,6 @@ _PREFIXES = {
     "sparse.": "sparse ops are not supported",
     "string.": "string ops are not supported",
     "ragged": "ragged ops are not supported",
-    "spectral.": "complex numbers and FFT are not supported",
     "layers.": "layers are not supported",
     "train.": "gradients and training are not supported",
     "image.nonMaxSuppression": _BY_SHAPE,

@@ -11,9 +11,10 @@ from playground.core.errors import InvalidInputError
 from playground.core.graph import UNDEFINED, Argument
 from playground.tensor.ops.arguments import convert, require
 from playground.tensor.ops.literals import describe
+from playground.tensor.primitives.fourier import Pair
 from playground.tensor.primitives.node import Node
 
-Result: TypeAlias = Node | Sequence[Node] | Mapping[str, Node]
+Result: TypeAlias = Node | Pair | Sequence[Node] | Mapping[str, Node]
 Builder = TypeVar("Builder", bound=Callable[..., Result])
 
 

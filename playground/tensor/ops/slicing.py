@@ -3,7 +3,14 @@
 import itertools
 
 from playground.core import limits
-from playground.tensor.ops.arguments import Ints, one_axis, require, require_min_rank, require_rank
+from playground.tensor.ops.arguments import (
+    Ints,
+    one_axis,
+    require,
+    require_min_rank,
+    require_rank,
+    require_within_limit,
+)
 from playground.tensor.ops.registry import Group
 from playground.tensor.primitives.node import Node
 from playground.tensor.primitives.view import narrow, show, sliced
@@ -91,7 +98,9 @@ def strided_slice(
 
 
 def _check_parts(count: int) -> None:
-    require(count <= limits.MAX_STEPS, f"{count} parts are above the limit of {limits.MAX_STEPS}")
+    require_within_limit(
+        count <= limits.MAX_STEPS, f"{count} parts are above the limit of {limits.MAX_STEPS}"
+    )
 
 
 @group.op("split", chained=True)

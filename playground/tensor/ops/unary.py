@@ -43,8 +43,13 @@ def _carried_by_exp(result: Array, x: Estimate) -> Array:
     return np.asarray(np.exp(x.value + x.error) - result)
 
 
+def _angle_error(_: Array, x: Array) -> Array:
+    """Taking whole turns off a large angle rounds it. Past the cap, the result is of no use."""
+    return np.asarray(np.minimum(np.abs(x) * (2 * ULP), 2.0**-5))
+
+
 def _tan_error(result: Array, x: Array) -> Array:
-    return np.asarray((1 + result * result) * _SINE_ERROR)
+    return np.asarray((1 + result * result) * (_SINE_ERROR + _angle_error(result, x)))
 
 
 def _erf(x: Array) -> Array:
@@ -124,8 +129,8 @@ sigmoid = _floats_only(
 elu = _floats_only("elu", lambda x: where(x < 0, _expm1(x), x))
 _keeping_dtype("selu", lambda x: where(x < 0, _SELU_SCALE_ALPHA * _expm1(x), _SELU_SCALE * x))
 
-_floats_only("sin", _real("sine", np.sin, 4, _SINE_ERROR))
-cos = _floats_only("cos", _real("cosine", np.cos, 4, _SINE_ERROR))
+_floats_only("sin", _real("sine", np.sin, 4, _SINE_ERROR, _angle_error))
+cos = _floats_only("cos", _real("cosine", np.cos, 4, _SINE_ERROR, _angle_error))
 _floats_only("tan", _real("tangent", np.tan, 8, extra=_tan_error))
 _keeping_dtype("asin", _real("arcSine", np.arcsin, _ARC_ULPS, _SINE_ERROR))
 _keeping_dtype("acos", _real("arcCosine", np.arccos, _ARC_ULPS, _SINE_ERROR))

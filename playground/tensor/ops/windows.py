@@ -2,12 +2,13 @@
 
 import math
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from typing import Literal, TypeAlias
 
 from playground.core.graph import Shape
 from playground.tensor.ops.arguments import Ints, Pairs, require, require_rank
 from playground.tensor.primitives.node import Node
-from playground.tensor.primitives.view import move_axis, show
+from playground.tensor.primitives.view import move_axis, show, sliced
 from playground.tensor.primitives.window import Axis, Window
 
 Sizes: TypeAlias = int | Ints
@@ -82,6 +83,15 @@ def _extent(
         return math.ceil((length - span + 1) / stride), 0
     before, after = (pad, pad) if isinstance(pad, int) else pad[axis + 1]
     return _ROUNDINGS[rounding]((length + before + after - span) / stride + 1), before
+
+
+def sent_back(dy: Node, forward: Window) -> tuple[Node, Window]:
+    """A window's transpose, and dy without what the window would not have made."""
+    lengths = (dy.shape[0], *forward.result_space, dy.shape[-1])
+    if (kept := tuple(map(min, lengths, dy.shape))) != dy.shape:
+        dy = sliced(dy, [range(length) for length in kept])
+    pairs = zip(forward.axes, dy.shape[1:-1], strict=True)
+    return dy, Window(tuple(replace(axis, output=n) for axis, n in pairs), transposed=True)
 
 
 def batched(x: Node, dimensions: int, data_format: str = "") -> Node:
