@@ -107,6 +107,8 @@ def unresize(dy: Node, axis: int, length: int, scale: Scale, *, bilinear: bool) 
     # A position within its slip of a pixel's edge may also reach the pixel beyond that edge.
     falls, rises = (fraction < slip) & (first > 0), 1 - fraction < slip
     everywhere = np.ones(outputs, bool)
+    # Which outputs, the input that each feeds, its weight there, and the doubt about that.
+    shares: list[tuple[Array, Array, Bound, Bound]]
     if bilinear:
         shares = [
             (everywhere, first, 1 - fraction, slip),
