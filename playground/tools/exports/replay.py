@@ -16,6 +16,7 @@ from playground.core.report import Report, Verdict
 from playground.core.repro import Repro
 from playground.core.trace import Observation
 from playground.formats.link import link_or_none
+from playground.glsl.reader import Glsl
 from playground.gpu.context import Context
 from playground.gpu.profiles import Profile, resolve
 from playground.gpu.wire import Encoder
@@ -58,6 +59,11 @@ async def replay_html(repro: Repro, host: Host, inputs: Mapping[str, Array] | No
             "message": report.message,
             "renderer": report.renderer,
         },
+        "refusal_verdicts": {
+            kind: Verdict.of_refusal(kind)
+            for kind in FindingKind
+            if Verdict.of_refusal(kind) is not Verdict.LIMIT
+        },
         "needs": needs,
         "steps": steps,
         **_by_line(encoder.sources),
@@ -90,7 +96,7 @@ def _needs(commands: Sequence[Command]) -> dict[str, Any]:
             formats[command.texture] = command.format
         elif isinstance(command, Draw):
             targets.add(formats[command.target])
-    is_modern = any("#version 300" in draw.fragment for draw in draws) or any(
+    is_modern = any(Glsl(draw.fragment).webgl == 2 for draw in draws) or any(
         texture.format not in _WEBGL1_FORMATS for texture in textures
     )
     return {
@@ -192,7 +198,7 @@ def _pasted(report: Report, encoder: Encoder) -> tuple[dict[str, Any], list[dict
     ):
         return {}, []
     source = report.pasted[0].source
-    webgl = 2 if "#version 300" in source else 1
+    webgl = Glsl(source).webgl
     draw = Draw(vertex_shader_for(source, webgl), source, 0, {})
     step = {
         "title": "The pasted shader",
