@@ -8,6 +8,7 @@ class CauseKind(enum.StrEnum):
     FLOAT16_UNDERFLOW = "float16-underflow"
     FLOAT16_INTEGER = "float16-integer"
     FLOAT16_CANCELLATION = "float16-cancellation"
+    FLOAT16_ROUNDING = "float16-rounding"
 
 
 class FindingKind(enum.StrEnum):
