@@ -1,3 +1,11 @@
+// From 0 to 1 over the target.
+varying vec2 ACROSS;
+
+// gl_FragCoord is mediump here, and 16 bits lose the half of x + 0.5 above 1024.
+ivec2 texelPlace(int width, int height) {
+  return ivec2(ACROSS * vec2(width, height));
+}
+
 // Returns `rest % size`, and leaves `rest / size`: one coordinate off a flat index.
 // An int may be a float underneath, whose quotient can be off by one.
 int peel(inout int rest, int size) {

@@ -1,3 +1,8 @@
+// It is never NaN. On Metal, a shader that calls isnan is compiled without fast maths.
+ivec2 texelPlace() {
+  return isnan(gl_FragCoord.x) ? ivec2(0) : ivec2(gl_FragCoord.xy);
+}
+
 // Returns `rest % size`, and leaves `rest / size`: one coordinate off a flat index.
 int peel(inout int rest, int size) {
   int whole = rest;

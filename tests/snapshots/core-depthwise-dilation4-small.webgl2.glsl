@@ -58,6 +58,11 @@ int quotient(int a, int b) {
   return a / b;
 }
 
+// It is never NaN. On Metal, a shader that calls isnan is compiled without fast maths.
+ivec2 texelPlace() {
+  return isnan(gl_FragCoord.x) ? ivec2(0) : ivec2(gl_FragCoord.xy);
+}
+
 vec4 xFetch(int index) {
   return texture(xTexture, locate(index, X_TEXTURE_ROW_LENGTH, X_TEXTURE_ROWS));
 }
@@ -106,6 +111,7 @@ vec4 depthwiseTexel(int index) {
 }
 
 void main() {
-  int index = (int(gl_FragCoord.y) * RESULT_TEXTURE_WIDTH + int(gl_FragCoord.x)) * 4;
+  ivec2 place = texelPlace();
+  int index = (place.y * RESULT_TEXTURE_WIDTH + place.x) * 4;
   outTexel = index < RESULT_SIZE ? depthwiseTexel(index) : vec4(0);
 }

@@ -9,12 +9,18 @@ const int RESULT_TEXTURE_WIDTH = 1024;
 const int RESULT_SIZE = 4056000;
 out vec4 outTexel;
 
+// It is never NaN. On Metal, a shader that calls isnan is compiled without fast maths.
+ivec2 texelPlace() {
+  return isnan(gl_FragCoord.x) ? ivec2(0) : ivec2(gl_FragCoord.xy);
+}
+
 vec4 fillTexel(int index) {
   return vec4(VALUE);
 }
 
 void main() {
-  int index = (int(gl_FragCoord.y) * RESULT_TEXTURE_WIDTH + int(gl_FragCoord.x)) * 4;
+  ivec2 place = texelPlace();
+  int index = (place.y * RESULT_TEXTURE_WIDTH + place.x) * 4;
   outTexel = index < RESULT_SIZE ? fillTexel(index) : vec4(0);
 }
 
@@ -31,12 +37,18 @@ const int RESULT_TEXTURE_WIDTH = 64;
 const int RESULT_SIZE = 8640;
 out vec4 outTexel;
 
+// It is never NaN. On Metal, a shader that calls isnan is compiled without fast maths.
+ivec2 texelPlace() {
+  return isnan(gl_FragCoord.x) ? ivec2(0) : ivec2(gl_FragCoord.xy);
+}
+
 vec4 fillTexel(int index) {
   return vec4(VALUE);
 }
 
 void main() {
-  int index = (int(gl_FragCoord.y) * RESULT_TEXTURE_WIDTH + int(gl_FragCoord.x)) * 4;
+  ivec2 place = texelPlace();
+  int index = (place.y * RESULT_TEXTURE_WIDTH + place.x) * 4;
   outTexel = index < RESULT_SIZE ? fillTexel(index) : vec4(0);
 }
 
@@ -88,6 +100,11 @@ int peel(inout int rest, int size) {
   return whole - rest * size;
 }
 
+// It is never NaN. On Metal, a shader that calls isnan is compiled without fast maths.
+ivec2 texelPlace() {
+  return isnan(gl_FragCoord.x) ? ivec2(0) : ivec2(gl_FragCoord.xy);
+}
+
 vec4 xFetch(int index) {
   return texture(xTexture, locate(index, X_TEXTURE_ROW_LENGTH, X_TEXTURE_ROWS));
 }
@@ -127,6 +144,7 @@ vec4 depthwiseTexel(int index) {
 }
 
 void main() {
-  int index = (int(gl_FragCoord.y) * RESULT_TEXTURE_WIDTH + int(gl_FragCoord.x)) * 4;
+  ivec2 place = texelPlace();
+  int index = (place.y * RESULT_TEXTURE_WIDTH + place.x) * 4;
   outTexel = index < RESULT_SIZE ? depthwiseTexel(index) : vec4(0);
 }

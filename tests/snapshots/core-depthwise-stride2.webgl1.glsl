@@ -27,6 +27,7 @@ const int FILTER_TEXTURE_ROW_LENGTH = 4;
 const int FILTER_TEXTURE_ROWS = 1;
 const int RESULT_TEXTURE_WIDTH = 4;
 const int RESULT_SIZE = 24;
+const int RESULT_TEXTURE_ROWS = 2;
 uniform float ONE;
 
 // Where an element is in a texture. A row's length is a power of two, so floats are exact.
@@ -44,6 +45,14 @@ int peel(inout int rest, int size) {
   int slip = int(left >= size) - int(left < 0);
   rest += slip;
   return left - slip * size;
+}
+
+// From 0 to 1 over the target.
+varying vec2 ACROSS;
+
+// gl_FragCoord is mediump here, and 16 bits lose the half of x + 0.5 above 1024.
+ivec2 texelPlace(int width, int height) {
+  return ivec2(ACROSS * vec2(width, height));
 }
 
 vec4 xFetch(int index) {
@@ -85,7 +94,8 @@ vec4 depthwiseTexel(int index) {
 }
 
 void main() {
-  int index = (int(gl_FragCoord.y) * RESULT_TEXTURE_WIDTH + int(gl_FragCoord.x)) * 4;
+  ivec2 place = texelPlace(RESULT_TEXTURE_WIDTH, RESULT_TEXTURE_ROWS);
+  int index = (place.y * RESULT_TEXTURE_WIDTH + place.x) * 4;
   vec4 texel = index < RESULT_SIZE ? depthwiseTexel(index) : vec4(0);
   // Mesa rounds to mediump a value that comes here straight from a branch.
   gl_FragColor = texel * ONE;

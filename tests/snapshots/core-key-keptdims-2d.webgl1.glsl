@@ -9,12 +9,21 @@ const int X_TEXTURE_ROW_LENGTH = 8;
 const int X_TEXTURE_ROWS = 1;
 const int RESULT_TEXTURE_WIDTH = 2;
 const int RESULT_SIZE = 6;
+const int RESULT_TEXTURE_ROWS = 1;
 uniform float ONE;
 
 // Where an element is in a texture. A row's length is a power of two, so floats are exact.
 vec2 locate(int index, int rowLength, int rows) {
   int row = index / rowLength;
   return (vec2(index - row * rowLength, row) + 0.5) / vec2(rowLength, rows);
+}
+
+// From 0 to 1 over the target.
+varying vec2 ACROSS;
+
+// gl_FragCoord is mediump here, and 16 bits lose the half of x + 0.5 above 1024.
+ivec2 texelPlace(int width, int height) {
+  return ivec2(ACROSS * vec2(width, height));
 }
 
 vec4 xFetch(int index) {
@@ -40,7 +49,8 @@ vec4 negatedTexel(int index) {
 }
 
 void main() {
-  int index = (int(gl_FragCoord.y) * RESULT_TEXTURE_WIDTH + int(gl_FragCoord.x)) * 4;
+  ivec2 place = texelPlace(RESULT_TEXTURE_WIDTH, RESULT_TEXTURE_ROWS);
+  int index = (place.y * RESULT_TEXTURE_WIDTH + place.x) * 4;
   vec4 texel = index < RESULT_SIZE ? negatedTexel(index) : vec4(0);
   // Mesa rounds to mediump a value that comes here straight from a branch.
   gl_FragColor = texel * ONE;
@@ -59,12 +69,21 @@ const int X_TEXTURE_ROW_LENGTH = 8;
 const int X_TEXTURE_ROWS = 1;
 const int RESULT_TEXTURE_WIDTH = 2;
 const int RESULT_SIZE = 6;
+const int RESULT_TEXTURE_ROWS = 1;
 uniform float ONE;
 
 // Where an element is in a texture. A row's length is a power of two, so floats are exact.
 vec2 locate(int index, int rowLength, int rows) {
   int row = index / rowLength;
   return (vec2(index - row * rowLength, row) + 0.5) / vec2(rowLength, rows);
+}
+
+// From 0 to 1 over the target.
+varying vec2 ACROSS;
+
+// gl_FragCoord is mediump here, and 16 bits lose the half of x + 0.5 above 1024.
+ivec2 texelPlace(int width, int height) {
+  return ivec2(ACROSS * vec2(width, height));
 }
 
 vec4 xFetch(int index) {
@@ -90,7 +109,8 @@ vec4 magnitudeTexel(int index) {
 }
 
 void main() {
-  int index = (int(gl_FragCoord.y) * RESULT_TEXTURE_WIDTH + int(gl_FragCoord.x)) * 4;
+  ivec2 place = texelPlace(RESULT_TEXTURE_WIDTH, RESULT_TEXTURE_ROWS);
+  int index = (place.y * RESULT_TEXTURE_WIDTH + place.x) * 4;
   vec4 texel = index < RESULT_SIZE ? magnitudeTexel(index) : vec4(0);
   // Mesa rounds to mediump a value that comes here straight from a branch.
   gl_FragColor = texel * ONE;
@@ -109,12 +129,21 @@ const int X_TEXTURE_ROW_LENGTH = 8;
 const int X_TEXTURE_ROWS = 1;
 const int RESULT_TEXTURE_WIDTH = 2;
 const int RESULT_SIZE = 6;
+const int RESULT_TEXTURE_ROWS = 1;
 uniform float ONE;
 
 // Where an element is in a texture. A row's length is a power of two, so floats are exact.
 vec2 locate(int index, int rowLength, int rows) {
   int row = index / rowLength;
   return (vec2(index - row * rowLength, row) + 0.5) / vec2(rowLength, rows);
+}
+
+// From 0 to 1 over the target.
+varying vec2 ACROSS;
+
+// gl_FragCoord is mediump here, and 16 bits lose the half of x + 0.5 above 1024.
+ivec2 texelPlace(int width, int height) {
+  return ivec2(ACROSS * vec2(width, height));
 }
 
 vec4 xFetch(int index) {
@@ -140,7 +169,8 @@ vec4 magnitudeTexel(int index) {
 }
 
 void main() {
-  int index = (int(gl_FragCoord.y) * RESULT_TEXTURE_WIDTH + int(gl_FragCoord.x)) * 4;
+  ivec2 place = texelPlace(RESULT_TEXTURE_WIDTH, RESULT_TEXTURE_ROWS);
+  int index = (place.y * RESULT_TEXTURE_WIDTH + place.x) * 4;
   vec4 texel = index < RESULT_SIZE ? magnitudeTexel(index) : vec4(0);
   // Mesa rounds to mediump a value that comes here straight from a branch.
   gl_FragColor = texel * ONE;

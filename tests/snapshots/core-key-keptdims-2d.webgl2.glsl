@@ -19,6 +19,11 @@ vec2 locate(int index, int rowLength, int rows) {
   return (vec2(column, row) + 0.5) / vec2(rowLength, rows);
 }
 
+// It is never NaN. On Metal, a shader that calls isnan is compiled without fast maths.
+ivec2 texelPlace() {
+  return isnan(gl_FragCoord.x) ? ivec2(0) : ivec2(gl_FragCoord.xy);
+}
+
 vec4 xFetch(int index) {
   return texture(xTexture, locate(index, X_TEXTURE_ROW_LENGTH, X_TEXTURE_ROWS));
 }
@@ -42,7 +47,8 @@ vec4 negatedTexel(int index) {
 }
 
 void main() {
-  int index = (int(gl_FragCoord.y) * RESULT_TEXTURE_WIDTH + int(gl_FragCoord.x)) * 4;
+  ivec2 place = texelPlace();
+  int index = (place.y * RESULT_TEXTURE_WIDTH + place.x) * 4;
   outTexel = index < RESULT_SIZE ? negatedTexel(index) : vec4(0);
 }
 
@@ -69,6 +75,11 @@ vec2 locate(int index, int rowLength, int rows) {
   return (vec2(column, row) + 0.5) / vec2(rowLength, rows);
 }
 
+// It is never NaN. On Metal, a shader that calls isnan is compiled without fast maths.
+ivec2 texelPlace() {
+  return isnan(gl_FragCoord.x) ? ivec2(0) : ivec2(gl_FragCoord.xy);
+}
+
 vec4 xFetch(int index) {
   return texture(xTexture, locate(index, X_TEXTURE_ROW_LENGTH, X_TEXTURE_ROWS));
 }
@@ -92,7 +103,8 @@ vec4 magnitudeTexel(int index) {
 }
 
 void main() {
-  int index = (int(gl_FragCoord.y) * RESULT_TEXTURE_WIDTH + int(gl_FragCoord.x)) * 4;
+  ivec2 place = texelPlace();
+  int index = (place.y * RESULT_TEXTURE_WIDTH + place.x) * 4;
   outTexel = index < RESULT_SIZE ? magnitudeTexel(index) : vec4(0);
 }
 
@@ -119,6 +131,11 @@ vec2 locate(int index, int rowLength, int rows) {
   return (vec2(column, row) + 0.5) / vec2(rowLength, rows);
 }
 
+// It is never NaN. On Metal, a shader that calls isnan is compiled without fast maths.
+ivec2 texelPlace() {
+  return isnan(gl_FragCoord.x) ? ivec2(0) : ivec2(gl_FragCoord.xy);
+}
+
 vec4 xFetch(int index) {
   return texture(xTexture, locate(index, X_TEXTURE_ROW_LENGTH, X_TEXTURE_ROWS));
 }
@@ -142,6 +159,7 @@ vec4 magnitudeTexel(int index) {
 }
 
 void main() {
-  int index = (int(gl_FragCoord.y) * RESULT_TEXTURE_WIDTH + int(gl_FragCoord.x)) * 4;
+  ivec2 place = texelPlace();
+  int index = (place.y * RESULT_TEXTURE_WIDTH + place.x) * 4;
   outTexel = index < RESULT_SIZE ? magnitudeTexel(index) : vec4(0);
 }

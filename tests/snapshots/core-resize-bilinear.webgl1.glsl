@@ -20,6 +20,7 @@ const int IMAGES_TEXTURE_ROW_LENGTH = 2048;
 const int IMAGES_TEXTURE_ROWS = 440;
 const int RESULT_TEXTURE_WIDTH = 256;
 const int RESULT_SIZE = 208947;
+const int RESULT_TEXTURE_ROWS = 205;
 uniform float ONE;
 uniform float INFINITY;
 
@@ -78,6 +79,14 @@ float blend(float a, float b, float share) {
   return share == 0.0 || a == b ? a : a * (1.0 - share) + b * share;
 }
 
+// From 0 to 1 over the target.
+varying vec2 ACROSS;
+
+// gl_FragCoord is mediump here, and 16 bits lose the half of x + 0.5 above 1024.
+ivec2 texelPlace(int width, int height) {
+  return ivec2(ACROSS * vec2(width, height));
+}
+
 vec4 imagesFetch(int index) {
   return texture2D(imagesTexture, locate(index, IMAGES_TEXTURE_ROW_LENGTH, IMAGES_TEXTURE_ROWS));
 }
@@ -118,7 +127,8 @@ vec4 resizeTexel(int index) {
 }
 
 void main() {
-  int index = (int(gl_FragCoord.y) * RESULT_TEXTURE_WIDTH + int(gl_FragCoord.x)) * 4;
+  ivec2 place = texelPlace(RESULT_TEXTURE_WIDTH, RESULT_TEXTURE_ROWS);
+  int index = (place.y * RESULT_TEXTURE_WIDTH + place.x) * 4;
   vec4 texel = index < RESULT_SIZE ? resizeTexel(index) : vec4(0);
   // Mesa rounds to mediump a value that comes here straight from a branch.
   gl_FragColor = texel * ONE;

@@ -76,6 +76,11 @@ float blend(float a, float b, float share) {
   return share == 0.0 || a == b ? a : a * (1.0 - share) + b * share;
 }
 
+// It is never NaN. On Metal, a shader that calls isnan is compiled without fast maths.
+ivec2 texelPlace() {
+  return isnan(gl_FragCoord.x) ? ivec2(0) : ivec2(gl_FragCoord.xy);
+}
+
 vec4 imagesFetch(int index) {
   return texture(imagesTexture, locate(index, IMAGES_TEXTURE_ROW_LENGTH, IMAGES_TEXTURE_ROWS));
 }
@@ -116,6 +121,7 @@ vec4 resizeTexel(int index) {
 }
 
 void main() {
-  int index = (int(gl_FragCoord.y) * RESULT_TEXTURE_WIDTH + int(gl_FragCoord.x)) * 4;
+  ivec2 place = texelPlace();
+  int index = (place.y * RESULT_TEXTURE_WIDTH + place.x) * 4;
   outTexel = index < RESULT_SIZE ? resizeTexel(index) : vec4(0);
 }

@@ -6,14 +6,24 @@ precision highp int;
 uniform float VALUE;  // 0
 const int RESULT_TEXTURE_WIDTH = 256;
 const int RESULT_SIZE = 131070;
+const int RESULT_TEXTURE_ROWS = 128;
 uniform float ONE;
+
+// From 0 to 1 over the target.
+varying vec2 ACROSS;
+
+// gl_FragCoord is mediump here, and 16 bits lose the half of x + 0.5 above 1024.
+ivec2 texelPlace(int width, int height) {
+  return ivec2(ACROSS * vec2(width, height));
+}
 
 vec4 fillTexel(int index) {
   return vec4(VALUE);
 }
 
 void main() {
-  int index = (int(gl_FragCoord.y) * RESULT_TEXTURE_WIDTH + int(gl_FragCoord.x)) * 4;
+  ivec2 place = texelPlace(RESULT_TEXTURE_WIDTH, RESULT_TEXTURE_ROWS);
+  int index = (place.y * RESULT_TEXTURE_WIDTH + place.x) * 4;
   vec4 texel = index < RESULT_SIZE ? fillTexel(index) : vec4(0);
   // Mesa rounds to mediump a value that comes here straight from a branch.
   gl_FragColor = texel * ONE;
@@ -34,6 +44,7 @@ const int X_TEXTURE_ROW_LENGTH = 1024;
 const int X_TEXTURE_ROWS = 128;
 const int RESULT_TEXTURE_WIDTH = 128;
 const int RESULT_SIZE = 65535;
+const int RESULT_TEXTURE_ROWS = 128;
 uniform float ONE;
 
 // Where an element is in a texture. A row's length is a power of two, so floats are exact.
@@ -48,6 +59,14 @@ float pick(vec4 texel, int lane) {
 
 int laneOf(int index) {
   return index - index / 4 * 4;
+}
+
+// From 0 to 1 over the target.
+varying vec2 ACROSS;
+
+// gl_FragCoord is mediump here, and 16 bits lose the half of x + 0.5 above 1024.
+ivec2 texelPlace(int width, int height) {
+  return ivec2(ACROSS * vec2(width, height));
 }
 
 vec4 xFetch(int index) {
@@ -66,7 +85,8 @@ vec4 sliceTexel(int index) {
 }
 
 void main() {
-  int index = (int(gl_FragCoord.y) * RESULT_TEXTURE_WIDTH + int(gl_FragCoord.x)) * 4;
+  ivec2 place = texelPlace(RESULT_TEXTURE_WIDTH, RESULT_TEXTURE_ROWS);
+  int index = (place.y * RESULT_TEXTURE_WIDTH + place.x) * 4;
   vec4 texel = index < RESULT_SIZE ? sliceTexel(index) : vec4(0);
   // Mesa rounds to mediump a value that comes here straight from a branch.
   gl_FragColor = texel * ONE;
@@ -87,6 +107,7 @@ const int X_TEXTURE_ROW_LENGTH = 1024;
 const int X_TEXTURE_ROWS = 128;
 const int RESULT_TEXTURE_WIDTH = 128;
 const int RESULT_SIZE = 65535;
+const int RESULT_TEXTURE_ROWS = 128;
 uniform float ONE;
 
 // Where an element is in a texture. A row's length is a power of two, so floats are exact.
@@ -101,6 +122,14 @@ float pick(vec4 texel, int lane) {
 
 int laneOf(int index) {
   return index - index / 4 * 4;
+}
+
+// From 0 to 1 over the target.
+varying vec2 ACROSS;
+
+// gl_FragCoord is mediump here, and 16 bits lose the half of x + 0.5 above 1024.
+ivec2 texelPlace(int width, int height) {
+  return ivec2(ACROSS * vec2(width, height));
 }
 
 vec4 xFetch(int index) {
@@ -119,7 +148,8 @@ vec4 sliceTexel(int index) {
 }
 
 void main() {
-  int index = (int(gl_FragCoord.y) * RESULT_TEXTURE_WIDTH + int(gl_FragCoord.x)) * 4;
+  ivec2 place = texelPlace(RESULT_TEXTURE_WIDTH, RESULT_TEXTURE_ROWS);
+  int index = (place.y * RESULT_TEXTURE_WIDTH + place.x) * 4;
   vec4 texel = index < RESULT_SIZE ? sliceTexel(index) : vec4(0);
   // Mesa rounds to mediump a value that comes here straight from a branch.
   gl_FragColor = texel * ONE;

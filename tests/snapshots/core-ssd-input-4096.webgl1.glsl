@@ -13,12 +13,21 @@ const int B_TEXTURE_ROW_LENGTH = 2048;
 const int B_TEXTURE_ROWS = 132;
 const int RESULT_TEXTURE_WIDTH = 512;
 const int RESULT_SIZE = 270000;
+const int RESULT_TEXTURE_ROWS = 132;
 uniform float ONE;
 
 // Where an element is in a texture. A row's length is a power of two, so floats are exact.
 vec2 locate(int index, int rowLength, int rows) {
   int row = index / rowLength;
   return (vec2(index - row * rowLength, row) + 0.5) / vec2(rowLength, rows);
+}
+
+// From 0 to 1 over the target.
+varying vec2 ACROSS;
+
+// gl_FragCoord is mediump here, and 16 bits lose the half of x + 0.5 above 1024.
+ivec2 texelPlace(int width, int height) {
+  return ivec2(ACROSS * vec2(width, height));
 }
 
 vec4 aFetch(int index) {
@@ -53,7 +62,8 @@ vec4 sumTexel(int index) {
 }
 
 void main() {
-  int index = (int(gl_FragCoord.y) * RESULT_TEXTURE_WIDTH + int(gl_FragCoord.x)) * 4;
+  ivec2 place = texelPlace(RESULT_TEXTURE_WIDTH, RESULT_TEXTURE_ROWS);
+  int index = (place.y * RESULT_TEXTURE_WIDTH + place.x) * 4;
   vec4 texel = index < RESULT_SIZE ? sumTexel(index) : vec4(0);
   // Mesa rounds to mediump a value that comes here straight from a branch.
   gl_FragColor = texel * ONE;

@@ -23,6 +23,11 @@ vec2 locate(int index, int rowLength, int rows) {
   return (vec2(column, row) + 0.5) / vec2(rowLength, rows);
 }
 
+// It is never NaN. On Metal, a shader that calls isnan is compiled without fast maths.
+ivec2 texelPlace() {
+  return isnan(gl_FragCoord.x) ? ivec2(0) : ivec2(gl_FragCoord.xy);
+}
+
 vec4 aFetch(int index) {
   return texture(aTexture, locate(index, A_TEXTURE_ROW_LENGTH, A_TEXTURE_ROWS));
 }
@@ -55,6 +60,7 @@ vec4 sumTexel(int index) {
 }
 
 void main() {
-  int index = (int(gl_FragCoord.y) * RESULT_TEXTURE_WIDTH + int(gl_FragCoord.x)) * 4;
+  ivec2 place = texelPlace();
+  int index = (place.y * RESULT_TEXTURE_WIDTH + place.x) * 4;
   outTexel = index < RESULT_SIZE ? sumTexel(index) : vec4(0);
 }

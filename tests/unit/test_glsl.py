@@ -11,6 +11,7 @@ from playground.core.plan import CreateTexture, Draw, FreeTexture
 from playground.engines.own.compiler.options import Options
 from playground.engines.own.compiler.planner import Planner
 from playground.engines.own.compiler.target import Target
+from playground.glsl.reader import Glsl
 from playground.gpu.capabilities import Capabilities
 from playground.sources.generator import RECIPES, generate
 from playground.sources.script import parse
@@ -107,3 +108,10 @@ def test_textures_live_only_while_they_are_needed():
 def test_a_long_draw_goes_out_in_bands():
     script = "const a = tf.zeros([2048, 2048]); tf.matMul(a, a)"
     assert max(command.bands for command in plan(script) if isinstance(command, Draw)) >= 16
+
+
+def test_shaders_avoid_a_mediump_position_and_fast_maths():
+    script = "tf.softmax(tf.randomNormal([3, 5])).matMul(tf.ones([5, 2]))"
+    old, new = ([Glsl(source).names for source in shaders(script, webgl=v)] for v in (1, 2))
+    assert {"gl_FragCoord" in names for names in old} == {False}
+    assert {"isnan" in names for names in new} == {True}

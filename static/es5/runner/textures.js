@@ -18,12 +18,15 @@
     rgba8: ["RGBA8", "RGBA", "UNSIGNED_BYTE", Uint8Array],
   };
 
-  var QUAD_VERTEX = "attribute vec2 corner; void main() { gl_Position = vec4(corner, 0.0, 1.0); }";
+  // gl_FragCoord is mediump, and so may not tell the texels of a large texture apart.
+  var QUAD_VERTEX =
+    "attribute vec2 corner, uv; varying highp vec2 across;" +
+    " void main() { across = uv; gl_Position = vec4(corner, 0.0, 1.0); }";
   // Writes one channel's float32 bits as bytes. It only scales by powers of two, which is exact.
   var BYTES_FRAGMENT = [
     "precision highp float;",
     "uniform highp sampler2D source;",
-    "uniform vec2 size;",
+    "varying vec2 across;",
     "uniform float channel, largest;",
     "void scale(inout float m, inout float e, float factor, float bits) {",
     "  if (m >= factor) { m *= 1.0 / factor; e += bits; }",
@@ -45,7 +48,7 @@
     "  return vec4(0.0, 0.0, 192.0, 127.0);",
     "}",
     "void main() {",
-    "  vec4 t = texture2D(source, gl_FragCoord.xy / size);",
+    "  vec4 t = texture2D(source, across);",
     "  float value = channel < 0.5 ? t.r : channel < 1.5 ? t.g : channel < 2.5 ? t.b : t.a;",
     "  gl_FragColor = bytesOf(value) / 255.0;",
     "}",
@@ -194,7 +197,6 @@
           program,
           { source: texture.handle },
           {
-            size: [texture.width, texture.height],
             channel: [channel],
             largest: [3.4028234663852886e38],
           }

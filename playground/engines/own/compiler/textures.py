@@ -80,7 +80,8 @@ def write_main(
     """The `main` that fills texture `at` with `function`: of an element, a texel or a tile."""
     width = symbols.size("RESULT_TEXTURE_WIDTH", layout.width)
     size = symbols.size("RESULT_SIZE", layout.size)
-    texel = f"int(gl_FragCoord.y) * {width} + int(gl_FragCoord.x)"
+    extent = "" if es300 else f"{width}, {symbols.size('RESULT_TEXTURE_ROWS', layout.height)}"
+    texel = f"place.y * {width} + place.x"
     index = f"({texel}) * {LANES}" if layout.lanes > 1 else texel
     if layout.slices > 1:
         index += " + " + symbols.uniform("RESULT_START", layout.span(at)[0], "int32")
@@ -88,7 +89,8 @@ def write_main(
         store = _store_tile(f"index < {size} ? {function}(index) : mat4(0.0)", targets, symbols)
     else:
         store = _store_texel(f"{function}(index)", f"index < {size}", layout, symbols, es300=es300)
-    return lines("void main() {", f"int index = {index};", store, "}")
+    place = f"ivec2 place = texelPlace({extent});"
+    return lines("void main() {", place, f"int index = {index};", store, "}")
 
 
 def _store_tile(value: str, targets: int, symbols: Symbols) -> str:

@@ -22,8 +22,18 @@ from playground.tensor.primitives.sources import Upload
 from playground.tensor.primitives.tiles import TileRow
 from playground.tensor.primitives.view import show
 
-_VERTEX = "vec2 corner;\nvoid main() {\n  gl_Position = vec4(corner, 0.0, 1.0);\n}\n"
-VERTEX_SHADERS = {1: f"attribute {_VERTEX}", 2: f"#version 300 es\nin {_VERTEX}"}
+_POSITION = "  gl_Position = vec4(corner, 0.0, 1.0);"
+VERTEX_SHADERS = {
+    1: lines(
+        "attribute vec2 corner;",
+        "varying highp vec2 ACROSS;",
+        "void main() {",
+        "  ACROSS = corner * 0.5 + 0.5;",
+        _POSITION,
+        "}",
+    ),
+    2: lines("#version 300 es", "in vec2 corner;", "void main() {", _POSITION, "}"),
+}
 _SPECIAL_VALUES = {"INFINITY": math.inf, "NAN": math.nan}
 _REPEAT = re.compile(r"repeat \((\w+), (\w+)(?:, (\d+))?\) \{")
 _GUARD = re.compile(r"if \((\w+Holds\([^()]*\)(?: && )?)+\) ")
