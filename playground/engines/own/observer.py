@@ -127,11 +127,9 @@ class _Run:
         )
         if refusal := planned.refusal:
             finding = Finding(refusal.kind, refusal.message, call.position.line, step=step)
-            return replace(
-                seen,
-                failure=Failure(Verdict.LIMIT, f"does not fit the device: {refusal.message}"),
-                findings=(finding,),
-            )
+            clause = f"does not fit the device: {refusal.message}"
+            failure = Failure(Verdict.of_refusal(refusal.kind), clause)
+            return replace(seen, failure=failure, findings=(finding,))
         if planned.results is None or any(tensor.id in self._lost for tensor in call.inputs):
             self._lost.update(tensor.id for tensor in call.results)
             return seen

@@ -110,8 +110,16 @@
     return { verdict: verdict, message: off.length + " of " + scope + how + off[0] + "." };
   }
 
-  /** @param {any} step @param {any} outcome @param {string[]} sources @returns {Judgement} */
-  function judge(step, outcome, sources) {
+  /** @param {any} recording @param {string} kind */
+  function verdictOfRefusal(recording, kind) {
+    return recording.refusal_verdicts[kind] || "limit";
+  }
+
+  /**
+   * @param {any} recording @param {any} step @param {any} outcome @param {string[]} sources
+   * @returns {Judgement}
+   */
+  function judge(recording, step, outcome, sources) {
     var draws = step.commands.filter(function (/** @type {any} */ command) {
       return command.op === "draw";
     });
@@ -122,7 +130,7 @@
       if (build.ok || draws[i].readBack) continue;
       var refusal = build.refusals[0];
       return {
-        verdict: refusal && refusal.kind !== "int-literal" ? "limit" : "compile-error",
+        verdict: refusal ? verdictOfRefusal(recording, refusal.kind) : "compile-error",
         message:
           "a shader did not build. " +
           (refusal ? refusal.message : build.log.split("\n")[0] || "The driver gave no log."),
@@ -139,9 +147,10 @@
     return { verdict: "compiled", message: "its shaders build; it has no values to check." };
   }
 
-  /** @param {any} error @returns {Judgement} */
-  function judgeError(error) {
-    return { verdict: error.kind ? "limit" : "engine-error", message: error.message + "." };
+  /** @param {any} recording @param {any} error @returns {Judgement} */
+  function judgeError(recording, error) {
+    var verdict = error.kind ? verdictOfRefusal(recording, error.kind) : "engine-error";
+    return { verdict: verdict, message: error.message + "." };
   }
 
   /** @param {any} recording @param {Judgement[]} judgements @returns {Judgement} */
@@ -186,7 +195,7 @@
       if (missing.length)
         throw Playground.runner.refusal("limit", "it lacks " + missing.join(", and "));
     } catch (error) {
-      var refusal = judgeError(error);
+      var refusal = judgeError(recording, error);
       var advice = error.kind === "no-webgl" ? "" : " Record it again under the profile below.";
       refusal.message = "This device cannot run the recording: " + refusal.message + advice;
       return done(refusal);
@@ -216,10 +225,10 @@
           return tainted[input];
         });
       var judgement = error
-        ? judgeError(error)
+        ? judgeError(recording, error)
         : isMoot
           ? { verdict: null, message: "not judged, since a step before it failed." }
-          : judge(step, outcome, sources);
+          : judge(recording, step, outcome, sources);
       tainted.push(isMoot || replay.failed(judgement.verdict));
       judgements.push(judgement);
       onStep(step, judgement);
