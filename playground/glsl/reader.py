@@ -7,6 +7,7 @@ time. Macros are not expanded: `static/es5/device/preprocessor.js` does that, on
 import bisect
 import itertools
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -20,6 +21,7 @@ _TOKEN = re.compile(r"0[xX]\w*|\.?\d(?:[eE][+-]|[\w.])*+|\w+|\+\+|--|\S")
 _NAME = re.compile(r"\b[A-Za-z_]\w*")
 _REFERENCE = re.compile(r"\b(?:\w++(?=\()|[A-Z][A-Z_]+\b)")
 _INTEGER = re.compile(r"(?:0x([\da-f]{1,8})|(0[0-7]{0,11})|([1-9]\d{0,9}))u?", re.IGNORECASE)
+_LARGE_DECIMAL = re.compile(r"(?<![\w.])[1-9]\d{4,9}(?![\w.])")
 _FLOAT_TYPE = re.compile(r"float|vec\d|mat\d(?:x\d)?")
 _PRECISIONS = {"highp", "mediump", "lowp"}
 _INTERPOLATIONS = {"flat", "smooth", "centroid", "invariant"}
@@ -132,6 +134,28 @@ class Glsl:
                 base = 16 if digits[1] else 8 if digits[2] else 10
                 yield self.line_of(token.start), int(digits[1] or digits[2] or digits[3], base)
             previous = token.text
+
+    @property
+    def large_constants(self) -> set[int]:
+        """The decimal integers of five digits or more that `main` may reach."""
+        decimals = {int(digits) for digits in _LARGE_DECIMAL.findall(self.code)}
+        return decimals and decimals & {value for _, value in self._reachable().integers()}
+
+    def _reachable(self) -> "Glsl":
+        """The globals and macros that `main` leads to. A name stands for all its overloads."""
+        tops = [each for each in self.declarations if each.is_global]
+        texts = defaultdict(str, self.macros)
+        ends = [*(each.name.start for each in tops[1:]), len(self.code)]
+        code = _DIRECTIVE.sub(_blank, self.code)
+        for each, end in zip(tops, ends, strict=False):
+            texts[each.name.text] += code[each.name.start : end]
+        reached = ["main"]
+        pieces = []
+        while reached:
+            if text := texts.pop(reached.pop(), None):
+                pieces.append(text)
+                reached += Glsl(text).names
+        return Glsl("\n".join(pieces))
 
     def line_of(self, offset: int) -> int:
         return bisect.bisect_right(self._line_starts, offset)

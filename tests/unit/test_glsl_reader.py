@@ -57,3 +57,12 @@ def test_long_nonsense_is_read_in_linear_time(piece):
     assert shader.webgl == 1
     assert len([*shader.declarations, *shader.integers(), *shader.references]) <= 30_000
     assert time.process_time() - start < 2
+
+
+def test_only_large_constants_that_main_may_reach_count():
+    source = """#define STRIDE 70001
+    const int unused = 70002, used = 70003;
+    int never(int v) { return v * 70004; }
+    int inner(int v) { return v * STRIDE + used + 0x7f800000; }
+    void main() { float(70005) + float(inner(70006)) + 70007.0; }"""
+    assert Glsl(source).large_constants == {70001, 70003, 70006}
