@@ -17,6 +17,8 @@ class Failure:
 
     verdict: Verdict
     message: str
+    # What the engine threw, in its own words.
+    error: str = ""
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +31,8 @@ class Observation:
     units: int = 0
     layouts: tuple[TextureLayout, ...] = ()
     findings: tuple[Finding, ...] = ()
+    # The names of the library's kernels that the step ran, in order.
+    kernels: tuple[str, ...] = ()
     # The step's GL work. The plans of all steps, in order, replay the run.
     plan: Plan = ()
     storage: Storage = "float32"

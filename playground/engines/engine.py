@@ -22,6 +22,10 @@ class Engine(ABC):
     declares_limits: ClassVar[bool] = False
     # Whether a shader opens with a long prelude, and has the kernel's own code at its end.
     has_prelude: ClassVar[bool] = False
+    # What its runs set unless told otherwise, and a plain page does not.
+    presets: ClassVar[Settings] = {}
+    # Those that may stand in for the GPU.
+    other_backends: ClassVar[Sequence[str]] = ()
     # Ops whose random numbers it draws itself, so that no reference can judge them.
     unjudged_ops: ClassVar[frozenset[str]] = frozenset()
 
@@ -44,6 +48,9 @@ class Engine(ABC):
     def is_portable(self) -> bool:
         """Whether a link or a file can name it."""
         return True
+
+    def at_release(self, version: str) -> "Engine":
+        return self
 
     def shares_settings_with(self, other: "Engine") -> bool:
         return type(self) is type(other)

@@ -54,11 +54,9 @@
 
   /**
    * @template T
-   * @param {() => any} load @param {any} request @param {ArrayBuffer[]} buffers
-   * @param {() => void} onProgress
-   * @param {(session: any) => Promise<T>} work
+   * @param {() => any} load @param {any} request @param {(release: any) => Promise<T>} work
    */
-  async function withSession(load, request, buffers, onProgress, work) {
+  async function withRelease(load, request, work) {
     const recorder = new tfjs.Recorder(request.edits);
     /** @type {Map<any, any>} */
     const contexts = new Map();
@@ -73,13 +71,60 @@
       return real && contexts.get(real);
     };
     try {
-      const session = new tfjs.Session(load(), recorder, request, buffers, onProgress);
-      await session.start();
-      return await work(session);
+      return await work(new tfjs.Release(load(), recorder));
     } finally {
       openContext = (_, create) => create();
       for (const real of contexts.keys()) real.getExtension("WEBGL_lose_context")?.loseContext();
     }
+  }
+
+  /**
+   * What the page can ask of the frame. A frame that runs a program has more.
+   * @type {Record<string, (job: Job) => Promise<unknown>>}
+   */
+  tfjs.tasks = {
+    async graph({ request, buffers, withRelease, onProgress }) {
+      /** @param {(session: any) => Promise<unknown>} work */
+      const withSession = (work) => withRelease(async (release) => {
+        const session = new tfjs.Session(release, request, buffers, onProgress);
+        await session.start();
+        await work(session);
+        return session;
+      });
+      const run = await withSession(async (session) => {
+        await session.runScript();
+        session.readAll();
+      });
+      // A read before `dispose` could change what follows it, so those get a run of their own.
+      const disposed = run.disposedUnread();
+      if (disposed.size) {
+        run.adoptValues(await withSession((session) => session.runScript(disposed)), disposed);
+      }
+      return run.report();
+    },
+  };
+
+  /**
+   * @typedef {object} Job
+   * @property {any} request
+   * @property {ArrayBuffer[]} buffers
+   * @property {(work: (release: any) => Promise<any>) => Promise<any>} withRelease
+   * @property {() => void} onProgress
+   * @property {MessagePort} port
+   */
+
+  /** Typed arrays leave the JSON, for their index. @param {unknown} reply */
+  function pack(reply) {
+    /** @type {Map<ArrayBufferView, number>} */
+    const views = new Map();
+    const json = JSON.stringify(reply, (_, value) => {
+      if (!ArrayBuffer.isView(value)) return value;
+      if (!views.has(value)) views.set(value, views.size);
+      return views.get(value);
+    });
+    const buffers = [...views.keys()].map(({ buffer, byteOffset, byteLength }) =>
+      /** @type {ArrayBuffer} */ (buffer.slice(byteOffset, byteOffset + byteLength)));
+    return { json, buffers };
   }
 
   /** @param {MessagePort} port @param {string} release */
@@ -87,39 +132,17 @@
     const load = compile(release);
     const onProgress = () => port.postMessage("progress");
 
-    /** @param {any} request @param {ArrayBuffer[]} buffers */
-    async function observe(request, buffers) {
-      const run = await withSession(load, request, buffers, onProgress, async (session) => {
-        await session.runScript();
-        session.readAll();
-        return session;
-      });
-      // A read before `dispose` could change what follows it, so those get a run of their own.
-      const disposed = run.disposedUnread();
-      if (disposed.size) {
-        await withSession(load, request, buffers, onProgress, async (session) => {
-          await session.runScript(disposed);
-          run.adoptValues(session, disposed);
-        });
-      }
-      return run.report();
-    }
-
-    port.onmessage = async ({ data }) => {
-      /** @type {ArrayBufferLike[]} */
-      const buffers = [];
-      /** Typed arrays leave the JSON, for their index. @param {string} _ @param {any} value */
-      const detach = (_, value) => {
-        if (!ArrayBuffer.isView(value)) return value;
-        buffers.push(value.buffer.slice(value.byteOffset, value.byteOffset + value.byteLength));
-        return buffers.length - 1;
+    port.onmessage = async ({ data: { request, buffers } }) => {
+      /** @type {Job} */
+      const job = {
+        request, buffers, onProgress, port, withRelease: (work) => withRelease(load, request, work),
       };
       try {
-        const json = JSON.stringify(await observe(data.request, data.buffers), detach);
-        port.postMessage({ json, buffers }, /** @type {ArrayBuffer[]} */ (buffers));
+        const reply = pack(await tfjs.tasks[request.task](job));
+        port.postMessage(reply, reply.buffers);
       } catch (error) {
         port.postMessage(error instanceof tfjs.Refusal
-          ? { json: JSON.stringify({ refusal: error.details }), buffers: [] }
+          ? pack({ refusal: error.details })
           : { error: tfjs.messageOf(error) });
       }
     };

@@ -118,7 +118,14 @@
       this.add({ op: "create", ...texture, data: data?.slice() ?? null });
     }
 
-    /** A step's programs as data. Ask before the context is given up. @param {StepRecord} step */
+    /** A step's GL work as data. Ask before the context is given up. @param {number} index */
+    reportOf(index) {
+      const step = this.steps[index] ?? new StepRecord(index);
+      const { draws, units, refusals, commands, readCommands } = step;
+      return { draws, units, refusals, commands, readCommands, programs: this.programsOf(step) };
+    }
+
+    /** @param {StepRecord} step */
     programsOf(step) {
       return [...step.shaders].map(([shader, purpose]) => {
         const { gl, handle, program } = shader;

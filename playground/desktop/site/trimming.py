@@ -11,7 +11,7 @@ _NEVER_IMPORTED = re.compile(
     .*/tests/ | .*\.(pyi|pxd|ts|map|typed|less|h|a|c|ini|pc|md|rst)$ | .*-linux-gnu\.so$
     | .*_tests\.cpy | [^/]+\.data/ | [^/]+\.dist-info/(?!METADATA$) | typings/ | numbergen/
     | bokeh/(server/static|sampledata|sphinxext|command)/ | bokeh/_sri/(?!3\.10\.)
-    | numpy/(f2py|testing|doc|_pyinstaller|random|fft|polynomial|_core/include)/
+    | numpy/(f2py|testing|doc|_pyinstaller|random|polynomial|_core/include)/
     | numpy/linalg/(lapack_lite|_umath_linalg)
     | panel/(package-lock|(command|chat|ui)/|dist/(?!css/|assets/|bundled/(theme|reactiveesm)/))
     | pyviz_comms/labextension/(?!package\.json)

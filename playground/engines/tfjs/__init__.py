@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import ClassVar
 
 from playground.core.graph import Settings
 from playground.core.host import Host
@@ -19,6 +20,8 @@ class TfjsEngine(Engine):
 
     follows_script_settings = True
     has_prelude = True
+    presets: ClassVar[Settings] = {"WEBGL_CPU_FORWARD": False}
+    other_backends = ("cpu",)
     unjudged_ops = frozenset({"dropout", "multinomial"})
 
     @property
@@ -37,6 +40,9 @@ class TfjsEngine(Engine):
     def is_portable(self) -> bool:
         # Never a file, tag or address: a stranger's link must not choose what code gets loaded.
         return versions.is_exact(self.version)
+
+    def at_release(self, version: str) -> "TfjsEngine":
+        return TfjsEngine(version)
 
     def observer(
         self, host: Host, profile: Profile, options: Settings, edits: Sequence[ShaderEdit] = ()

@@ -38,7 +38,7 @@ class Diagnosis:
         is_limit = _TOO_LARGE.search(error) or _TOO_MANY_TEXTURES.search(error)
         verb = "made tf.js throw" if self.step.error is not None else "could not be read"
         verdict = Verdict.LIMIT if is_limit else Verdict.ENGINE_ERROR
-        return Failure(verdict, f"{verb}: {_quote(error)}")
+        return Failure(verdict, f"{verb}: {_quote(error)}", error)
 
     def findings(self) -> tuple[Finding, ...]:
         found = (*self._of_programs(), *self._of_limits(), *self._of_results())
@@ -79,6 +79,8 @@ class Diagnosis:
                 cause = _quote(result.read_error or "a second run did not make it")
                 message = f"{self._label(self.index)} could not be read back, and is not judged"
                 yield Finding(FindingKind.READ_BACK, f"{message}: {cause}.", call.position.line)
+        if call.is_opaque:
+            return
         group = ops.find(call.op, chained=call.chained).group
         computes = bool(call.inputs) or group not in ("Creation", "Random")
         if step.results and computes and not step.draws and not step.is_view:

@@ -92,6 +92,7 @@ class TfjsObserver:
             programs=_programs(index, call.op, step),
             draws=step.draws,
             units=step.units,
+            kernels=step.kernels,
             layouts=layouts if len(layouts) == len(call.results) else (),
             findings=(*diagnosis.findings(), *self._unused_edits(index, step)),
         )

@@ -50,6 +50,7 @@ class RecordedStep:
     error: str | None
     # Whether the result is an input's own data under another shape.
     is_view: bool
+    kernels: tuple[str, ...]
     programs: tuple[RecordedProgram, ...]
     refusals: tuple[Finding, ...]
     draws: int
@@ -125,6 +126,7 @@ class _Reader:
             results=tuple(map(self._result, step["results"])),
             error=_optional(step["error"], str),
             is_view=expect(step["isView"], bool),
+            kernels=tuple(expect(name, str) for name in step["kernels"]),
             programs=tuple(map(self._program, step["programs"])),
             refusals=_refusals(step["refusals"]),
             draws=expect(step["draws"], int),

@@ -1,6 +1,7 @@
 """A Graph and its settings as data for `static/frame/session.js`."""
 
 import itertools
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -11,12 +12,14 @@ from playground.core.graph import (
     Argument,
     Array,
     Call,
+    Complex,
     Dispose,
     Graph,
     Read,
     SetBackend,
     SetFlag,
     Setting,
+    Settings,
     Statement,
     Tensor,
     TypedArray,
@@ -28,11 +31,15 @@ from playground.gpu.wire import json_number
 from playground.tensor import ops
 
 BACKENDS = ("webgl", "cpu")
+# The option that names the kernels to run on the cpu backend, with commas between.
+CPU_KERNELS = "cpu-kernels"
 _TYPED_ARRAYS: dict[str, tuple[str, type[np.generic]]] = {
     "float32": ("Float32Array", np.float32),
     "int32": ("Int32Array", np.int32),
     "bool": ("Uint8Array", np.uint8),
 }
+# In place of an opaque step: makes a tensor from each of its arguments.
+UPLOAD = "upload"
 # A list of numbers longer than this travels as a buffer.
 _MAX_JSON_NUMBERS = 64
 
@@ -41,7 +48,7 @@ def check_options(options: Mapping[str, Setting]) -> None:
     for name, value in options.items():
         if name == "backend":
             _check_backend(value, None)
-        elif isinstance(value, str):
+        elif isinstance(value, str) and name != CPU_KERNELS:
             raise InvalidInputError(
                 f"tf.js has no setting {name}={value}: its flags, such as WEBGL_PACK, take true, "
                 "false or a number."
@@ -77,8 +84,8 @@ class Request:
             if isinstance(statement, SetFlag | SetBackend):
                 self.settings.update([_setting(statement)])
         self.payload = {
-            "backend": self.settings["backend"],
-            "flags": [self._flag(*item) for item in self.settings.items() if item[0] != "backend"],
+            "task": "graph",
+            **settings_payload(self.settings),
             "statements": [self._statement(s) for s in statements[len(opening) :]],
         }
 
@@ -96,13 +103,10 @@ class Request:
             self.findings.append(Finding(FindingKind.OVERRIDDEN_SETTING, message, line))
         return True
 
-    def _flag(self, name: str, value: Setting) -> dict[str, Any]:
-        return {"kind": "flag", "name": name, "value": self._argument(value)}
-
     def _statement(self, statement: Statement) -> dict[str, Any]:
         match statement:
             case SetFlag(name, value):
-                return self._flag(name, value)
+                return _flag(name, value)
             case SetBackend(name):
                 return {"kind": "backend", "name": name}
             case Read(tensor, method):
@@ -114,12 +118,12 @@ class Request:
 
     def _call(self, call: Call) -> dict[str, Any]:
         op, args, chained = call.op, call.args, call.chained
+        if call.is_opaque and call.given:
+            op, chained = UPLOAD, False
+            args = tuple(map(_literal, call.results, call.given.values))
         # tf.js's generators differ from ours, and from one release to the next.
-        if (values := ops.random_values(call)) is not None:
-            (result,) = call.results
-            kind, element = _TYPED_ARRAYS[result.dtype]
-            data = TypedArray(kind, values.astype(element))
-            op, args, chained = "tensor", (data, result.shape, result.dtype), False
+        elif (values := ops.random_values(call)) is not None:
+            op, args, chained = "tensor", _literal(call.results[0], values), False
         elif "seed" in ops.find(op, chained=chained).parameters:
             raise InvalidInputError(
                 f"In tf.js, {op} draws other random numbers than the reference does, so it cannot "
@@ -130,9 +134,10 @@ class Request:
             "kind": "call",
             "op": op,
             "chained": chained,
+            "isKernel": op[0].isupper(),
             "args": [self._argument(arg) for arg in args],
-            "inputs": [tensor.id for tensor in call.inputs],
-            "structure": call.structure,
+            "inputs": [] if op == UPLOAD else [tensor.id for tensor in call.inputs],
+            "structure": "array" if op == UPLOAD else call.structure,
             "results": [tensor.id for tensor in call.results],
             "finals": [tensor.id for tensor in call.results if tensor.id not in self._consumed],
         }
@@ -141,6 +146,8 @@ class Request:
         match value:
             case Tensor():
                 return {"tensor": value.id}
+            case Complex(real, imag):
+                return {"complex": self._argument((real, imag))}
             case TypedArray(kind, values):
                 return {"typed": kind, "buffer": self._buffer(values)}
             case Undefined():
@@ -158,6 +165,24 @@ class Request:
     def _buffer(self, values: Array) -> int:
         self.buffers.append(values.tobytes())
         return len(self.buffers) - 1
+
+
+def _literal(tensor: Tensor, values: Array) -> tuple[Argument, ...]:
+    """The arguments of `tf.tensor`."""
+    kind, element = _TYPED_ARRAYS[tensor.dtype]
+    return TypedArray(kind, values.astype(element)), tensor.shape, tensor.dtype
+
+
+def settings_payload(settings: Settings) -> dict[str, Any]:
+    flags = (_flag(*item) for item in settings.items() if item[0] not in ("backend", CPU_KERNELS))
+    moved = re.findall(r"\w+", str(settings.get(CPU_KERNELS, "")))
+    return {"backend": settings.get("backend"), "flags": list(flags), "cpuKernels": moved or None}
+
+
+def _flag(name: str, value: Setting) -> dict[str, Any]:
+    number = json_number(value) if isinstance(value, float) else None
+    written = {"number": number} if isinstance(number, str) else value
+    return {"kind": "flag", "name": name, "value": written}
 
 
 def _setting(statement: SetFlag | SetBackend) -> tuple[str, Setting]:

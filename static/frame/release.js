@@ -1,0 +1,142 @@
+// In the frame: one newly loaded tf.js, with the differences between releases smoothed over.
+(function () {
+  "use strict";
+  const { tfjs } = self.Playground;
+
+  /** @type {Record<string, any>} */
+  const ARRAY_TYPES = { float32: Float32Array, int32: Int32Array, bool: Uint8Array };
+
+  /** The run cannot start, or go on. Python words the message. */
+  class Refusal extends Error {
+    /** @param {{kind: string} & Record<string, unknown>} details */
+    constructor(details) {
+      super(details.kind);
+      this.details = details;
+    }
+  }
+  tfjs.Refusal = Refusal;
+  tfjs.messageOf = (/** @type {any} */ error) => String(error?.message ?? error);
+  tfjs.isReal = (/** @type {any} */ tensor) => Object.hasOwn(ARRAY_TYPES, tensor?.dtype);
+
+  /** @param {string} dtype @param {any} values */
+  tfjs.typedAs = (dtype, values) => {
+    const Values = ARRAY_TYPES[dtype];
+    return !values || values instanceof Values ? (values ?? null) : Values.from(values);
+  };
+
+  /**
+   * A read-back tells how the upload rounded. Any greater harm belongs to the step that uploaded.
+   * @param {Float32Array} onCpu @param {Float32Array} readBack
+   */
+  tfjs.asUploaded = (onCpu, readBack) => onCpu.map((value, index) => {
+    const isRounding = Math.abs(readBack[index] - value) <= Math.abs(value) / 2 ** 10 + 2 ** -14;
+    return isRounding && Number.isFinite(value) ? readBack[index] : value;
+  });
+
+  tfjs.Release = class {
+    /** @param {any} tf @param {any} recorder */
+    constructor(tf, recorder) {
+      this.tf = tf;
+      this.recorder = recorder;
+      // A program may be handed others in their place.
+      this.switchTo = tf.setBackend;
+      this.setFlagUnchecked = tf.ENV.set.bind(tf.ENV);
+      /** Those that have started. @type {{webgl?: any, cpu?: any}} */
+      this.backends = {};
+      this.renderer = "";
+      this.avoidsCollisions = false;
+    }
+
+    get engine() {
+      return this.tf.engine?.() ?? this.tf.ENV.engine;
+    }
+
+    /** The real context, beneath any emulation. */
+    get gl() {
+      return this.backends.webgl?.gpgpu.gl.emulation.real;
+    }
+
+    /** @param {{flags: {name: string, value: any}[]}} request */
+    configure({ flags }) {
+      if (this.hasFlag("WEBGL_CPU_FORWARD")) this.setFlagUnchecked("WEBGL_CPU_FORWARD", false);
+      flags.forEach((flag) => this.setFlag(flag));
+    }
+
+    /** @param {string} name */
+    hasFlag(name) {
+      const { ENV } = this.tf;
+      if (ENV.flagRegistry) return Object.hasOwn(ENV.flagRegistry, name);
+      // Before 1.1 the flags are branches of one function, and asking for one would fix its value.
+      return new RegExp(`["']${name.replace(/\W/g, "-")}["']`).test(String(ENV.evaluateFeature));
+    }
+
+    /** @param {{name: string, value: any}} flag */
+    setFlag({ name, value }) {
+      if (!this.hasFlag(name)) {
+        const known = Object.keys(this.tf.ENV.flagRegistry ?? {});
+        throw new Refusal({ kind: "flag", name, known });
+      }
+      this.setFlagUnchecked(name, value?.number ? Number(value.number) : value);
+    }
+
+    /** @param {string} name */
+    async setBackend(name) {
+      let problem = "";
+      try {
+        if ((await this.switchTo(name)) === false) problem = "it failed to initialise";
+      } catch (error) {
+        problem = tfjs.messageOf(error);
+      }
+      if (problem) throw this.failedToStart(name, problem);
+      this.noteBackends();
+    }
+
+    /** @param {string} name @param {string} problem */
+    failedToStart(name, problem) {
+      const hasWebGL = document.createElement("canvas").getContext("webgl");
+      return new Refusal({ kind: hasWebGL ? "backend" : "no-webgl", name, problem });
+    }
+
+    /** Takes up the backends that have started, without starting any. */
+    noteBackends() {
+      const { ENV } = this.tf;
+      const started = this.tf.engine?.().registry ?? ENV.registry ?? ENV.backends ??
+        this.engine.registry;
+      const [webgl, cpu] = [started.webgl, started.cpu].map((each) => each?.backend ?? each);
+      const isNew = webgl && webgl !== this.backends.webgl;
+      this.backends = { webgl, cpu };
+      if (isNew) {
+        tfjs.watchProgramCache(webgl, this.recorder, () => this.avoidsCollisions);
+        const names = this.gl.getExtension("WEBGL_debug_renderer_info");
+        this.renderer = this.gl.getParameter(names?.UNMASKED_RENDERER_WEBGL ?? this.gl.RENDERER);
+      }
+      return this.backends;
+    }
+
+    /** A backend's notes on a tensor; looking changes nothing. @param {object} dataId */
+    storageOf(dataId) {
+      const { webgl, cpu } = this.backends;
+      return [webgl?.texData, cpu?.data].find((all) => all?.has?.(dataId))?.get(dataId) ?? null;
+    }
+
+    /** @param {object} dataId */
+    layoutOf(dataId) {
+      const { texture: held, isPacked } = this.storageOf(dataId) ?? {};
+      const texture = this.recorder.textures.get(held?.texture ?? held);
+      return texture ? { ...texture, lanes: isPacked ? 4 : 1 } : null;
+    }
+
+    /** Once a context is lost every shader fails and every value is zero, so none is reported. */
+    requireContext() {
+      if (this.gl?.isContextLost()) {
+        throw new Error("the WebGL context was lost: the GPU was reset or ran out of memory");
+      }
+    }
+
+    /** What a recording says of the whole run. Ask after each step's `reportOf`. */
+    report() {
+      const { storage, sources } = this.recorder;
+      return { renderer: this.renderer, storage, sources: [...sources.keys()] };
+    }
+  };
+})();
