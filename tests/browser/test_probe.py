@@ -9,7 +9,7 @@ from playground.glsl.scan import clauses
 from playground.judge.placement import place_of
 from playground.run import run
 from playground.tools.probe.reading import LAST_PASS, Probe, take_reading
-from playground.tools.probe.rerun import StepReplay
+from playground.tools.probe.rerun import StepRerun
 
 SCRIPT = """
 const a = tf.randomUniform([15, 6]);
@@ -23,7 +23,7 @@ class Probed:
         self.host, self.report = host, host.run(run(repro, host))
         step = self.report.steps[-1]
         self.result = step.results[0]
-        self.replay = host.run(StepReplay.record(repro, host, self.report.graph, step))
+        self.rerun = host.run(StepRerun.record(repro, host, self.report.graph, step))
 
     def source_with(self, text):
         return next(p.source for p in self.report.steps[-1].programs if text in p.source)
@@ -31,7 +31,7 @@ class Probed:
     def read(self, text, variable, iteration=1):
         source = self.source_with(text)
         probe = Probe(source, source[: source.index(text)].count("\n") + 1, variable, iteration)
-        return self.host.run(take_reading(self.replay, probe, self.result))
+        return self.host.run(take_reading(self.rerun, probe, self.result))
 
     def partial_sums(self, terms):
         a, b = (self.report.outputs[name].gpu for name in "ab")
@@ -83,7 +83,7 @@ def test_a_pass_that_does_not_draw_the_result_is_shown_by_texel(host):
     probed = Probed(host, Repro("tf.randomUniform([8, 5000]).sum(1)"))
     first = probed.report.steps[-1].programs[0].source
     line = clauses(Glsl(first))[-1].lines[0]
-    reading = host.run(take_reading(probed.replay, Probe(first, line, "index"), probed.result))
+    reading = host.run(take_reading(probed.rerun, Probe(first, line, "index"), probed.result))
     assert reading.lanes is None
     starts = reading.values.reshape(reading.values.shape[0] * reading.values.shape[1], -1)[:, 0]
     assert starts.tolist() == list(range(0, 4 * starts.size, 4))
@@ -92,18 +92,18 @@ def test_a_pass_that_does_not_draw_the_result_is_shown_by_texel(host):
 @pytest.mark.parametrize("engine", ["own", "tfjs@4.22.0"])
 def test_each_element_is_in_the_texel_and_lane_that_is_named(host, engine):
     probed = Probed(host, Repro("tf.randomUniform([3, 7, 9]).square()", engine=engine))
-    replay, result = probed.replay, probed.result
-    surface = [each for each in replay.surfaces if not replay.is_read_back(each)][-1]
-    texels = host.run(replay.read(surface))
+    rerun, result = probed.rerun, probed.result
+    surface = [each for each in rerun.surfaces if not rerun.is_read_back(each)][-1]
+    texels = host.run(rerun.read(surface))
     places = [place_of(result.layout, result.gpu.shape, at) for at in range(result.gpu.size)]
     assert [texels[p.y, p.x, p.lane] for p in places] == result.gpu.ravel().tolist()
-    assert replay.holding(surface, texels, result).elements.size == result.gpu.size < texels.size
+    assert rerun.holding(surface, texels, result).elements.size == result.gpu.size < texels.size
 
 
 def test_a_draw_to_several_targets_shows_a_matrix_by_its_columns(host):
     script = "const a = tf.ones([128, 128]);\nconst y = tf.matMul(a, tf.fill([128, 128], 3));"
     probed = Probed(host, Repro(script))
-    assert any(surface.draw.more_targets for surface in probed.replay.surfaces)
+    assert any(surface.draw.more_targets for surface in probed.rerun.surfaces)
     reading = probed.read("total +=", "total[2]", iteration=5)
     assert reading.lanes is None
     assert np.unique(reading.values).tolist() == [5 * 4 * 3]

@@ -10,7 +10,7 @@ from playground.core.plan import CreateTexture, Draw, ReadTexture
 from playground.core.report import Comparison
 from playground.glsl.probing import PASSES, ProbeShader, probe_shader
 from playground.gpu.context import Context
-from playground.tools.probe.rerun import StepReplay, Surface
+from playground.tools.probe.rerun import StepRerun, Surface
 
 LAST_PASS = 0
 # An id that no engine gives to a texture.
@@ -40,19 +40,19 @@ class Reading:
         return self.passes >= max(iteration, 1)
 
 
-async def take_reading(replay: StepReplay, probe: Probe, result: Comparison) -> Reading:
+async def take_reading(rerun: StepRerun, probe: Probe, result: Comparison) -> Reading:
     shader = probe_shader(probe.source, probe.line, probe.variable)
-    drawn = [each for each in replay.surfaces if each.draw and each.draw.fragment == probe.source]
+    drawn = [each for each in rerun.surfaces if each.draw and each.draw.fragment == probe.source]
     if not drawn:
         raise InvalidInputError("This shader drew nothing in this step.")
-    slices = [surface for surface in drawn if replay.slice_of(surface, result) is not None]
+    slices = [surface for surface in drawn if rerun.slice_of(surface, result) is not None]
     dtype = np.int32 if shader.gives_ints else np.float32
     values = np.zeros((result.tensor.size, PASSES + 1), dtype)
     lanes = np.zeros(result.tensor.size, np.uint8)
     for surface in slices or drawn[-1:]:
-        async with replay.paused(surface) as (context, texels):
+        async with rerun.paused(surface) as (context, texels):
             planes = await _draw(context, surface, shader, probe.iteration)
-        held = replay.holding(surface, texels, result)
+        held = rerun.holding(surface, texels, result)
         if held is None:
             return _reading(planes if shader.by_lane else planes[:, :, 0], shader, None)
         by_texel = planes.reshape(-1, *planes.shape[2:])

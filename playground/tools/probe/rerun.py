@@ -14,6 +14,7 @@ from playground.core.host import Host
 from playground.core.plan import CreateTexture, Draw, Plan, ReadTexture
 from playground.core.report import Comparison, StepReport, TextureLayout
 from playground.core.repro import Repro
+from playground.glsl.reader import Glsl
 from playground.gpu.context import Context
 from playground.gpu.profiles import Profile, resolve
 from playground.judge.placement import place_of, slots
@@ -45,7 +46,7 @@ class Holding:
 
 
 @dataclass(frozen=True, eq=False)
-class StepReplay:
+class StepRerun:
     host: Host
     profile: Profile
     step: StepReport
@@ -173,7 +174,7 @@ class StepReplay:
         formats = {
             each.format for plan in self.plans for each in plan if isinstance(each, CreateTexture)
         }
-        is_modern = any("#version 300" in draw.fragment for draw in draws)
+        is_modern = any(Glsl(draw.fragment).webgl == 2 for draw in draws)
         return 1 if draws and not is_modern and formats <= _WEBGL1_FORMATS else None
 
 
@@ -184,3 +185,6 @@ def _holding(layout: TextureLayout, result: Comparison, number: int) -> Holding:
     elements = np.flatnonzero((places >= 0) & (places < capacity))
     texels, lanes = np.divmod(places[elements], layout.lanes)
     return Holding(elements, texels, lanes)
+
+
+StepReplay = StepRerun
