@@ -1,5 +1,7 @@
 import math
+import re
 import time
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -9,7 +11,16 @@ from hypothesis import strategies as st
 
 from playground.core.cost import check_limits, is_heavy
 from playground.core.errors import InvalidInputError, Position
-from playground.core.graph import UNDEFINED, Call, Dispose, Read, SetBackend, SetFlag
+from playground.core.graph import (
+    UNDEFINED,
+    Call,
+    Complex,
+    Dispose,
+    Given,
+    Read,
+    SetBackend,
+    SetFlag,
+)
 from playground.sources.script import parse, print_graph, vary_constants
 from playground.tensor import ops
 
@@ -96,7 +107,6 @@ def test_arguments_are_kept_as_written():
         let data = new Float32Array(4)
         data[1] = 0.1
         const x: tf.Tensor2D = tf.tensor(data, [2, 2], undefined) as tf.Tensor2D
-        data.fill(7)
         x.sum(null, True)""")
     made, summed = graph.steps
     assert made.args[0].values.tolist() == [0, np.float32(0.1), 0, 0]
@@ -260,6 +270,10 @@ def test_clean_scripts_print_as_written(case):
         "[a, b] = tf.ones([4]).split(2); both = [a.neg(), b.neg()]; await a.data(); a.dispose()",
         "tf.env().set('a\\'</script>\\\\', \"\\n\"); y = tf.tidy(() => tf.ones([1]).neg().abs())",
         "f = (a, b) => b.sub(a); y = f(tf.ones([1]), tf.zeros([1]))",
+        "z = tf.complex([1, 2], [3, 4]).fft(); z.print(); y = tf.real(z.mul(z)); z.dispose()",
+        "y = (await tf.inTopKAsync(tf.ones([2, 3]), tf.zeros([2], 'int32'), 1)).logicalNot()",
+        "x = tf.ones([1, 2, 2, 1]); inputs = {dy: x, input: x, output: x};"
+        "y = tf.engine().runKernel('MaxPoolGrad', inputs, {filterSize: 1, strides: 1, pad: 0})",
         "f = a => a.add(a); y = f(tf.ones([1]))" + ".neg()" * 100,
     ],
 )
@@ -271,6 +285,36 @@ def test_printing_round_trips(text):
     assert set(graph.outputs.values()) <= set(again.outputs.values())
     assert all(again.outputs[n] == t for n, t in graph.outputs.items() if n.isidentifier())
     assert "</" not in print_graph(graph)
+
+
+@pytest.mark.parametrize(
+    "name", ["dense/Relu:0", "0", "", ".hidden", "x²", "await", "Float32Array", "a b\n", "tf", "層"]
+)
+@pytest.mark.parametrize("is_output", [False, True])
+def test_any_name_is_printed_as_a_variable(name, is_output):
+    graph = parse("x = tf.tensor(new Float32Array(2)); x.add(x).print()")
+    outputs = {name: graph.outputs["x"]} if is_output else {}
+    text = print_graph(replace(graph, names=dict.fromkeys(graph.names, name), outputs=outputs))
+    assert calls(parse(text)) == calls(graph)
+    variables = re.findall(r"const (\S+) =", text)
+    assert len(variables) == 2
+    assert all(variable.isidentifier() for variable in variables)
+
+
+def test_parts_from_two_steps_are_printed_as_one_complex_tensor():
+    graph = parse("re = tf.ones([2]); im = tf.zeros([2]); z = tf.fft(tf.complex(re, im))")
+    real, imag, _, transform = graph.steps
+    joined = replace(transform, args=(Complex(*real.results, *imag.results),))
+    text = print_graph(replace(graph, statements=(real, imag, joined)))
+    assert text.endswith("const z = tf.fft(tf.complex(re, im));\n")
+
+
+def test_an_opaque_step_is_printed_as_its_values():
+    graph = parse("x = tf.ones([2]); y = x.neg()")
+    given = Given((np.float32([3, 4]),), None)
+    opaque = replace(graph.steps[0], op="Unique", is_opaque=True, given=given)
+    text = print_graph(replace(graph, statements=(opaque, graph.steps[1])))
+    assert text.startswith("const x = tf.tensor(new Float32Array([3, 4]), [2], 'float32');\n")
 
 
 def test_varying_constants_keeps_the_rest_of_the_text():

@@ -28,8 +28,7 @@ def is_network(source: str) -> bool:
     return bool(_annotations(source, "output"))
 
 
-def parse_annotated(source: str, inputs: Mapping[str, Array]) -> Graph:
-    """As `parse`, with steps named by `@node`, and the outputs by `@output` if there is one."""
+def require_files(source: str, inputs: Mapping[str, Array]) -> None:
     for number, line in enumerate(_LINE_END.split(source), start=1):
         if (match := NEEDS_FILE.match(line)) and match[1] not in inputs:
             raise PastLimitError(
@@ -37,7 +36,12 @@ def parse_annotated(source: str, inputs: Mapping[str, Array]) -> Graph:
                 "Open the model or the saved repro again.",
                 Position(number, 1),
             )
-    nodes, outputs = _annotations(source, "node"), _annotations(source, "output")
+
+
+def parse_annotated(source: str, inputs: Mapping[str, Array]) -> Graph:
+    """As `parse`, with steps named by `@node`, and the outputs by `@output` if there is one."""
+    require_files(source, inputs)
+    nodes = _annotations(source, "node")
     if nodes:
         # Whoever deletes layers from the script leaves their weights behind.
         words = set(re.findall(r"[\w$]+", source))
@@ -47,13 +51,17 @@ def parse_annotated(source: str, inputs: Mapping[str, Array]) -> Graph:
     for call in graph.steps:
         if node := nodes.get(call.position.line):
             names |= {t.id: f"{node}:{n}" if n else node for n, t in enumerate(call.results)}
-    listed = (text.partition(" ") for text in outputs.values())
+    return with_outputs(replace(graph, names=names), source)
+
+
+def with_outputs(graph: Graph, source: str) -> Graph:
+    listed = (text.partition(" ") for text in _annotations(source, "output").values())
     chosen = {
         name or variable: graph.outputs[variable]
         for variable, _, name in listed
         if variable in graph.outputs
     }
-    return replace(graph, names=names, outputs=chosen or graph.outputs)
+    return replace(graph, outputs=chosen or graph.outputs)
 
 
 def with_notes(report: Report, source: str) -> Report:

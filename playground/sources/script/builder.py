@@ -6,10 +6,21 @@ import zlib
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
-from playground.core.errors import InvalidInputError, PastLimitError, Position
-from playground.core.graph import Argument, Call, Dispose, Graph, Read, Statement, Tensor
+from playground.core.errors import InvalidInputError, NotAScriptError, PastLimitError, Position
+from playground.core.graph import (
+    Argument,
+    Call,
+    Complex,
+    Dispose,
+    Graph,
+    Read,
+    Statement,
+    Tensor,
+    tensors_in,
+)
 from playground.core.limits import MAX_STEPS
-from playground.sources.script.values import Budget, Value, freeze, tensors_by_path
+from playground.sources.script.flow import Flow
+from playground.sources.script.values import Budget, Promise, Value, freeze, tensors_by_path
 from playground.tensor import ops
 
 
@@ -20,7 +31,7 @@ class _Binding:
 
 
 class GraphBuilder:
-    def __init__(self, budget: Budget) -> None:
+    def __init__(self, budget: Budget, flow: Flow) -> None:
         # The evaluator keeps these three up to date.
         self.position = Position(1, 1)
         self.statement_line = 1
@@ -29,6 +40,7 @@ class GraphBuilder:
 
         self.step_count = 0
         self._budget = budget
+        self._flow = flow
         self._statements: list[Statement] = []
         self._makers: list[Call] = []
         self._names: dict[int, str] = {}
@@ -37,15 +49,20 @@ class GraphBuilder:
         self._seed_counts: collections.Counter[str] = collections.Counter()
         self._scopes: list[list[Tensor]] = [[]]
         self._kept: set[int] = set()
+        self._variables: list[Tensor] = []
         self._disposed_on: dict[int, int] = {}
 
     def add(self, statement: Statement) -> None:
+        if self._flow.is_repeating and not isinstance(statement, Read | Dispose):
+            raise NotAScriptError("Steps cannot depend on values that are known only at run time.")
+        self._flow.write(self)
         self._statements.append(statement)
 
     def call(self, op: str, values: list[Value], *, chained: bool = False) -> Value:
         if self.step_count == MAX_STEPS:
             raise PastLimitError(f"The script has more steps than the limit of {MAX_STEPS:,}.")
         args: tuple[Argument, ...] = tuple(freeze(value, self._budget) for value in values)
+        self._flow.read_whole(values)
         inference = ops.infer(op, args, chained=chained)
         results = tuple(
             Tensor(len(self._makers) + index, shape, dtype)
@@ -66,18 +83,24 @@ class GraphBuilder:
         self.add(call)
         self.step_count += 1
         self._makers += [call] * len(results)
-        self._scopes[-1] += results
-        return _as_value(call)
+        # A variable belongs to no scope.
+        (self._variables if op == "variable" else self._scopes[-1]).extend(results)
+        return Promise(_as_value(call)) if op.endswith("Async") else _as_value(call)
 
-    def read(self, tensor: Tensor, method: str) -> None:
-        self._require_alive(tensor)
+    def read(self, tensor: Tensor | Complex, method: str) -> None:
         self.show(tensor)
-        self.add(Read(tensor, method, self.position))
+        for part in tensors_in(tensor):
+            self._require_alive(part)
+            self.add(Read(part, method, self.position))
+
+    def dispose_variables(self) -> None:
+        self._dispose(self._variables)
 
     def dispose(self, value: Value) -> None:
         self._dispose(tensors_by_path(value, self._budget).values())
 
     def keep(self, value: Value) -> None:
+        self._flow.write(self)
         self._kept.update(tensor.id for tensor in tensors_by_path(value, self._budget).values())
 
     def start_scope(self) -> None:
@@ -161,4 +184,6 @@ def _as_value(call: Call) -> Value:
         return call.results[0]
     if call.structure == "array":
         return list(call.results)
+    if call.structure == "complex":
+        return Complex(*call.results)
     return dict(zip(call.structure, call.results, strict=True))

@@ -1,7 +1,8 @@
 """Follows a script's syntax tree on shapes and constants alone, and so builds its Graph."""
 
+import functools
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from types import MappingProxyType
 
 from playground.core.errors import InvalidInputError, NotAScriptError, PastLimitError, Position
@@ -11,19 +12,28 @@ from playground.sources.script.expressions import Expressions
 from playground.sources.script.lexer import NAME, TOO_DEEP
 from playground.sources.script.library import module
 from playground.sources.script.source import Source
-from playground.sources.script.syntax import Node, items_of, parse_syntax, start_of
+from playground.sources.script.syntax import Tree, items_of, parse_syntax, start_of
 from playground.sources.script.values import (
+    Builtin,
     Function,
-    Unknown,
+    Vacancy,
     Value,
     apply_operator,
+    as_unknown,
     suggestion,
     tensors_by_path,
 )
-from playground.sources.script.variables import Scope, require_all_used, tensor_arguments
+from playground.sources.script.variables import (
+    Scope,
+    hoisted,
+    names_in,
+    require_all_used,
+    tensor_arguments,
+)
 
 _IMPORT = re.compile(r"import\s*(.*?)(?:from)?\s*['\"‘“](.*).", re.DOTALL)
 _IMPORTED_NAME = re.compile(rf"(?:({NAME}|\*)\s*as\s+)?({NAME})")
+_READ_ONLY = ("undefined", "NaN", "Infinity")
 
 
 def parse(text: str, inputs: Mapping[str, Array] = MappingProxyType({})) -> Graph:
@@ -45,10 +55,13 @@ class _Evaluator(Expressions):
         self._top = self._scope = Scope()
         self._call_depth = 0
         self._uncalled: list[str] = []
+        # By the id of the first statement.
+        self._hoisted: dict[int, dict[str, Value]] = {}
 
     def graph(self) -> Graph:
+        script = parse_syntax(self.source)
         try:
-            self._run(parse_syntax(self.source).children)
+            self._run(script.children)
         except _Return as returned:
             self.builder.show(returned.value)
         except RecursionError:
@@ -62,7 +75,9 @@ class _Evaluator(Expressions):
         except InvalidInputError as error:
             raise error.at(Position(1, 1)) from None
 
-    def _run(self, statements: list[Node]) -> None:
+    def _run(self, statements: list[Tree]) -> None:
+        if statements:
+            self._open_scope(statements)
         rest = []
         for statement in statements:
             first = statement.children[0]
@@ -78,25 +93,38 @@ class _Evaluator(Expressions):
             finally:
                 self.builder.statement_line = outer_line
 
-    def _hoist(self, function: Node) -> None:
-        if name := function.children[1]:
-            self._scope.values[str(name)] = self._function(function)
-            self._uncalled.append(str(name))
+    def _open_scope(self, statements: list[Tree]) -> None:
+        scope, first = self._scope, statements[0]
+        if id(first) not in self._hoisted:
+            self._hoisted[id(first)] = hoisted(statements, is_block=scope.is_block)
+        scope.values = self._hoisted[id(first)] | scope.values
+        directive = self.source.code.startswith(("'use strict'", '"use strict"'), start_of(first))
+        scope.is_strict |= directive and not scope.is_block
 
-    def _block(self, node: Node) -> None:
+    def _hoist(self, function: Tree) -> None:
+        if not (name := function.children[1]):
+            return
+        holder = self._scope.holder_of(name)
+        if self._scope.is_block and holder not in (None, self._scope):
+            message = f"Whether this `{name}` replaces the outer one depends on strict mode."
+            raise self.source.error(message, start_of(function), NotAScriptError)
+        self._scope.values[str(name)] = self._closure(function, self._scope)
+        self._uncalled.append(str(name))
+
+    def _block(self, node: Tree) -> None:
         outer, self._scope = self._scope, Scope(self._scope, is_block=True)
         try:
             self._run(node.children[1:-1])
         finally:
             self._scope = outer
 
-    def _expression_statement(self, node: Node) -> None:
+    def _expression_statement(self, node: Tree) -> None:
         self.builder.show(self.evaluate(node.children[0]))
 
-    def _return_statement(self, node: Node) -> None:
+    def _return_statement(self, node: Tree) -> None:
         raise _Return(self.evaluate(node.children[1]) if node.children[1] else UNDEFINED)
 
-    def _try_statement(self, node: Node) -> None:
+    def _try_statement(self, node: Tree) -> None:
         _, body, _handler, final = node.children
         try:
             self.evaluate(body)
@@ -107,7 +135,7 @@ class _Evaluator(Expressions):
         if final:
             self.evaluate(final)
 
-    def _import_statement(self, node: Node) -> None:
+    def _import_statement(self, node: Tree) -> None:
         # Python's `import tensorflow as tf` needs nothing, and neither does a bare import.
         if not (match := _IMPORT.match(node.children[0])) or not match[1]:
             return
@@ -118,26 +146,40 @@ class _Evaluator(Expressions):
         for name, alias in _IMPORTED_NAME.findall(members):
             self._scope.values[alias] = self.library.member(library, name or alias)
 
-    def _declaration(self, node: Node) -> None:
+    def _declaration(self, node: Tree) -> None:
         keyword, *declarators = node.children
-        scope = self._scope.function if keyword == "var" else self._scope
         for declarator in declarators:
             target, sign, definition = declarator.children
             if sign not in (None, "="):
                 raise self.source.error(f"Unexpected `{sign}`.", start_of(sign))
+            if keyword == "var" and not definition:
+                continue
+            names = set(names_in(target))
+            # An input stands in for the whole declaration.
+            is_constant = keyword == "const" and names.isdisjoint(self._unused_inputs)
             value = self._define(target, definition) if definition else UNDEFINED
-            self._assign(target, value, scope)
+            self._scope.constants -= names
+            self._assign(target, value, None if keyword == "var" else self._scope)
+            if is_constant:
+                self._scope.constants |= names
 
-    def _assignment(self, node: Node) -> Value:
+    def _assignment(self, node: Tree) -> Value:
         target, sign, definition = node.children
+        if _is_member(target):
+            holder, key = self._place(target)
+            current = functools.partial(self.library.member, holder, key)
+            store: Callable[[Value], None] = functools.partial(self._store, target, holder, key)
+        else:
+            current = functools.partial(self.evaluate, target)
+            store = functools.partial(self._assign, target, scope=None)
         if sign == "=":
             value = self._define(target, definition)
         else:
-            value = apply_operator(sign[0], self.evaluate(target), self.evaluate(definition))
-        self._assign(target, value, None)
+            value = apply_operator(sign[0], current(), self.evaluate(definition))
+        store(value)
         return value
 
-    def _define(self, target: Node, definition: Node) -> Value:
+    def _define(self, target: Tree, definition: Tree) -> Value:
         if target.data != "name":
             return self.evaluate(definition)
         name = str(target.children[0])
@@ -149,11 +191,11 @@ class _Evaluator(Expressions):
         finally:
             self.assigned_name = outer
 
-    def _input(self, name: str, node: Node) -> Value:
+    def _input(self, name: str, node: Tree) -> Value:
         self.builder.position = self.source.position(start_of(node))
         return self.builder.call("tensor", tensor_arguments(name, self._unused_inputs.pop(name)))
 
-    def _assign(self, target: Node, value: Value, scope: Scope | None, named: bool = True) -> None:
+    def _assign(self, target: Tree, value: Value, scope: Scope | None, named: bool = True) -> None:
         """Match a pattern. Names are declared in `scope`; without one, they are reassigned."""
         match target.data:
             case "name":
@@ -162,57 +204,80 @@ class _Evaluator(Expressions):
                 inner, _, default = target.children
                 value = self.evaluate(default) if value is UNDEFINED else value
                 self._assign(inner, value, scope, named)
+            case "group" if len(target.children) == 3 and target.children[1]:
+                self._assign(target.children[1], value, scope, named)
             case "array" | "group":
                 self._assign_items(items_of(target), value, scope, named)
             case "object":
                 for entry in filter(None, items_of(target)):
                     if entry.data == "spread":
                         raise NotAScriptError("`...` is not supported in an object pattern.")
-                    member = self.library.member(value, entry.children[0].value)
+                    member = self.library.member(value, self.key_in(entry))
                     inner = entry if entry.data == "name" else entry.children[1]
                     self._assign(inner, member, scope, named)
-            case "chain" if scope is None and target.children[-1].data != "arguments":
-                self._store(target, value)
+            case "chain" if scope is None and _is_member(target):
+                self._store(target, *self._place(target), value)
             case _:
                 raise self.source.error("This cannot be assigned to.", start_of(target))
 
     def _assign_items(
-        self, targets: list[Node | None], value: Value, scope: Scope | None, named: bool
+        self, targets: list[Tree | None], value: Value, scope: Scope | None, named: bool
     ) -> None:
-        is_unknown = isinstance(value, Unknown)
-        items = [value] * len(targets) if is_unknown else self.library.arrays.items(value)
+        unknown = as_unknown(value)
+        items = [unknown] * len(targets) if unknown else self.library.arrays.items(value)
         for index, target in enumerate(targets):
             if target and target.data == "spread":
-                self._assign(target.children[1], items[index:], scope, named)
+                self._assign(target.children[1], unknown or items[index:], scope, named)
             elif target:
                 item = items[index] if index < len(items) else UNDEFINED
                 self._assign(target, item, scope, named)
 
     def _set(self, name: str, value: Value, scope: Scope | None, named: bool) -> None:
-        scope = scope or self._scope.holder_of(name) or self._top
+        if scope is None:
+            scope, value = self._reassigned(name), self.flow.stored(value)
+        self.flow.write(scope, name)
         scope.values[name] = value
         if named:
             self.builder.bind(name, value, scope.depth)
 
-    def _store(self, target: Node, value: Value) -> None:
+    def _reassigned(self, name: str) -> Scope:
+        scope = self._scope.holder_of(name)
+        if scope is None:
+            if self._scope.is_strict or name in _READ_ONLY:
+                raise NotAScriptError(f"`{name}` is not a declared variable.")
+            return self._top
+        if name in scope.constants:
+            raise InvalidInputError(f"`{name}` is a constant. Declare it with `let` to change it.")
+        _require_declared(scope, name)
+        return scope
+
+    def _place(self, target: Tree) -> tuple[Value, Value]:
         *path, last = target.children
-        holder, key = self.follow(path), self.key_of(last)
-        if isinstance(holder, dict) and isinstance(key, str):
-            holder[key] = value
+        return self.follow(path), self.key_of(last)
+
+    def _store(self, target: Tree, holder: Value, key: Value, value: Value) -> None:
+        if isinstance(holder, dict) and not isinstance(holder, Builtin) and isinstance(key, str):
+            self.flow.write(holder)
+            holder[key] = self.flow.stored(value)
         else:
             self.library.arrays.store(holder, key, value)
-        if path[0].data == "name" and tensors_by_path(value, self.budget):
-            name = str(path[0].children[0])
+        root = target.children[0]
+        if root.data == "name" and tensors_by_path(value, self.budget):
+            name = str(root.children[0])
             if scope := self._scope.holder_of(name):
                 self.builder.bind(name, scope.values[name], scope.depth)
 
-    def _name(self, node: Node) -> Value:
+    def _name(self, node: Tree) -> Value:
         name = str(node.children[0])
         scope = self._scope.holder_of(name)
-        if name in self._unused_inputs and (scope is None or scope.values[name] is UNDEFINED):
-            self._set(name, self._input(name, node), scope, named=True)
+        self.flow.read(scope or self._top, name)
+        if name in self._unused_inputs and (
+            scope is None or scope.values[name] in (UNDEFINED, Vacancy.UNDECLARED)
+        ):
+            self._set(name, self._input(name, node), scope or self._top, named=True)
             return self._name(node)
         if scope:
+            _require_declared(scope, name)
             return scope.values[name]
         if name in self.library.globals:
             return self.library.globals[name]
@@ -220,15 +285,29 @@ class _Evaluator(Expressions):
         hint = suggestion(name, [*known, *self.library.globals])
         raise (InvalidInputError if hint else NotAScriptError)(f"`{name}` is not defined.{hint}")
 
-    def _function(self, node: Node) -> Function:
+    def _function(self, node: Tree) -> Function:
+        if not (name := node.children[1]):
+            return self._arrow(node)
+        # A function expression sees its own name, and nothing else does.
+        scope = Scope(self._scope)
+        scope.depth = self._scope.depth
+        scope.constants.add(str(name))
+        scope.values[str(name)] = function = self._closure(node, scope)
+        return function
+
+    def _arrow(self, node: Tree) -> Function:
+        return self._closure(node, self._scope)
+
+    def _closure(self, node: Tree, closure: Scope) -> Function:
         parameters, body = node.children[-2:]
         targets = [parameters] if parameters.data == "name" else items_of(parameters)
-        closure = self._scope
+        unset = dict.fromkeys(names_in(parameters), Vacancy.UNDECLARED)
 
         def call(args: list[Value]) -> Value:
             if self._call_depth == MAX_NESTING:
                 raise PastLimitError(TOO_DEEP)
             caller, self._scope = self._scope, Scope(closure)
+            self._scope.values |= unset
             self._call_depth += 1
             try:
                 self._assign_items(targets, args, self._scope, named=False)
@@ -242,10 +321,20 @@ class _Evaluator(Expressions):
                 self._call_depth -= 1
             return UNDEFINED
 
+        keyword = node.children[0]
+        if isinstance(keyword, str) and keyword.startswith("async"):
+            return Function("function", lambda args: self.flow.promise(lambda: call(args)))
         return Function("function", call)
 
-    _arrow = _function
+
+def _is_member(target: Tree) -> bool:
+    return target.data == "chain" and target.children[-1].data != "arguments"
 
 
-def _mentions(node: Node, name: str) -> bool:
+def _require_declared(scope: Scope, name: str) -> None:
+    if scope.values[name] is Vacancy.UNDECLARED:
+        raise InvalidInputError(f"`{name}` is used before its declaration.")
+
+
+def _mentions(node: Tree, name: str) -> bool:
     return any(use.children[0] == name for use in node.find_data("name"))

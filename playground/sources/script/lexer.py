@@ -12,17 +12,22 @@ from lark import Token
 
 from playground.core.errors import InvalidInputError, NotAScriptError, PastLimitError
 from playground.core.limits import MAX_NESTING
+from playground.core.repro import FROM_FILE
 from playground.sources.script.literals import DECIMAL, parse_number, scan_numbers, unescape
 from playground.sources.script.source import Source
 
 TOO_DEEP = f"The script nests deeper than the limit of {MAX_NESTING}."
 NAME = r"(?:[^\W\d]|\$)[\w$]*+"
 
-_GAP = re.compile(r"(?:[\s\u200b-\u200d\u2060\ufeff]++|(?://|#)[^\n]*+|/\*.*?\*/)*+", re.DOTALL)
+_COMMENT = re.compile(r"//[^\n\u2028\u2029]*+|#[^\n]*+|/\*.*?\*/", re.DOTALL)
+_GAP = re.compile(rf"(?:[\s\u200b-\u200d\u2060\ufeff]++|{_COMMENT.pattern})*+", re.DOTALL)
+_LINE_END = re.compile(r"[\n\u2028\u2029]")
+_EXPECT = re.compile(r"//\s*+@expect\s")
 _TOKEN = re.compile(
     rf"""
       (?P<IMPORT>import\b(?:[\w$\s,*{{}}]{{0,2000}}?\bfrom)?\s*+['"‘“][^'"’”\n]*+['"’”]
                 |import[ ]++[\w.]++[ ]++as[ ]++\w++)
+    | (?P<FUNCTION>async\s++function(?![\w$]))
     | (?P<NAME>{NAME})
     | (?P<NUMBER>0[xX][0-9a-fA-F]++|0[oO][0-7]++|0[bB][01]++
                 |[0-9]++(?:_[0-9]++)++(?:\.[0-9]*+)?|(?a:{DECIMAL}))
@@ -51,12 +56,15 @@ _KINDS = {
         "ASSIGN": "= += -= *= /=",
         "EITHER": "|| ??",
         "BOTH": "&&",
-        "COMPARE": "== != === !== < > <= >=",
+        "EQUALS": "== != === !==",
+        "COMPARE": "< > <= >=",
         "SHIFT": "<< >>",
         "SIGN": "+ -",
         "TIMES": "* / %",
         "POWER": "**",
-        "NOT": "!",
+        "PREFIX": "! void await",
+        "ASYNC": "async",
+        "NEW": "new",
         "SPREAD": "...",
         "_ARROW": "=>",
         "_QUESTION": "?",
@@ -71,8 +79,8 @@ _KINDS = {
     }.items()
     for text in texts.split()
 }
-# A script is followed in order and has no classes, so these words change nothing.
-_IGNORED = {"async", "await", "new", "void", "export", "default"}
+# Nothing imports a script, so these words change nothing.
+_IGNORED = {"export", "default"}
 _REFUSED = {
     **dict.fromkeys(("for", "while", "do"), "Loops are not supported: write the steps out."),
     **dict.fromkeys(
@@ -90,15 +98,25 @@ RESERVED = {
     *_REFUSED,
     *("tf", "true", "false", "null", "undefined", "NaN", "Infinity", "import", "in", "with"),
     *("break", "case", "continue", "debugger", "enum", "extends", "instanceof", "super"),
+    *("arguments", "eval", "implements", "interface", "package", "private", "protected", "public"),
+    *("static", "Float32Array", "Float64Array", "Int8Array", "Int16Array", "Int32Array"),
+    *("Uint8Array", "Uint8ClampedArray", "Uint16Array", "Uint32Array", FROM_FILE),
 }
 _OPERANDS = {"NAME", "LITERAL", "TEMPLATE"}
 _ENDS_OPERAND = {*_OPERANDS, "CLOSE", "IMPORT"}
 _STARTS_STATEMENT = {
     *_OPERANDS,
-    *("DECLARE", "FUNCTION", "RETURN", "TRY", "IMPORT", "PAREN", "BRACKET", "NOT"),
+    *("DECLARE", "FUNCTION", "RETURN", "TRY", "IMPORT", "PAREN", "BRACKET", "PREFIX"),
+    *("ASYNC", "NEW"),
 }
 _BEFORE_BLOCK = {"CLOSE", "_ARROW", "_SEMICOLON", "BLOCK", "TRY", "_CATCH", "_FINALLY"}
 _TYPED = ("BLOCK", "PAREN")
+_BEFORE_DECLARED = ("DECLARE", "_COMMA")
+_THEN_ASSIGNS = re.compile(r"[ \t]*+=(?![=>])")
+_NO_JAVASCRIPT = re.compile(r"[‘’“”„].*|import [\w. ]+|True|False|None")
+_RUNS_ON = (
+    "JavaScript reads this as part of the statement before it. End that one with a semicolon."
+)
 _CLOSERS = {"(": ")", "[": "]", "{": "}"}
 
 
@@ -107,6 +125,9 @@ class _Bracket:
     opening: Token
     # Conditional expressions that still wait for their colon.
     questions: int = 0
+    # Whether it is the body of a function expression, and whether the next block within it is.
+    is_operand: bool = False
+    awaits_body: bool = False
 
 
 class Lexer:
@@ -115,29 +136,50 @@ class Lexer:
         self._offset = start
         self._end = end
         self._previous = Token("BLOCK", "", start)
+        self._before_previous = self._previous
         self._open = [_Bracket(self._previous)]
-        self._after_block = False
+        # The block that the previous token closed.
+        self._closed: _Bracket | None = None
+        # Where a line break ends a statement that JavaScript would go on with.
+        self._runs_on: int | None = None
+        self._is_javascript = True
 
     def __iter__(self) -> Iterator[Token]:
         new_line = False
         while True:
             gap = _GAP.match(self._source.code, self._offset, self._end)
             assert gap
-            new_line = new_line or "\n" in gap[0]
+            if gap[0]:
+                new_line = new_line or bool(_LINE_END.search(gap[0]))
+                self._read_comments(gap)
             self._offset = gap.end()
             if self._offset >= self._end:
                 break
             if (token := self._next(new_line)) is None:
                 continue
             if self._ends_statement(token, new_line):
-                yield Token("_SEMICOLON", "", offset_of(token))
+                if self._runs_on is None and self._would_run_on(token):
+                    self._runs_on = offset_of(token)
+                self._previous = Token("_SEMICOLON", "", offset_of(token))
+                yield self._previous
             self._track(token)
             yield token
-            self._previous, new_line = token, False
+            self._before_previous, self._previous, new_line = self._previous, token, False
         if len(self._open) > 1:
             opening = self._open[-1].opening
             raise self._source.error(f"This `{opening}` is never closed.", offset_of(opening))
+        # Text in Python's manner has no meaning as JavaScript, and there each line stands alone.
+        if self._runs_on is not None and self._is_javascript:
+            raise self._source.error(_RUNS_ON, self._runs_on)
         yield Token("_SEMICOLON", "", offset_of(self._previous))
+
+    def _read_comments(self, gap: re.Match[str]) -> None:
+        for comment in _COMMENT.finditer(self._source.code, *gap.span()):
+            if comment[0].startswith("#") and not comment[0].startswith("#!"):
+                self._is_javascript = False
+            elif _EXPECT.match(comment[0]):
+                message = "`@expect` needs a program."
+                raise self._source.error(message, comment.start(), NotAScriptError)
 
     def _next(self, new_line: bool) -> Token | None:
         """Take one token; None for one that the grammar need not see."""
@@ -148,11 +190,13 @@ class Lexer:
             raise self._source.error(_describe_stray(self._source.code, start), start, error)
         self._offset = match.end()
         kind, text = match.lastgroup or "", match[0]
+        if _NO_JAVASCRIPT.fullmatch(text):
+            self._is_javascript = False
         if kind == "NUMBER":
             return _literal(parse_number(text), text, start)
         if kind == "STRING":
             return _literal(unescape(text[1:-1]), text, start)
-        if kind in ("IMPORT", "TEMPLATE") or (kind == "NAME" and self._is_property()):
+        if kind in ("IMPORT", "TEMPLATE", "FUNCTION") or (kind == "NAME" and self._is_property()):
             return Token(kind, text, start)
         if text in _REFUSED:
             raise self._source.error(_REFUSED[text], start, NotAScriptError)
@@ -182,48 +226,68 @@ class Lexer:
     def _skip_type(self, text: str) -> bool:
         inside = self._open[-1]
         annotates = text == ":" and not inside.questions and inside.opening.type in _TYPED
-        if (annotates or text == "as") and self._previous.type in _ENDS_OPERAND:
-            written = _TYPE.match(self._source.code, self._offset, self._end)
-            if written:
-                self._offset = written.end()
-                return True
-        return False
+        if not (annotates or text == "as") or self._previous.type not in _ENDS_OPERAND:
+            return False
+        written = _TYPE.match(self._source.code, self._offset, self._end)
+        if text == ":" and self._in_block and self._previous.type == "NAME":
+            is_assigned = written and _THEN_ASSIGNS.match(self._source.code, written.end())
+            if not (self._just_declared or is_assigned):
+                offset = offset_of(self._previous)
+                raise self._source.error("A script has no labels.", offset, NotAScriptError)
+        if written:
+            self._offset = written.end()
+        return bool(written)
+
+    @property
+    def _just_declared(self) -> bool:
+        return self._previous.type == "NAME" and self._before_previous.type in _BEFORE_DECLARED
 
     def _ends_statement(self, token: Token, new_line: bool) -> bool:
         if not self._in_block:
             return False
-        if token.type == "CLOSE":
+        if token.type == "CLOSE" or (new_line and self._previous.type == "RETURN"):
             return True
         return (
-            (new_line or self._after_block)
+            (new_line or self._closed is not None)
             and self._previous.type in _ENDS_OPERAND
             and token.type in _STARTS_STATEMENT
         )
 
+    def _would_run_on(self, token: Token) -> bool:
+        """Whether JavaScript takes the token as a call, an index or a tag's template."""
+        if token[0] not in "([`" or self._previous.type in ("IMPORT", "RETURN"):
+            return False
+        return self._closed.is_operand if self._closed else not self._just_declared
+
     def _track(self, token: Token) -> None:
-        self._after_block = False
+        self._closed, inside = None, self._open[-1]
         if token.type in ("PAREN", "BRACKET", "BRACE", "BLOCK"):
             if len(self._open) > MAX_NESTING:
                 raise self._source.error(TOO_DEEP, offset_of(token), PastLimitError)
             self._open.append(_Bracket(token))
+            if token.type == "BLOCK":
+                self._open[-1].is_operand, inside.awaits_body = inside.awaits_body, False
+        elif token.type == "FUNCTION":
+            inside.awaits_body = self._previous.type not in ("BLOCK", "_SEMICOLON")
         elif token.type == "CLOSE":
             self._close(token)
         elif token.type == "_QUESTION":
-            self._open[-1].questions += 1
-        elif token.type == "_COLON" and self._open[-1].questions:
-            self._open[-1].questions -= 1
+            inside.questions += 1
+        elif token.type == "_COLON" and inside.questions:
+            inside.questions -= 1
 
     def _close(self, token: Token) -> None:
         if len(self._open) == 1:
             raise self._source.error(f"This `{token}` closes nothing.", offset_of(token))
-        opening = self._open.pop().opening
+        bracket = self._open.pop()
+        opening = bracket.opening
         if (expected := _CLOSERS[opening]) != token:
             line = self._source.position(offset_of(opening)).line
             raise self._source.error(
                 f"Expected `{expected}` to close the `{opening}` of line {line}, not `{token}`.",
                 offset_of(token),
             )
-        self._after_block = opening.type == "BLOCK"
+        self._closed = bracket if opening.type == "BLOCK" else None
 
 
 def offset_of(token: Token) -> int:

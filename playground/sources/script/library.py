@@ -8,19 +8,24 @@ from collections.abc import Callable
 import numpy as np
 
 from playground.core.errors import InvalidInputError, NotAScriptError
-from playground.core.graph import UNDEFINED, SetBackend, SetFlag, Tensor, TypedArray
+from playground.core.graph import UNDEFINED, Complex, SetBackend, SetFlag, Tensor, TypedArray
 from playground.sources.script.arrays import Arrays
 from playground.sources.script.builder import GraphBuilder
+from playground.sources.script.flow import Flow
 from playground.sources.script.values import (
     Budget,
+    Builtin,
     Function,
     Namespace,
+    Promise,
     Unknown,
     Value,
+    as_unknown,
     calculate,
     describe,
+    power,
     suggestion,
-    to_text,
+    to_string,
 )
 from playground.tensor import ops
 from playground.tensor.ops.losses import Reduction
@@ -60,26 +65,31 @@ _MATH_UNARY: dict[str, Callable[..., Value]] = {
     **{
         name: getattr(np, name)
         for name in (
-            *("abs", "ceil", "floor", "trunc", "sign", "sqrt", "cbrt", "exp", "expm1", "log"),
+            *("abs", "ceil", "floor", "trunc", "sqrt", "cbrt", "exp", "expm1", "log"),
             *("log2", "log10", "log1p", "sin", "cos", "tan", "sinh", "cosh", "tanh", "asin"),
             *("acos", "atan", "asinh", "acosh", "atanh"),
         )
     },
     "fround": np.float32,
+    "sign": lambda x: x and np.sign(x),
     "round": lambda x: np.ceil(x) - (np.ceil(x) - 0.5 > x),
 }
-_MATH_BINARY: dict[str, Callable[..., Value]] = {"pow": np.power, "atan2": np.arctan2}
+_MATH_BINARY: dict[str, Callable[..., Value]] = {"pow": power, "atan2": np.arctan2}
 _MATH_VARIADIC: dict[str, Callable[..., Value]] = {
-    "max": lambda *values: np.max(values, initial=-math.inf),
-    "min": lambda *values: np.min(values, initial=math.inf),
+    "max": lambda *values: max(values, key=_rank, default=-math.inf),
+    "min": lambda *values: -max((-value for value in values), key=_rank, default=-math.inf),
     "hypot": math.hypot,
 }
 _CONSOLE = ("log", "info", "warn", "error", "debug", "dir", "table", "time", "timeEnd", "assert")
 _READS = ("print", "data", "dataSync", "array", "arraySync", "buffer", "bufferSync", "toString")
+_PROMISED_READS = ("data", "array", "buffer")
+# A tensor of this dtype takes over such an array, and makes no copy.
+_SHARED_KINDS = {"float32": "Float32Array", "int32": "Int32Array", "bool": "Uint8Array"}
 # What people do to values that they have read, on the way to logging them.
 _METHODS_OF_UNKNOWN = (
     *("slice", "subarray", "join", "toString", "toFixed", "toPrecision", "flat", "at", "get"),
     *("map", "filter", "forEach", "reduce", "some", "every", "includes", "indexOf"),
+    *("push", "concat"),
 )
 _QUERIES = (
     *("getBackend", "memory", "ENV.get", "ENV.getBool", "ENV.getNumber", "ENV.getFlags"),
@@ -89,10 +99,12 @@ _PROPERTIES = ("version", "version_core", "ENV.flags", "ENV.features")
 
 
 class Library:
-    def __init__(self, builder: GraphBuilder, budget: Budget) -> None:
+    def __init__(self, builder: GraphBuilder, budget: Budget, flow: Flow) -> None:
         self._builder = builder
         self._budget = budget
-        self.arrays = Arrays(budget, self.call)
+        self._flow = flow
+        self._flags: set[str] = set()
+        self.arrays = Arrays(budget, flow, self._call_back)
         self._constructors = self.arrays.constructors()
         self._wrapping = self._wrapping_functions()
         self.globals = self._globals()
@@ -105,19 +117,28 @@ class Library:
             raise InvalidInputError(f"Expected a function to call, not {describe(function)}.")
         if wrapping := self._wrapping.get(function.path):
             return wrapping(*[*args, UNDEFINED, UNDEFINED][:2])
-        return self._builder.call(function.path, args)
+        if function.path == "engine.runKernel":
+            return self._run_kernel(args)
+        if function.path in ops.KERNELS:
+            raise NotAScriptError(f"tf.{function.path} is not an op.")
+        return self._op(function.path, args)
 
     def member(self, holder: Value, key: Value, *, called: bool = False) -> Value:
-        if called and key in ("then", "catch", "finally"):
-            return Function(key, functools.partial(self._settle, holder, key))
+        holder = as_unknown(holder) or holder
         match holder, key:
+            case Promise(), "then" | "catch" | "finally" if called:
+                return Function(key, functools.partial(self._settle, holder, key))
+            case Promise(), str() if called:
+                raise InvalidInputError(f"A promise has no `{key}`. Is an `await` missing?")
+            case Promise(), _:
+                return Unknown("a promise that is not awaited")
             case Unknown(), _ if not called:
                 return holder
             case Unknown(), _ if key in _METHODS_OF_UNKNOWN:
-                return Function(key, functools.partial(self._visit_unknown, holder))
+                return Function(key, functools.partial(self.arrays.visit_unknown, holder))
             case ((list() | TypedArray()), _):
-                return self.arrays.member(holder, key)
-            case Tensor(), str():
+                return self.arrays.member(holder, key, called=called)
+            case ((Tensor() | Complex()), str()):
                 return self._tensor_member(holder, key, called)
             case Namespace(""), "Reduction":
                 return {reduction.name: int(reduction) for reduction in Reduction}
@@ -125,7 +146,8 @@ class Library:
                 path = f"{path}.{key}" if path else key
                 return Unknown(f"tf.{path}") if path in _PROPERTIES else Namespace(path)
             case dict(), str() | int():
-                if (name := to_text(key)) in holder:
+                self._flow.read(holder)
+                if (name := to_string(key)) in holder:
                     return holder[name]
                 raise NotAScriptError(f"The object has no `{name}`.{suggestion(name, holder)}")
             case Function(name), str() if f"{name}.{key}" in self._constructors:
@@ -135,35 +157,54 @@ class Library:
         shown = f"`{key}`" if isinstance(key, str) else f"item {describe(key)}"
         raise NotAScriptError(f"Cannot take {shown} of {describe(holder)}.")
 
-    def _settle(self, value: Value, method: str, args: list[Value]) -> Value:
-        """A promise is the value that it resolves to, and never rejects."""
-        if method == "catch" or not args:
+    def _call_back(self, function: Value, args: list[Value]) -> Value:
+        """An array's method passes more than most ops take, and that should be in no step."""
+        op = ops.FUNCTIONS.get(function.path) if isinstance(function, Namespace) else None
+        return self.call(function, args[: max(2, len(op.parameters))] if op else args)
+
+    def _op(self, name: str, args: list[Value]) -> Value:
+        result = self._builder.call(name, args)
+        given = args[0] if args else None
+        kind = _SHARED_KINDS[result.dtype] if isinstance(result, Tensor) else None
+        if isinstance(given, TypedArray) and given.kind == kind:
+            self.arrays.share(given)
+        return result
+
+    def _run_kernel(self, args: list[Value]) -> Value:
+        name = args[0] if args else None
+        if not (isinstance(name, str) and name in ops.KERNELS):
+            raise NotAScriptError("A script runs only the kernels that no op of tf.js reaches.")
+        return self._builder.call(name, args[1:])
+
+    def _settle(self, promise: Promise, method: str, args: list[Value]) -> Promise:
+        def callback() -> Value:
+            value = self._flow.wait(promise)
+            if method == "then":
+                return self.call(args[0], [value])
+            self._flow.wait(self.call(args[0], []))
             return value
-        result = self.call(args[0], [value])
-        return result if method == "then" else value
 
-    def _visit_unknown(self, value: Unknown, args: list[Value]) -> Unknown:
-        steps = self._builder.step_count
-        if args and isinstance(args[0], Function):
-            self.call(args[0], [value] * 3)
-        if self._builder.step_count != steps:
-            raise NotAScriptError(f"Steps cannot depend on {describe(value)}.")
-        return value
+        return promise if method == "catch" or not args else self._flow.promise(callback)
 
-    def _tensor_member(self, tensor: Tensor, key: str, called: bool) -> Value:
+    def _all(self, args: list[Value]) -> Promise:
+        items = self.arrays.items(args[0] if args else UNDEFINED)
+        return self._flow.promise(lambda: list(map(self._flow.resolve, items)))
+
+    def _tensor_member(self, tensor: Tensor | Complex, key: str, called: bool) -> Value:
+        part = tensor.real if isinstance(tensor, Complex) else tensor
+        if key == "shape":
+            return self.arrays.share(list(part.shape))
         properties = {
-            "shape": list(tensor.shape),
-            "size": tensor.size,
-            "rank": len(tensor.shape),
-            "dtype": tensor.dtype,
+            "size": part.size,
+            "rank": len(part.shape),
+            "dtype": "complex64" if isinstance(tensor, Complex) else tensor.dtype,
         }
         if key in properties:
             return properties[key]
         if not called:
             hint = f" Call it: `{key}(…)`." if key in (*ops.METHODS, *_READS) else ""
-            raise InvalidInputError(
-                f"A tensor has no property `{key}`.{hint or suggestion(key, properties)}"
-            )
+            hint = hint or suggestion(key, ["shape", *properties])
+            raise InvalidInputError(f"A tensor has no property `{key}`.{hint}")
         if key in _READS:
             return Function(key, lambda _: self._read(tensor, key))
         if key == "dispose":
@@ -171,9 +212,11 @@ class Library:
         return Function(key, lambda args: self._builder.call(key, [tensor, *args], chained=True))
 
     def _read(self, tensor: Value, method: str) -> Value:
-        if not isinstance(tensor, Tensor):
+        if not isinstance(tensor, Tensor | Complex):
             raise InvalidInputError(f"{method} needs a tensor, not {describe(tensor)}.")
         self._builder.read(tensor, method)
+        if method in _PROMISED_READS:
+            return Promise(Unknown(f"{method}()"))
         return UNDEFINED if method == "print" else Unknown(f"{method}()")
 
     def _dispose(self, value: Value) -> Value:
@@ -184,10 +227,9 @@ class Library:
         """The functions under `tf` that are not ops. None takes more than two arguments."""
         return {
             **{path: functools.partial(lambda path, *_: Unknown(path), path) for path in _QUERIES},
-            **dict.fromkeys(
-                ("ready", "nextFrame", "disposeVariables", "disableDeprecationWarnings"),
-                lambda *_: UNDEFINED,
-            ),
+            **dict.fromkeys(("ready", "nextFrame"), lambda *_: Promise(UNDEFINED)),
+            "disableDeprecationWarnings": lambda *_: UNDEFINED,
+            "disposeVariables": _procedure(lambda _: self._builder.dispose_variables()),
             "env": lambda *_: Namespace("ENV"),
             "ENV.set": self._set_flag,
             "ENV.setFlags": self._set_flags,
@@ -195,8 +237,8 @@ class Library:
             "enableDebugMode": lambda *_: self._set_flag("DEBUG", True),
             "setBackend": self._set_backend,
             "engine": lambda *_: Namespace("engine"),
-            "engine.startScope": lambda *_: self._builder.start_scope(),
-            "engine.endScope": lambda result, _: self._builder.end_scope(result),
+            "engine.startScope": _procedure(lambda _: self._builder.start_scope()),
+            "engine.endScope": _procedure(self._builder.end_scope),
             "tidy": self._tidy,
             "keep": self._keep,
             "dispose": lambda value, _: self._dispose(value),
@@ -206,12 +248,16 @@ class Library:
     def _set_flag(self, name: Value, value: Value) -> Value:
         if not isinstance(name, str) or not isinstance(value, int | float | str):
             raise NotAScriptError("A flag needs a name, and a boolean, number or string value.")
+        self._flags.add(name)
         self._builder.add(SetFlag(name, value, self._builder.position))
         return UNDEFINED
 
     def _set_flags(self, flags: Value, _: Value) -> Value:
         if not isinstance(flags, dict):
             raise InvalidInputError(f"setFlags needs an object, not {describe(flags)}.")
+        if self._flags - flags.keys():
+            raise NotAScriptError("setFlags also takes back the flags that were set before it.")
+        self._flow.read(flags)
         for name, value in flags.items():
             self._set_flag(name, value)
         return UNDEFINED
@@ -220,14 +266,14 @@ class Library:
         if not isinstance(name, str):
             raise InvalidInputError(f"setBackend needs a backend's name, not {describe(name)}.")
         self._builder.add(SetBackend(name, self._builder.position))
-        return True
+        return Promise(True)
 
     def _tidy(self, name_or_body: Value, body: Value) -> Value:
         position = self._builder.position
         self._builder.start_scope()
         result = self.call(body if isinstance(name_or_body, str) else name_or_body, [])
         self._builder.position = position
-        self._builder.end_scope(result)
+        self._builder.end_scope(UNDEFINED if isinstance(result, Promise) else result)
         return result
 
     def _keep(self, value: Value, _: Value) -> Value:
@@ -247,18 +293,20 @@ class Library:
             **_CONSTANTS,
             **{name: make for name, make in self._constructors.items() if "." not in name},
             "tf": Namespace(),
-            "require": Function("require", lambda args: module(to_text(args[0]) if args else "")),
+            "require": Function("require", lambda args: module(to_string(args[0]) if args else "")),
             "print": log,
-            "console": dict.fromkeys(_CONSOLE, log),
-            "Math": {**_math(), "random": Function("random", lambda _: generator.random())},
-            "Number": dict(_NUMBER),
-            "Promise": {
-                name: Function(name, lambda args: args[0] if args else UNDEFINED)
-                for name in ("all", "resolve")
-            },
-            "JSON": {"stringify": _unknown_result("JSON.stringify")},
-            "performance": {"now": _unknown_result("performance.now")},
-            "Date": {"now": _unknown_result("Date.now")},
+            "console": Builtin(dict.fromkeys(_CONSOLE, log)),
+            "Math": Builtin(_math(), random=Function("random", lambda _: generator.random())),
+            "Number": Builtin(_NUMBER),
+            "Promise": Builtin(
+                all=Function("all", self._all),
+                resolve=Function(
+                    "resolve", lambda args: self._flow.promise(lambda: [*args, UNDEFINED][0])
+                ),
+            ),
+            "JSON": Builtin(stringify=_unknown_result("JSON.stringify")),
+            "performance": Builtin(now=_unknown_result("performance.now")),
+            "Date": Builtin(now=_unknown_result("Date.now")),
         }
 
 
@@ -268,6 +316,19 @@ def module(name: str) -> Namespace:
     return Namespace()
 
 
+def _rank(value: float) -> tuple[bool, float, float]:
+    """NaN wins, and zero is above minus zero."""
+    return math.isnan(value), value, math.copysign(1, value)
+
+
+def _procedure(act: Callable[[Value], None]) -> Callable[[Value, Value], Value]:
+    def call(first: Value, _: Value) -> Value:
+        act(first)
+        return UNDEFINED
+
+    return call
+
+
 def _unknown_result(name: str) -> Function:
     return Function(name, lambda _: Unknown(name))
 
@@ -275,6 +336,8 @@ def _unknown_result(name: str) -> Function:
 def _math() -> dict[str, Value]:
     def wrap(name: str, function: Callable[..., Value], count: int | None) -> Function:
         def call(args: list[Value]) -> Value:
+            if unknown := as_unknown(args):
+                return unknown
             if len(args) < (count or 0):
                 raise NotAScriptError(f"Math.{name} is missing an argument.")
             return calculate(function, *args[:count])

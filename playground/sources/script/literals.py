@@ -2,15 +2,30 @@
 
 import math
 import re
+from decimal import Decimal
 from typing import Any
 
 DECIMAL = r"(?:\d++\.?+\d*+|\.\d++)(?:[eE][+-]?+\d++)?+"
-_ITEM = rf"[+-]?+(?:{DECIMAL}|NaN|Infinity)"
+_OCTAL = re.compile(r"0[0-7]+")
+# A leading zero may mean octal, which is left to `parse_number`.
+_ITEM = rf"[+-]?+(?:(?!0\d){DECIMAL}|NaN|Infinity)"
 _ROW = re.compile(rf"\[\s*+({_ITEM}(?:\s*+,\s*+{_ITEM})*+)\s*+,?+\s*+\]", re.ASCII)
 _BEFORE_ROWS = re.compile(r"\[\s*+(?=\[)")
 _AFTER_ROW = re.compile(r"\s*+(?:,?+\s*+(\])|,\s*+)")
-_ESCAPE = re.compile(r"\\(?:x([0-9a-fA-F]{2})|u([0-9a-fA-F]{4})|(.))", re.DOTALL)
-_ESCAPED = {"n": "\n", "t": "\t", "r": "\r", "b": "\b", "f": "\f", "v": "\v", "0": "\0", "\n": ""}
+_ESCAPE = re.compile(
+    r"\\(?:(x[0-9a-fA-F]{2}|u[0-9a-fA-F]{4}|u\{0*(?:10|[0-9a-fA-F])?[0-9a-fA-F]{1,4}\})"
+    r"|([0-3][0-7]{2}|[0-7]{1,2})|(.))",
+    re.DOTALL,
+)
+_ESCAPED = {
+    "n": "\n",
+    "t": "\t",
+    "r": "\r",
+    "b": "\b",
+    "f": "\f",
+    "v": "\v",
+    **dict.fromkeys("\n\u2028\u2029", ""),
+}
 
 
 def number(value: float) -> int | float:
@@ -22,6 +37,8 @@ def number(value: float) -> int | float:
 
 def parse_number(text: str) -> int | float:
     text = text.replace("_", "")
+    if _OCTAL.fullmatch(text):
+        text = "0o" + text
     if text[:2].lower() in ("0x", "0o", "0b"):
         whole = int(text, 0)
         return number(float(whole)) if whole.bit_length() < 1024 else math.inf
@@ -30,13 +47,24 @@ def parse_number(text: str) -> int | float:
 
 def unescape(text: str) -> str:
     def replace(match: re.Match[str]) -> str:
-        if not (digits := match[1] or match[2]):
-            return _ESCAPED.get(match[3], match[3])
-        code = int(digits, 16)
-        # Half of a surrogate pair could not be encoded later.
-        return "\ufffd" if 0xD800 <= code <= 0xDFFF else chr(code)
+        if match[1]:
+            return chr(int(match[1].strip("xu{}"), 16))
+        return chr(int(match[2], 8)) if match[2] else _ESCAPED.get(match[3], match[3])
 
-    return _ESCAPE.sub(replace, text)
+    # Joins surrogate pairs. Half of one could not be encoded later.
+    units = _ESCAPE.sub(replace, text).encode("utf-16", "surrogatepass")
+    return units.decode("utf-16", "replace")
+
+
+def number_text(value: float) -> str:
+    """As JavaScript's `String(value)`."""
+    if not math.isfinite(value):
+        return "NaN" if math.isnan(value) else "Infinity" if value > 0 else "-Infinity"
+    text = repr(value or 0).removesuffix(".0")
+    digits, _, exponent = text.partition("e")
+    if not exponent:
+        return text
+    return f"{Decimal(text):f}" if -7 < int(exponent) < 21 else f"{digits}e{int(exponent):+}"
 
 
 def scan_numbers(code: str, start: int, depth: int) -> tuple[list[Any], int] | None:

@@ -3,12 +3,20 @@
 import bisect
 import re
 
-from playground.core.errors import InvalidInputError, PastLimitError, Position
+from playground.core.errors import InvalidInputError, NotAScriptError, PastLimitError, Position
 from playground.core.limits import MAX_SCRIPT_BYTES
 
 _FENCE = re.compile(r"^[ \t]*(?:`{3,}|~{3,})[ \t]*([\w+-]*)[ \t]*$", re.MULTILINE)
 _INLINE_FENCE = re.compile(r"\A(\s*+`++)([^`]++)(`++\s*+)\Z")
-_SCRIPT_ELEMENT = re.compile(r"<script\b[^<>]*>(.*?)(?:</script\s*>|\Z)", re.DOTALL | re.IGNORECASE)
+_SCRIPT_ELEMENT = re.compile(
+    r"<!--.*?(?:-->|\Z)|<script\b(?P<attributes>[^<>]*)>(?P<code>.*?)(?:</script\s*>|\Z)",
+    re.DOTALL | re.IGNORECASE,
+)
+_ATTRIBUTE = re.compile(r"""\s([\w-]++)\s*+=\s*+["'‘“]?([^\s"'’”]*+)""")
+_RUNNING_TYPES = re.compile(r"|module|(text|application)/(java|ecma|type)script|text/babel")
+# The address of tf.js, or of a library elsewhere, which the script then is seen not to use.
+_LIBRARY = re.compile(r"//|\btf|tensorflow")
+_ON_LOAD = re.compile(r"<\w[^<>]*?\sonload\s*=", re.IGNORECASE)
 _STARTS_WITH_TAG = re.compile(r"\s*<[a-z!]", re.IGNORECASE)
 _CODE_LINE = re.compile(
     r"^[ \t]*+(?:(?:const|let|var) +(?:[\[{]|[\w$]+ *[=;:])|await +[\w$]+[.(]|[\w$]+ *="
@@ -20,14 +28,8 @@ _LANGUAGES = {"js", "javascript", "jsx", "mjs", "node", "ts", "typescript", "htm
 
 class Source:
     def __init__(self, text: str) -> None:
-        if len(text.encode(errors="replace")) > MAX_SCRIPT_BYTES:
-            raise PastLimitError(
-                f"The script is larger than the limit of {MAX_SCRIPT_BYTES // 2**20} MB.",
-                Position(1, 1),
-            )
-        text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
-        self.code = _without_html(_without_markdown(text))
-        self._line_starts = [0, *(match.end() for match in re.finditer("\n", text))]
+        self.code = _without_html(without_markdown(text))
+        self._line_starts = [0, *(match.end() for match in re.finditer("\n", self.code))]
 
     def position(self, offset: int) -> Position:
         line = bisect.bisect_right(self._line_starts, offset)
@@ -43,8 +45,14 @@ def _blank(text: str) -> str:
     return "\n".join(" " * len(line) for line in text.split("\n"))
 
 
-def _without_markdown(text: str) -> str:
+def without_markdown(text: str) -> str:
     """Drop fences, and the prose and output between them. Code is kept wherever it stands."""
+    if len(text.encode(errors="replace")) > MAX_SCRIPT_BYTES:
+        raise PastLimitError(
+            f"The script is larger than the limit of {MAX_SCRIPT_BYTES // 2**20} MB.",
+            Position(1, 1),
+        )
+    text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
     fences = list(_FENCE.finditer(text))
     if not fences:
         inline = _INLINE_FENCE.match(text)
@@ -65,12 +73,26 @@ def _without_markdown(text: str) -> str:
 def _without_html(text: str) -> str:
     if not _STARTS_WITH_TAG.match(text):
         return text
-    pieces, start = [], 0
+    pieces, start, has_module = [], 0, False
+    if _ON_LOAD.search(text):
+        raise NotAScriptError("The page runs code when it has loaded.", Position(1, 1))
     for element in _SCRIPT_ELEMENT.finditer(text):
-        pieces += [_blank(text[start : element.start(1)]), element[1]]
-        # The closing tag ends the last statement.
-        closing = text[element.end(1) : element.end()]
-        pieces.append(closing and ";" + _blank(closing[1:]))
+        attributes = dict(_ATTRIBUTE.findall((element["attributes"] or "").lower()))
+        kind, address = attributes.get("type", ""), attributes.get("src")
+        if element["code"] is None or not _RUNNING_TYPES.fullmatch(kind):
+            pieces.append(_blank(text[start : element.end()]))
+        elif address is not None and element.end("code") < element.end():
+            if not _LIBRARY.search(address):
+                raise NotAScriptError("The page loads a script of its own.", Position(1, 1))
+            pieces.append(_blank(text[start : element.end()]))
+        elif has_module:
+            raise NotAScriptError("A module runs after the scripts below it.", Position(1, 1))
+        else:
+            has_module = kind == "module"
+            # The closing tag ends the last statement.
+            closing = text[element.end("code") : element.end()]
+            before = _blank(text[start : element.start("code")])
+            pieces += [before, element["code"], closing and ";" + _blank(closing[1:])]
         start = element.end()
     # A bare snippet often follows the tag that loads tf.js.
     rest = text[start:]

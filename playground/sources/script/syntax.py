@@ -7,18 +7,19 @@ from typing import Any, Protocol
 import lark
 from lark import Token
 
-from playground.sources.script.lexer import Lexer, offset_of
+from playground.core.errors import NotAScriptError
+from playground.sources.script.lexer import RESERVED, Lexer, offset_of
 from playground.sources.script.source import Source
 
 
-class Node(Protocol):
+class Tree(Protocol):
     """A lark tree, named for its rule in the grammar."""
 
     data: str
     # Subtrees, tokens, and None for an optional part that is absent.
     children: list[Any]
 
-    def find_data(self, data: str) -> Iterator["Node"]: ...
+    def find_data(self, data: str) -> Iterator["Tree"]: ...
 
 
 _GRAMMAR = r"""
@@ -39,21 +40,22 @@ import_statement: IMPORT
 ?expression: either
            | chain ASSIGN expression -> assignment
            | either _QUESTION expression _COLON expression -> conditional
-           | (name | group) _ARROW (block | expression) -> arrow
+           | ASYNC? (name | group) _ARROW (block | expression) -> arrow
 ?either: both | both (EITHER both)+ -> logical
-?both: comparison | comparison (BOTH comparison)+ -> logical
+?both: equality | equality (BOTH equality)+ -> logical
+?equality: comparison | comparison (EQUALS comparison)+ -> binary
 ?comparison: shift | shift (COMPARE shift)+ -> binary
 ?shift: sum | sum (SHIFT sum)+ -> binary
 ?sum: product | product (SIGN product)+ -> binary
 ?product: factor | factor (TIMES factor)+ -> binary
-?factor: chain | chain POWER factor -> binary | (SIGN | NOT) factor -> unary
+?factor: chain | chain POWER factor -> binary | (SIGN | PREFIX) factor -> unary
 
 ?chain: atom (member | index | arguments)*
 member: _DOT NAME
 index: BRACKET expression CLOSE
 arguments: PAREN _items CLOSE
 
-?atom: name | literal | template | array | object | group | function
+?atom: name | literal | template | array | object | group | function | construction
 name: NAME
 literal: LITERAL
 template: TEMPLATE
@@ -61,6 +63,7 @@ array: BRACKET _items CLOSE
 group: PAREN _items CLOSE
 object: BRACE [entry] (_COMMA [entry])* CLOSE
 function: FUNCTION [NAME] group block
+construction: NEW name member* arguments
 _items: [item] (_COMMA [item])*
 ?item: expression | spread
 ?entry: property | name | spread
@@ -68,7 +71,7 @@ property: (NAME | LITERAL) _COLON expression
 spread: SPREAD expression
 
 %declare NAME LITERAL TEMPLATE IMPORT DECLARE FUNCTION RETURN TRY _CATCH _FINALLY
-%declare ASSIGN EITHER BOTH COMPARE SHIFT SIGN TIMES POWER NOT SPREAD
+%declare ASSIGN EITHER BOTH EQUALS COMPARE SHIFT SIGN TIMES POWER PREFIX SPREAD ASYNC NEW
 %declare BLOCK BRACE BRACKET PAREN CLOSE _ARROW _QUESTION _COLON _SEMICOLON _COMMA _DOT
 """
 
@@ -88,12 +91,16 @@ def _parser() -> lark.Lark:
     return lark.Lark(_GRAMMAR, parser="lalr", lexer=_ReadyTokens)
 
 
-def parse_syntax(source: Source, start: int = 0, end: int | None = None) -> Node:
+def parse_syntax(source: Source, start: int = 0, end: int | None = None) -> Tree:
     tokens: Any = Lexer(source, start, len(source.code) if end is None else end)
     try:
         return _parser().parse(tokens)
     except lark.UnexpectedToken as error:
-        raise source.error(_describe(error.token), offset_of(error.token)) from None
+        token = error.token
+        if token.type == "NAME" and token in RESERVED:
+            message = f"`{token}` is not supported here in a script."
+            raise source.error(message, offset_of(token), NotAScriptError) from None
+        raise source.error(_describe(token), offset_of(token)) from None
 
 
 def _describe(token: Token) -> str:
@@ -105,13 +112,13 @@ def _describe(token: Token) -> str:
     return f"Unexpected `{text}`."
 
 
-def start_of(node: Node | Token) -> int:
+def start_of(node: Tree | Token) -> int:
     while not isinstance(node, Token):
         node = node.children[0]
     return offset_of(node)
 
 
-def items_of(brackets: Node) -> list[Node | None]:
+def items_of(brackets: Tree) -> list[Tree | None]:
     """What stands between a pair of brackets; None for a hole, as in `[, second]`."""
     items: list[Any] = brackets.children[1:-1]
     return items[:-1] if items and items[-1] is None else items

@@ -4,6 +4,7 @@ Numbers, strings, booleans, lists, dicts and None stand for themselves.
 """
 
 import difflib
+import enum
 import math
 import operator
 from collections.abc import Callable, Iterable
@@ -13,14 +14,26 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from playground.core.errors import InvalidInputError, NotAScriptError, PastLimitError
-from playground.core.graph import UNDEFINED, Argument, Tensor, TypedArray
+from playground.core.graph import UNDEFINED, Argument, Complex, Tensor, TypedArray
 from playground.core.limits import MAX_ELEMENTS, MAX_NESTING, MAX_SCRIPT_BYTES
 from playground.sources.script.lexer import TOO_DEEP
-from playground.sources.script.literals import number
+from playground.sources.script.literals import number, number_text
+from playground.tensor import ops
 
 Value: TypeAlias = Any
 
-_SPELLINGS = {"nan": "NaN", "inf": "Infinity", "-inf": "-Infinity", "-0.0": "-0"}
+
+class Vacancy(enum.Enum):
+    """What stands where there is no value, not even `undefined`. No expression gives one."""
+
+    # An item of `Array(3)`, which `map` and its kin skip.
+    HOLE = enum.auto()
+    # A `let` or `const` before its declaration.
+    UNDECLARED = enum.auto()
+
+
+class Builtin(dict[str, Value]):
+    """An object of JavaScript's own, such as `Math`."""
 
 
 @dataclass(frozen=True)
@@ -29,6 +42,24 @@ class Function:
 
     name: str
     call: Callable[[list[Value]], Value]
+    # What it does after `new`.
+    construct: Callable[[list[Value]], Value] | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Promise:
+    """It never rejects."""
+
+    value: Value
+    # The turns that have run once it is settled: see `Flow`.
+    after: int = 0
+
+
+@dataclass(eq=False)
+class Keys:
+    """The iterator of `array.keys()`; None once it is spent."""
+
+    array: list[Value] | TypedArray | None
 
 
 @dataclass(frozen=True)
@@ -43,6 +74,16 @@ class Unknown:
     """A value that exists only at run time. It can be logged, but nothing can depend on it."""
 
     origin: str
+
+
+# As the first item of a list, it says that the list's length and order are unknown too.
+SOME = Unknown("gathering values that were read")
+
+
+def as_unknown(value: Value) -> Unknown | None:
+    if isinstance(value, list):
+        return SOME if value and value[0] is SOME else None
+    return value if isinstance(value, Unknown) else None
 
 
 class Budget:
@@ -92,7 +133,11 @@ def freeze(value: Value, budget: Budget, depth: int = 0) -> Argument:
     if isinstance(value, TypedArray):
         budget.allocate(value.values.size)
         return TypedArray(value.kind, value.values.copy())
-    if isinstance(value, Unknown | Function | Namespace):
+    if value is Vacancy.HOLE:
+        return UNDEFINED
+    if isinstance(value, Promise):
+        raise InvalidInputError("An op cannot take a promise. Is an `await` missing?")
+    if isinstance(value, Unknown | Function | Namespace | Keys):
         raise NotAScriptError(f"An op cannot take {describe(value)}.")
     frozen: Argument = value
     return frozen
@@ -102,10 +147,14 @@ def tensors_by_path(value: Value, budget: Budget, depth: int = 0) -> dict[str, T
     """The tensors in a value, each under what follows its holder's name: `[0]`, `.key` or ``."""
     if isinstance(value, Tensor):
         return {"": value}
+    if isinstance(value, Complex):
+        return {".real": value.real, ".imag": value.imag}
     if depth > MAX_NESTING:
         raise PastLimitError(TOO_DEEP)
     items: Iterable[tuple[str, Value]] = ()
-    if isinstance(value, dict):
+    if isinstance(value, Promise):
+        items = [("", value.value)]
+    elif isinstance(value, dict):
         items = ((f".{key}", item) for key, item in value.items())
     elif isinstance(value, list) and not budget.is_flat(value):
         items = ((f"[{index}]", item) for index, item in enumerate(value))
@@ -119,8 +168,12 @@ def tensors_by_path(value: Value, budget: Budget, depth: int = 0) -> dict[str, T
 
 def describe(value: Value) -> str:
     match value:
-        case Tensor():
+        case Tensor() | Complex():
             return "a tensor"
+        case Promise():
+            return "a promise"
+        case Keys():
+            return "an iterator"
         case list() | TypedArray():
             return "an array"
         case dict():
@@ -141,14 +194,20 @@ def suggestion(name: str, known: Iterable[str]) -> str:
     return f" Did you mean `{nearest[0]}`?" if nearest else ""
 
 
-def to_text(value: Value) -> str:
+def to_string(value: Value) -> str:
+    """As JavaScript's `String(value)`, for what is no object."""
     if isinstance(value, str):
         return value
     if isinstance(value, bool):
         return "true" if value else "false"
     if isinstance(value, int | float):
-        return _SPELLINGS.get(repr(value), repr(value))
+        return number_text(value)
     return "null" if value is None else "undefined"
+
+
+def to_text(value: Value) -> str:
+    """As it is written in code, where zero has a sign."""
+    return "-0" if isinstance(value, float) and repr(value) == "-0.0" else to_string(value)
 
 
 def to_float(value: Value) -> float:
@@ -160,9 +219,15 @@ def to_float(value: Value) -> float:
     return float(value)
 
 
-def is_truthy(value: Value) -> bool:
-    if isinstance(value, Unknown):
+def require_decided(value: Value) -> None:
+    """Another release may have what we lack under `tf`."""
+    is_open = isinstance(value, Namespace) and value.path and value.path not in ops.FUNCTIONS
+    if is_open or isinstance(value, Unknown):
         raise NotAScriptError(f"A choice cannot depend on {describe(value)}.")
+
+
+def is_truthy(value: Value) -> bool:
+    require_decided(value)
     if isinstance(value, float) and math.isnan(value):
         return False
     return bool(value) if isinstance(value, int | float | str) else not is_nullish(value)
@@ -176,7 +241,7 @@ def join_text(parts: list[Value]) -> Value:
     """Concatenate. The text of a tensor or an array is only ever logged, so it is not built."""
     if not all(isinstance(part, str | int | float) or is_nullish(part) for part in parts):
         return Unknown("building a string")
-    texts = [to_text(part) for part in parts]
+    texts = [to_string(part) for part in parts]
     if sum(map(len, texts)) > MAX_SCRIPT_BYTES:
         raise PastLimitError(f"A string is past the limit of {MAX_SCRIPT_BYTES:,} characters.")
     return "".join(texts)
@@ -195,13 +260,20 @@ def _int32(value: float) -> int:
     return (int(value) + 2**31) % 2**32 - 2**31 if math.isfinite(value) else 0
 
 
+def power(base: float, exponent: float) -> Any:
+    if abs(base) == 1 and not math.isfinite(exponent):
+        return math.nan
+    # NumPy takes this power as a square root, which differs for these two.
+    return np.power(abs(base) if exponent == 0.5 and base in (0, -math.inf) else base, exponent)
+
+
 _ARITHMETIC: dict[str, Callable[[float, float], Any]] = {
     "+": operator.add,
     "-": operator.sub,
     "*": operator.mul,
     "/": np.divide,
     "%": np.fmod,
-    "**": np.power,
+    "**": power,
     "<<": lambda left, right: _int32(_int32(left) << _int32(right) % 32),
     ">>": lambda left, right: _int32(left) >> _int32(right) % 32,
     "<": operator.lt,
@@ -219,4 +291,6 @@ def apply_operator(symbol: str, left: Value, right: Value) -> Value:
             return join_text([left, right])
         if symbol[:2] in ("==", "!=") and isinstance(left, str) and isinstance(right, str):
             return (left == right) == (symbol[0] == "=")
+    if symbol in ("===", "!==") and {type(left), type(right)} in ({bool, int}, {bool, float}):
+        return symbol == "!=="
     return calculate(_ARITHMETIC[symbol[:2]], left, right)

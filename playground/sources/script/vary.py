@@ -6,7 +6,7 @@ from playground.core.errors import Position
 from playground.core.graph import Call
 from playground.sources.script.evaluator import parse
 from playground.sources.script.source import Source
-from playground.sources.script.syntax import Node, items_of, parse_syntax, start_of
+from playground.sources.script.syntax import Tree, items_of, parse_syntax, start_of
 
 _CONSTANT_OPS = ("zeros", "ones", "fill")
 
@@ -50,7 +50,7 @@ def _is_float_constant(call: Call) -> bool:
     return call.op in _CONSTANT_OPS and call.results[0].dtype == "float32"
 
 
-def _parts(chain: Node, source: Source) -> tuple[int, int, int, int] | None:
+def _parts(chain: Tree, source: Source) -> tuple[int, int, int, int] | None:
     """Where the op's name starts, its first argument starts and ends, and its arguments end."""
     if [link.data for link in chain.children[:3]] != ["name", "member", "arguments"]:
         return None
