@@ -16,6 +16,7 @@ from playground.engines import engine_named
 from playground.gpu.profiles import Profile, resolve
 from playground.gpu.shortfall import shortfalls
 from playground.gpu.slicing import row_slicing
+from playground.judge.hazards import HazardWatch
 from playground.judge.judge import Judge
 from playground.sources.logs import examine, is_pasted
 from playground.sources.models.annotations import parse_annotated, with_notes
@@ -54,16 +55,18 @@ async def run(
             return await examine(repro.source, host, profile)
         graph = graph or load(repro, inputs)
         engine, judge = observer_for(repro, host, profile), Judge(graph, repro.max_drift)
+        hazards = HazardWatch(engine_named(repro.engine), profile)
         async with aclosing(engine.observe(graph)) as observations:
             async for observation in observations:
                 step = judge.add(observation)
+                hazards.add(observation)
                 if on_observation:
                     on_observation(observation)
                 if on_step:
                     on_step(step, len(graph.steps))
                 if sum(tensor.size for tensor in step.call.results) > _PAUSE_ELEMENTS:
                     await asyncio.sleep(0)
-        report = with_notes(judge.report(engine.renderer), repro.source)
+        report = hazards.noted_in(with_notes(judge.report(engine.renderer), repro.source))
         return replace(
             report,
             findings=(*report.findings, *await shortfalls(host, profile)),
