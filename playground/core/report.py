@@ -96,6 +96,10 @@ class Comparison:
     end_to_end_error: float = 0.0
     # The largest finite magnitude in `reference`, to scale the errors by.
     magnitude: float = 0.0
+    # The median of its magnitudes that are not zero.
+    typical: float = 0.0
+    # The largest difference from `reference`, finite or not, as a share of `magnitude`.
+    drift: float | None = None
     layout: TextureLayout | None = None
 
 
@@ -113,6 +117,10 @@ class StepReport:
     # The most texture units that one of its draws used.
     units: int = 0
     judged_by: Witness | None = None
+    # What the engine threw, in its own words.
+    error: str = ""
+    # The engine's kernels that the step ran.
+    kernels: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -166,6 +174,7 @@ class Report:
 
     @property
     def first_divergence(self) -> StepReport | None:
+        """Where only the answer fails, this is the step of its `cause`."""
         return next((step for step in self.steps if step.verdict and step.verdict.failed), None)
 
     @property

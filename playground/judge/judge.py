@@ -8,19 +8,20 @@ import numpy as np
 from playground.core.errors import InvalidInputError
 from playground.core.graph import Array, Call, Graph, Witness
 from playground.core.kinds import FindingKind
-from playground.core.report import Comparison, Finding, Report, StepReport, Verdict
+from playground.core.report import Cause, Comparison, Finding, Report, StepReport, Verdict
 from playground.core.trace import Observation
+from playground.judge.answer import Answer, Operands
+from playground.judge.cause import Tracer
 from playground.judge.pattern import describe_pattern
-from playground.judge.tolerance import Judgement, StepJudge
+from playground.judge.tolerance import Judgement, StepJudge, has_halves_within, typical
 from playground.judge.witness import NAMES, compare_with
 from playground.tensor.ops import lower
 from playground.tensor.primitives.elementwise import distance_between
 from playground.tensor.primitives.estimate import magnitudes
-from playground.tensor.primitives.node import Node
 from playground.tensor.primitives.sources import as_dtype
 from playground.tensor.reference import reference_of
 
-# Outputs always keep their values. Tolerances and other steps' values stay until this is spent.
+# Outputs and final results always keep their values. All else stays until this is spent.
 _KEPT_ELEMENTS = 2**24
 _CONSTANT_OPS = frozenset({"zeros", "ones", "fill"})
 _WORST_FIRST = (Verdict.MISMATCH, Verdict.LIMIT, Verdict.PRECISION, Verdict.MATCH)
@@ -28,40 +29,35 @@ _WORST_FIRST = (Verdict.MISMATCH, Verdict.LIMIT, Verdict.PRECISION, Verdict.MATC
 
 class Judge:
     def __init__(self, graph: Graph, max_drift: float | None = None) -> None:
+        """Without a `max_drift`, the steps alone are judged."""
         self._graph, self._max_drift = graph, max_drift
+        self._answer = Answer(graph, max_drift)
         self._steps: list[StepReport] = []
         self._findings: list[Finding] = []
         # By tensor id, while a later step still needs them.
         self._on_gpu: dict[int, Array] = {}
         self._on_cpu: dict[int, Array] = {}
-        self._outputs = {tensor.id for tensor in graph.outputs.values()}
+        self._wanted = {tensor.id for tensor in graph.outputs.values()} | self._answer.finals
         self._room = _KEPT_ELEMENTS
         self._failed: StepReport | None = None
+        # A result of that step, if it failed only because float16 cannot hold what it needs.
+        self._lost: Comparison | None = None
+        self._halves_within: set[int] = set()
 
     def add(self, seen: Observation) -> StepReport:
         """Judge the next step."""
         index = len(self._steps)
         call = self._graph.steps[index]
-        nodes = () if call.is_opaque else lower(call)
-        judgements = self._judgements(call, nodes, seen)
-        references = self._references(call, nodes, judgements, seen)
+        operands = Operands(
+            call,
+            () if call.is_opaque else lower(call),
+            {tensor.id: self._on_gpu[tensor.id] for tensor in call.inputs},
+            {tensor.id: self._on_cpu[tensor.id] for tensor in call.inputs},
+        )
+        self._answer.enter(operands, in_halves=seen.storage == "float16")
+        judgements, references = self._judged(operands, seen)
         judgements = _with_witness(call, seen, judgements)
-        results = []
-        for number, (tensor, reference) in enumerate(zip(call.results, references, strict=True)):
-            gpu = seen.values[number] if seen.values and number < len(seen.values) else None
-            self._on_cpu[tensor.id] = reference
-            # A value that could not be read may still have fed the next step, rightly.
-            self._on_gpu[tensor.id] = reference if gpu is None else gpu
-            comparison = Comparison(
-                self._graph.names[tensor.id],
-                tensor,
-                gpu,
-                reference=reference,
-                layout=seen.layouts[number] if number < len(seen.layouts) else None,
-            )
-            results.append(
-                self._kept(_measured(comparison, judgements[number] if judgements else None))
-            )
+        results = self._results(operands, seen, judgements, references)
         for tensor in self._graph.dead_after(index):
             del self._on_gpu[tensor.id], self._on_cpu[tensor.id]
 
@@ -84,74 +80,139 @@ class Judge:
         )
         if verdict and verdict.failed and not self._failed:
             self._failed = step
-            self._findings += _pattern(step) if verdict is Verdict.MISMATCH else []
+            is_lost = all(each.is_lost for each in judgements if each.verdict.failed)
+            if is_lost and seen.storage == "float16" and self._answer.is_narrow(call):
+                self._lost = next((result for result in results if result.wrong_count), None)
+            if verdict is Verdict.MISMATCH and not self._lost:
+                self._findings += _pattern(step)
+        if has_halves_within(seen):
+            self._halves_within.add(index)
         self._steps.append(step)
         self._findings += seen.findings
         return step
 
-    def _judgements(
-        self, call: Call, nodes: tuple[Node, ...], seen: Observation
-    ) -> list[Judgement]:
-        """None at all where the step gave no values, or was given nonsense."""
-        inputs = {tensor.id: self._on_gpu[tensor.id] for tensor in call.inputs}
-        if not seen.values or len(seen.values) != len(nodes):
-            return []
-        if any(inputs[tensor.id].size != tensor.size for tensor in call.inputs):
-            return []
-        try:
-            judge = StepJudge(nodes, inputs, seen)
-        except InvalidInputError:
-            # If the script's own indices are at fault, the end-to-end reference says so.
-            return []
-        return [judge.judge(number, gpu) for number, gpu in enumerate(seen.values)]
+    def _judged(self, operands: Operands, seen: Observation) -> tuple[list[Judgement], list[Array]]:
+        """What our reference says of the step's results, and their end-to-end references."""
+        judge, values = _step_judge(operands, seen), seen.values or ()
+        judgements = [judge.judge(*each) for each in enumerate(values)] if judge else []
+        references = self._references(operands, judgements, seen)
+        for number, judgement in enumerate(judgements):
+            if judge and judgement.verdict.failed and self._answer.is_narrow(operands.call):
+                spoiled = operands.spoiled(number, judgement.expected, references[number])
+                if spoiled.any():
+                    judgements[number] = judge.judge(number, values[number], spoiled)
+        return judgements, references
 
     def _references(
-        self, call: Call, nodes: tuple[Node, ...], judgements: list[Judgement], seen: Observation
+        self, operands: Operands, judgements: list[Judgement], seen: Observation
     ) -> list[Array]:
+        call, on_cpu = operands.call, operands.on_cpu
         if call.is_opaque:
-            return _first_fitting(call, call.given and call.given.values, seen.values)
-        if judgements and all(_same(self._on_gpu[t.id], self._on_cpu[t.id]) for t in call.inputs):
+            return _first_fitting(call, call.given.values if call.given else None, seen.values)
+        if judgements and all(_same(gpu, on_cpu[each]) for each, gpu in operands.on_gpu.items()):
             return [judgement.expected for judgement in judgements]
         try:
-            return reference_of(call, nodes, self._on_cpu)
+            return reference_of(call, operands.nodes, on_cpu)
         except InvalidInputError:
             if not self._graph.is_recorded:
                 raise
             # The program did run, with the indices that it had. The reference goes on from there.
             return _first_fitting(call, [each.expected for each in judgements], seen.values)
 
+    def _results(
+        self,
+        operands: Operands,
+        seen: Observation,
+        judgements: list[Judgement],
+        references: list[Array],
+    ) -> list[Comparison]:
+        results = []
+        for number, tensor in enumerate(operands.call.results):
+            gpu = seen.values[number] if seen.values and number < len(seen.values) else None
+            reference = self._on_cpu[tensor.id] = references[number]
+            # A value that could not be read may still have fed the next step, rightly.
+            self._on_gpu[tensor.id] = reference if gpu is None else gpu
+            layout = seen.layouts[number] if number < len(seen.layouts) else None
+            name = self._graph.names[tensor.id]
+            result = Comparison(name, tensor, gpu, reference=reference, layout=layout)
+            result = _measured(result, judgements[number] if judgements else None)
+            self._answer.note(operands, number, result)
+            results.append(self._kept(result))
+        return results
+
     def _kept(self, comparison: Comparison) -> Comparison:
         if comparison.tensor.size <= self._room or (comparison.wrong_count and not self._failed):
             self._room -= comparison.tensor.size
             return comparison
         comparison = replace(comparison, expected=None, tolerance=None)
-        if comparison.tensor.id in self._outputs:
+        if comparison.tensor.id in self._wanted:
             return comparison
         return replace(comparison, gpu=None, reference=None)
 
     def report(self, renderer: str) -> Report:
-        verdict, message = self._summary()
-        compared = {result.tensor.id: result for step in self._steps for result in step.results}
-        outputs = {name: compared[tensor.id] for name, tensor in self._graph.outputs.items()}
+        steps = list(self._steps)
+        compared = {result.tensor.id: result for step in steps for result in step.results}
+        worst = self._answer.worst(compared)
+        failing = worst if worst and self._answer.fails(worst) else None
+        harmed = self._lost if self._failed else failing
+        cause = Tracer(steps, self._halves_within).cause_of(harmed) if harmed else None
+        if cause and not self._failed:
+            blamed = replace(steps[cause.step], verdict=Verdict.MISMATCH, message=cause.message)
+            steps[cause.step] = blamed
+        verdict, message = self._summary(worst, cause)
         findings = self._findings + ([] if verdict.failed else _constant_inputs(self._graph))
         return Report(
-            verdict, message, renderer, self._graph, tuple(self._steps), tuple(findings), outputs
+            verdict,
+            message,
+            renderer,
+            self._graph,
+            tuple(steps),
+            tuple(findings),
+            {name: compared[tensor.id] for name, tensor in self._graph.outputs.items()},
+            cause=cause,
+            drift=worst.drift if worst else None,
         )
 
-    def _summary(self) -> tuple[Verdict, str]:
-        imprecise = (step for step in self._steps if step.verdict is Verdict.PRECISION)
-        if (step := self._failed or next(imprecise, None)) and step.verdict:
-            return step.verdict, step.message
-        return _agreement(self._steps)
+    def _summary(self, worst: Comparison | None, cause: Cause | None) -> tuple[Verdict, str]:
+        if (step := self._failed) and step.verdict:
+            if not cause or (cause.step == step.index and step.verdict is Verdict.LIMIT):
+                return step.verdict, step.message
+            if cause.step == step.index:
+                return step.verdict, cause.message
+            return step.verdict, f"{step.message} The cause: {cause.message}"
+        if worst and cause:
+            return Verdict.MISMATCH, f"{self._answer.describe(worst)} The cause: {cause.message}"
+        verdict, message = _agreement(self._steps)
+        is_telling = worst and (worst.drift or verdict is Verdict.PRECISION)
+        if worst and is_telling and self._max_drift is not None:
+            joint = " No step is wrong. First, " if verdict is Verdict.PRECISION else " "
+            return verdict, self._answer.describe(worst) + joint + message
+        return verdict, message
+
+
+def _step_judge(operands: Operands, seen: Observation) -> StepJudge | None:
+    """None where the step gave no values, or was given nonsense."""
+    if not seen.values or len(seen.values) != len(operands.nodes):
+        return None
+    if any(operands.on_gpu[tensor.id].size != tensor.size for tensor in operands.call.inputs):
+        return None
+    try:
+        return StepJudge(operands.nodes, operands.on_gpu, seen)
+    except InvalidInputError:
+        # If the script's own indices are at fault, the end-to-end reference says so.
+        return None
 
 
 def _agreement(steps: list[StepReport]) -> tuple[Verdict, str]:
-    """What to say where no step differs."""
+    """What to say where no step fails."""
     judged, count = sum(bool(step.verdict) for step in steps), len(steps)
     if not steps:
         return Verdict.COMPILED, "Nothing was judged: no step ran."
     if not judged:
         return Verdict.COMPILED, f"Nothing was judged. {steps[-1].message}"
+    if imprecise := next((step for step in steps if step.verdict is Verdict.PRECISION), None):
+        rest = f" Only {judged} of {count} steps could be judged." if judged < count else ""
+        return Verdict.PRECISION, imprecise.message + rest
     witnesses = {step.judged_by for step in steps}
     names = " or ".join(name for witness, name in NAMES.items() if witness in witnesses)
     if judged < count:
@@ -198,25 +259,31 @@ def _same(a: Array, b: Array) -> bool:
     return a is b or (a.dtype == b.dtype and a.tobytes() == b.tobytes())
 
 
-def _largest_difference(a: Array, b: Array) -> float:
-    return float(magnitudes(distance_between(a, b)).max(initial=0.0)) if a.shape == b.shape else 0.0
+def _largest_finite(distance: Array) -> float:
+    return float(magnitudes(distance).max(initial=0.0))
 
 
-def _measured(comparison: Comparison, judgement: Judgement | None) -> Comparison:
-    gpu, reference = comparison.gpu, comparison.reference
-    if gpu is None or reference is None or judgement is None:
-        return comparison
-    step_error = _largest_difference(gpu, judgement.expected)
+def _measured(result: Comparison, judgement: Judgement | None) -> Comparison:
+    gpu, reference = result.gpu, result.reference
+    if gpu is None or reference is None:
+        return result
+    sizes = magnitudes(reference.astype(np.float32, copy=False))
+    result = replace(result, magnitude=float(sizes.max(initial=0.0)), typical=typical(sizes))
+    if gpu.shape == reference.shape:
+        distance = distance_between(gpu, reference)
+        drift = float(distance.max(initial=0.0)) / (result.magnitude or 1)
+        result = replace(result, end_to_end_error=_largest_finite(distance), drift=drift)
+    if judgement is None:
+        return result
+    step_error = result.end_to_end_error
+    if judgement.expected is not reference and judgement.expected.shape == gpu.shape:
+        step_error = _largest_finite(distance_between(gpu, judgement.expected))
     return replace(
-        comparison,
+        result,
         expected=judgement.expected,
         tolerance=judgement.tolerance,
         wrong_count=judgement.wrong_count,
         step_error=step_error,
-        end_to_end_error=(
-            step_error if reference is judgement.expected else _largest_difference(gpu, reference)
-        ),
-        magnitude=float(magnitudes(reference.astype(np.float32, copy=False)).max(initial=0.0)),
     )
 
 

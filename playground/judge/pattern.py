@@ -19,6 +19,7 @@ _BY_CHANCE = 1e-3
 _NEARLY_ALL = 0.9
 _FEWEST_VALUES = 3
 _SHIFT_SAMPLES = 8
+_CLEAR_MISS = 8
 _MOST_LISTED = 4
 _ROUNDING = 2.0**-22
 _AXIS_NOUNS = {
@@ -163,6 +164,10 @@ class _Values:
     def _shift(self) -> str | None:
         # With few distinct values, some shift would fit by chance.
         if np.unique(self.gpu[:1000]).size < _FEWEST_VALUES:
+            return None
+        # Values that only just miss their own place fit many others, as those of a sine do.
+        misses = np.abs(self.gpu - self.expected.flat[self.at])
+        if np.mean(misses > _CLEAR_MISS * self.tolerance.flat[self.at]) < 0.5:
             return None
         for shift in self._likely_shifts():
             inside = (self.at + shift >= 0) & (self.at + shift < self.expected.size)

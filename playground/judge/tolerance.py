@@ -1,6 +1,6 @@
 """Decides whether one step's values are right, given the inputs that the GPU had."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -9,19 +9,25 @@ import numpy as np
 from playground.core.graph import Array, Witness
 from playground.core.report import Comparison, Verdict
 from playground.core.trace import Observation
+from playground.judge import losses
 from playground.tensor.primitives.elementwise import distance_between
 from playground.tensor.primitives.estimate import (
     FLOAT16,
+    FLOAT16_EXACT_INTEGERS,
     FLOAT16_LARGEST,
     FLOAT32,
     FLOAT32_BIASED,
     FLOAT32_EXACT_INTEGERS,
+    FLOAT32_LARGEST,
+    FLOAT32_SMALLEST_NORMAL,
     ULP,
     Estimate,
-    Rounding,
+    all_finite,
+    as_halves,
+    half_error,
     magnitudes,
 )
-from playground.tensor.primitives.evaluate import evaluate, largest_integer
+from playground.tensor.primitives.evaluate import evaluate
 from playground.tensor.primitives.node import Node
 from playground.tensor.primitives.sources import as_dtype
 from playground.tensor.primitives.view import show
@@ -29,6 +35,8 @@ from playground.tensor.primitives.view import show
 # An honest error above this share of the result is one that a user would notice: `precision`.
 NOTICEABLE = 1e-3
 _SAMPLES = 4096
+# tf.js reads halves back through a shader that splits them into bytes, and not exactly.
+_READ_BACK = 8 * ULP
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,6 +48,8 @@ class Judgement:
     tolerance: Array
     wrong_count: int = 0
     by: Witness = Witness.REFERENCE
+    # Whether every wrong element needs a value that the format cannot hold.
+    is_lost: bool = False
 
 
 def wrong_elements(comparison: Comparison) -> Array | None:
@@ -48,6 +58,11 @@ def wrong_elements(comparison: Comparison) -> Array | None:
     if gpu is None or expected is None or gpu.shape != expected.shape:
         return None
     return np.asarray(distance_between(gpu, expected) > comparison.tolerance)
+
+
+def has_halves_within(seen: Observation) -> bool:
+    """An engine that declares its limits keeps 32 bits until a step's result."""
+    return seen.storage == "float16" and seen.exact_integers is None
 
 
 class StepJudge:
@@ -60,40 +75,57 @@ class StepJudge:
 
     @cached_property
     def _lenient(self) -> list[Estimate]:
-        return evaluate(self._nodes, self._inputs, self._allowance)
+        doubts = {
+            tensor: _doubt(values)
+            for tensor, values in self._inputs.items()
+            if self._halves and values.dtype == np.float32
+        }
+        rounding = FLOAT16 if has_halves_within(self._seen) else FLOAT32_BIASED
+        return evaluate(self._nodes, self._inputs, rounding, doubts)
 
-    @property
-    def _allowance(self) -> Rounding:
-        return FLOAT16 if self._halves else FLOAT32_BIASED
-
-    def judge(self, number: int, gpu: Array) -> Judgement:
-        """For the step's result with this number."""
+    def judge(self, number: int, gpu: Array, excused: Array | None = None) -> Judgement:
+        """For the step's result with this number. Elements that are `excused` may be anything."""
         node = self._nodes[number]
         expected = as_dtype(self._strict[number].value, node.dtype)
-        tolerance = _tolerance(self._strict[number], node, FLOAT32)
+        bound = _bound(self._strict[number], node)
         if gpu.shape != node.shape or gpu.dtype != node.dtype:
             forms = f"{gpu.dtype} {show(gpu.shape)}, not {node.dtype} {show(node.shape)}"
-            return Judgement(Verdict.MISMATCH, f"gave {forms}", expected, tolerance, node.size)
+            return Judgement(Verdict.MISMATCH, f"gave {forms}", expected, bound, node.size)
         distance = distance_between(gpu, expected)
         if not distance.any():
-            return Judgement(Verdict.MATCH, "matches the reference", expected, tolerance)
+            return Judgement(Verdict.MATCH, "matches the reference", expected, bound)
 
-        outside = distance > tolerance
-        if outside.any():
-            tolerance = np.maximum(
-                tolerance, _tolerance(self._lenient[number], node, self._allowance)
-            )
+        tolerance = self._narrowed(bound, gpu, expected)
+        if (outside := distance > tolerance).any():
+            bound = np.maximum(bound, self._lenient_bound(number))
+            tolerance = self._narrowed(bound, gpu, expected)
+        if excused is not None:
+            tolerance = np.where(excused, np.inf, tolerance)
         wrong = distance > tolerance
 
-        def found(verdict: Verdict, finding: str, where: Array) -> Judgement:
-            clause = f"{finding}: {worst_element(gpu, expected, where)}"
-            return Judgement(verdict, clause, expected, tolerance, int(wrong.sum()))
+        def found(verdict: Verdict, words: str, where: Array, *, lost: bool = False) -> Judgement:
+            clause = f"{words}: {worst_element(gpu, expected, where)}"
+            return Judgement(verdict, clause, expected, tolerance, int(wrong.sum()), is_lost=lost)
 
-        if lost := self._lost_to_format(expected, distance > 0, wrong):
-            return found(Verdict.LIMIT, *lost)
         if wrong.any():
+            unexplained, needs = wrong, []
+            for need, elements in self._needs(number, gpu, expected, bound):
+                if (unexplained & elements).any():
+                    needs.append((need, unexplained & elements))
+                    unexplained = unexplained & ~elements
+                if not unexplained.any():
+                    break
+            is_lost = not unexplained.any()
+            if self._seen.exact_integers is not None:
+                if is_lost:
+                    return found(Verdict.LIMIT, *needs[0], lost=True)
+                tolerance, wrong = np.where(wrong & ~unexplained, np.inf, tolerance), unexplained
             count = f" in {wrong.sum():,} of {node.size:,} elements" if node.size > 1 else ""
-            return found(Verdict.MISMATCH, f"is wrong{count}", wrong)
+            shown = wrong if is_lost else unexplained
+            return found(Verdict.MISMATCH, f"is wrong{count}", shown, lost=is_lost)
+        if excused is not None and (outside & excused).any():
+            words = "differs only where float16 had already spoiled its inputs"
+            return found(Verdict.PRECISION, words, outside & excused)
         if outside.any():
             cause = "float16 storage" if self._halves else "the rounding in a long sum"
             return found(Verdict.PRECISION, f"differs only by {cause}", outside)
@@ -101,57 +133,97 @@ class StepJudge:
             return found(Verdict.PRECISION, "differs only by cancellation or a tie", noticeable)
         return Judgement(Verdict.MATCH, "matches the reference", expected, tolerance)
 
-    def _lost_to_format(
-        self, expected: Array, differs: Array, wrong: Array
-    ) -> tuple[str, Array] | None:
-        """What the engine's declared limits explain, and the elements that show it."""
-        exact, storage = self._seen.exact_integers, self._seen.storage
-        if exact is None or exact >= 2**31:
-            return None
-        sizes = magnitudes(expected.astype(np.float64))
+    def _lenient_bound(self, number: int) -> Array:
+        node, estimate = self._nodes[number], self._lenient[number]
+        bound = _bound(estimate, node)
+        if not self._halves or node.dtype != "float32":
+            return bound
+        if has_halves_within(self._seen):
+            bound = bound + magnitudes(estimate.value) * _READ_BACK
+        return np.asarray(bound + half_error(estimate.value, bound))
+
+    def _narrowed(self, bound: Array, gpu: Array, expected: Array) -> Array:
+        """No bound covers a finite value that is gone, or an int that the engine cannot hold."""
+        if expected.dtype == np.int32 and (exact := self._seen.exact_integers):
+            return np.where(np.abs(expected.astype(np.float64)) > exact, 0.0, bound)
+        if expected.dtype != np.float32 or all_finite(gpu):
+            return bound
+        is_gone = np.isfinite(expected) & ~np.isfinite(gpu)
+        return np.where(is_gone, np.minimum(bound, FLOAT32_LARGEST), bound)
+
+    def _needs(
+        self, number: int, gpu: Array, expected: Array, bound: Array
+    ) -> Iterator[tuple[str, Array]]:
+        """What the format lacks, and the elements that need it. The cheapest to find are first."""
+        exact = self._seen.exact_integers or (FLOAT16_EXACT_INTEGERS if self._halves else 2**31)
+        sizes, is_gone = magnitudes(expected.astype(np.float64)), ~np.isfinite(gpu)
+        too_large = f"needs a value above {FLOAT16_LARGEST:,.0f}, the largest float16"
         if expected.dtype == np.int32:
-            unfit = differs & (sizes > exact)
-            finding = f"needs an int32 above {exact:,}, the most that this mode holds exactly"
-        else:
-            unfit = wrong & (sizes > FLOAT16_LARGEST) & self._halves
-            finding = f"needs a value above {FLOAT16_LARGEST:,.0f}, the largest {storage}"
-        if unfit.any():
-            return finding, unfit
-        within = FLOAT32_EXACT_INTEGERS if self._halves else exact
-        if wrong.any() and (largest := largest_integer(self._nodes, self._inputs)) > within:
-            return f"needs the int32 {largest:,.0f} on the way, above this mode's {within:,}", wrong
-        return None
+            holder = "float16" if self._halves else "this mode"
+            words = f"needs an int32 above {exact:,}, the most that {holder} holds exactly"
+            yield words, sizes > exact
+        elif self._halves:
+            yield (
+                too_large,
+                (sizes > FLOAT16_LARGEST) | (is_gone & (sizes + bound > FLOAT16_LARGEST)),
+            )
+        yield "needs more range or precision on the way than float32 has", is_gone & np.isinf(bound)
+
+        halves_within = has_halves_within(self._seen)
+        within = FLOAT32_EXACT_INTEGERS if self._halves and not halves_within else exact
+        if within < 2**31 and (loss := self._loss(losses.integers_above(within))):
+            words = f"needs the int32 {loss.value:,.0f} on the way, above this mode's {within:,}"
+            yield words, loss.shifts[number] > 0
+        if halves_within and (loss := self._loss(losses.OVERFLOW)):
+            yield too_large, loss.shifts[number] > 0
+        if halves_within and (loss := self._loss(losses.OVERFLOW_IN_SOME_ORDER)):
+            yield too_large, is_gone & (loss.shifts[number] > 0)
+
+    def _loss(self, weakness: losses.Weakness) -> losses.Loss | None:
+        return losses.loss_in(self._nodes, self._inputs, weakness)
 
 
-def _tolerance(estimate: Estimate, node: Node, rounding: Rounding) -> Array:
+def _bound(estimate: Estimate, node: Node) -> Array:
     error = estimate.errors
-    if node.dtype == "float32" and (rounding.storage or not estimate.exact):
-        # The expected value is itself rounded to float32, and the result to its storage.
-        error = (
-            error
-            + magnitudes(estimate.value) * rounding.storage
-            + np.minimum(error, magnitudes(estimate.value) * (ULP / 2))
-        )
-    return error
+    if node.dtype != "float32" or estimate.exact:
+        return error
+    # The expected value is itself rounded to float32.
+    return np.asarray(error + np.minimum(error, magnitudes(estimate.value) * (ULP / 2)))
+
+
+def _doubt(values: Array) -> Array:
+    """An input that is no half was read from the CPU, and is rounded on its way to the GPU."""
+    halves = as_halves(values).astype(np.float32)
+    distance = distance_between(values, halves)
+    is_half = distance <= magnitudes(values) * _READ_BACK
+    return np.where(is_half, distance + half_error(halves), half_error(values))
 
 
 def _noticeable(distance: Array, expected: Array) -> Array:
     if expected.dtype != np.float32:
         return distance > 0
-    return np.asarray(distance > NOTICEABLE * scale_of(expected) + FLOAT32.smallest)
+    return np.asarray(distance > NOTICEABLE * scale_of(expected) + FLOAT32_SMALLEST_NORMAL)
 
 
 def scale_of(values: Array) -> Array:
     """Each element's magnitude, or a typical one's: some of many sums always fall near zero."""
     sizes = magnitudes(values)
+    return np.asarray(np.maximum(sizes, typical(sizes), dtype=np.float64))
+
+
+def typical(sizes: Array) -> float:
+    """The median of those that are not zero."""
     sample = sizes.reshape(-1)[:: sizes.size // _SAMPLES | 1]
-    typical = np.median(sample[sample > 0]) if sample.any() else 0.0
-    return np.asarray(np.maximum(sizes, typical, dtype=np.float64))
+    return float(np.median(sample[sample > 0])) if sample.any() else 0.0
 
 
 def worst_element(gpu: Array, expected: Array, among: Array, source: str = "the reference") -> str:
     distance = np.where(among, distance_between(gpu, expected), -1)
-    at = np.unravel_index(np.argmax(distance), gpu.shape)
+    return element_text(gpu, expected, int(np.argmax(distance)), source)
+
+
+def element_text(gpu: Array, expected: Array, element: int, source: str = "the reference") -> str:
+    at = np.unravel_index(element, gpu.shape)
     place = f"at {show(at)} " if at else ""
     return f"{place}the GPU gave {_number(gpu[at])} and {source} {_number(expected[at])}"
 

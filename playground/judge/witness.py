@@ -7,7 +7,7 @@ from playground.core.report import Verdict
 from playground.core.trace import Storage
 from playground.judge.tolerance import NOTICEABLE, Judgement, scale_of, worst_element
 from playground.tensor.primitives.elementwise import distance_between
-from playground.tensor.primitives.estimate import FLOAT16, FLOAT32
+from playground.tensor.primitives.estimate import FLOAT16_SMALLEST_NORMAL, FLOAT32_SMALLEST_NORMAL
 from playground.tensor.primitives.view import show
 
 NAMES = {
@@ -25,9 +25,9 @@ def compare_with(witness: Witness, expected: Array, gpu: Array, storage: Storage
     strict = tolerance = np.zeros(expected.shape)
     if expected.dtype == np.float32:
         scale = scale_of(expected)
-        strict = tolerance = NOTICEABLE * scale + FLOAT32.smallest
+        strict = tolerance = NOTICEABLE * scale + FLOAT32_SMALLEST_NORMAL
         if storage == "float16":
-            tolerance = _SHARE_IN_HALVES * scale + FLOAT16.smallest
+            tolerance = _SHARE_IN_HALVES * scale + FLOAT16_SMALLEST_NORMAL
 
     def judged(verdict: Verdict, clause: str, wrong_count: int = 0) -> Judgement:
         return Judgement(verdict, clause, expected, tolerance, wrong_count, witness)

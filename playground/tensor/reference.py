@@ -1,5 +1,7 @@
 """What a call should give."""
 
+from collections.abc import Mapping
+
 from playground.core.errors import InvalidInputError
 from playground.core.graph import Array, Call
 from playground.tensor.primitives.evaluate import evaluate
@@ -7,7 +9,7 @@ from playground.tensor.primitives.node import Node
 from playground.tensor.primitives.sources import as_dtype
 
 
-def reference_of(call: Call, nodes: tuple[Node, ...], tensors: dict[int, Array]) -> list[Array]:
+def reference_of(call: Call, nodes: tuple[Node, ...], tensors: Mapping[int, Array]) -> list[Array]:
     """The call's results on the CPU, each rounded to its dtype."""
     try:
         estimates = evaluate(nodes, tensors)

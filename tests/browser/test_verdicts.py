@@ -29,7 +29,7 @@ TINY = {"max_texture_size": 64, "texture_units": 8}
 
 def clean_run(host, seed, ops, taste=None, **settings):
     script = generate(seed, ops, taste)
-    report = host.run(run(Repro(script, **settings), host))
+    report = host.run(run(Repro(script, max_drift=None, **settings), host))
     honest = (
         not report.verdict.failed
         or (report.verdict == "limit" and re.search(r" needs |against 8 texture", report.message))

@@ -16,7 +16,13 @@ FLOAT32_LARGEST = float(np.finfo(np.float32).max)
 FLOAT32_SMALLEST_NORMAL = 2.0**-126
 FLOAT32_EXACT_INTEGERS = 2**24
 FLOAT16_LARGEST = 65504.0
+FLOAT16_SMALLEST_NORMAL = 2.0**-14
+FLOAT16_SMALLEST = 2.0**-24
+FLOAT16_ULP = 2.0**-10
 FLOAT16_EXACT_INTEGERS = 2**11
+# A sum of more terms than this is long.
+LONG_SUM = 1024
+_TREE_ULPS = 16
 INT32_MIN, INT32_MAX = -(2**31), 2**31 - 1
 
 # Absolute, for each element. A plain 0.0 means exact, and infinity that any value is honest.
@@ -42,21 +48,27 @@ class Estimate:
 class Rounding:
     """What to allow for, beyond the float32 arithmetic of each primitive."""
 
-    # What storing a value costs: relative, and the magnitude below which it may become zero.
+    # The relative cost of storing a value as a half, where every primitive's result may be.
     storage: float = 0.0
-    smallest: float = FLOAT32_SMALLEST_NORMAL
     # Whether the roundings of a long sum may all lean one way, as they do for equal terms.
     biased: bool = False
 
     def summation(self, terms: int) -> float:
-        """The error of a float32 sum in any order, relative to the sum of the magnitudes."""
+        """The error of a float32 sum in any order, relative to its largest partial sum."""
         spread = (24 if self.biased else 2) * math.sqrt(terms)
         return (min(terms, spread) / 2 + 1) * ULP
+
+    def long_summation(self, terms: int, magnitude: Array, longest_run: Array) -> Array:
+        """Where signs are mixed, no partial sum comes near the sum of the terms' magnitudes.
+
+        A long sum is taken in runs of neighbours, or in a shallow tree of any other terms.
+        """
+        return self.summation(terms) * longest_run + _TREE_ULPS * ULP * magnitude
 
 
 FLOAT32 = Rounding()
 FLOAT32_BIASED = Rounding(biased=True)
-FLOAT16 = Rounding(storage=2.0**-10, smallest=2.0**-14, biased=True)
+FLOAT16 = Rounding(storage=FLOAT16_ULP, biased=True)
 
 
 def magnitudes(values: Array) -> Array:
@@ -87,6 +99,23 @@ def any_tiny(values: Array, smallest: float) -> bool:
     return bool(((sizes > 0) & (sizes < smallest)).any())
 
 
+def as_halves(values: Array) -> Array:
+    with np.errstate(over="ignore"):
+        return np.asarray(values).astype(np.float16)
+
+
+def half_error(values: Array, error: Bound = 0.0) -> Array:
+    """What it may cost to store as halves values that are already off by `error`."""
+    sizes = magnitudes(values)
+    reach = sizes + error
+    # Only an ordinary half is sure to be kept: drivers differ at both ends of the range.
+    is_kept = (reach == sizes) & (as_halves(sizes) == sizes) & (sizes < FLOAT16_LARGEST - 64)
+    rounding = np.where(is_kept, 0.0, reach * FLOAT16_ULP)
+    may_vanish = (sizes - error < FLOAT16_SMALLEST_NORMAL) & (reach > 0)
+    vanishing = np.minimum(reach, FLOAT16_SMALLEST_NORMAL) + FLOAT16_SMALLEST
+    return np.where(may_vanish, np.maximum(rounding, vanishing), rounding)
+
+
 def added(*bounds: Bound) -> Bound:
     """Their sum, with no pass over an array for those that are a plain zero."""
     arrays = [bound for bound in bounds if not (isinstance(bound, float) and bound == 0.0)]
@@ -107,6 +136,12 @@ def sum_error(magnitude: Array, relative: float, *, integers: bool) -> Array:
     if not magnitude.sum() <= FLOAT32_LARGEST:
         error = np.where(magnitude > FLOAT32_LARGEST, np.inf, error)
     return error
+
+
+def longest_run(running: Array, axis: int) -> Array:
+    """From a running sum: the largest magnitude of any sum of neighbouring terms."""
+    highest, lowest = (f(running, axis, keepdims=True, initial=0.0) for f in (np.max, np.min))
+    return np.asarray(highest - lowest)
 
 
 def wrap_int32(values: Array) -> Array:

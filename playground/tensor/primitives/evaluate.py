@@ -1,70 +1,84 @@
 """Runs nodes on the CPU, with or without error bounds."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import TypeAlias
 
 import numpy as np
 
 from playground.core.graph import Array
 from playground.tensor.primitives.estimate import (
     FLOAT32_LARGEST,
+    FLOAT32_SMALLEST_NORMAL,
     ULP,
     Bound,
     Estimate,
     Rounding,
     added,
     any_tiny,
+    half_error,
     magnitudes,
 )
 from playground.tensor.primitives.node import Input, Node, in_order
 
+# From a node, its inputs' values and its own, the values to go on with.
+Hold: TypeAlias = Callable[[Node, Sequence[Array], Array], Array]
+
 
 def evaluate(
-    roots: Sequence[Node], tensors: Mapping[int, Array], rounding: Rounding | None = None
+    roots: Sequence[Node],
+    tensors: Mapping[int, Array],
+    rounding: Rounding | None = None,
+    doubts: Mapping[int, Array] | None = None,
 ) -> list[Estimate]:
-    """Without a rounding, no bounds are computed."""
-    results = {
-        node: estimate for node, _, estimate in _walk(roots, tensors, rounding) if node in roots
-    }
-    return [results[root] for root in roots]
+    """Without a rounding, no bounds are computed. `doubts` are errors that the tensors have."""
+
+    def estimate(node: Node, inputs: list[Estimate]) -> Estimate:
+        if not isinstance(node, Input):
+            return _estimate(node, inputs, rounding)
+        given = _given(node, tensors[node.tensor], rounding)
+        if not doubts or node.tensor not in doubts:
+            return given
+        return Estimate(given.value, _tidy(doubts[node.tensor].reshape(node.shape) + given.error))
+
+    return _walk(roots, estimate)
 
 
-def largest_integer(roots: Sequence[Node], tensors: Mapping[int, Array]) -> float:
-    """The largest magnitude that an int takes anywhere on the way to the roots."""
-    largest = 0.0
-    for node, inputs, estimate in _walk(roots, tensors, None):
-        if node.dtype == "int32" and node.size:
-            partial = node.largest_partial_sum([given.value for given in inputs])
-            largest = max(largest, partial, float(np.abs(estimate.value).max()))
-    return largest
+def simulate(roots: Sequence[Node], tensors: Mapping[int, Array], hold: Hold) -> list[Array]:
+    """The roots' values when those of every node pass through `hold`."""
+
+    def estimate(node: Node, inputs: list[Estimate]) -> Estimate:
+        if isinstance(node, Input):
+            value = _given(node, tensors[node.tensor], None).value
+        else:
+            value = _estimate(node, inputs, None).value
+        return Estimate(hold(node, [given.value for given in inputs], value))
+
+    return [result.value for result in _walk(roots, estimate)]
 
 
 def _walk(
-    roots: Sequence[Node], tensors: Mapping[int, Array], rounding: Rounding | None
-) -> Iterator[tuple[Node, list[Estimate], Estimate]]:
+    roots: Sequence[Node], estimate: Callable[[Node, list[Estimate]], Estimate]
+) -> list[Estimate]:
     nodes = in_order(roots)
-    readers = Counter(child for node in nodes for child in node.inputs)
+    readers = Counter([*roots, *(child for node in nodes for child in node.inputs)])
     live: dict[Node, Estimate] = {}
     for node in nodes:
-        inputs = [live[child] for child in node.inputs]
         with np.errstate(all="ignore"):
-            if isinstance(node, Input):
-                live[node] = _given(node, tensors[node.tensor], rounding)
-            else:
-                live[node] = _estimate(node, inputs, rounding)
-        yield node, inputs, live[node]
+            live[node] = estimate(node, [live[child] for child in node.inputs])
         for child in node.inputs:
             readers[child] -= 1
             if not readers[child]:
                 del live[child]
+    return [live[root] for root in roots]
 
 
 def _given(node: Node, values: Array, rounding: Rounding | None) -> Estimate:
     value = values.astype(np.float64).reshape(node.shape)
     # A GPU may take any denormal for zero.
-    if rounding and node.dtype == "float32" and any_tiny(values, rounding.smallest):
+    if rounding and node.dtype == "float32" and any_tiny(values, FLOAT32_SMALLEST_NORMAL):
         sizes = np.abs(value)
-        return Estimate(value, np.where(sizes < rounding.smallest, sizes, 0.0))
+        return Estimate(value, np.where(sizes < FLOAT32_SMALLEST_NORMAL, sizes, 0.0))
     return Estimate(value)
 
 
@@ -78,15 +92,18 @@ def _estimate(node: Node, inputs: list[Estimate], rounding: Rounding | None) -> 
     if node.dtype != "float32" or not node.rounds:
         return Estimate(value, error)
     if rounding:
-        error = added(error, *_rounding_errors(value, node.ulps, rounding))
+        error = added(error, *_rounding_errors(value, node.ulps))
+        if rounding.storage:
+            error = _tidy(error + half_error(value, error))
     return _within_range(value, error)
 
 
-def _rounding_errors(value: Array, ulps: float, rounding: Rounding) -> Iterator[Bound]:
-    if (relative := ulps * ULP + rounding.storage) and (sizes := magnitudes(value)).sum():
-        yield sizes * relative
-    if any_tiny(value, rounding.smallest):
-        yield np.where((np.abs(value) < rounding.smallest) & (value != 0), rounding.smallest, 0.0)
+def _rounding_errors(value: Array, ulps: float) -> Iterator[Bound]:
+    if ulps and (sizes := magnitudes(value)).sum():
+        yield sizes * (ulps * ULP)
+    if any_tiny(value, FLOAT32_SMALLEST_NORMAL):
+        is_denormal = (np.abs(value) < FLOAT32_SMALLEST_NORMAL) & (value != 0)
+        yield np.where(is_denormal, FLOAT32_SMALLEST_NORMAL, 0.0)
 
 
 def _within_range(value: Array, error: Bound) -> Estimate:

@@ -18,6 +18,7 @@ from playground.tensor.primitives.estimate import (
     Estimate,
     Rounding,
     added,
+    all_finite,
     magnitudes,
     sum_error,
     whole,
@@ -54,17 +55,36 @@ class Fold:
         return wrap_int32(folder(self.ufunc, x.astype(np.int64), int(self.identity(dtype))))
 
     def error(
-        self, folder: Folder, value: Array, x: Estimate, terms: int, rounding: Rounding
+        self,
+        folder: Folder,
+        value: Array,
+        x: Estimate,
+        terms: int,
+        rounding: Rounding,
+        tighter: Callable[[Array], Array] | None = None,
     ) -> Bound:
-        """For floats. Partial results may be stored, as tf.js does between its passes."""
+        """For floats. Partial results may be stored, as tf.js does between its passes.
+
+        `tighter` gives a second bound for a sum, from the sum of the magnitudes.
+        """
         if self is PRODUCT:
             return _product_error(folder, value, x, terms * (ULP + rounding.storage))
         if self is not SUM:
             return self.carried_error(folder, x)
         relative = rounding.summation(terms) + rounding.storage * np.log2(terms + 1) / 2
         integers = x.exact and not rounding.storage and whole(x.value)
-        own = sum_error(folder(np.add, magnitudes(x.value), 0.0), relative, integers=integers)
+        magnitude = folder(np.add, magnitudes(x.value), 0.0)
+        own = sum_error(magnitude, relative, integers=integers)
+        if tighter and all_finite(value) and all_finite(own):
+            own = np.minimum(own, tighter(magnitude))
         return added(own, self.carried_error(folder, x))
+
+    def peak(self, folder: Folder, x: Array, value: Array) -> Array:
+        if self is SUM:
+            return folder(np.add, magnitudes(x), 0.0)
+        if self is PRODUCT:
+            return folder(np.multiply, np.maximum(magnitudes(x), 1.0), 1.0)
+        return magnitudes(value)
 
     def carried_error(self, folder: Folder, x: Estimate) -> Bound:
         return 0.0 if x.exact else folder(np.add if self is SUM else np.maximum, x.errors, 0.0)

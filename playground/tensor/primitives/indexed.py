@@ -9,7 +9,7 @@ from playground.core.errors import InvalidInputError
 from playground.core.graph import Array
 from playground.tensor.primitives.concat import in_chunks
 from playground.tensor.primitives.estimate import Bound, Estimate, Rounding
-from playground.tensor.primitives.folds import SUM, Fold, Folder
+from playground.tensor.primitives.folds import Fold, Folder
 from playground.tensor.primitives.kernel import MAX_TURNS, Kernel, aligned
 from playground.tensor.primitives.node import Node, Partition, Span, rows_of
 from playground.tensor.primitives.reduce import reduce
@@ -131,10 +131,8 @@ class Scatter(Node):
         terms = int(folder(np.add, np.ones(updates.value.shape), 0.0).max(initial=0))
         return self.fold.error(folder, value, updates, terms, rounding)
 
-    def largest_partial_sum(self, inputs: Sequence[Array]) -> float:
-        if self.fold is not SUM:
-            return 0.0
-        return float(self._folder(inputs[1])(np.add, np.abs(inputs[0]), 0.0).max(initial=0))
+    def peak(self, inputs: Sequence[Array], value: Array) -> Array:
+        return self.fold.peak(self._folder(inputs[1]), inputs[0], value)
 
     @property
     def turns(self) -> int:

@@ -13,6 +13,7 @@ from playground.tensor.primitives.estimate import (
     Bound,
     Estimate,
     Rounding,
+    all_finite,
     magnitudes,
     sum_error,
     whole,
@@ -69,16 +70,23 @@ class Bilinear(Node):
         unsigned = np.array_equal(b.value, sizes[1]) and np.array_equal(a.value, sizes[0])
         magnitude = value if unsigned else self.compute(sizes).reshape(self.shape)
         # tf.js stores the products of a long vector before it adds them.
-        relative = rounding.summation(self.terms) + 2 * rounding.storage / math.sqrt(
-            self.terms or 1
-        )
+        stored = 2 * rounding.storage / math.sqrt(self.terms or 1)
+        relative = rounding.summation(self.terms) + stored
         integers = a.exact and b.exact and not rounding.storage and whole(a.value)
         error = sum_error(magnitude, relative, integers=integers and whole(b.value))
+        if self.terms > _CHUNK and not unsigned and all_finite(value) and all_finite(error):
+            longest = self._longest_run(a.value, b.value, magnitude)
+            tighter = rounding.long_summation(self.terms, magnitude, longest)
+            error = np.minimum(error, tighter + stored * magnitude)
         error = error + self.terms * FLOAT32_SMALLEST_NORMAL * (True if error.all() else error > 0)
         if not (a.exact and b.exact):
             widest = self.compute([sizes[0] + a.error, sizes[1] + b.error]).reshape(self.shape)
             error = error + np.abs(widest - magnitude)
         return error
+
+    def _longest_run(self, a: Array, b: Array, magnitude: Array) -> Array:
+        """A bound on any sum of neighbouring terms."""
+        return magnitude
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -98,8 +106,19 @@ class MatMul(Bilinear):
             return product(*inputs)
         return wrap_int32(product(*(x.astype(np.int64) for x in inputs)))
 
-    def largest_partial_sum(self, inputs: Sequence[Array]) -> float:
-        return float(product(*map(np.abs, inputs)).max())
+    def _longest_run(self, a: Array, b: Array, magnitude: Array) -> Array:
+        """Whole pieces, and a part of one at either end."""
+        running, highest, lowest, ragged = np.zeros((4, *self.shape))
+        step = math.isqrt(self.terms)
+        for start in range(0, self.terms, step):
+            piece = a[:, :, start : start + step], b[:, start : start + step]
+            running = running + product(*piece)
+            highest, lowest = np.maximum(highest, running), np.minimum(lowest, running)
+            ragged = np.maximum(ragged, product(*map(np.abs, piece)))
+        return np.asarray(highest - lowest + 2 * ragged)
+
+    def peak(self, inputs: Sequence[Array], value: Array) -> Array:
+        return product(*map(magnitudes, inputs))
 
     def reach(self, span: Span) -> list[Span]:
         _, rows, columns = self.shape

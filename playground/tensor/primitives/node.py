@@ -7,7 +7,7 @@ from typing import ClassVar, TypeAlias
 
 from playground.core.graph import Array, DType, Shape
 from playground.core.traversal import inputs_first
-from playground.tensor.primitives.estimate import Bound, Estimate, Rounding
+from playground.tensor.primitives.estimate import Bound, Estimate, Rounding, magnitudes
 from playground.tensor.primitives.kernel import Kernel
 
 Operand: TypeAlias = "Node | float"
@@ -71,9 +71,9 @@ class Node:
         """An error in proportion to the result, on top of `error`."""
         return 0.0
 
-    def largest_partial_sum(self, inputs: Sequence[Array]) -> float:
-        """A bound on the integers formed on the way to the result, where they can exceed it."""
-        return 0.0
+    def peak(self, inputs: Sequence[Array], value: Array) -> Array:
+        """For each element, the largest magnitude that some order of the work forms on the way."""
+        return magnitudes(value)
 
     def kernel(self, *, baked: bool) -> Kernel:
         """Only a `baked` kernel may take a form that depends on the sizes."""

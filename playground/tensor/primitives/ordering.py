@@ -83,6 +83,10 @@ class TopIndices(Node):
         tied = np.pad(ties, [(0, 0), (1, 0)]) | np.pad(ties, [(0, 0), (0, 1)])
         return np.where(tied[:, : self.shape[1]], float(ranked.shape[1]), 0.0)
 
+    def peak(self, inputs: Sequence[Array], value: Array) -> Array:
+        """A sort passes every position around."""
+        return np.full(self.shape, inputs[0].shape[1] - 1.0)
+
     @property
     def multiply_adds(self) -> int:
         x = self.inputs[0]

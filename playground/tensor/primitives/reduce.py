@@ -3,12 +3,13 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
 from playground.core.graph import Array
 from playground.tensor.primitives.concat import in_chunks
-from playground.tensor.primitives.estimate import Bound, Estimate, Rounding
+from playground.tensor.primitives.estimate import LONG_SUM, Bound, Estimate, Rounding, longest_run
 from playground.tensor.primitives.folds import SUM, Fold
 from playground.tensor.primitives.kernel import LANES, Kernel, aligned, lines
 from playground.tensor.primitives.node import Node, Partition, Span, rows_of
@@ -42,10 +43,16 @@ class _AlongAxis(Node):
     def error(self, value: Array, inputs: Sequence[Estimate], rounding: Rounding) -> Bound:
         if self.dtype != "float32":
             return self.fold.carried_error(self._folder, inputs[0])
-        return self.fold.error(self._folder, value, inputs[0], self.length, rounding)
+        x = inputs[0]
+        is_mixed = self.fold is SUM and self.length > LONG_SUM and x.value.min() < 0 < x.value.max()
+        tighter = partial(self._mixed_sum_error, x.value, rounding) if is_mixed else None
+        return self.fold.error(self._folder, value, x, self.length, rounding, tighter)
 
-    def largest_partial_sum(self, inputs: Sequence[Array]) -> float:
-        return float(np.abs(inputs[0]).sum(1).max(initial=0)) if self.fold is SUM else 0.0
+    def _mixed_sum_error(self, x: Array, rounding: Rounding, magnitude: Array) -> Array:
+        raise NotImplementedError
+
+    def peak(self, inputs: Sequence[Array], value: Array) -> Array:
+        return self.fold.peak(self._folder, inputs[0], value)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -54,6 +61,21 @@ class Reduce(_AlongAxis):
 
     def _folder(self, ufunc: np.ufunc, x: Array, identity: float) -> Array:
         return np.asarray(ufunc.reduce(x, axis=1, keepdims=True, initial=identity))
+
+    def _mixed_sum_error(self, x: Array, rounding: Rounding, magnitude: Array) -> Array:
+        running = np.cumsum(x, axis=1)
+        longest = longest_run(running, 1)
+        error = rounding.long_summation(self.length, magnitude, longest)
+        if not rounding.storage:
+            return error
+        # tf.js stores the sums of windows of √n terms or more, then sums of those, and so on. The
+        # roundings of windows that are noise average out; those of all others may add up.
+        windows = np.diff(running[:, :: math.isqrt(self.length)], axis=1)
+        noise = np.sqrt(np.einsum("ijk,ijk->ik", x, x))[:, None]
+        regular = np.abs(windows).sum(1, keepdims=True) - noise * math.sqrt(windows.shape[1])
+        passes = math.log2(math.log2(self.length)) + 1
+        stored = longest + noise + np.maximum(regular, 0.0)
+        return np.asarray(error + rounding.storage * passes * stored)
 
     @property
     def turns(self) -> int:
@@ -84,8 +106,8 @@ class Reduce(_AlongAxis):
             # Fold a long row onto itself, so that neighbouring fragments read neighbouring texels.
             width = self.length // rows
             stacked = self.inputs[0].reshape(outer, rows, width)
-            partial = replace(self, inputs=(stacked,), shape=(outer, 1, width))
-            return replace(self, inputs=(partial.reshape(outer, width, 1),))
+            folded = replace(self, inputs=(stacked,), shape=(outer, 1, width))
+            return replace(self, inputs=(folded.reshape(outer, width, 1),))
         blocks = replace(self, shape=(outer, -(-self.length // REDUCE_BLOCK), inner))
         return replace(self, inputs=(blocks,))
 
@@ -125,6 +147,12 @@ class Scan(_AlongAxis):
         if self.exclusive:
             x = np.concatenate([np.full_like(x[:, :1], identity), x[:, :-1]], axis=1)
         return np.asarray(ufunc.accumulate(x, axis=1))
+
+    def _mixed_sum_error(self, x: Array, rounding: Rounding, magnitude: Array) -> Array:
+        if rounding.storage:
+            # tf.js stores the sum of every pair, and of every pair of pairs.
+            return np.array(np.inf)
+        return rounding.long_summation(self.length, magnitude, longest_run(np.cumsum(x, 1), 1))
 
     @property
     def turns(self) -> int:

@@ -1,0 +1,65 @@
+"""Garbage from half floats fails and has a cause, on real WebGL."""
+
+import math
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from playground.core.repro import Repro
+from playground.formats.saved import load_repro
+from playground.run import run
+from tests.oracle.models import open_model
+
+TRUST = Path(__file__).parents[1] / "trust"
+ENGINES = ["own", "tfjs@4.22.0"]
+
+
+def on_iphone(host, name, engine):
+    return host.run(run(Repro((TRUST / f"{name}.js").read_text(), engine, "iphone-ios12"), host))
+
+
+@pytest.mark.parametrize("engine", ENGINES)
+@pytest.mark.parametrize(
+    ("name", "kind", "line"),
+    [
+        ("ids-through-float", "float16-integer", 2),
+        ("argmax-3000", "float16-integer", 2),
+        ("layernorm-cancels", "float16-cancellation", 2),
+        ("standardise-own", "float16-cancellation", 2),
+        ("l2norm-underflows", "float16-underflow", 3),
+        ("square-overflows", "float16-overflow", 2),
+    ],
+)
+def test_the_cause_is_named(host, name, kind, line, engine):
+    report = on_iphone(host, name, engine)
+    assert report.verdict in ("mismatch", "limit"), report.message
+    assert (report.cause.kind, report.first_divergence.index) == (kind, report.cause.step)
+    assert report.first_divergence.call.position.line == line
+    assert "float16" in report.message
+
+
+@pytest.mark.parametrize("engine", ENGINES)
+def test_honest_rounding_passes(host, engine):
+    report = on_iphone(host, "honest-mean", engine)
+    assert (report.verdict, report.cause) == ("precision", None)
+    assert report.message.startswith("y drifts by")
+    assert 0 < report.drift < 2e-3
+
+
+@pytest.mark.parametrize("name", ["softmax-999", "sum-zero"])
+def test_a_loose_bound_hides_no_garbage(host, name):
+    report = host.run(run(load_repro((TRUST / f"{name}.json").read_text()), host))
+    assert (report.verdict, report.cause) == ("mismatch", None), report.message
+    assert report.first_divergence.results[0].wrong_count
+
+
+@pytest.mark.parametrize("engine", ENGINES)
+def test_a_model_with_infinite_outputs(host, engine):
+    folder = TRUST / "l2norm-model"
+    _, repro, inputs = open_model(folder / "model.json", {"x": np.load(folder / "x.npy")})
+    repro = replace(repro, engine=engine, device="iphone-ios12")
+    report = host.run(run(repro, host, inputs=inputs))
+    assert (report.verdict, report.drift) == ("mismatch", math.inf)
+    assert (report.cause.kind, report.first_divergence.name) == ("float16-underflow", "sq")
