@@ -77,6 +77,8 @@ class Judge:
             seen.draws,
             seen.units,
             judged_by,
+            seen.failure.error if seen.failure else "",
+            seen.kernels,
         )
         if verdict and verdict.failed and not self._failed:
             self._failed = step
