@@ -2,12 +2,14 @@
 
 import difflib
 import re
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 from playground.core.kinds import FindingKind
 from playground.core.report import Finding, Program
 
 MAX_FINDINGS = 20
+_MAX_REPEATS = 5
 
 _FORMATS = (
     # ANGLE, Adreno and Apple; Mesa; NVIDIA; Mali.
@@ -109,10 +111,7 @@ def explain(diagnostic: Diagnostic, source: str) -> str:
     code = lines[diagnostic.line - 1].split("//")[0] if 0 < diagnostic.line <= len(lines) else ""
     leaked = _LEAKED_VALUE.search(code)
     if leaked and (diagnostic.token in leaked[0] or "syntax" in diagnostic.text):
-        return (
-            f"The JavaScript value `{leaked[0]}` was pasted into the shader: an argument of the "
-            "op, such as a size or a stride, is missing or is not a number."
-        )
+        return leak_cause(leaked[0])
     name = f"`{diagnostic.token}`" if diagnostic.token else "a name on this line"
     for pattern, cause in _CAUSES.items():
         if re.search(pattern, diagnostic.text, re.IGNORECASE):
@@ -121,13 +120,38 @@ def explain(diagnostic: Diagnostic, source: str) -> str:
     return ""
 
 
+def leak_cause(value: str) -> str:
+    return (
+        f"The JavaScript value `{value}` was pasted into the shader: an argument of the op, such "
+        "as a size or a stride, is missing or is not a number."
+    )
+
+
 def findings(program: Program) -> tuple[Finding, ...]:
-    """One for each line that the log faults. Its later entries follow from the first."""
+    """One for each cause, on its first line. A line's later entries follow from its first."""
     first_on_line: dict[int, Diagnostic] = {}
     for diagnostic in sorted(parse(program.log), key=lambda entry: not entry.is_error):
         first_on_line.setdefault(diagnostic.line, diagnostic)
-    listed = list(first_on_line.values())[:MAX_FINDINGS]
-    return tuple(_finding(diagnostic, program.source) for diagnostic in listed)
+    by_cause: dict[tuple[bool, str], list[Diagnostic]] = {}
+    for diagnostic in first_on_line.values():
+        # Generated names differ only in their numbers, such as xTexelC8 and xTexelC10Ready.
+        words = re.sub(r"\d\w*", "", diagnostic.text)
+        by_cause.setdefault((diagnostic.is_error, words), []).append(diagnostic)
+    return tuple(
+        with_repeats(_finding(first, program.source), [other.line for other in rest])
+        for first, *rest in list(by_cause.values())[:MAX_FINDINGS]
+    )
+
+
+def with_repeats(finding: Finding, lines: Sequence[int | None]) -> Finding:
+    """A finding that also stands for the same fault on these lines."""
+    others = sorted({line for line in lines if line and line != finding.line})
+    if not others:
+        return finding
+    listed = ", ".join(map(str, others[:_MAX_REPEATS]))
+    more = f" and {len(others) - _MAX_REPEATS} more" * (len(others) > _MAX_REPEATS)
+    note = f"The same on line{'s' * (len(others) > 1)} {listed}{more}."
+    return replace(finding, message=f"{finding.message} {note}")
 
 
 def _finding(diagnostic: Diagnostic, source: str) -> Finding:

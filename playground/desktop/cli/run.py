@@ -20,6 +20,8 @@ from playground.desktop.driver.browser import add_browser_options
 from playground.formats.link import link_or_none
 from playground.formats.report_json import report_json
 
+_LOG_LINES = 4
+
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
@@ -118,6 +120,14 @@ def _save(root: Path, folder: str, reply: Reply) -> None:
         write_inside(root, root / folder / f"{stems[name]}.{side}.npy", data)
 
 
+def _start_of(log: str) -> list[str]:
+    """A driver repeats itself for every use of a name, and the findings have each cause."""
+    lines = list(dict.fromkeys(log.strip("\0\n").splitlines()))
+    if len(lines) <= _LOG_LINES + 1:
+        return lines
+    return [*lines[:_LOG_LINES], f"… and {len(lines) - _LOG_LINES} more lines; --json has them."]
+
+
 def describe(label: str, result: Mapping[str, Any]) -> str:
     message = result["message"]
     if place := result["position"]:
@@ -129,7 +139,7 @@ def describe(label: str, result: Mapping[str, Any]) -> str:
         lines.append(f"  {finding['kind']}{emulated}: {finding['message']}")
     for program in result["programs"]:
         if not program["ok"]:
-            lines += [f"  {line}" for line in program["log"].strip("\0\n").splitlines()]
+            lines += [f"  {line}" for line in _start_of(program["log"])]
     lines += [f"  console: {line}" for entry in result["console"] for line in entry.splitlines()]
     # Messages quote the input, which must not be able to steer the terminal.
     return "\n".join(re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", line) for line in lines)

@@ -1,6 +1,6 @@
 """Console logs and bare shaders, taken as they come."""
 
+from playground.sources.logs.evidence import is_pasted
 from playground.sources.logs.examination import examine
-from playground.sources.logs.symptoms import is_pasted
 
 __all__ = ["examine", "is_pasted"]

@@ -59,6 +59,11 @@ def clean_lines(text: str) -> list[str]:
     return [FENCE if _FENCE.match(line) else _unwrapped(line) for line in lines]
 
 
+def cleaned(line: str) -> str:
+    """One line by itself."""
+    return _unwrapped(_QUOTE.sub("", _ESCAPES.sub("", line).translate(_SPACES)))
+
+
 def _unwrapped(line: str) -> str:
     line = line.rstrip().removeprefix(FENCE).removesuffix(FENCE)
     for _ in range(4):

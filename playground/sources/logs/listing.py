@@ -23,6 +23,11 @@ _CHATTER = re.compile(
     r"\s*+(?:at [\w.<$/(]|Uncaught |Unhandled |\w{0,20}Error: |ERROR: |WARNING: |WebGL: |\[\.?WebGL"
     r"|Couldn.t parse|Fail(?:ed)? to |\w+ shader compilation failed|\S{0,200} ?@(?: |$|\S+:\d))"
 )
+# No GLSL has quotes, these words, or a colon after a name that opens a line or a brace.
+_FOREIGN = re.compile(
+    r"""["'`]|=>|===|(?:^|\{)\s*+(?!default)[A-Za-z_]\w*+:|\b(?:console|tf|document|gl)\.\w"""
+    r"|^\s*+(?:(?:const|let|var)\s++(?:\w++\s*+=|[\[{])|(?:async|await|function|import)\b)"
+)
 _MAIN = re.compile(r"\bvoid\s+main\s*\(")
 _COMMENT = re.compile(r"//[^\n]*|/\*.*?(?:\*/|\Z)", re.DOTALL)
 
@@ -89,7 +94,7 @@ def _numbered(lines: Sequence[str]) -> list[Listing]:
     """Numbers that count up make a run, whatever was dropped between them."""
     runs: list[dict[int, re.Match[str]]] = []
     awaiting: dict[int, dict[int, re.Match[str]]] = {}
-    for match in filter(None, map(_NUMBERED.match, lines)):
+    for match in _without_strays(list(filter(None, map(_NUMBERED.match, lines)))):
         number = int(match["number"])
         run = awaiting.pop(number, None)
         if run is None:
@@ -98,7 +103,9 @@ def _numbered(lines: Sequence[str]) -> list[Listing]:
         awaiting[number + 1] = run
     merged: list[dict[int, re.Match[str]]] = []
     for run in runs:
-        if not any(_CODE.search(_text(match)) for match in run.values()):
+        code = [_text(match) for match in run.values() if _CODE.search(_text(match))]
+        # Bundlers number the JavaScript around an error just as tf.js numbers a shader.
+        if not code or (any(map(_is_foreign, code)) and not any(map(_OPENING.match, code))):
             continue
         if merged and all(_text(merged[-1].get(n, m)) == _text(m) for n, m in run.items()):
             merged[-1] |= run
@@ -107,6 +114,24 @@ def _numbered(lines: Sequence[str]) -> list[Listing]:
     # In a bare shader, the few lines that start with a number are code.
     is_bare = any(_MAIN.search(line) and not _NUMBERED.match(line) for line in lines)
     return [_unnumbered(run) for run in merged if not is_bare or len(run) > 8]
+
+
+def _without_strays(matches: Sequence[re.Match[str]]) -> Iterator[re.Match[str]]:
+    """An app's own output may start with a number too, but not in step with its neighbours."""
+    numbers = [0, *(int(match["number"]) for match in matches), 0]
+    for match, before, number, after in zip(
+        matches, numbers, numbers[1:], numbers[2:], strict=False
+    ):
+        is_in_step = before + 1 == number == after - 1
+        text = _text(match)
+        may_be_code = not text or bool(re.search(r"[(),=]|//|/\*", text) or _OPENING.match(text))
+        is_rival = number in (before, after)
+        if is_in_step or _is_glsl(text) or (may_be_code and not is_rival and not _is_foreign(text)):
+            yield match
+
+
+def _is_foreign(line: str) -> bool:
+    return bool(_FOREIGN.search(blank_comments(line)))
 
 
 def _text(match: re.Match[str]) -> str:
@@ -137,11 +162,30 @@ def _without_prose(block: Sequence[str]) -> list[str]:
     start = next((index for index, line in enumerate(code) if _OPENING.match(line)), None)
     if start is None:
         return []
-    while start and (not code[start - 1].strip() or _CODE.search(code[start - 1])):
+    while start and (not code[start - 1].strip() or _is_glsl(code[start - 1])):
         start -= 1
+    code = code[: start + _until_foreign(code[start:])]
     is_open = sum(line.count("{") - line.count("}") for line in code[start:]) > 0
     ends = [i + 1 for i, line in enumerate(code) if _CODE.search(line) or (is_open and line)]
     return list(block[start : max(ends, default=0)])
+
+
+def _is_glsl(line: str) -> bool:
+    return bool(_CODE.search(line)) and not _is_foreign(line)
+
+
+def _until_foreign(code: Sequence[str]) -> int:
+    """After `main`, a shader goes on only with more declarations."""
+    depth, has_main, is_over = 0, False, False
+    for index, line in enumerate(code):
+        if not line.strip():
+            continue
+        if is_over and not _OPENING.match(line) and not line.lstrip().startswith(("#", "}")):
+            return index
+        has_main = has_main or bool(_MAIN.search(line))
+        depth += line.count("{") - line.count("}")
+        is_over = has_main and depth <= 0 and "}" in line
+    return len(code)
 
 
 def blank_comments(source: str) -> str:

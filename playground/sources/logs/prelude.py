@@ -1,0 +1,62 @@
+"""For the `userCode` of a tf.js kernel: declarations of what tf.js would put before it."""
+
+import re
+from collections.abc import Iterator
+
+from playground.sources.logs.listing import Listing
+
+_WHOLE_SHADER = re.compile(r"#\s*version|\bprecision\s|\bgl_Frag(?:Color|Data)|\bvoid\s+setOutput")
+_COORDS = re.compile(r"\b(int|ivec\d)\s+\w+\s*=\s*getOutputCoords\s*\(\s*\)\s*;")
+_GETTER = re.compile(r"\b(get[A-Z]\w*)\s*\(")
+_MAX_RANK = 6
+_ONE = "int(resultUV.x)"
+
+# Only their types matter, since nothing is drawn.
+_DECLARATIONS = {
+    "halfCR": "const vec2 halfCR = vec2(0.5);",
+    "NAN": "uniform float NAN;",
+    "INFINITY": "uniform float INFINITY;",
+    "imod": "int imod(int a, int b) { return a - b; }",
+    "idiv": "int idiv(int a, int b, float s) { return a - b; }",
+    "random": "float random(float seed) { return seed; }",
+    "round": "int rounded(float x) { return int(x); } ivec4 rounded(vec4 x) { return ivec4(x); }\n"
+    "#define round rounded",
+    "isnan": "bool isNan(float x) { return x != x; } bvec4 isNan(vec4 x) { return notEqual(x, x); }\n"
+    "#define isnan isNan",
+    "getChannel": "float getChannel(vec4 v, vec2 at) { return v.x; } "
+    "float getChannel(vec4 v, int at) { return v.x; }",
+}
+
+
+def is_kernel_body(listing: Listing) -> bool:
+    code = listing.code
+    return "setOutput" in code and not listing.missing and not _WHOLE_SHADER.search(code)
+
+
+def preludes(listing: Listing, webgl: int) -> Iterator[str]:
+    """For an unpacked kernel, then a packed one. The body that follows keeps its line numbers."""
+    for value in ("float", "vec4"):
+        yield "\n".join([*_declarations(listing.code, value, webgl), "#line 1", ""])
+
+
+def _declarations(code: str, value: str, webgl: int) -> Iterator[str]:
+    def lacks(name: str) -> bool:
+        return not re.search(rf"\b(?:float|int|bool|[bi]?vec\d|define)\s+{name}\b", code)
+
+    if webgl == 2:
+        yield "#version 300 es"
+    yield "precision highp float; precision highp int;"
+    yield "in vec2 resultUV; out vec4 outputColor;" if webgl == 2 else "varying vec2 resultUV;"
+    yield "struct ivec5 { int x, y, z, w, u; }; struct ivec6 { int x, y, z, w, u, v; };"
+    yield from (text for name, text in _DECLARATIONS.items() if name in code and lacks(name))
+    output = "outputColor" if webgl == 2 else "gl_FragColor"
+    yield f"void setOutput({value} v) {{ {output} = vec4(v); }}"
+    coords = declared[1] if (declared := _COORDS.search(code)) else "ivec4"
+    if "getOutputCoords" in code and lacks("getOutputCoords"):
+        rank = 1 if coords == "int" else int(coords[-1])
+        yield f"{coords} getOutputCoords() {{ return {coords}({', '.join([_ONE] * rank)}); }}"
+    getters = dict.fromkeys(_GETTER.findall(code)).keys() - {"getOutputCoords", "getChannel"}
+    for name in sorted(filter(lacks, getters)):
+        for rank in range(1 if name.endswith("AtOutCoords") else _MAX_RANK + 1):
+            indices = ", ".join(f"int i{axis}" for axis in range(rank))
+            yield f"{value} {name}({indices}) {{ return {value}(resultUV.x); }}"
