@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 
 from playground.core.kinds import FindingKind
 from playground.core.report import Finding, Program
+from playground.glsl.reader import Glsl
 
 MAX_FINDINGS = 20
 _MAX_REPEATS = 5
@@ -105,17 +106,17 @@ def parse_line(text: str) -> Diagnostic | None:
     )
 
 
-def explain(diagnostic: Diagnostic, source: str) -> str:
+def explain(diagnostic: Diagnostic, shader: Glsl) -> str:
     """The likely cause, or nothing when the driver's words are none of the common ones."""
-    lines = source.split("\n")
-    code = lines[diagnostic.line - 1].split("//")[0] if 0 < diagnostic.line <= len(lines) else ""
+    lines = shader.code.split("\n")
+    code = lines[diagnostic.line - 1] if 0 < diagnostic.line <= len(lines) else ""
     leaked = _LEAKED_VALUE.search(code)
     if leaked and (diagnostic.token in leaked[0] or "syntax" in diagnostic.text):
         return leak_cause(leaked[0])
     name = f"`{diagnostic.token}`" if diagnostic.token else "a name on this line"
     for pattern, cause in _CAUSES.items():
         if re.search(pattern, diagnostic.text, re.IGNORECASE):
-            hint = _similar_names(diagnostic.token, source) if "undeclared" in pattern else ""
+            hint = _similar_names(diagnostic.token, shader) if "undeclared" in pattern else ""
             return cause.format(name=name) + hint
     return ""
 
@@ -137,8 +138,9 @@ def findings(program: Program) -> tuple[Finding, ...]:
         # Generated names differ only in their numbers, such as xTexelC8 and xTexelC10Ready.
         words = re.sub(r"\d\w*", "", diagnostic.text)
         by_cause.setdefault((diagnostic.is_error, words), []).append(diagnostic)
+    shader = Glsl(program.source)
     return tuple(
-        with_repeats(_finding(first, program.source), [other.line for other in rest])
+        with_repeats(_finding(first, shader), [other.line for other in rest])
         for first, *rest in list(by_cause.values())[:MAX_FINDINGS]
     )
 
@@ -154,15 +156,15 @@ def with_repeats(finding: Finding, lines: Sequence[int | None]) -> Finding:
     return replace(finding, message=f"{finding.message} {note}")
 
 
-def _finding(diagnostic: Diagnostic, source: str) -> Finding:
+def _finding(diagnostic: Diagnostic, shader: Glsl) -> Finding:
     kind = FindingKind.SHADER_ERROR if diagnostic.is_error else FindingKind.SHADER_WARNING
     place, text = f"Line {diagnostic.line}", diagnostic.text.rstrip(".")
     # An emulated refusal names its own line.
     words = f"{text}." if text.startswith(f"{place} ") else f"{place}: {text}."
-    return Finding(kind, f"{words} {explain(diagnostic, source)}".strip(), diagnostic.line)
+    return Finding(kind, f"{words} {explain(diagnostic, shader)}".strip(), diagnostic.line)
 
 
-def _similar_names(name: str, source: str) -> str:
-    declared = set(re.findall(r"\b(?:float|u?int|bool|[biu]?vec\d|sampler2D)\s+(\w+)", source))
+def _similar_names(name: str, shader: Glsl) -> str:
+    declared = {each.name.text for each in shader.declarations}
     similar = difflib.get_close_matches(name, sorted(declared - {name}), cutoff=0.8)
     return f" Declared nearby: {', '.join(sorted(similar))}." if similar else ""

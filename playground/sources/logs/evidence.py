@@ -17,8 +17,8 @@ _GLSL = re.compile(
     r"|^\s*+\d+:?\s++(?:float|int|i?vec\d) \w+ ?[=(;]"
 )
 THROWN = re.compile(
-    r"\s*+(?:Uncaught |Unhandled (?:Promise )?Rejection|(?:[A-Z]\w{0,20})?Error: |WebGL(?: warning)?: "
-    r"|\[\.?WebGL-|\S{0,200}\d\)?: (?:error|warning) X\d{4})"
+    r"\s*+(?:Uncaught |Unhandled (?:Promise )?Rejection|(?:[A-Z]\w{0,20})?Error: "
+    r"|WebGL(?: warning)?: |\[\.?WebGL-|\S{0,200}\d\)?: (?:error|warning) X\d{4})"
 )
 _CONSOLE = re.compile(r"\s{0,8}\[(?:Log|Error|Warning)\] ")
 _WORD = re.compile("[A-Za-z]{3}")

@@ -12,8 +12,6 @@ from playground.gpu.profiles import Profile, builtin
 from playground.sources.logs.listing import Listing
 from playground.sources.logs.paste import Paste
 
-_INTEGER = re.compile(r"(?<![\w.])[1-9]\d{2,9}(?![\w.])")
-_FLOAT_CONSTRUCTOR = re.compile(r"\b(?:float|vec\d)\([^()]*\)")
 # Shaders have a NaN and an Infinity of their own, so without an error those two prove nothing.
 _LEAKED = re.compile(r"\b(?:undefined|null|object Object|NaN(?=\.0)|Infinity(?=\.0))\b")
 _MAX_SPANS = 5
@@ -76,19 +74,18 @@ def _without_failure(paste: Paste, suspects: Sequence[Finding], *, is_vertex: bo
 
 def _suspects(paste: Paste, listing: Listing, profile: Profile) -> list[Finding]:
     """With no compiler to ask, what can be seen to be wrong."""
-    lines = list(enumerate(listing.code.split("\n"), 1))
     leaks = [
         Finding(FindingKind.LOGGED_ERROR, f"Line {n}: {driver_log.leak_cause(leaked[0])}", n)
-        for n, line in lines
+        for n, line in enumerate(listing.glsl.code.split("\n"), 1)
         if not paste.errors and (leaked := _LEAKED.search(line))
     ]
-    return [*folded(leaks), *folded(list(_visible_literals(lines, profile)))]
+    return [*folded(leaks), *folded(list(_visible_literals(listing, profile)))]
 
 
-def _visible_literals(lines: Sequence[tuple[int, str]], chosen: Profile) -> Iterator[Finding]:
+def _visible_literals(listing: Listing, chosen: Profile) -> Iterator[Finding]:
     limits = {p.name: p.max_int_literal for p in (chosen, *builtin().values()) if p.max_int_literal}
-    for number, line in lines:
-        value = max(map(int, _INTEGER.findall(_FLOAT_CONSTRUCTOR.sub("", line))), default=0)
+    # Sorted, so that each line keeps its largest.
+    for number, value in dict(sorted(listing.glsl.integers())).items():
         if refusing := [f"{name} (limit {top})" for name, top in limits.items() if value > top]:
             message = (
                 f"Line {number} has the integer constant {value}. If main reaches it, "

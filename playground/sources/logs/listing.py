@@ -7,13 +7,14 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from playground.glsl.reader import Glsl
 from playground.sources.logs.console import FENCE
 
 _NUMBERED = re.compile(
     r"\s*+(?:> ?)?(?P<entry>(?P<number>[1-9]\d{0,4})(?:(?::|\s*+\|)\s*+|\s++|$))"
 )
 _CODE = re.compile(r"[;{}]\s*+(?://.*|/\*.*)?$|^\s*+#\s*(?:version|define|if|endif|extension)")
-_OPENING = re.compile(
+OPENING = re.compile(
     r"\s*+(?:#\s*(?:version|define|if|extension|pragma)|layout\s*\(|struct\s+\w+\s*(?:\{|$)"
     r"|(?:precision|uniform|varying|attribute|in|out|flat)\s[\w\s,\[\]]+(?:;|$)"
     r"|(?:(?:const|highp|mediump|lowp)\s+)*(?:void|bool|u?int|float|[biu]?vec\d|mat\d)\s+\w+\s*[=(;[])"
@@ -29,7 +30,6 @@ _FOREIGN = re.compile(
     r"|^\s*+(?:(?:const|let|var)\s++(?:\w++\s*+=|[\[{])|(?:async|await|function|import)\b)"
 )
 _MAIN = re.compile(r"\bvoid\s+main\s*\(")
-_COMMENT = re.compile(r"//[^\n]*|/\*.*?(?:\*/|\Z)", re.DOTALL)
 
 
 @dataclass(frozen=True)
@@ -46,9 +46,8 @@ class Listing:
         return "\n".join(self.lines.get(number, "") for number in range(1, max(self.lines) + 1))
 
     @cached_property
-    def code(self) -> str:
-        """The source, with its comments blanked."""
-        return blank_comments(self.source)
+    def glsl(self) -> Glsl:
+        return Glsl(self.source)
 
     @property
     def missing(self) -> list[int]:
@@ -56,27 +55,28 @@ class Listing:
 
     @property
     def is_vertex(self) -> bool:
-        return "gl_Position" in self.code
+        return "gl_Position" in self.glsl.names
 
     @property
     def is_cut_short(self) -> bool:
-        main = _MAIN.search(self.code)
-        tail = self.code[main.end() :] if main else "{"
+        main = self.glsl.function("main")
+        tail = self.glsl.code[main.name.end :] if main else "{"
         return self.is_excerpt and (tail.count("{") > tail.count("}") or "}" not in tail)
 
     @property
     def webgl(self) -> int:
+        glsl = self.glsl
         if 1 in self.lines:
-            return 2 if re.search(r"#\s*version\s+3\d\d", self.code) else 1
-        modern = r"^[ \t]*(?:in|out)\s[\w ]+;|\boutputColor\b|\b(?:texture|texelFetch)\s*\("
-        return 2 if re.search(modern, self.code, re.MULTILINE) else 1
+            return glsl.webgl
+        is_modern = {"outputColor", "texelFetch"} & {*glsl.names} or "texture" in glsl.references
+        return 2 if is_modern or glsl.globals("in", "out") else 1
 
 
 def find_listings(lines: Sequence[str]) -> list[Listing]:
     """The distinct shaders, the one most worth examining first."""
     found = [*_numbered(lines), *_bare([line for line in lines if not _is_listed(line)])]
-    if any(_MAIN.search(listing.code) for listing in found):
-        found = [listing for listing in found if _MAIN.search(listing.code)]
+    if any(listing.glsl.function("main") for listing in found):
+        found = [listing for listing in found if listing.glsl.function("main")]
     distinct = {" ".join(listing.source.split()): listing for listing in reversed(found)}
     ordered = [
         listing for listing in found if listing is distinct[" ".join(listing.source.split())]
@@ -87,7 +87,7 @@ def find_listings(lines: Sequence[str]) -> list[Listing]:
 def _is_listed(line: str) -> bool:
     """Bare code can start with a number too, where an expression runs over several lines."""
     match = _NUMBERED.match(line)
-    return bool(match and not line.startswith("  ") and _OPENING.match(line, match.end()))
+    return bool(match and not line.startswith("  ") and OPENING.match(line, match.end()))
 
 
 def _numbered(lines: Sequence[str]) -> list[Listing]:
@@ -105,7 +105,7 @@ def _numbered(lines: Sequence[str]) -> list[Listing]:
     for run in runs:
         code = [_text(match) for match in run.values() if _CODE.search(_text(match))]
         # Bundlers number the JavaScript around an error just as tf.js numbers a shader.
-        if not code or (any(map(_is_foreign, code)) and not any(map(_OPENING.match, code))):
+        if not code or (any(map(_is_foreign, code)) and not any(map(OPENING.match, code))):
             continue
         if merged and all(_text(merged[-1].get(n, m)) == _text(m) for n, m in run.items()):
             merged[-1] |= run
@@ -124,14 +124,14 @@ def _without_strays(matches: Sequence[re.Match[str]]) -> Iterator[re.Match[str]]
     ):
         is_in_step = before + 1 == number == after - 1
         text = _text(match)
-        may_be_code = not text or bool(re.search(r"[(),=]|//|/\*", text) or _OPENING.match(text))
+        may_be_code = not text or bool(re.search(r"[(),=]|//|/\*", text) or OPENING.match(text))
         is_rival = number in (before, after)
         if is_in_step or _is_glsl(text) or (may_be_code and not is_rival and not _is_foreign(text)):
             yield match
 
 
 def _is_foreign(line: str) -> bool:
-    return bool(_FOREIGN.search(blank_comments(line)))
+    return bool(_FOREIGN.search(Glsl(line).code))
 
 
 def _text(match: re.Match[str]) -> str:
@@ -158,8 +158,8 @@ def _bare(lines: Sequence[str]) -> Iterator[Listing]:
 
 def _without_prose(block: Sequence[str]) -> list[str]:
     """Keeps what the shader's own numbering counts: comments, blank lines and mistyped code."""
-    code = blank_comments("\n".join(block)).split("\n")
-    start = next((index for index, line in enumerate(code) if _OPENING.match(line)), None)
+    code = Glsl("\n".join(block)).code.split("\n")
+    start = next((index for index, line in enumerate(code) if OPENING.match(line)), None)
     if start is None:
         return []
     while start and (not code[start - 1].strip() or _is_glsl(code[start - 1])):
@@ -180,16 +180,12 @@ def _until_foreign(code: Sequence[str]) -> int:
     for index, line in enumerate(code):
         if not line.strip():
             continue
-        if is_over and not _OPENING.match(line) and not line.lstrip().startswith(("#", "}")):
+        if is_over and not OPENING.match(line) and not line.lstrip().startswith(("#", "}")):
             return index
         has_main = has_main or bool(_MAIN.search(line))
         depth += line.count("{") - line.count("}")
         is_over = has_main and depth <= 0 and "}" in line
     return len(code)
-
-
-def blank_comments(source: str) -> str:
-    return _COMMENT.sub(lambda comment: "\n" * comment[0].count("\n") or " ", source)
 
 
 def _blocks(lines: Sequence[str]) -> Iterator[list[str]]:
@@ -206,7 +202,7 @@ def _blocks(lines: Sequence[str]) -> Iterator[list[str]]:
             block, has_begun, has_main, depth = [], False, False, 0
         if line != FENCE and not is_chatter:
             block.append(line)
-            has_begun = has_begun or bool(_OPENING.match(line))
+            has_begun = has_begun or bool(OPENING.match(line))
             has_main = has_main or bool(_MAIN.search(line))
             depth += has_begun * (line.count("{") - line.count("}"))
     yield block

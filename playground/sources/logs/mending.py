@@ -3,7 +3,8 @@
 import re
 
 from playground.glsl.driver_log import Diagnostic
-from playground.sources.logs.listing import Listing, blank_comments
+from playground.glsl.reader import Glsl
+from playground.sources.logs.listing import Listing
 
 # What tf.js declares in the first lines of every shader, by name. {input} is `in` or `varying`.
 _FIRST_DECLARATIONS = {
@@ -17,12 +18,6 @@ _FIRST_DECLARATIONS = {
 }
 # The helpers that it defines between those and `imod`.
 _FIRST_HELPERS = re.compile(r"(?i)nan|isinf|round")
-_TYPE = r"bool|u?int|float|[biu]?vec\d|mat\d|sampler2D"
-_VARYING = re.compile(
-    r"(?:^|(?<=[;}]))[ \t]*+((?:(?:flat|smooth|centroid|invariant)\s+){0,3})"
-    r"(?:varying|in)\s+([^;(){}]{1,500});",
-    re.MULTILINE,
-)
 
 
 def compilable(listing: Listing) -> str:
@@ -36,13 +31,12 @@ def compilable(listing: Listing) -> str:
 
     orphans = _orphaned_lines(listing)
     lines[:orphans] = [""] * orphans
-    code = "\n".join(listing.code.split("\n")[orphans:])
+    rest = Glsl("\n".join(listing.glsl.code.split("\n")[orphans:]))
     is_modern = listing.webgl == 2
     supplied = ["precision highp float; precision highp int;"] + [
         declaration.format(input="in" if is_modern else "varying")
         for name, declaration in _FIRST_DECLARATIONS.items()
-        if re.search(rf"\b{name}\b", code)
-        and not re.search(rf"\b(?:vec\d|float|struct|define)\s+{name}\b", code)
+        if name in rest.names and not rest.declares(name)
     ]
     if is_modern:
         lines[0] = "#version 300 es"
@@ -55,7 +49,7 @@ def _orphaned_lines(listing: Listing) -> int:
     """How many lines come before the end of a function or struct whose start is missing."""
     depth = lowest = count = 0
     # A brace that comes first, or after the last parameters, belongs to a missing line above it.
-    code = re.sub(r"\A(\s*|[\w\s,]*\)\s*)\{", r"\1", listing.code)
+    code = re.sub(r"\A(\s*|[\w\s,]*\)\s*)\{", r"\1", listing.glsl.code)
     for number, line in enumerate(code.split("\n"), 1):
         depth += line.count("{") - line.count("}")
         if depth < lowest:
@@ -71,9 +65,9 @@ def may_stem_from_gaps(error: Diagnostic, listing: Listing) -> bool:
     if missing[-1] > min(listing.lines):
         return True
     # With `imod` still there, all that is missing is the start of tf.js's own preamble.
-    imod = re.search(r"\bint imod\(", listing.code)
+    imod = listing.glsl.function("imod")
     if imod:
-        is_before = error.line <= listing.code.count("\n", 0, imod.start())
+        is_before = error.line < listing.glsl.line_of(imod.start)
         return is_before or bool(_FIRST_HELPERS.search(error.token))
     return not re.search(r"cannot convert|wrong operand|dimension mismatch", error.text)
 
@@ -81,32 +75,38 @@ def may_stem_from_gaps(error: Diagnostic, listing: Listing) -> bool:
 def is_never_declared(error: Diagnostic, listing: Listing) -> bool:
     """Whether it is about a variable that neither the listing nor its missing lines declare."""
     # What tf.js writes before `sampleTexture` is its library, and has none of the op's names.
-    library_end = re.search(r"\bfloat sampleTexture\(", listing.code)
+    library_end = listing.glsl.function("sampleTexture")
     if not library_end or "undeclared identifier" not in error.text:
         return False
-    last_library_line = listing.code.count("\n", 0, library_end.start())
-    name = re.escape(error.token)
+    last_library_line = listing.glsl.line_of(library_end.start) - 1
     return (
         max(listing.missing, default=0) <= last_library_line < error.line
         and not error.token.isupper()
-        and not re.search(rf"\b(?:{_TYPE})\s+{name}\b|\b{name}\s*\(", listing.code)
+        and not listing.glsl.declares(error.token)
+        and error.token not in listing.glsl.references
     )
 
 
 def vertex_shader_for(source: str, webgl: int) -> str:
     """One that gives the fragment shader every input that it declares."""
-    code = blank_comments(source)
-    keyword = "out" if webgl == 2 else "varying"
-    defines = dict(re.findall(r"^[ \t]*# *define +(\w+)[ \t]+(\w+) *$", code, re.MULTILINE))
+    shader = Glsl(source)
     outputs = {
-        declaration.split()[-1]: f"{qualifiers}{keyword} {declaration};"
-        for qualifiers, declaration in _VARYING.findall(code)
-        if declaration.strip()
+        each.name.text: " ".join(
+            [
+                *("out" if word == "in" else word for word in each.qualifiers),
+                f"{each.type.text} {each.name.text}{each.size};",
+            ]
+        )
+        for each in shader.globals("in", "varying")
     }
     return "\n".join(
         [
             "#version 300 es" if webgl == 2 else "",
-            *(f"#define {name} {value}" for name, value in defines.items()),
+            *(
+                f"#define {name}{text}"
+                for name, text in shader.macros.items()
+                if re.fullmatch(r"\s+\w+", text)
+            ),
             *outputs.values(),
             "void main() { gl_Position = vec4(0.0); }",
         ]

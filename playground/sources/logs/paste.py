@@ -57,10 +57,10 @@ class Paste:
         return f"These words of the log are not known here: {'; '.join(quoted)}."
 
     def sentence(self, symptom: Symptom) -> str:
-        if not symptom.is_vague:
-            return symptom.message
-        if self.unrecognised:
+        if symptom.is_vague and self.unrecognised:
             return f"{symptom.message} {self.quotation}"
+        if not symptom.guesses:
+            return symptom.message
         opening = "The" if self.has_more or self.log else "With no driver log, the"
         return f"{symptom.message} {opening} usual causes are {symptom.guesses}."
 
@@ -105,7 +105,7 @@ def read_paste(text: str) -> Paste:
         if index not in known and line != FENCE and not (_NO_MESSAGE.search(line) or is_frame(line))
     }
     is_explained = bool(logged) or any(not symptom.is_vague for symptom in symptoms)
-    is_packed = None if not listing or listing.is_cut_short else "setOutput(vec4" in listing.code
+    is_packed = None if not listing or listing.is_cut_short else "setOutput(vec4" in listing.source
     return Paste(
         listing,
         other_shaders=max(0, len(listings) - 1),

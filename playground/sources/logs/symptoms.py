@@ -24,6 +24,7 @@ class KnownMessage:
     kind: str
     says: str
     source: str
+    is_vague: bool = False
     guesses: str = ""
 
 
@@ -34,12 +35,9 @@ class Symptom:
     message: str
     # The indices of the lines that show it.
     lines: frozenset[int]
-    # The usual causes, where the log says only that something failed.
+    # Whether it says only that something failed; and then, the usual causes.
+    is_vague: bool
     guesses: str
-
-    @property
-    def is_vague(self) -> bool:
-        return bool(self.guesses)
 
 
 @functools.cache
@@ -65,7 +63,8 @@ def _symptoms(lines: Sequence[str]) -> Iterator[Symptom]:
         if own := frozenset(matches.keys() - taken):
             taken |= own
             message = row.says.format(**_fields(matches[min(own)])).strip()
-            yield Symptom(Verdict(row.verdict), FindingKind(row.kind), message, own, row.guesses)
+            verdict, kind = Verdict(row.verdict), FindingKind(row.kind)
+            yield Symptom(verdict, kind, message, own, row.is_vague, row.guesses)
 
 
 def _fields(match: re.Match[str]) -> dict[str, object]:

@@ -1,0 +1,218 @@
+"""Runs what a post holds, where the post says that it ran, and says what was assumed."""
+
+import re
+from collections.abc import Awaitable, Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import TypeAlias
+
+from playground.core.cost import is_heavy
+from playground.core.errors import InvalidInputError
+from playground.core.host import Host
+from playground.core.kinds import FindingKind
+from playground.core.report import Candidate, Finding, Report, Verdict
+from playground.core.repro import Repro
+from playground.gpu.profiles import resolve
+from playground.sources.logs import examine
+from playground.sources.posts.post import Find, Post, read_post
+from playground.sources.script import parse
+
+Run: TypeAlias = Callable[[Repro], Awaitable[Report]]
+
+_MAX_RUNS = 8
+_DEFAULTS = Repro("")
+_ASK = (
+    "Ask the reporter for a snippet that shows the trouble, or for the whole of the console's "
+    "output; and for the tf.js version, the backend and the device."
+)
+
+
+@dataclass(frozen=True)
+class _Trial:
+    find: Find
+    repro: Repro
+    # None if it was not run.
+    report: Report | None = None
+    # Where the run departs from what the post says, as sentences.
+    departures: tuple[str, ...] = ()
+
+    @property
+    def has_answer(self) -> bool:
+        return self.report is not None and self.report.verdict is not Verdict.INVALID
+
+    @property
+    def has_failed(self) -> bool:
+        return self.has_answer and self.report is not None and self.report.verdict.failed
+
+    @property
+    def candidate(self) -> Candidate:
+        verdict = self.report.verdict if self.report else None
+        return Candidate(self.find.kind, self.find.line, self.repro, verdict)
+
+
+def subject_of(repro: Repro) -> Repro:
+    """A post's most promising candidate, without running anything. Other text stays as it is."""
+    post = read_post(repro.source)
+    return _as_named(post.finds[0], repro) if post and post.finds else repro
+
+
+async def run_post(post: Post, repro: Repro, host: Host, run: Run) -> Report:
+    """The report on one candidate, which comes first among its `candidates`."""
+    if not post.finds:
+        message = f"This text holds no code and no log, so there is nothing to run. {_ASK}"
+        return Report(Verdict.INVALID, message)
+    known = (await host.call("tfjs.releases", {})).payload
+    releases = [version for version in known if version[0].isdigit()]
+    trials: list[_Trial] = []
+    for find in post.finds:
+        trial = _Trial(find, _as_named(find, repro))
+        is_wanted = not trials or _may_replace(find, _shown(trials)) or _is_light(find)
+        if is_wanted and len(trials) < _MAX_RUNS:
+            trial = await _tried(_on_a_release(trial, repro, releases), repro, host, run)
+        trials.append(trial)
+    shown = _shown(trials)
+    assert shown.report
+    others = sorted((trial for trial in trials if trial is not shown), key=lambda t: t.find.line)
+    candidates = [trial.candidate for trial in (shown, *others)]
+    if (named := _as_named(shown.find, repro)).engine not in (shown.repro.engine, repro.engine):
+        candidates.insert(1, _Trial(shown.find, named).candidate)
+    notes = _notes(shown, others, post, repro)
+    return replace(
+        shown.report,
+        message=" ".join([shown.report.message, *shown.departures]),
+        findings=(*shown.report.findings, *notes),
+        candidates=tuple(candidates),
+    )
+
+
+def _shown(trials: Sequence[_Trial]) -> _Trial:
+    """The first that runs. But of "this works, and this does not", the second is the point."""
+    shown = trials[0]
+    for trial in trials[1:]:
+        is_better = trial.has_failed if shown.has_answer else trial.has_answer
+        if is_better and _may_replace(trial.find, shown):
+            shown = trial
+    return shown
+
+
+def _may_replace(find: Find, shown: _Trial) -> bool:
+    if not shown.has_answer:
+        return True
+    return not shown.has_failed and (find.comment, find.kind) == (
+        shown.find.comment,
+        shown.find.kind,
+    )
+
+
+def _is_light(find: Find) -> bool:
+    """Whether it is worth running only for the verdict in the list."""
+    try:
+        return not find.is_snippet or not is_heavy(parse(find.content.source))
+    except InvalidInputError:
+        return False
+
+
+def _is_chosen(repro: Repro, name: str) -> bool:
+    return name in repro.chosen or getattr(repro, name) != getattr(_DEFAULTS, name)
+
+
+def _as_named(find: Find, given: Repro) -> Repro:
+    setup = find.setup
+    repro = replace(given, source=find.content.source, chosen=frozenset())
+    if setup.profile and not _is_chosen(given, "device"):
+        repro = replace(repro, device=setup.profile)
+    if not find.is_snippet:
+        return repro
+    # Options of the user's belong to the engine that they were given for.
+    if setup.release and not _is_chosen(given, "engine"):
+        repro = replace(repro, engine=f"tfjs@{setup.release}", edits=())
+    if repro.engine != _DEFAULTS.engine:
+        repro = replace(repro, options={**setup.options, **given.options})
+    return repro
+
+
+def _on_a_release(trial: _Trial, given: Repro, releases: Sequence[str]) -> _Trial:
+    """Nothing is fetched for a stranger's post. Flags without a release need some release."""
+    setup, repro = trial.find.setup, trial.repro
+    if not trial.find.is_snippet or _is_chosen(given, "engine") or not releases:
+        return trial
+    if setup.release and setup.release not in releases:
+        nearest = _nearest(setup.release, releases)
+        note = f"The post names tf.js {setup.release}, which is not loaded, so {nearest} ran."
+        return replace(trial, repro=replace(repro, engine=f"tfjs@{nearest}"), departures=(note,))
+    if setup.options and not setup.release:
+        options = {**setup.options, **given.options}
+        return replace(trial, repro=replace(repro, engine=f"tfjs@{releases[-1]}", options=options))
+    return trial
+
+
+def _nearest(version: str, releases: Sequence[str]) -> str:
+    def numbers(release: str) -> list[int]:
+        return [int(number) for number in re.findall(r"\d+", release)[:3]]
+
+    def distance(release: str) -> list[int]:
+        return [abs(a - b) for a, b in zip(numbers(release), numbers(version), strict=True)]
+
+    return min(releases, key=distance)
+
+
+async def _tried(trial: _Trial, given: Repro, host: Host, run: Run) -> _Trial:
+    """What was only read from the post's words is given up where it cannot be right."""
+    repro = trial.repro
+    if not trial.find.is_snippet:
+        report = await examine(repro.source, host, resolve(repro.device))
+        lacks_webgl = any(finding.kind is FindingKind.WEBGL_VERSION for finding in report.findings)
+        if lacks_webgl and repro.device != given.device:
+            trial = replace(trial, repro=replace(repro, device=given.device))
+            return await _tried(trial, given, host, run)
+        return replace(trial, report=replace(report, device=resolve(repro.device).name))
+    report = await run(repro)
+    if report.verdict is Verdict.INVALID and not report.position:
+        # The user's options may be those of our own engine.
+        for plainer in (replace(repro, options=given.options), replace(given, source=repro.source)):
+            if plainer != repro and (retried := await run(plainer)).verdict is not Verdict.INVALID:
+                note = f"It did not run as the post says: {report.message}"
+                return _Trial(trial.find, plainer, retried, (*trial.departures, note))
+    return replace(trial, report=report)
+
+
+def _notes(shown: _Trial, others: Sequence[_Trial], post: Post, given: Repro) -> Iterator[Finding]:
+    find = shown.find
+    said = [
+        f"This is the {find.kind} at line {find.line} of the post.",
+        *_assumptions(shown, given),
+    ]
+    yield Finding(FindingKind.ASSUMED, " ".join(said))
+    for trial in others:
+        outcome = f"gives {trial.report.verdict}: {trial.report.message}" if trial.report else ""
+        message = f"Apart from it, the {trial.find.kind} at line {trial.find.line}"
+        if trial.report and (trial.has_answer or not trial.find.is_snippet):
+            outcome = f"gives {trial.report.verdict}."
+        yield Finding(FindingKind.OTHER_CANDIDATE, f"{message} {outcome or 'was not run.'}")
+    if post.left_out:
+        message = f"The post has {post.left_out} more; paste those by themselves."
+        yield Finding(FindingKind.OTHER_CANDIDATE, message)
+    if shown.report and not find.is_snippet and not shown.report.pasted:
+        yield Finding(FindingKind.ASK_FOR, f"There is no code or shader with this log. {_ASK}")
+
+
+def _assumptions(shown: _Trial, given: Repro) -> Iterator[str]:
+    setup, repro = shown.find.setup, shown.repro
+    if shown.find.is_snippet:
+        if setup.release and repro.engine == f"tfjs@{setup.release}":
+            yield f"It ran on tf.js {setup.release}, which the post names."
+        elif setup.release and _is_chosen(given, "engine"):
+            yield f"The post names tf.js {setup.release}, but you chose {given.engine}."
+        elif not setup.release:
+            yield f"The post names no release, so it ran on {repro.engine}."
+        taken = [
+            (key, value) for key, value in setup.options.items() if repro.options.get(key) == value
+        ]
+        if taken:
+            listed = ", ".join(f"{key}={str(value).lower()}" for key, value in taken)
+            yield f"From the post come {listed}."
+    if setup.device and _is_chosen(given, "device"):
+        yield f"The post names “{setup.device}”, but you chose the device."
+    elif setup.device and repro.device == setup.profile:
+        yield f"For “{setup.device}”, the nearest profile is {setup.profile}."
+    elif setup.device:
+        yield f"No profile fits “{setup.device}”, so nothing is emulated."
