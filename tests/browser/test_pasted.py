@@ -220,6 +220,79 @@ def test_a_log_with_no_shader_is_explained(report_on, text, verdict, kind, words
     assert not report.programs
 
 
+def kinds_of(report):
+    return [finding.kind for finding in report.findings]
+
+
+@pytest.mark.parametrize("gap", ["\n", "\n\n"])
+@pytest.mark.parametrize("words", ["Register allocation gave up", "vk: E1042 (pipeline)"])
+def test_a_drivers_unknown_words_are_quoted(report_on, words, gap):
+    report = report_on(f"{words}{gap}Error: Failed to link vertex and fragment shaders.")
+    assert report.verdict == "compile-error"
+    assert f"“{words}”" in report.message
+    assert "no driver log" not in report.message
+
+
+def test_an_unknown_error_is_quoted_and_not_diagnosed(report_on):
+    report = report_on("Uncaught TypeError: t is not iterable\n    at run (app.js:3:9)")
+    assert report.verdict == "invalid"
+    assert "“Uncaught TypeError: t is not iterable”" in report.message
+
+
+def test_a_cause_is_one_finding_however_often_it_is_printed(report_on):
+    undeclared = report_on(log("depthwise-3.7.0"))
+    assert kinds_of(undeclared).count("shader-error") == 1
+    assert "The same on lines" in undeclared.message
+    assert kinds_of(report_on(log("pasted/d3d-divide-by-zero") * 20)) == [
+        "logged-error",
+        "logged-op",
+    ]
+
+
+def test_the_shim_comes_with_a_large_literal(report_on):
+    (shim,) = (f for f in report_on(log("literal-0.13.5")).findings if f.kind == "shim")
+    assert "shaderSource" in shim.detail
+
+
+@pytest.mark.parametrize("device", ["native", "pixel-2", "iphone-ios12"])
+@pytest.mark.parametrize(
+    "body",
+    [
+        "ivec2 at = getOutputCoords();\n  setOutput(getA(at.x, 0) * getBAtOutCoords());",
+        "vec4 v = getX(imod(getOutputCoords().x, 2));\n  setOutput(v.yxwz);",
+        "float x = getX();\n  setOutput(isnan(x) ? NAN : float(round(x)));",
+    ],
+)
+def test_a_kernels_body_gets_a_prelude(report_on, body, device):
+    report = report_on(f"void main() {{\n  {body}\n}}", device)
+    assert (report.verdict, kinds_of(report)) == ("compiled", ["prelude"])
+
+
+@pytest.mark.parametrize(
+    ("value", "device", "kind"),
+    [("oops", "native", "shader-error"), ("getX(int(getX()) / 70000)", "galaxy-s5", "int-literal")],
+)
+def test_a_kernels_body_keeps_its_line_numbers(report_on, value, device, kind):
+    report = report_on(f"void main() {{\n\n  setOutput({value});\n}}", device)
+    assert (report.verdict, lines_of(report, kind)) == ("compile-error", [3])
+
+
+@pytest.mark.parametrize("around", ["{fps: 30}", "model.predict(x);", "for (const a of b) {}"])
+def test_javascript_beside_a_shader_is_not_compiled(report_on, around):
+    assert report_on(f"{{fps: 30}}{BARE}{around}").verdict == "compiled"
+
+
+@pytest.mark.parametrize(
+    "value",
+    ["(" * 5000 + "1.0" + ")" * 5000, "- " * 5000 + "1.0", "F(" * 40 + "1.0" + ")" * 40],
+    ids=["brackets", "signs", "macros"],
+)
+def test_a_shader_past_the_limits_is_refused(report_on, value):
+    report = report_on("#define F(x) x + x" + BARE.replace("0.0", value))
+    assert report.verdict == "invalid"
+    assert re.search("line 7, .* past the limit", report.message)
+
+
 def test_a_vertex_shader_is_not_compiled_as_a_fragment_shader(report_on):
     report = report_on("attribute vec4 p;\nvoid main() { gl_Position = p; }")
     assert report.verdict == "invalid"

@@ -8,6 +8,8 @@ from playground.glsl import driver_log
 from playground.sources.logs import is_pasted
 from playground.sources.logs.console import clean_lines
 from playground.sources.logs.listing import find_listings
+from playground.sources.logs.stack import op_finding
+from playground.sources.logs.symptoms import known_messages, symptoms_in
 
 TESTS = Path(__file__).parents[1]
 LOGS = sorted((TESTS / "logs").glob("*.log"))
@@ -47,6 +49,9 @@ DISGUISES = {
         r"(?m)^\S+ ( \d+ .*)", r"%c\1 border:1px solid red; color:#a6", text
     ),
     "error-moved": move_error,
+    "app's lines": lambda text: (
+        "900 {fps: 30}\n" + re.sub(r"\n(12|40) ", r"\n\1 frames dropped\n\1\n3 {a: 1}\n\1 ", text)
+    ),
     "twice": lambda text: text + text,
 }
 
@@ -109,3 +114,35 @@ def test_each_drivers_log_is_tied_to_its_line(log):
     assert finding.line == 2
     assert "`xTexel5` is used, but not declared" in finding.message
     assert "xTexel4" in finding.message
+
+
+@pytest.mark.parametrize("row", known_messages(), ids=lambda row: row.example[:30])
+def test_each_known_message_is_told_by_its_own_row(row):
+    first, *_ = symptoms_in([row.example] * 3)
+    assert first.message.startswith(row.says.partition("{")[0].strip())
+    assert (first.verdict, first.kind, first.lines) == (row.verdict, row.kind, {0, 1, 2})
+    assert is_pasted(row.example)
+    assert row.source.startswith("https://")
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("    at Array.slice (<anonymous>)\n    at avgPool_ (a.js:1:2)", "names avgPool."),
+        (
+            "    at Object.depthwiseConv2dNative [as kernelFunc] (a.js:1)",
+            "PACK_DEPTHWISECONV=false",
+        ),
+        ("t.conv2dWithIm2Row @ a.js:1\nt.conv2d @ a.js:1", "WEBGL_CONV_IM2COL=false"),
+        ("resizeBilinear$1@https://example.com/a.js:1:2", "WEBGL_PACK_IMAGE_OPERATIONS=false"),
+        ("\tsum__op (a.js:17:4)", "names sum."),
+        ('Kernel "[Add] /block/Add" failed.', "Add, at the node /block/Add"),
+        ('[Invalid ComputePipeline "Conv2DMatMul"] is invalid.', "Conv2DMatMul"),
+    ],
+)
+def test_the_op_is_named_from_each_browsers_stack_or_a_label(text, words):
+    assert words in op_finding(text, is_packed=None).message
+
+
+def test_numbered_javascript_is_no_listing():
+    assert find_listings(["  11 | const x = tf.ones([2]);", "> 12 | x.print();", "  13 | }"]) == []

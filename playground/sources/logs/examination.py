@@ -18,6 +18,7 @@ from playground.sources.logs.paste import OP, Paste, read_paste
 from playground.sources.logs.prelude import is_kernel_body, preludes
 from playground.sources.logs.replay_result import is_replay_result, read_replay_result
 
+_MAX_LINES = 5
 _SHIM = (
     "A shim that builds such constants at run time is in this finding's detail. Load it before "
     "tf.js; it is tested under emulation only."
@@ -165,5 +166,6 @@ def _compiled_message(
 
 def _reason(refusals: Sequence[Finding]) -> str:
     if lines := sorted({finding.line for finding in refusals if finding.line}):
-        return f"too large an integer constant on {spans(lines)}"
+        listed = ", ".join(f"line {line}" for line in lines[:_MAX_LINES])
+        return f"too large an integer constant on {listed}{', …' * (len(lines) > _MAX_LINES)}"
     return f"too few {refusals[0].kind.replace('-', ' ')}"

@@ -24,9 +24,9 @@ _CHATTER = re.compile(
     r"\s*+(?:at [\w.<$/(]|Uncaught |Unhandled |\w{0,20}Error: |ERROR: |WARNING: |WebGL: |\[\.?WebGL"
     r"|Couldn.t parse|Fail(?:ed)? to |\w+ shader compilation failed|\S{0,200} ?@(?: |$|\S+:\d))"
 )
-# No GLSL has quotes, these words, or a colon after a name that opens a line or a brace.
+# No GLSL has quotes, method calls, these words, or an object's keys.
 _FOREIGN = re.compile(
-    r"""["'`]|=>|===|(?:^|\{)\s*+(?!default)[A-Za-z_]\w*+:|\b(?:console|tf|document|gl)\.\w"""
+    r"""["'`]|=>|===|(?:^|\{)\s*+(?!default)[A-Za-z_]\w*+:|\.(?!length)[A-Za-z]\w*+\("""
     r"|^\s*+(?:(?:const|let|var)\s++(?:\w++\s*+=|[\[{])|(?:async|await|function|import)\b)"
 )
 _MAIN = re.compile(r"\bvoid\s+main\s*\(")

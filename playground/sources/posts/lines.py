@@ -67,8 +67,9 @@ _TAG = re.compile(
 _SCRIPT_TAG = re.compile(r"<(/?)script\b[^<>]*+>", re.IGNORECASE)
 _PERSONAL = re.compile(
     r"^\s*+(?:##+ |\*\*|!\[|<(?:!--|details|summary|em|img)|[-*] (?!While )\W{0,4}[A-Z])"
-    r"|\bI(?:['’]\w+| [a-z]++(?!:))|\b(?:[Mm]y|[Mm]ine|me|[Ww]e|[Oo]ur|[Aa]nyone|[Tt]hanks?|Hi|Hello"
-    r"|throws|prints|says|gives|getting|happens|works|worked|Android|iPhone|iPad|Galaxy|Pixel \d)\b"
+    r"|\bI(?:['’]\w+| [a-z]++(?!:))|\b(?:[Mm]y|[Mm]ine|me|[Ww]e|[Oo]ur|[Aa]nyone|[Tt]hanks?|Hi"
+    r"|Hello|throws|prints|says|gives|getting|happens|works|worked|Android|iPhone|iPad|Galaxy"
+    r"|Pixel \d)\b"
     r"|(?i:t(?:f|ensorflow)\.?js[ :v]++(?:version|\d))|^\s*+[A-Z][^=;(){}]*+(?<=[:?：？])$"
 )
 _WORD = r"[^\W\d_][\w'’/-]*+"

@@ -9,12 +9,12 @@ from functools import cached_property
 from playground.sources.posts.lines import Kind, Line
 
 _JAVASCRIPT = re.compile(
-    r"\btf\.\w|\b(?:const|let|var)\s++(?:[\w$]++\s*+=|[\[{])|\b(?:await|function|import)\b|=>"
-    r"|\brequire\(|<script|\bconsole\.|\.(?:print|dataSync|arraySync)\("
+    r"\b(?:const|let|var)\s++(?:[\w$]++\s*+=|[\[{])|\b(?:await|function|import)\b|=>"
+    r"|\brequire\(|\bconsole\.|\.(?:print|dataSync|arraySync)\("
 )
 _WGSL = re.compile(r"\b(?:[fiu]32|f16|uniforms\.\w+)\b(?!['\"])|^\s*+fn \w", re.MULTILINE)
 _CODE_LIKE = re.compile(r"[;{}]\s*+(?://.*)?$|^\s*+[\w$ ]++=|^\s*+(?:\w+ )?tf\.\w|^\s*+# ")
-_OUTPUT = re.compile(r"\s*+(?:Tensor\b|\[|\{|\w*Array\()")
+_OUTPUT = re.compile(r"\s*+(?:Tensor\b|[\[{\d]|\w*Array\(|\S{1,300}:\d+\s)")
 _NAME = r"[A-Za-z_$][\w$]*+"
 _DECLARED = re.compile(
     rf"\b(?:const|let|var|function|class)\s++({_NAME})|\b(?:const|let|var)\s*+[\[{{]([^=;]{{0,300}})"
@@ -23,11 +23,12 @@ _DECLARED = re.compile(
 )
 _PARAMETERS = re.compile(rf"\(([\w$, ]{{1,200}})\)\s*+(?:=>|\{{)|(?<![\w$])({_NAME})\s*+=>")
 _USED = re.compile(rf"(?<![\w$.])({_NAME})")
-# Calls that make no tensor.
+_CALLED = re.compile(rf"(?<![\w$])({_NAME})\s*+\(")
+# What setting up calls.
 _SETTING = re.compile(
-    r"\btf\.(?:env\(\)|ENV|setBackend|getBackend|ready|enable\w+|version\w*|memory)|\brequire\("
-    r"|\bconsole\.\w+\(|\.(?:set|get|setFlags|then)\(|\b(?:async|function)\s*+\("
+    r"env|set|setFlags|[sg]etBackend|ready|enable\w+|require|then|log|async|function"
 )
+_TFJS_CALL = re.compile(r"\btf(?:\.\w++)++\s*+[(<]")
 _INLINE = re.compile(r"(?<!`)`([^`\n]*\btf\.\w[^`\n]*)`")
 _MAKES_TENSOR = re.compile(r"\btf\.(?:tensor\w*|scalar|ones|zeros|fill|range|linspace|random\w+)\(")
 _MAX_PIECES = 50
@@ -61,14 +62,12 @@ class Snippet:
 
     @property
     def uses_tfjs(self) -> bool:
-        return bool(re.search(r"\btf\.\w", self.code))
+        return bool(_TFJS_CALL.search(self.code))
 
     @property
     def is_setup(self) -> bool:
         """Whether it only loads tf.js or sets it up."""
-        return "(" not in _SETTING.sub("", self.code).replace("()", "") and not re.search(
-            r"\w\(\)", _SETTING.sub("", self.code)
-        )
+        return all(map(_SETTING.fullmatch, _CALLED.findall(self.code)))
 
 
 def _names(pattern: re.Pattern[str], code: str) -> set[str]:
@@ -85,7 +84,8 @@ def pieces_in(comment: Sequence[Line]) -> list[Snippet]:
         at = [index for index, line in enumerate(part) if _is_code(line)]
         piece = Snippet(tuple(part[at[0] : at[-1] + 1] if at else ()))
         is_marked = any(line.text.strip().startswith("^") for line in part)
-        is_javascript = _JAVASCRIPT.search(piece.code) or "<script" in piece.text
+        statements = "\n".join(line.code for line in piece.lines)
+        is_javascript = _JAVASCRIPT.search(statements) or "<script" in piece.text
         if piece.uses_tfjs or (is_javascript and not is_marked and not _WGSL.search(piece.code)):
             found.append(piece)
     return found
@@ -144,7 +144,7 @@ def _clash(these: Sequence[Snippet], those: Sequence[Snippet]) -> bool:
 def inline_snippets(comment: Sequence[Line]) -> list[Snippet]:
     """Code within a sentence, if it makes its own tensors."""
     return [
-        Snippet((Line(line.number, " " * match.start(1) + match[1]),))
+        Snippet((Line(line.number, " " * match.start(1) + match[1], Kind.MENTION),))
         for line in comment
         if line.kind is not Kind.CODE and len(line.text) < 2000
         for match in _INLINE.finditer(line.text)
