@@ -1,11 +1,15 @@
 import re
 
+import numpy as np
 import pytest
 
+from playground.core.plan import CreateTexture, Draw, ReadTexture
+from playground.core.repro import Repro
 from playground.gpu.context import Context
 from playground.gpu.measure import measure
 from playground.gpu.profiles import builtin, from_json, resolve
 from playground.gpu.shortfall import shortfalls
+from playground.run import run
 
 VERTEX = "attribute vec2 corner; void main() { gl_Position = vec4(corner, 0.0, 1.0); }"
 VERTEX_3 = "#version 300 es\n" + VERTEX.replace("attribute", "in")
@@ -93,9 +97,9 @@ def test_constants_that_reach_the_driver_are_refused(host, prelude, body, expect
     assert built.ok == (not expected), built.log
 
 
-def test_the_table_above_is_what_the_browser_really_hands_to_a_driver(llvmpipe_host):
+def translated(llvmpipe_host, sources):
     """On Mesa, the browser's translation is GLSL, and can be read."""
-    translations = llvmpipe_host.evaluate(
+    return llvmpipe_host.evaluate(
         """(sources) => {
           const gl = document.createElement("canvas").getContext("webgl2");
           return sources.map((source) => {
@@ -105,7 +109,19 @@ def test_the_table_above_is_what_the_browser_really_hands_to_a_driver(llvmpipe_h
             return gl.getExtension("WEBGL_debug_shaders").getTranslatedShaderSource(shader);
           });
         }""",
-        [shader(prelude, body) for prelude, body, _ in CONSTANTS],
+        sources,
+    )
+
+
+def test_our_call_of_isnan_outlives_the_browsers_folding(llvmpipe_host):
+    """ANGLE looks for it only as it writes a shader out for Metal."""
+    (program,) = llvmpipe_host.run(run(Repro("tf.neg([1])"), llvmpipe_host)).programs
+    assert "isnan(" in translated(llvmpipe_host, [program.source])[0]
+
+
+def test_the_table_above_is_what_the_browser_really_hands_to_a_driver(llvmpipe_host):
+    translations = translated(
+        llvmpipe_host, [shader(prelude, body) for prelude, body, _ in CONSTANTS]
     )
     for (_, body, expected), text in zip(CONSTANTS, translations, strict=True):
         assert "main" in text, body
@@ -204,9 +220,58 @@ def test_measurement_finds_the_real_width_of_mediump(each_host):
     assert from_json(profile.to_json()) == profile
 
 
-@pytest.mark.parametrize("name", ["galaxy-s5", "iphone-ios12", "webgl2-minimum"])
+@pytest.mark.parametrize("name", ["galaxy-s5", "iphone-ios12", "ios-16", "webgl2-minimum"])
 def test_measuring_an_emulated_device_gives_back_its_profile(host, name):
     stated = resolve(name).emulation
     found = host.run(measure(host, resolve(name))).emulation
     limits = stated.keys() - {"name", "hidden_extensions"}
     assert {key: found[key] for key in limits} == {key: stated[key] for key in limits}
+
+
+OVERFLOW = """const x = tf.tensor([300, -300, NaN, 255.875, 1, 256]);
+const y = x.mul([300, 300, 1, 256, Infinity, 1]).neg();"""
+
+
+@pytest.mark.parametrize(
+    ("engine", "device", "options"),
+    [
+        ("own", "ios-16", {}),
+        ("tfjs@4.22.0", "ios-16", {}),
+        ("tfjs@4.22.0", "iphone-ios12", {}),
+        ("tfjs@1.7.4", "iphone-ios12", {}),
+        ("tfjs@4.22.0", "pixel-2", {"WEBGL_FORCE_F16_TEXTURES": True}),
+    ],
+    ids=str,
+)
+def test_an_emulated_half_overflows_to_infinity(host, engine, device, options):
+    report = host.run(run(Repro(OVERFLOW, engine, device, options), host))
+    expected = [-np.inf, np.inf, np.nan, -65504, -np.inf, -256]
+    np.testing.assert_allclose(report.outputs["y"].gpu, expected, rtol=1e-6, err_msg=report.message)
+
+
+@pytest.mark.parametrize("webgl", [1, 2])
+def test_halves_overflow_alike_on_every_driver_and_floats_do_not(each_host, webgl):
+    """Left alone, SwiftShader gives NaN and Mesa 65504."""
+    version, output = [("", "gl_FragColor"), (HEAD, "o")][webgl - 1]
+    source = f"""{version}precision highp float; uniform vec2 v[2]; uniform mat2 m; uniform bool on;
+    void main() {{ {output} = vec4(m * v[0], v[1]) * float(on); }}"""
+    uniforms = {"v": (1e6, -7e4, np.nan, 65519), "m": (1, 0, 0, 1), "on": (1,)}
+    commands = []
+    for texture, texture_format in enumerate(["rgba16f", "rgba32f"]):
+        draw = Draw([VERTEX, VERTEX_3][webgl - 1], source, texture, {}, uniforms)
+        commands += [CreateTexture(texture, 1, 1, texture_format), draw, ReadTexture(texture)]
+
+    async def session():
+        async with await Context.open(each_host, resolve("pixel-2"), webgl) as context:
+            return (await context.execute(commands)).texels
+
+    halves, floats = each_host.run(session()).values()
+    np.testing.assert_array_equal(halves.ravel(), [np.inf, -np.inf, np.nan, 65504])
+    np.testing.assert_array_equal(floats.ravel(), uniforms["v"])
+
+
+def test_macros_that_explode_never_reach_the_compiler(host):
+    macros = "".join(f"#define M{n + 1} M{n} + M{n}\n" for n in range(28))
+    built = build(host, "native", shader(f"#define M0 u\n{macros}", "x = M28;"))
+    assert not built.ok
+    assert "macro" in built.log

@@ -121,7 +121,7 @@
   device.guardHalves = function (emulation) {
     var real = emulation.real;
     var profile = emulation.profile;
-    if (!profile.renders_float16 && profile.renders_float32 !== false) return;
+    if (profile.renders_float16 === undefined && profile.renders_float32 === undefined) return;
     /** @type {WeakMap<object, Twin | null>} */
     var twins = new WeakMap();
 

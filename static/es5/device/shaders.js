@@ -11,24 +11,35 @@
     0x8b5e, 0x8b5f, 0x8b60, 0x8b62, 0x8dc1, 0x8dc4, 0x8dc5, 0x8dca, 0x8dcb, 0x8dcc, 0x8dcf, 0x8dd2,
     0x8dd3, 0x8dd4, 0x8dd7,
   ];
-  // By type: vec, ivec, bvec and uvec, then the square matrices. Any other counts as one.
-  /** @type {Record<number, number>} */
-  var COMPONENTS = {
-    0x8b50: 2,
-    0x8b51: 3,
-    0x8b52: 4,
-    0x8b53: 2,
-    0x8b54: 3,
-    0x8b55: 4,
-    0x8b57: 2,
-    0x8b58: 3,
-    0x8b59: 4,
-    0x8dc6: 2,
-    0x8dc7: 3,
-    0x8dc8: 4,
-    0x8b5a: 4,
-    0x8b5b: 9,
-    0x8b5c: 16,
+  // By uniform type. Samplers are not here.
+  /** @type {Record<number, string>} */
+  device.UNIFORM_SETTERS = {
+    0x1406: "1fv",
+    0x8b50: "2fv",
+    0x8b51: "3fv",
+    0x8b52: "4fv",
+    0x1404: "1iv",
+    0x8b53: "2iv",
+    0x8b54: "3iv",
+    0x8b55: "4iv",
+    0x8b56: "1iv",
+    0x8b57: "2iv",
+    0x8b58: "3iv",
+    0x8b59: "4iv",
+    0x1405: "1uiv",
+    0x8dc6: "2uiv",
+    0x8dc7: "3uiv",
+    0x8dc8: "4uiv",
+    0x8b5a: "Matrix2fv",
+    0x8b5b: "Matrix3fv",
+    0x8b5c: "Matrix4fv",
+  };
+
+  /** @param {number} type Of a uniform. One that has no setter counts as one. */
+  device.componentsOf = function (type) {
+    var setter = device.UNIFORM_SETTERS[type] || "1";
+    var width = Number(setter.replace(/\D/g, ""));
+    return /Matrix/.test(setter) ? width * width : width;
   };
 
   /** @param {any} real @param {WebGLProgram} program */
@@ -38,7 +49,7 @@
     for (var i = real.getProgramParameter(program, real.ACTIVE_UNIFORMS) - 1; i >= 0; i--) {
       var uniform = real.getActiveUniform(program, i);
       if (SAMPLER_TYPES.indexOf(uniform.type) >= 0) samplers += uniform.size;
-      else components += uniform.size * (COMPONENTS[uniform.type] || 1);
+      else components += uniform.size * device.componentsOf(uniform.type);
     }
     return { samplers: samplers, vectors: Math.ceil(components / 4) };
   }
@@ -139,6 +150,15 @@
       }
       return refusals;
     }
+
+    // Macros that double and double again would take all the memory of the browser's compiler.
+    overrides.shaderSource = function (
+      /** @type {WebGLShader} */ shader,
+      /** @type {string} */ source
+    ) {
+      var excess = device.excess(String(source));
+      real.shaderSource(shader, excess ? "#error " + excess : source);
+    };
 
     var limits = [profile.max_int_literal, profile.texture_units, profile.fragment_uniform_vectors];
     if (!limits.some(Boolean)) return refusalsOf;

@@ -16,31 +16,30 @@
     var profile = emulation.profile;
     var overrides = emulation.overrides;
     var lacksFloats = profile.renders_float32 === false || profile.renders_float16 === false;
-    if (!lacksFloats && profile.max_texture_size === undefined) return;
+    var statesFloats = profile.renders_float32 || profile.renders_float16 || lacksFloats;
+    if (!statesFloats && profile.max_texture_size === undefined) return;
 
-    // Why a texture cannot be rendered to, if it cannot.
+    // `float16`, `float32`, or nothing for any other.
     /** @type {WeakMap<object, string>} */
-    var flaws = new WeakMap();
+    var formats = new WeakMap();
     /** @type {WeakMap<object, object>} */
     var attachments = new WeakMap();
 
     /** @param {number} internalFormat @param {number} [type] */
-    function unrenderable(internalFormat, type) {
-      var isHalf = FLOAT16_FORMATS.indexOf(internalFormat) >= 0 || type === HALF_FLOAT_OES;
-      var isFloat = FLOAT32_FORMATS.indexOf(internalFormat) >= 0 || type === real.FLOAT;
-      if (isHalf) return profile.renders_float16 === false ? "float16" : "";
-      return isFloat && profile.renders_float32 === false ? "float32" : "";
+    function formatOf(internalFormat, type) {
+      if (FLOAT16_FORMATS.indexOf(internalFormat) >= 0 || type === HALF_FLOAT_OES) return "float16";
+      return FLOAT32_FORMATS.indexOf(internalFormat) >= 0 || type === real.FLOAT ? "float32" : "";
     }
 
     /**
      * Says whether the bound texture may be given this storage.
-     * @param {number} width @param {number} height @param {string} flaw
+     * @param {number} width @param {number} height @param {string} format
      */
-    function admit(width, height, flaw) {
+    function admit(width, height, format) {
       var limit = profile.max_texture_size;
       var fits = limit === undefined || !(width > limit || height > limit);
       var texture = real.getParameter(real.TEXTURE_BINDING_2D);
-      if (texture) flaws.set(texture, fits ? flaw : "");
+      if (texture) formats.set(texture, fits ? format : "");
       if (fits) return true;
       emulation.refuse(
         "texture-size",
@@ -59,26 +58,29 @@
       return false;
     }
 
-    /** @param {number} binding */
-    function flawOfFramebuffer(binding) {
-      var framebuffer = real.getParameter(binding);
+    emulation.targetFormat = function () {
+      var framebuffer = real.getParameter(real.FRAMEBUFFER_BINDING);
       var texture = framebuffer && attachments.get(framebuffer);
-      return (texture && flaws.get(texture)) || "";
+      return (texture && formats.get(texture)) || "";
+    };
+
+    /** The target's format, if the device cannot render to it. */
+    function flawOfFramebuffer() {
+      var format = emulation.targetFormat();
+      return profile["renders_" + format] === false ? format : "";
     }
 
     overrides.texImage2D = function () {
       // The short form takes an image, which has its own size.
       var isShort = arguments.length === 6;
       var size = isShort ? arguments[5] : { width: arguments[3], height: arguments[4] };
-      var flaw = unrenderable(arguments[2], arguments[isShort ? 4 : 7]);
-      if (admit(size.width, size.height, flaw)) real.texImage2D.apply(real, arguments);
+      var format = formatOf(arguments[2], arguments[isShort ? 4 : 7]);
+      if (admit(size.width, size.height, format)) real.texImage2D.apply(real, arguments);
     };
     overrides.texStorage2D = function () {
-      var flaw = unrenderable(arguments[2]);
-      if (admit(arguments[3], arguments[4], flaw)) real.texStorage2D.apply(real, arguments);
+      var format = formatOf(arguments[2]);
+      if (admit(arguments[3], arguments[4], format)) real.texStorage2D.apply(real, arguments);
     };
-    if (!lacksFloats) return;
-
     overrides.framebufferTexture2D = function () {
       var framebuffer = real.getParameter(real.FRAMEBUFFER_BINDING);
       if (framebuffer && arguments[1] === real.COLOR_ATTACHMENT0) {
@@ -86,14 +88,16 @@
       }
       real.framebufferTexture2D.apply(real, arguments);
     };
+    if (!lacksFloats) return;
+
     // Libraries find out what they can render to by asking, so asking is no refusal.
     overrides.checkFramebufferStatus = function (/** @type {number} */ target) {
-      return flawOfFramebuffer(real.FRAMEBUFFER_BINDING)
+      return flawOfFramebuffer()
         ? real.FRAMEBUFFER_INCOMPLETE_ATTACHMENT
         : real.checkFramebufferStatus(target);
     };
     overrides.readPixels = function () {
-      if (flawOfFramebuffer(real.FRAMEBUFFER_BINDING)) {
+      if (flawOfFramebuffer()) {
         return emulation.raise(real.INVALID_FRAMEBUFFER_OPERATION);
       }
       // In WebGL 1, reading floats comes with the extension for rendering them.
@@ -102,7 +106,7 @@
       real.readPixels.apply(real, arguments);
     };
     emulation.drawChecks.push(function () {
-      var flaw = flawOfFramebuffer(real.FRAMEBUFFER_BINDING);
+      var flaw = flawOfFramebuffer();
       if (!flaw) return 0;
       var rendersHalves = flaw === "float32" && profile.renders_float16 !== false;
       emulation.refuse(

@@ -27,6 +27,8 @@
    * @property {(kind: string, message: string, line?: number) => Refusal} refuse
    * @property {(code: number) => void} raise Sets the error that `getError` gives next.
    * @property {(() => number)[]} drawChecks Each gives the error that stops a draw, or 0.
+   * @property {(draw: () => void) => void} draw Makes a draw that has passed those.
+   * @property {() => string} targetFormat `float16` or `float32`, if draws now go to one of these.
    */
 
   /** @param {Emulation} emulation */
@@ -88,7 +90,10 @@
             var error = emulation.drawChecks[i]();
             if (error) return emulation.raise(error);
           }
-          emulation.real[name].apply(emulation.real, arguments);
+          var args = arguments;
+          emulation.draw(function () {
+            emulation.real[name].apply(emulation.real, args);
+          });
         };
       }
     );
@@ -137,6 +142,12 @@
       profile: profile,
       overrides: {},
       drawChecks: [],
+      draw: function (draw) {
+        draw();
+      },
+      targetFormat: function () {
+        return "";
+      },
       refuse: function (kind, message, line) {
         var refusal = { kind: kind, message: message, line: line || null };
         if (onRefusal) onRefusal(refusal);
@@ -155,6 +166,7 @@
     hideExtensions(emulation);
     guardDraws(emulation);
     device.guardTextures(emulation);
+    device.guardHalves(emulation);
     var refusalsOf = device.guardShaders(emulation);
 
     var gl = facade(real, emulation.overrides);

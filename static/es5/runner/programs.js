@@ -9,29 +9,6 @@
   var COMPLETION_STATUS_KHR = 0x91b1;
   // Clip-space x and y, then u and v, for a strip of two triangles.
   var QUAD = [-1, 1, 0, 1, -1, -1, 0, 0, 1, 1, 1, 1, 1, -1, 1, 0];
-  // By uniform type. Samplers are not here: they are bound by name.
-  /** @type {Record<number, string>} */
-  var SETTERS = {
-    0x1406: "1fv",
-    0x8b50: "2fv",
-    0x8b51: "3fv",
-    0x8b52: "4fv",
-    0x1404: "1iv",
-    0x8b53: "2iv",
-    0x8b54: "3iv",
-    0x8b55: "4iv",
-    0x8b56: "1iv",
-    0x8b57: "2iv",
-    0x8b58: "3iv",
-    0x8b59: "4iv",
-    0x1405: "1uiv",
-    0x8dc6: "2uiv",
-    0x8dc7: "3uiv",
-    0x8dc8: "4uiv",
-    0x8b5a: "Matrix2fv",
-    0x8b5b: "Matrix3fv",
-    0x8b5c: "Matrix4fv",
-  };
 
   /** @typedef {{ok: boolean, log: string, refusals: object[]}} Build */
   /**
@@ -73,9 +50,8 @@
     var i;
     for (i = 0; i < gl.getProgramParameter(handle, gl.ACTIVE_UNIFORMS); i++) {
       var uniform = gl.getActiveUniform(handle, i);
-      var setter = SETTERS[uniform.type];
-      var width = setter ? Number(setter.replace(/\D/g, "")) : 0;
-      var length = uniform.size * (/Matrix/.test(setter) ? width * width : width);
+      var setter = Playground.device.UNIFORM_SETTERS[uniform.type];
+      var length = uniform.size * Playground.device.componentsOf(uniform.type);
       program.uniforms.push({
         name: uniform.name.replace(/\[0\]$/, ""),
         setter: setter && "uniform" + setter,
