@@ -111,7 +111,13 @@ def test_what_cannot_fit_is_a_limit_with_its_arithmetic(host):
 def test_long_loops(llvmpipe_host, script):
     """Mesa is the driver that cuts a loop short."""
     report = report_of(llvmpipe_host, script)
-    assert not report.verdict.failed, report.message
+    assert report.verdict == "match", report.message
+
+
+def assert_accurate(report, names):
+    assert (report.verdict, list(report.outputs)) == ("match", names), report.message
+    for name, output in report.outputs.items():
+        np.testing.assert_allclose(output.gpu, output.reference, 2e-5, 2e-38, err_msg=name)
 
 
 @pytest.mark.parametrize("webgl", [2, 1])
@@ -122,8 +128,7 @@ def test_our_functions_are_accurate_far_beyond_what_the_verdict_demands(each_hos
     ops += " sqrt rsqrt sigmoid softplus reciprocal round floor"
     calls = "".join(f"const {op} = x.{op}();" for op in ops.split())
     report = report_of(each_host, f"const x = tf.tensor({json.dumps(x)});{calls}", webgl=webgl)
-    for name, output in report.outputs.items():
-        np.testing.assert_allclose(output.gpu, output.reference, 2e-5, 2e-38, err_msg=name)
+    assert_accurate(report, ["x", *ops.split()])
 
 
 @pytest.mark.parametrize("options", [{}, {"webgl": 1}, {"webgl": 1, "storage": "bytes"}], ids=str)
@@ -132,8 +137,7 @@ def test_binary_ops_on_every_pair_of_awkward_values(each_host, options):
     ops = "add sub mul div divNoNan mod pow atan2 maximum minimum equal less greaterEqual"
     script = f"const a = tf.tensor({values}); const b = a.expandDims(1);"
     script += "".join(f"const {op} = a.{op}(b);" for op in ops.split())
-    for name, output in report_of(each_host, script, **options).outputs.items():
-        np.testing.assert_allclose(output.gpu, output.reference, 2e-5, 2e-38, err_msg=name)
+    assert_accurate(report_of(each_host, script, **options), ["a", "b", *ops.split()])
 
 
 def test_int32_is_exact_over_its_whole_range(each_host):
@@ -142,7 +146,9 @@ def test_int32_is_exact_over_its_whole_range(each_host):
     script = f"const a = tf.tensor1d({values}, 'int32'); const b = a.expandDims(1);"
     script += "".join(f"a.{op}(b);\n" for op in ops.split())
     script += "a.abs(); a.sum(); a.cumsum(); a.topk(4); a.dot(a); a.toFloat().toInt()"
-    for step in report_of(each_host, script).steps:
+    report = report_of(each_host, script)
+    assert [step.verdict for step in report.steps] == ["match"] * 18, report.message
+    for step in report.steps:
         for result in step.results:
             np.testing.assert_array_equal(result.gpu, result.reference, step.message)
 
@@ -203,5 +209,13 @@ def test_a_broken_shader_stops_only_what_depends_on_it(host):
 def test_large_products_fill_four_targets_at_once(each_host, call, a, b, options):
     script = f"const a = tf.randomUniform({a}, 0.5), b = tf.randomNormal({b}); {call}"
     report = report_of(each_host, script, **options)
-    assert not report.verdict.failed, report.message
+    assert report.verdict == ("precision" if options else "match"), report.message
     assert any("outTexel3" in program.source for program in report.steps[-1].programs)
+
+
+def test_webgl_1_finds_each_texel_of_a_wide_texture(each_host):
+    report = report_of(
+        each_host, "const y = tf.range(0, 1100000).neg()", webgl=1, layout="unpacked"
+    )
+    assert report.outputs["y"].layout.slices == ((2048, 538),)
+    np.testing.assert_array_equal(report.outputs["y"].gpu, -np.arange(1100000))
