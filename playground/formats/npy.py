@@ -6,9 +6,12 @@ from tokenize import TokenError
 
 import numpy as np
 
-from playground.core.errors import InvalidInputError
+from playground.core.errors import InvalidInputError, PastLimitError
 from playground.core.graph import Array
 from playground.core.limits import MAX_ELEMENTS
+
+# NumPy evaluates the header as Python.
+_DAMAGE = (ValueError, TypeError, EOFError, MemoryError, OverflowError, SyntaxError, TokenError)
 
 
 def dump_array(array: Array) -> bytes:
@@ -30,15 +33,15 @@ def read_npy(name: str, data: bytes) -> Array:
     """A user's file, as float32, int32 or bool."""
     stream = io.BytesIO(data)
     try:
+        check_size(name, _shape_in(data))
         array: Array = np.lib.format.read_array(stream, allow_pickle=False)
-    except (ValueError, EOFError, MemoryError, SyntaxError, TokenError) as error:
+    except _DAMAGE as error:
         raise InvalidInputError(f"{name} is not a whole .npy file of numbers: {error}") from None
     if stream.read(1):
         raise InvalidInputError(
             f"{name} is longer than its .npy header says: it holds more than one array, "
             "or was copied as text."
         )
-    check_size(name, array.shape)
     if array.dtype.kind not in "biuf":
         raise InvalidInputError(f"{name} holds {array.dtype}; a tensor is float, integer or bool.")
     dtype = {"b": np.bool_, "f": np.float32}.get(array.dtype.kind, np.int32)
@@ -50,8 +53,15 @@ def read_npy(name: str, data: bytes) -> Array:
     return tensor
 
 
+def _shape_in(data: bytes) -> tuple[int, ...]:
+    """From the header alone, before anything is allocated."""
+    stream, npy = io.BytesIO(data), np.lib.format
+    is_first = npy.read_magic(stream) == (1, 0)
+    return (npy.read_array_header_1_0 if is_first else npy.read_array_header_2_0)(stream)[0]
+
+
 def check_size(name: str, shape: tuple[int, ...]) -> None:
-    if math.prod(shape) > MAX_ELEMENTS:
-        raise InvalidInputError(
+    if max(math.prod(shape), *shape, 0) > MAX_ELEMENTS:
+        raise PastLimitError(
             f"{name} has shape {list(shape)}, past the limit of {MAX_ELEMENTS:,} elements."
         )

@@ -1,16 +1,28 @@
 import argparse
+import errno
+import gzip
+import io
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
 from PIL import Image
 
-from playground.core.errors import InvalidInputError
+from playground.core.errors import InvalidInputError, PastLimitError
 from playground.core.repro import Repro
+from playground.core.resources import PACKAGE
 from playground.desktop.cli import main, run
-from playground.desktop.cli.files import FileNames, read_tensor, write_inside
+from playground.desktop.cli.files import FileNames, write_file, write_inside
+from playground.desktop.cli.images import read_images
 from playground.desktop.cli.jobs import Configuration
+from playground.desktop.site.cache import SETTING, cached
+from playground.desktop.site.tools import BuildError
 from playground.formats.link import encode_link
-from playground.formats.npy import dump_array
+from playground.formats.npy import dump_array, read_npy
 from playground.formats.saved import dump_repro
 
 
@@ -19,7 +31,7 @@ from playground.formats.saved import dump_repro
 )
 def test_npy_of_any_width_and_order(tmp_path, stored, read):
     np.save(tmp_path / "x.npy", np.asfortranarray([[1, 1], [0, 1]], stored))
-    tensor = read_tensor(str(tmp_path / "x.npy"))
+    tensor = read_npy("x.npy", (tmp_path / "x.npy").read_bytes())
     assert (tensor.dtype, tensor.ravel().tolist()) == (read, [1, 1, 0, 1])
 
 
@@ -27,7 +39,7 @@ def test_npy_of_any_width_and_order(tmp_path, stored, read):
 def test_values_that_no_tensor_holds_are_refused(tmp_path, values):
     np.save(tmp_path / "x.npy", np.array(values))
     with pytest.raises(InvalidInputError, match=r"x\.npy"):
-        read_tensor(str(tmp_path / "x.npy"))
+        read_npy("x.npy", (tmp_path / "x.npy").read_bytes())
 
 
 @pytest.mark.parametrize(
@@ -35,15 +47,35 @@ def test_values_that_no_tensor_holds_are_refused(tmp_path, values):
 )
 def test_a_damaged_npy_is_refused(old, new):
     with pytest.raises(InvalidInputError, match=r"x\.npy"):
-        read_tensor("x.npy", dump_array(np.zeros(2, np.float32)).replace(old, new))
+        read_npy("x.npy", dump_array(np.zeros(2, np.float32)).replace(old, new))
+
+
+@pytest.mark.parametrize("shape", [(2**40,), (10**30, 10**30), (0, 10**30)])
+def test_a_huge_npy_is_refused_by_its_header(shape):
+    header = io.BytesIO()
+    fields = {"descr": "<f4", "fortran_order": False, "shape": shape}
+    np.lib.format.write_array_header_1_0(header, fields)
+    with pytest.raises(PastLimitError, match=r"x\.npy has shape"):
+        read_npy("x.npy", header.getvalue())
 
 
 @pytest.mark.parametrize(
-    ("mode", "colour"), [("L", 128), ("I;16", 128 * 257), ("RGBA", (128, 128, 128, 255))]
+    "data",
+    [
+        b"P5 2 1 255\n\x80\xff",
+        b"P5 2 1 65535\n\x80\x80\xff\xff",
+        b"P2\n# scanned\n2 1\n1023\n514 1023\n",
+        b"P6 2 1 65535\n" + b"\x80\x80" * 3 + b"\xff\xff" * 3,
+    ],
 )
-def test_an_image_is_three_channels_from_0_to_255(tmp_path, mode, colour):
-    Image.new(mode, (2, 1), colour).save(tmp_path / "x.png")
-    assert read_tensor(str(tmp_path / "x.png")).tolist() == [[[128] * 3] * 2]
+def test_a_netpbm_image_of_any_depth_is_scaled_to_255(data):
+    assert read_images({"x": data}, None)["x"].tolist() == [[[128] * 3, [255] * 3]]
+
+
+def test_an_image_that_eight_bits_cannot_hold_is_refused():
+    Image.new("F", (2, 1), 1000.5).save(tiff := io.BytesIO(), "TIFF")
+    with pytest.raises(InvalidInputError, match=r"Save it as \.npy"):
+        read_images({"x.tif": tiff.getvalue()}, None)
 
 
 def test_saved_names_are_distinct_and_stay_in_their_folder():
@@ -113,3 +145,73 @@ def test_a_repeated_option_keeps_its_last_value_and_warns(capsys):
     warning, error = capsys.readouterr().err.splitlines()
     assert "--device is given more than once" in warning
     assert "last.json" in error
+
+
+def test_own_and_native_win_over_a_post_only_when_they_are_given():
+    post = Path(__file__).parents[1] / "logs/pasted/post-with-snippet.md"
+    assert job_for(post).repro.chosen == set()
+    assert job_for(post, "--engine", "own", "--device", "native").repro.chosen == {
+        "engine",
+        "device",
+    }
+
+
+MANIFEST = [{"paths": ["a.bin"], "weights": [{"name": "w", "shape": [1], "dtype": "float32"}]}]
+STRANGERS = {
+    "model.tar.gz": (gzip.compress(b"x" * 600), "gzip archive"),
+    "logo.svg": (b'<?xml version="1.0"?>\n<!-- a -->\n<svg><script>a()</script></svg>', "an SVG"),
+    "empty.js": (b"", "is empty"),
+    "blank.js": (b"\xef\xbb\xbf\r\n", "is empty"),
+    "metadata.json": (b'{"modelName": "m", "labels": ["cat"]}', "metadata, not the model"),
+    "package.json": (b'{"name": "app", "dependencies": {}}', "JSON data"),
+    "manifest.json": (json.dumps(MANIFEST).encode(), "weights manifest"),
+    "replay.html": ((PACKAGE / "tools/exports/replay.html").read_bytes(), "a replay"),
+    "page.html": ((PACKAGE / "tools/exports/standalone.html").read_bytes(), "exported"),
+    "model.json": (b"<!DOCTYPE html><html><h1>404</h1></html>", "a web page"),
+    "group1-shard1of1.bin": (b"\0\0\x80?", "a shard"),
+    "photo.png": (b"\x89PNG\r\n", "--input"),
+    "phone.json": (b'{"max_texture_size": 4096}', "--device"),
+    "huge.log": (b"ERROR: 0:1: syntax error\n" * 100_000, "past the limit of 2 MB"),
+}
+
+
+@pytest.mark.parametrize("name", STRANGERS)
+def test_a_file_that_is_no_input_is_called_what_it_is(tmp_path, name):
+    data, words = STRANGERS[name]
+    (tmp_path / name).write_bytes(data)
+    with pytest.raises(InvalidInputError, match=words):
+        job_for(tmp_path / name)
+
+
+def test_a_full_disk_keeps_the_old_file_and_names_it(tmp_path, monkeypatch):
+    def full(_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    (tmp_path / "y.npy").write_bytes(b"old")
+    monkeypatch.setattr(os, "fsync", full)
+    with pytest.raises(InvalidInputError, match=r"y\.npy: No space left"):
+        write_file(tmp_path / "y.npy", b"new")
+    assert [path.read_bytes() for path in tmp_path.iterdir()] == [b"old"]
+
+
+def test_a_read_only_cache_serves_what_it_has(tmp_path, monkeypatch):
+    def refuse(*_, **__):
+        raise OSError(errno.EROFS, "Read-only file system")
+
+    monkeypatch.setenv(SETTING, str(tmp_path))
+    warm = cached("shelf", ["a"], lambda folder: None)
+    monkeypatch.setattr(os, "utime", refuse)
+    monkeypatch.setattr(Path, "mkdir", refuse)
+    assert cached("shelf", ["a"], refuse) == warm
+    with pytest.raises(BuildError, match=SETTING):
+        cached("shelf", ["b"], refuse)
+
+
+@pytest.mark.parametrize(
+    ("closed", "output"),
+    [("<&- 2>&-", "input-1: invalid: Standard input is empty.\n"), ("<&- >&-", "")],
+)
+def test_closed_streams_give_no_traceback(closed, output):
+    command = ["sh", "-c", f'"$0" -m playground run - {closed}', sys.executable]
+    ended = subprocess.run(command, capture_output=True, text=True, cwd=PACKAGE.parent)
+    assert (ended.returncode, ended.stdout, ended.stderr) == (2, output, "")

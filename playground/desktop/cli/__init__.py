@@ -7,9 +7,12 @@ and `main(arguments)` returns its exit status.
 import argparse
 import importlib.metadata
 import io
+import logging
 import os
 import sys
 from collections.abc import Sequence
+
+import playwright.async_api as playwright
 
 from playground.core.errors import InvalidInputError, NoWebGLError
 from playground.desktop.cli import bench, build, export, hunt, run, serve, triage
@@ -30,12 +33,15 @@ _BAD_INPUT, _CANNOT_RUN, _INTERRUPTED, _PIPE_CLOSED = 2, 3, 130, 141
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    _open_closed_streams()
+    logging.getLogger("asyncio").addFilter(_is_worth_logging)
     if isinstance(sys.stdout, io.TextIOWrapper):
         # A message quotes the user's text, which the terminal's encoding may not hold.
         sys.stdout.reconfigure(errors="backslashreplace")
     arguments = _parser().parse_args(_join_browser_args(sys.argv[1:] if argv is None else argv))
     try:
         status: int = COMMANDS[arguments.command].main(arguments)
+        sys.stdout.flush()
     except InvalidInputError as error:
         return _fail(error, _BAD_INPUT)
     except (BuildError, NoBrowserError, NoWebGLError) as error:
@@ -43,12 +49,37 @@ def main(argv: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         return _INTERRUPTED
     except BrokenPipeError:
-        # Python flushes standard output once more as it exits.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        _drop_unwritten_output()
         return _PIPE_CLOSED
     except OSError as error:
+        _drop_unwritten_output()
         return _fail(error, _BAD_INPUT)
     return status
+
+
+def _open_closed_streams() -> None:
+    """In this order each gets its own descriptor back, which some file would otherwise take."""
+    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
+        if getattr(sys, name) is None:
+            descriptor = os.open(os.devnull, os.O_RDWR)
+            os.set_inheritable(descriptor, True)
+            setattr(sys, name, os.fdopen(descriptor, mode))
+
+
+def _drop_unwritten_output() -> None:
+    """Python flushes standard output once more as it exits."""
+    try:
+        sys.stdout.flush()
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
+def _is_worth_logging(record: logging.LogRecord) -> bool:
+    """Ctrl+C ends the browser too, which fails the calls to it that nobody waits for any more."""
+    error = record.exc_info[1] if record.exc_info else None
+    # Playwright raises a bare Exception once its driver is gone.
+    is_from_browser = isinstance(error, playwright.Error) or type(error) is Exception
+    return not (is_from_browser and "never retrieved" in record.getMessage())
 
 
 def _parser() -> argparse.ArgumentParser:

@@ -1,19 +1,17 @@
 """The files that the command line reads and writes."""
 
-import io
+import contextlib
 import os
 import re
 import shutil
+import sys
 import uuid
+from collections.abc import Callable
 from pathlib import Path
+from typing import BinaryIO
 
-import numpy as np
-from PIL import Image, ImageOps
-
-from playground.core.errors import InvalidInputError
-from playground.core.graph import Array
+from playground.core.errors import InvalidInputError, PastLimitError
 from playground.core.limits import MAX_ELEMENTS
-from playground.formats.npy import check_size, is_npy, read_npy
 
 # Room for the largest tensor as float64, and its header.
 _MAX_FILE_BYTES = MAX_ELEMENTS * 8 + 2**16
@@ -21,33 +19,22 @@ _MAX_NAME_BYTES = 180
 
 
 def read_file(name: str) -> bytes:
+    return _read(name, lambda: Path(name).open("rb"))
+
+
+def read_standard_input() -> bytes:
+    return _read("standard input", lambda: contextlib.nullcontext(sys.stdin.buffer))
+
+
+def _read(name: str, opened: Callable[[], contextlib.AbstractContextManager[BinaryIO]]) -> bytes:
     try:
-        with Path(name).open("rb") as file:
+        with opened() as file:
             data = file.read(_MAX_FILE_BYTES + 1)
     except OSError as error:
         raise InvalidInputError(f"Cannot read {name}: {error.strerror}.") from None
     if len(data) > _MAX_FILE_BYTES:
-        raise InvalidInputError(f"{name} is past the limit of {_MAX_FILE_BYTES >> 20} MB.")
+        raise PastLimitError(f"{name} is past the limit of {_MAX_FILE_BYTES >> 20} MB.")
     return data
-
-
-def read_tensor(name: str, data: bytes | None = None) -> Array:
-    """A .npy file as float32, int32 or bool; an image as float32 [height, width, 3], 0 to 255."""
-    data = read_file(name) if data is None else data
-    return read_npy(name, data) if is_npy(data) else _read_image(name, data)
-
-
-def _read_image(name: str, data: bytes) -> Array:
-    try:
-        with Image.open(io.BytesIO(data)) as image:
-            check_size(name, (image.height, image.width, 3))
-            # As a browser shows it: upright, and with 16 bits scaled to 8 instead of clipped.
-            upright = ImageOps.exif_transpose(image)
-            if upright.mode.startswith("I;16"):
-                upright = Image.fromarray((np.asarray(upright) >> 8).astype(np.uint8))
-            return np.asarray(upright.convert("RGB"), dtype=np.float32)
-    except (OSError, ValueError, Image.DecompressionBombError):
-        raise InvalidInputError(f"{name} is neither a .npy file nor a whole image.") from None
 
 
 class FileNames:

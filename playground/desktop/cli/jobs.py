@@ -3,27 +3,39 @@
 import argparse
 import math
 import os
-import sys
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from playground.core.errors import InvalidInputError
 from playground.core.graph import Array, Setting
 from playground.core.repro import DEFAULT_MAX_DRIFT, Repro
 from playground.core.text import decode_text, parse_json, unfenced
-from playground.desktop.cli.files import read_file, read_tensor
+from playground.desktop.cli.files import read_file, read_standard_input
+from playground.desktop.cli.images import read_images
 from playground.desktop.cli.models import model_in_file, model_in_folder
 from playground.engines import is_portable
-from playground.formats.inputs import read_inputs, read_repro
+from playground.formats.inputs import FileKind, identify, read_inputs, read_repro
 from playground.formats.link import decode_link
-from playground.formats.npy import is_npy
+from playground.formats.npy import check_size, is_npy, read_npy
 from playground.formats.settings import parse_setting, with_engine
-from playground.sources.models.files import ModelFiles, is_model
+from playground.sources.models.files import ModelFiles
 from playground.sources.models.importer import import_model
 from playground.sources.models.inputs import RANGES, Feed, Image
 from playground.sources.models.topology import read_model
+from playground.sources.posts import read_post
+
+_AS_INPUT = "Give it to a script or a model with --input NAME=FILE."
+_HOW_TO_GIVE = {
+    FileKind.SHARD: "Give the model.json that lists it, or their folder.",
+    FileKind.TENSOR: _AS_INPUT,
+    FileKind.IMAGE: _AS_INPUT,
+    FileKind.TFJS_BUILD: "Run a script on it with --engine tfjs@FILE.",
+    FileKind.PROFILE: "Run a script under it with --device FILE.",
+}
 
 
 @dataclass(frozen=True)
@@ -56,7 +68,7 @@ class Configuration:
             build=_read_build(arguments.engine),
             device=arguments.device and _read_device(arguments.device),
             options=dict(map(parse_setting, arguments.set)),
-            inputs=dict(map(_read_input, arguments.input)),
+            inputs=_read_inputs(arguments),
             value_range=arguments.range,
             max_drift=arguments.max_drift,
             allows_code=arguments.allow_code,
@@ -68,9 +80,12 @@ class Configuration:
             return self.apply(decode_link(argument))
         if argument != "-" and os.path.isdir(argument):  # noqa: PTH112  (it never raises)
             return self._model_job(model_in_folder(Path(argument)))
-        data = sys.stdin.buffer.read() if argument == "-" else read_file(argument)
-        if is_model(argument, data):
+        data = read_standard_input() if argument == "-" else read_file(argument)
+        kind = identify("Standard input" if argument == "-" else argument, data)
+        if kind is FileKind.MODEL:
             return self._model_job(model_in_file(Path(argument), data))
+        if kind is not FileKind.TEXT:
+            raise InvalidInputError(f"{argument} is {kind}. {_HOW_TO_GIVE[kind]}")
         text = decode_text(data)
         repro = read_repro(text)
         # A link or a saved repro brings its own files, and must not read those around it.
@@ -80,25 +95,29 @@ class Configuration:
 
     def _model_job(self, files: ModelFiles) -> Job:
         imported = import_model(read_model(files), self.inputs, self.value_range)
-        job = self.apply(Repro(imported.source, files=imported.files))
-        return replace(job, inputs=imported.inputs)
+        repro = self._configured(Repro(imported.source, files=imported.files))
+        return Job(repro, imported.inputs, self.build)
 
     def apply(self, repro: Repro) -> Job:
+        inputs = {name: _as_tensor(name, feed) for name, feed in self.inputs.items()}
+        repro = self._configured(repro)
+        # Even `own` and `native` win over what a post names. Other links have no use for that.
+        given = {name for name in ("engine", "device") if getattr(self, name)}
+        if given and read_post(repro.source):
+            repro = replace(repro, chosen=repro.chosen | given)
+        return Job(repro, inputs, self.build)
+
+    def _configured(self, repro: Repro) -> Repro:
         repro = with_engine(repro, self.engine or repro.engine)
         device = repro.device if self.device is None else self.device
         options = {**repro.options, **self.options}
-        inputs = {
-            name: feed.pixels if isinstance(feed, Image) else feed
-            for name, feed in self.inputs.items()
-        }
-        repro = replace(
+        return replace(
             repro,
             device=device,
             options=options,
             max_drift=repro.max_drift if self.max_drift is None else self.max_drift,
             is_foreign=repro.is_foreign and not self.allows_code,
         )
-        return Job(repro, inputs, self.build)
 
 
 def add_job_options(parser: argparse.ArgumentParser) -> None:
@@ -172,13 +191,26 @@ def _read_device(argument: str) -> str | Mapping[str, Any]:
     return profile
 
 
-def _read_input(argument: str) -> tuple[str, Feed]:
-    name, _, file = argument.partition("=")
-    if not name or not file:
-        raise InvalidInputError(f"--input takes NAME=FILE, not {argument!r}.")
-    data = read_file(file)
-    tensor = read_tensor(file, data)
-    return name, tensor if is_npy(data) else Image(tensor)
+def _read_inputs(arguments: argparse.Namespace) -> dict[str, Feed]:
+    files = {}
+    for argument in arguments.input:
+        name, _, file = argument.partition("=")
+        if not name or not file:
+            raise InvalidInputError(f"--input takes NAME=FILE, not {argument!r}.")
+        files[name] = file
+    contents = {file: read_file(file) for file in files.values()}
+    feeds: dict[str, Feed] = {f: read_npy(f, data) for f, data in contents.items() if is_npy(data)}
+    images = read_images({f: data for f, data in contents.items() if f not in feeds}, arguments)
+    feeds |= {file: Image(pixels) for file, pixels in images.items()}
+    return {name: feeds[file] for name, file in files.items()}
+
+
+def _as_tensor(name: str, feed: Feed) -> Array:
+    """A model resizes an image; a script gets the whole of it."""
+    if not isinstance(feed, Image):
+        return feed
+    check_size(f"The image {name}", feed.pixels.shape)
+    return feed.pixels.astype(np.float32)
 
 
 def _share(text: str) -> float:

@@ -6,6 +6,7 @@ from collections.abc import AsyncGenerator, Awaitable, Callable, Iterable
 from typing import Generic, TypeVar
 
 from playground.desktop.cli.jobs import Job
+from playground.sources.posts import read_post
 from playground.sources.script import parse
 
 Item = TypeVar("Item")
@@ -23,6 +24,8 @@ def lane(job: Job) -> str | None:
     """Jobs of one lane may overlap. None for a job that must have the page to itself."""
     repro = job.repro
     if repro.engine != "own" or repro.edits or job.inputs or len(repro.source) > _SMALL_CHARACTERS:
+        return None
+    if read_post(repro.source):
         return None
     try:
         steps = parse(repro.source).steps

@@ -5,7 +5,7 @@ import asyncio
 import json
 import re
 from collections.abc import AsyncGenerator, Iterable, Mapping
-from contextlib import aclosing
+from contextlib import aclosing, suppress
 from pathlib import Path
 from typing import Any
 
@@ -17,8 +17,10 @@ from playground.desktop.cli.jobs import Configuration, Job, add_job_options, nam
 from playground.desktop.cli.page import Page, open_page
 from playground.desktop.cli.pipeline import Pipeline, lane
 from playground.desktop.driver.browser import add_browser_options
+from playground.desktop.site.tools import BuildError
 from playground.formats.link import link_or_none
 from playground.formats.report_json import report_json
+from playground.sources.posts import subject_of
 
 _LOG_LINES = 4
 
@@ -28,7 +30,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "inputs",
         nargs="+",
         metavar="INPUT",
-        help="a script, a link, a saved repro, a log, a shader or a model; - for standard input",
+        help="a script, a program, a link, a saved repro, a post, a log, a shader or a model; "
+        "- for standard input",
     )
     parser.add_argument("--json", action="store_true", help="print one JSON object a line")
     parser.add_argument("--save", type=Path, metavar="DIR", help="write whole outputs as .npy")
@@ -75,6 +78,7 @@ def run_jobs(
             return None, _invalid(job)
         link = link_or_none(job.repro)
         try:
+            await _fetch_named_release(page, job)
             return link, await page.submit("run", job, timeout, whole=whole)
         except NoWebGLError:
             raise
@@ -96,6 +100,13 @@ async def run_one(
 ) -> tuple[str | None, Reply]:
     async with aclosing(run_jobs(page, [_read(source, configuration)], timeout)) as results:
         return await anext(results)
+
+
+async def _fetch_named_release(page: Page, job: Job) -> None:
+    """If a post's release cannot be had, the nearest one runs, and its report says so."""
+    if (engine := subject_of(job.repro).engine) != job.repro.engine:
+        with suppress(InvalidInputError, BuildError):
+            await page.load_engine(engine)
 
 
 def _read(source: str, configuration: Configuration) -> Job | InvalidInputError:

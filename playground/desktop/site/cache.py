@@ -4,6 +4,7 @@ A folder appears whole or not at all, and never changes afterwards. So an interr
 nothing to repair, and a running server is not disturbed by a newer build.
 """
 
+import contextlib
 import hashlib
 import os
 import shutil
@@ -14,6 +15,8 @@ from pathlib import Path
 
 from filelock import FileLock
 from platformdirs import user_cache_path
+
+from playground.desktop.site.tools import BuildError
 
 SETTING = "PLAYGROUND_CACHE"
 _KEEP_SECONDS = 14 * 24 * 3600
@@ -29,17 +32,30 @@ def cached(name: str, key: Iterable[str | bytes | Path], build: Callable[[Path],
     shelf = cache_folder() / name
     product = shelf / digest(key)
     if not product.is_dir():
-        shelf.mkdir(parents=True, exist_ok=True)
-        with FileLock(shelf / ".lock"):
-            if not product.is_dir():
-                _discard_unused(shelf)
-                # A new name, since a killed build's npm or pip may still be writing to its folder.
-                unfinished = shelf / f"{_UNFINISHED}{uuid.uuid4().hex}"
-                unfinished.mkdir()
-                build(unfinished)
-                unfinished.rename(product)
-    os.utime(product)
+        try:
+            _make(product, build)
+        except OSError as error:
+            raise BuildError(
+                f"Cannot add to the cache in {shelf}: {error}. Set {SETTING} to a folder that can "
+                "be written to."
+            ) from None
+    # This only keeps it from being discarded, and a cache that is read-only discards nothing.
+    with contextlib.suppress(OSError):
+        os.utime(product)
     return product
+
+
+def _make(product: Path, build: Callable[[Path], None]) -> None:
+    shelf = product.parent
+    shelf.mkdir(parents=True, exist_ok=True)
+    with FileLock(shelf / ".lock"):
+        if not product.is_dir():
+            _discard_unused(shelf)
+            # A new name, since a killed build's npm or pip may still be writing to its folder.
+            unfinished = shelf / f"{_UNFINISHED}{uuid.uuid4().hex}"
+            unfinished.mkdir()
+            build(unfinished)
+            unfinished.rename(product)
 
 
 def digest(parts: Iterable[str | bytes | Path]) -> str:
