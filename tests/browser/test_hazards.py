@@ -55,7 +55,7 @@ def test_the_ways_round_leave_no_narrow_texture(host, engine, options):
         ("tf.randomUniform([300, 300]).transpose()", "own", []),
         ("tf.randomUniform([30, 30]).maximum(0.5)", "tfjs@3.9.0", []),
         ("tf.randomUniform([2, 300, 300]).transpose()", NEWEST, ["largest_constant"]),
-        ("tf.randomUniform([8200, 4]).neg()", NEWEST, ["longest_side"]),
+        ("tf.randomUniform([8200, 6]).neg()", NEWEST, ["longest_side"]),
         ("tf.tensor([-1, 1]).sqrt()", NEWEST, ["nans"]),
     ],
 )
