@@ -118,11 +118,32 @@ def dilated_network(side=17):
     return model
 
 
+def dense_layers(**changes):
+    """The files of a layers model, 4 to 3 to 2, with its weights."""
+    weights = [np.arange(12, dtype=np.float32).reshape(4, 3) / 4 - 1, np.float32([[1, 2]] * 3)]
+    configs = [
+        {"name": "widen", "units": 3, "activation": "relu", "batch_input_shape": [None, 4]},
+        {"name": "narrow", "units": 2, "activation": "linear"},
+    ]
+    layers = [{"class_name": "Dense", "config": {"use_bias": False, **each}} for each in configs]
+    entries = [
+        {"name": f"{config['name']}/kernel", "shape": values.shape, "dtype": "float32"}
+        for config, values in zip(configs, weights, strict=True)
+    ]
+    document = {
+        "format": "layers-model",
+        "modelTopology": {"class_name": "Sequential", "config": {"name": "net", "layers": layers}},
+        "weightsManifest": [{"paths": ["./part #1.bin"], "weights": entries}],
+    }
+    data = b"".join(values.tobytes() for values in weights)
+    return {"model.json": json.dumps(document | changes).encode(), "part #1.bin": data}, weights
+
+
 def open_model(file, feeds=None):
     """The model, its repro and the repro's inputs."""
     model = read_model(model_in_file(file, file.read_bytes()))
     imported = import_model(model, feeds)
-    return model, Repro(imported.source), imported.inputs
+    return model, Repro(imported.source, files=imported.files), imported.inputs
 
 
 def random_feeds(file):

@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 
 from playground.core.errors import InvalidInputError
+from playground.core.graph import Read
 from playground.core.repro import Repro
 from playground.desktop.cli.jobs import Configuration
 from playground.formats.link import decode_link, link_or_none
@@ -18,7 +19,7 @@ from playground.sources.models.files import from_memory
 from playground.sources.models.importer import import_model
 from playground.sources.models.inputs import Image
 from playground.sources.models.topology import read_model
-from tests.oracle.models import ModelBuilder, dilated_network, reference_outputs
+from tests.oracle.models import ModelBuilder, dense_layers, dilated_network, reference_outputs
 
 PLAIN = Configuration(None, None, None, {}, {})
 RAMP = np.arange(12, dtype=np.float32).reshape(3, 4)
@@ -27,7 +28,7 @@ RAMP = np.arange(12, dtype=np.float32).reshape(3, 4)
 def imported(files, feeds=None, value_range=None):
     files = files.files() if isinstance(files, ModelBuilder) else files
     result = import_model(read_model(from_memory(files)), feeds, value_range)
-    return Repro(result.source), result.inputs
+    return Repro(result.source, files=result.files), result.inputs
 
 
 def outputs(*args):
@@ -242,7 +243,13 @@ REFUSED = {
     "zip a.zip is cut off": {"a.zip": zipped(SHARDED)[:-30]},
     "2 models here": SHARDED | {"other.json": SHARDED["model.json"]},
     "None of these": {"a.zip": zipped({"notes.txt": "hello"})},
-    "a layers model": {"m.json": b'{"modelTopology": {"class_name": "Sequential"}}'},
+    "m.json is damaged": {"m.json": b'{"modelTopology": {"class_name": "Sequential"}}'},
+    "#1.bin is truncated": dense_layers()[0] | {"part #1.bin": bytes(8)},
+    "shard3.bin is too long.*another version": SHARDED | {"shard3.bin": bytes(400)},
+    "shard1.bin is too long.*another version": SHARDED | {"shard1.bin": bytes(404)},
+    "shard1.bin is too long.*404": SHARDED | {"shard1.bin": b"\n<!DOCTYPE html>" + b" " * 9000},
+    "shard2.bin is truncated.*404": SHARDED | {"shard2.bin": b'{"error": "no such file"}'},
+    "w.json is a weights manifest": {"w.json": b'[\n {"weights": [], "paths": ["shard1"]}]'},
     "an ONNX model": {"m": b"\x08\x07\x12\x07pytorch"},
     "b.ONNX is an ONNX model": {"b.ONNX": b"\x12\x07pytorch"},
     "a TFLite model": {"a.zip": zipped({"m": b"\x1c\0\0\0TFL3\0"})},
@@ -270,6 +277,75 @@ def test_a_shard_that_links_out_of_the_folder_is_refused(tmp_path):
     shard.symlink_to(shard.rename(tmp_path / "elsewhere"))
     with pytest.raises(InvalidInputError, match="leaves the model's folder"):
         PLAIN.job(str(file))
+
+
+def test_names_in_capitals_are_found(tmp_path):
+    files = {name.upper(): data for name, data in dilated_network().files().items()}
+    for name, data in files.items():
+        (tmp_path / name).write_bytes(data)
+    assert PLAIN.job(str(tmp_path)).repro == imported({"NET.ZIP": zipped(files)})[0]
+    assert list(outputs(files)) == ["head/scores"]
+
+
+def test_a_large_photo_is_resized_first():
+    photo = Image(np.broadcast_to(np.uint8([0, 51, 255]), (3000, 4000, 3)))
+    y = outputs(passing_on([1, 224, 224, 3]), {"input": photo})["y"]
+    np.testing.assert_allclose(y, np.broadcast_to([0, 0.2, 1], (1, 224, 224, 3)), rtol=1e-6)
+
+
+def test_input_stands_only_for_an_only_input():
+    model = ModelBuilder()
+    model.add("Add", model.input("a", [3, 4]), model.input("b", [3, 4]))
+    with pytest.raises(InvalidInputError, match=r"no input input\. Its inputs: a, b"):
+        imported(model, {"input": RAMP})
+
+
+def test_an_output_that_feeds_another_node_is_read():
+    model = ModelBuilder()
+    hidden = model.add("Neg", model.input("x", [2]))
+    model.add("Identity", hidden, name="features")
+    model.add("Abs", hidden, name="scores")
+    graph = load(*imported(model))
+    reads = [statement.tensor for statement in graph.statements if isinstance(statement, Read)]
+    assert reads == [graph.outputs["features"]]
+
+
+def keras_layer(kind, name, **config):
+    return {"class_name": kind, "name": name, "config": {"name": name, **config}}
+
+
+SHAPED = keras_layer("Dense", "first", batch_input_shape=[None, 4])
+BRANCHED = {
+    "layers": [
+        keras_layer("InputLayer", "ids", batch_input_shape=[None, None], dtype="int64"),
+        keras_layer("InputLayer", "image", batch_shape=[None, 8, 8, 3]),
+        keras_layer("LSTM", "memory"),
+    ],
+    "input_layers": [["image", 0, 0], ["ids", 0, 0]],
+    "output_layers": {"all": ["memory", 0, 0], "state": ["memory", 0, 1]},
+}
+
+
+@pytest.mark.parametrize(
+    ("config", "inputs", "ends"),
+    [
+        ([SHAPED, keras_layer("Dense", "last")], {"first_input": (None, 4)}, ["last"]),
+        (
+            {"layers": [keras_layer("Sequential", "base", layers=[SHAPED])]},
+            {"first_input": (None, 4)},
+            ["base"],
+        ),
+        (BRANCHED, {"image": (None, 8, 8, 3), "ids": (None, None)}, ["memory", "memory:1"]),
+    ],
+)
+@pytest.mark.parametrize("is_bare", [False, True])
+def test_a_layers_model_is_read_as_keras_writes_it(config, inputs, ends, is_bare):
+    topology = {"class_name": "Model", "config": config, "keras_version": "2.15.0"}
+    document = topology if is_bare else {"modelTopology": {"model_config": topology}}
+    model = read_model(from_memory({"net.json": json.dumps(document).encode()}))
+    assert {each.name: each.shape for each in model.inputs} == inputs
+    assert list(map(str, model.outputs)) == ends
+    assert "came without weights" in import_model(model).source
 
 
 def test_a_nodes_name_cannot_add_to_the_script():

@@ -1,4 +1,4 @@
-"""A graph model on disk: its JSON, its folder, or a zip of it."""
+"""A model on disk: its JSON, its folder, or a zip of it."""
 
 from pathlib import Path
 
@@ -10,7 +10,9 @@ _SUFFIXES = (".json", ".onnx", ".tflite", ".h5", ".pb")
 
 
 def model_in_folder(folder: Path) -> ModelFiles:
-    names = sorted(p.name for p in folder.iterdir() if p.suffix in _SUFFIXES and p.is_file())
+    names = sorted(
+        p.name for p in folder.iterdir() if p.suffix.lower() in _SUFFIXES and p.is_file()
+    )
     file = folder / find_model(names, lambda name: read_file(str(folder / name))).name
     return model_in_file(file, read_file(str(file)))
 
@@ -24,6 +26,10 @@ def model_in_file(file: Path, data: bytes) -> ModelFiles:
     def read_shard(shard: str) -> bytes | None:
         path = file.parent / shard
         try:
+            if not path.is_file():
+                # A disk that ignores case may have changed it.
+                alike = (p for p in path.parent.iterdir() if p.name.lower() == path.name.lower())
+                path = next(alike, path)
             if not path.is_file():
                 return None
         except OSError:

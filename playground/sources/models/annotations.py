@@ -7,7 +7,7 @@ from dataclasses import replace
 from playground.core.errors import PastLimitError, Position
 from playground.core.graph import Array, Graph
 from playground.core.kinds import FindingKind
-from playground.core.report import Finding, Report, Verdict
+from playground.core.report import Finding, Report
 from playground.core.repro import NEEDS_FILE
 from playground.sources.script import parse
 
@@ -24,12 +24,16 @@ def one_line(text: str) -> str:
     return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
 
 
+def lines_of(source: str) -> list[str]:
+    return _LINE_END.split(source)
+
+
 def is_network(source: str) -> bool:
     return bool(_annotations(source, "output"))
 
 
 def require_files(source: str, inputs: Mapping[str, Array]) -> None:
-    for number, line in enumerate(_LINE_END.split(source), start=1):
+    for number, line in enumerate(lines_of(source), start=1):
         if (match := NEEDS_FILE.match(line)) and match[1] not in inputs:
             raise PastLimitError(
                 f"The values of {match[1]} came from a file, which links and drafts do not keep. "
@@ -72,14 +76,6 @@ def with_notes(report: Report, source: str) -> Report:
         for line, text in _annotations(source, kind).items()
     ]
     message = report.message
-    if report.verdict is Verdict.PRECISION and is_network(source):
-        drift = max(
-            (o.end_to_end_error / (o.magnitude or 1) for o in report.outputs.values()), default=0
-        )
-        summary = (
-            f"No layer is broken, and the outputs drift by {drift:.2g} of their largest value."
-        )
-        message = f"{summary} First, {message}"
     if any(finding.kind is FindingKind.LEFT_OUT for finding in findings):
         message += " Part of the model was left out: see the findings."
     return replace(report, message=message, findings=(*findings, *report.findings))
@@ -87,5 +83,5 @@ def with_notes(report: Report, source: str) -> Report:
 
 def _annotations(source: str, kind: str) -> dict[int, str]:
     """By line."""
-    matches = enumerate(map(_ANNOTATION.search, _LINE_END.split(source)), start=1)
+    matches = enumerate(map(_ANNOTATION.search, lines_of(source)), start=1)
     return {number: match[2] for number, match in matches if match and match[1] == kind}

@@ -11,15 +11,17 @@ from typing import Any
 
 from playground.core.errors import InvalidInputError
 from playground.core.text import decode_text, parse_json, unfenced
+from playground.sources.models.keras import layers_topology
 
 MAX_BYTES = 2**30
 
 _ZIP_MARKS = (b"PK\x03\x04", b"PK\x05\x06")
 # Keys of a model's JSON. In a saved repro that quotes them, a backslash comes first.
 _MODEL_KEY = re.compile(
-    r'(?<!\\)"(modelTopology|weightsManifest|model_config|generatedBy)"\s*:|"(graph|layers)-model"'
+    r'(?<!\\)"(modelTopology|weightsManifest|model_config|keras_version|generatedBy)"\s*:|"(graph|layers)-model"'
 )
 _OPENS_OBJECT = re.compile(r"\s*((```|//|# ).*\n\s*)*\{")
+_MANIFEST = re.compile(rb'\W*\[\s*\{\s*"(paths|weights)"\s*:\s*\[')
 _CONVERT = "Convert it with tensorflowjs_converter --output_format tfjs_graph_model"
 # What each foreign format starts with, how its name ends, and the way from it to a graph model.
 _FOREIGN = (
@@ -122,13 +124,16 @@ def find_model(paths: Collection[str], read: Callable[[str], bytes]) -> ModelFil
     if not models:
         for path in paths:
             refuse_foreign(path, read(path))
-        raise InvalidInputError("None of these files is the model.json of a tf.js graph model.")
+        raise InvalidInputError("None of these files is the model.json of a tf.js model.")
     folder, name = posixpath.split(models[0])
 
     def read_shard(shard: str) -> bytes | None:
         # Files that were picked one by one have lost their folders.
         places = (posixpath.join(folder, shard), posixpath.join(folder, posixpath.basename(shard)))
-        return next((read(place) for place in places if place in paths), None)
+        # A disk that ignores case may have changed it.
+        by_case = {path.lower(): path for path in paths}
+        found = (*places, *(by_case.get(place.lower()) for place in places))
+        return next((read(place) for place in found if place is not None and place in paths), None)
 
     return open_model(name, read(models[0]), read_shard)
 
@@ -137,16 +142,11 @@ def open_model(name: str, data: bytes, read: Callable[[str], bytes | None]) -> M
     refuse_foreign(name, data)
     document = parse_json(unfenced(decode_text(data)), name)
     topology = document.get("modelTopology")
-    layer_keys = {"model_config", "class_name", "keras_version"}
-    if document.get("format") == "layers-model" or any(
-        isinstance(part, dict) and layer_keys & part.keys() for part in (document, topology)
-    ):
+    has_nodes = isinstance(topology, dict) and topology.get("node")
+    if not has_nodes and not layers_topology(document):
         raise InvalidInputError(
-            f"{name} is a layers model, and only graph models can run here. "
-            f"{_CONVERT} --input_format tfjs_layers_model."
+            f"{name} has no graph: modelTopology should list its nodes or layers."
         )
-    if not isinstance(topology, dict) or not topology.get("node"):
-        raise InvalidInputError(f"{name} has no graph: modelTopology should list its nodes.")
     return ModelFiles(name, document, read)
 
 
@@ -156,8 +156,13 @@ def refuse_foreign(name: str, data: bytes) -> None:
 
 
 def _why_foreign(name: str, data: bytes) -> str | None:
+    if _MANIFEST.match(data[:256].replace(b"\0", b"")):
+        return (
+            f"{name} is a weights manifest: it lists a model's weights, but not its layers. Give "
+            "the model.json. If a library builds the model in code, use playground capture."
+        )
     for mark, suffix, kind, advice in _FOREIGN:
         # Protocol buffers have no fixed start, so there the name has to tell.
         if mark.match(data) or (name.lower().endswith(suffix) and not is_model_json(data)):
-            return f"{name} is {kind}, not a tf.js graph model. {advice}."
+            return f"{name} is {kind}, not a tf.js model. {advice}."
     return None

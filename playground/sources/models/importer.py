@@ -1,4 +1,4 @@
-"""From a model to a script: all of it that can run, and a list of the rest."""
+"""From a graph model to a script of all that can run, and from a layers model to a program."""
 
 import collections
 import itertools
@@ -12,11 +12,20 @@ from playground.core.traversal import inputs_first
 from playground.sources.models import array_nodes, network_nodes  # noqa: F401  (they register node types)
 from playground.sources.models.annotations import annotation, one_line
 from playground.sources.models.branches import Branches
+from playground.sources.models.executor import Execution, nodes_file
 from playground.sources.models.inputs import Feed, by_input, fitted, noise_range, noise_shape
 from playground.sources.models.layer import TRANSLATIONS, Layer, UnsupportedError
 from playground.sources.models.loops import Loop, plain_loops
-from playground.sources.models.topology import Model, ModelInput, Node, Port
-from playground.sources.models.writer import ScriptWriter
+from playground.sources.models.topology import (
+    LAYERS_FILE,
+    LayersModel,
+    Model,
+    ModelInput,
+    ModelNode,
+    Port,
+)
+from playground.sources.models.writer import GraphWriter
+from playground.tensor.ops.lowering import takes_seed
 
 _CONTROL_FLOW = re.compile(
     r"(Ref)?(Enter|Exit|Merge|Switch|NextIteration)|LoopCond|(Stateless)?(If|While|Case)"
@@ -42,24 +51,62 @@ def import_model(
     model: Model, feeds: Mapping[str, Feed] | None = None, value_range: str | None = None
 ) -> ImportedModel:
     """Inputs without a feed get seeded noise. `value_range` is for images and noise."""
-    return _Importer(model, by_input(model, feeds or {}), value_range).imported()
+    feeding = _Feeding(model, by_input(model, feeds or {}), value_range)
+    if isinstance(model, LayersModel):
+        return _as_program(model, feeding)
+    return _Importer(model, feeding).imported()
+
+
+class _Feeding:
+    def __init__(self, model: Model, feeds: Mapping[str, Feed], value_range: str | None) -> None:
+        self._inputs, self._value_range = model.inputs, value_range
+        self._fed = {
+            each.name: fitted(each, feeds[each.name], value_range)
+            for each in model.inputs
+            if each.name in feeds
+        }
+        arrays = (*self._fed.values(), *model.weights.values())
+        self.fits_link = sum(a.size for a in arrays if a is not None) <= _MAX_LINKED_VALUES
+
+    def tensor(self, wanted: ModelInput, writer: GraphWriter) -> Tensor:
+        if (values := self._fed.get(wanted.name)) is not None:
+            # A scalar beside other inputs is a setting, which may decide sizes and branches.
+            is_setting = values.ndim == 0 and len(self._inputs) > 1
+            return (writer.constant if is_setting else writer.feed)(values, wanted.name)
+        seed = self._inputs.index(wanted) + 1
+        args = (noise_shape(wanted), *noise_range(wanted, self._value_range), wanted.dtype, seed)
+        return writer.call("randomUniform", args, wanted.name)[0]
+
+
+def _as_program(model: LayersModel, feeding: _Feeding) -> ImportedModel:
+    writer = GraphWriter(writes_all=feeding.fits_link)
+    inputs = [writer.variable(feeding.tensor(each, writer)) for each in model.inputs]
+    outputs = [f"output_{n}" for n, _ in enumerate(model.outputs, start=1)]
+    given, taken = (n[0] if len(n) == 1 else f"[{', '.join(n)}]" for n in (inputs, outputs))
+    weights = "" if model.weights else " It came without weights, so they are random."
+    lines = [
+        f"// The layers model {one_line(model.name)}.{weights}",
+        f"const model = await (tf.loadLayersModel ?? tf.loadModel)('{LAYERS_FILE}');",
+        *writer.lines(),
+        f"const {taken} = model.predict({given});",
+        *(annotation("output", f"{v} {p}") for v, p in zip(outputs, model.outputs, strict=True)),
+    ]
+    return ImportedModel("\n".join(lines) + "\n", writer.inputs, model.files)
 
 
 class _Importer:
-    def __init__(self, model: Model, feeds: Mapping[str, Feed], value_range: str | None) -> None:
-        self._model, self._value_range = model, value_range
+    def __init__(self, model: Model, feeding: _Feeding) -> None:
+        self._model, self._feeding = model, feeding
         self._inputs = {each.name: each for each in model.inputs}
-        self._fed = {name: fitted(self._inputs[name], feeds[name], value_range) for name in feeds}
-        arrays = (*self._fed.values(), *model.weights.values())
-        values = sum(array.size for array in arrays if array is not None)
-        self._writer = ScriptWriter(writes_all=values <= _MAX_LINKED_VALUES)
+        self._writer = GraphWriter(writes_all=feeding.fits_link)
+        self._executions: list[Execution] = []
         self._branches = Branches()
         self._results: dict[str, Sequence[Tensor]] = {}
         self._unrolled: list[str] = []
-        self._stopped: list[Node] = []
+        self._stopped: list[ModelNode] = []
         # Names of the nodes that cannot run, by their type and the reason.
         self._refused: dict[tuple[str, str], list[str]] = collections.defaultdict(list)
-        self._cut_off: list[Node] = []
+        self._cut_off: list[ModelNode] = []
 
     def imported(self) -> ImportedModel:
         self._add_all()
@@ -70,14 +117,33 @@ class _Importer:
                 " ".join([f"No layer of {self._model.name} can run.", *left_out])
             )
         variables = {name: self._writer.variable(tensor) for name, tensor in outputs.items()}
+        # An output that feeds another node is judged as an answer only if it is read.
+        used = self._writer.computed.keys() - self._writer.unread
+        steps = self._writer.lines(t for t in dict.fromkeys(outputs.values()) if t in used)
         lines = [
-            f"// The graph model {one_line(self._model.name)}, as the calls that tf.js makes.",
+            f"// The graph model {one_line(self._model.name)}, as the calls that its nodes mean.",
             *(annotation("unrolled", sentence) for sentence in self._unrolled),
             *(annotation("left-out", sentence) for sentence in left_out),
-            *self._writer.lines,
+            *steps,
             *(annotation("output", f"{variable} {name}") for name, variable in variables.items()),
         ]
-        return ImportedModel("\n".join(lines) + "\n", self._writer.inputs)
+        self._note_passed()
+        files = nodes_file(self._executions, self._writer.known, steps)
+        return ImportedModel("\n".join(lines) + "\n", self._writer.inputs, files)
+
+    def _note_passed(self) -> None:
+        """Each type that no step stands for goes with the next node that has one."""
+        executions = {each.node.name: each for each in self._executions}
+        seen = {"Const", "Placeholder", *(each.node.op for each in self._executions)}
+        waiting: list[ModelNode] = []
+        for node in self._model.nodes:
+            if node.name in executions:
+                executions[node.name].passed, waiting = waiting, []
+            elif node.op not in seen and node.name in self._results:
+                seen.add(node.op)
+                waiting.append(node)
+        if self._executions:
+            self._executions[-1].passed += waiting
 
     def _add_all(self) -> None:
         nodes = {node.name: node for node in self._model.nodes}
@@ -98,7 +164,7 @@ class _Importer:
                 done.add(loops[name])
                 self._add_loop(loops[name])
 
-    def _add(self, node: Node) -> None:
+    def _add(self, node: ModelNode) -> None:
         try:
             if self._branches.drops(node) or self._compute(node):
                 return
@@ -108,11 +174,11 @@ class _Importer:
         self._stopped.append(node)
 
     def _add_loop(self, loop: Loop) -> None:
-        before = self._writer.fork(), dict(self._results)
+        before = self._writer.fork(), dict(self._results), list(self._executions)
         try:
             turns = self._unroll(loop)
         except UnsupportedError:
-            self._writer, self._results = before
+            self._writer, self._results, self._executions = before
             for node in loop.nodes.values():
                 self._add(node)
             return
@@ -151,7 +217,7 @@ class _Importer:
             compute("NextIteration")
         raise UnsupportedError
 
-    def _compute(self, node: Node) -> bool:
+    def _compute(self, node: ModelNode) -> bool:
         """False if it needs a node that was left out."""
         try:
             results = self._translate(node)
@@ -163,9 +229,9 @@ class _Importer:
             self._results[node.name] = results
         return results is not None
 
-    def _translate(self, node: Node) -> Sequence[Tensor] | None:
+    def _translate(self, node: ModelNode) -> Sequence[Tensor] | None:
         if node.name in self._inputs:
-            return [self._input(self._inputs[node.name])]
+            return [self._feeding.tensor(self._inputs[node.name], self._writer)]
         if node.op in ("Const", "Placeholder"):
             return [self._weight(node)]
         if node.op not in TRANSLATIONS and _CONTROL_FLOW.fullmatch(node.op):
@@ -177,10 +243,20 @@ class _Importer:
         operands = [tensor for tensor in map(self._tensor, node.inputs) if tensor]
         if len(operands) < len(node.inputs):
             return None
-        results = TRANSLATIONS[node.op](Layer(node, tuple(operands), self._writer))
-        return [results] if isinstance(results, Tensor) else results
+        first = len(self._writer.steps)
+        made = TRANSLATIONS[node.op](Layer(node, tuple(operands), self._writer))
+        results = (made,) if isinstance(made, Tensor) else tuple(made)
+        steps = dict(enumerate(self._writer.steps[first:], start=first))
+        calls = {n: call for n, call in steps.items() if self._writer.is_op(call)}
+        # Control flow was decided here, and random numbers must be ours.
+        is_ours = _CONTROL_FLOW.fullmatch(node.op) or any(map(takes_seed, calls.values()))
+        read = {tensor.id for call in calls.values() for tensor in call.inputs}
+        is_whole = all(t.id in read or t.id in self._writer.known for t in operands)
+        if calls and is_whole and not is_ours and calls[max(calls)].results == results:
+            self._executions.append(Execution(node, operands, calls))
+        return results
 
-    def _branch(self, node: Node) -> Sequence[Tensor] | None:
+    def _branch(self, node: ModelNode) -> Sequence[Tensor] | None:
         operands = [self._tensor(port) for port in self._branches.taken_inputs(node)]
         match node.op, operands:
             case "Merge", [taken]:
@@ -194,31 +270,13 @@ class _Importer:
         results = self._results.get(port.node, ())
         return results[port.number] if port.number < len(results) else None
 
-    def _weight(self, node: Node) -> Tensor:
+    def _weight(self, node: ModelNode) -> Tensor:
         if node.op == "Const" and node.name not in self._model.weights:
             raise InvalidInputError("the weights manifest does not list it")
         values = self._model.weights.get(node.name)
         if values is None:
             raise UnsupportedError("strings, resources and complex numbers are not supported")
         return self._writer.constant(values, node.name)
-
-    def _input(self, wanted: ModelInput) -> Tensor:
-        if (values := self._fed.get(wanted.name)) is not None:
-            # A scalar beside other inputs is a setting, which may decide sizes and branches.
-            is_setting = values.ndim == 0 and len(self._inputs) > 1
-            tensor = (self._writer.constant if is_setting else self._writer.feed)(
-                values, wanted.name
-            )
-        else:
-            seed = self._model.inputs.index(wanted) + 1
-            args = (
-                noise_shape(wanted),
-                *noise_range(wanted, self._value_range),
-                wanted.dtype,
-                seed,
-            )
-            (tensor,) = self._writer.call("randomUniform", args, wanted.name)
-        return tensor
 
     def _outputs(self) -> dict[str, Tensor]:
         """The model's own where they were reached, and whatever feeds a node that was left out."""
@@ -247,7 +305,7 @@ class _Importer:
             sentences.append(f"These outputs were not reached: {', '.join(missing)}.")
         return sentences
 
-    def _invalid(self, node: Node, cause: str) -> InvalidInputError:
+    def _invalid(self, node: ModelNode, cause: str) -> InvalidInputError:
         guesses = [
             f" The model leaves the shape of {each.name} open, and {list(tensor.shape)} was used:"
             " another may fit."

@@ -1,13 +1,15 @@
 """What goes into a model: the user's array, the user's image, or seeded noise."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import TypeAlias
 
 import numpy as np
 
-from playground.core.errors import InvalidInputError
+from playground.core.errors import InvalidInputError, PastLimitError
 from playground.core.graph import Array, Shape
+from playground.core.limits import MAX_ELEMENTS
 from playground.sources.models.layer import UnsupportedError
 from playground.sources.models.topology import Model, ModelInput, OpenShape
 
@@ -28,12 +30,17 @@ Feed: TypeAlias = "Array | Image"
 
 
 def by_input(model: Model, given: Mapping[str, Feed]) -> dict[str, Feed]:
-    """Users may know an input by its node's name, with or without `:0`, or by its signature."""
+    """Users may know an input by its node's name, with or without `:0`, or by its signature.
+
+    `input` stands for the only one.
+    """
     names = {
         alias: each.name
         for each in model.inputs
         for alias in (each.key, f"{each.name}:0", each.name)
     }
+    if len(model.inputs) == 1:
+        names.setdefault("input", model.inputs[0].name)
     if unknown := [name for name in given if name not in names]:
         known = ", ".join(each.name for each in model.inputs) or "none"
         raise InvalidInputError(f"{model.name} has no input {unknown[0]}. Its inputs: {known}.")
@@ -131,7 +138,16 @@ def _from_image(wanted: ModelInput, pixels: Array, value_range: str | None) -> A
     natural = (*(max(1, round(side * shrink)) for side in pixels.shape[:2]), 3)
     shape = _filled(open_shape, dict(zip(axes, natural, strict=True)))
     height, width, channels = (shape[axis] for axis in axes)
-    image = _resized(_resized(pixels, 0, height), 1, width)
+    if math.prod(shape) > MAX_ELEMENTS:
+        raise PastLimitError(
+            f"The input {wanted.name} has shape {list(shape)}, past the limit of "
+            f"{MAX_ELEMENTS:,} elements in a tensor."
+        )
+    # In this order, what lies between is no larger than the photo or the result.
+    if height * pixels.shape[1] <= width * pixels.shape[0]:
+        image = _resized(_resized(pixels, 0, height), 1, width)
+    else:
+        image = _resized(_resized(pixels, 1, width), 0, height)
     if channels == 1:
         image = (image * (0.299, 0.587, 0.114)).sum(axis=2, keepdims=True)
     elif channels == 4:

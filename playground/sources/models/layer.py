@@ -8,8 +8,8 @@ import numpy as np
 
 from playground.core.errors import InvalidInputError
 from playground.core.graph import Argument, DType, Tensor
-from playground.sources.models.topology import Node
-from playground.sources.models.writer import ScriptWriter
+from playground.sources.models.topology import ModelNode
+from playground.sources.models.writer import GraphWriter
 
 Results: TypeAlias = Tensor | Sequence[Tensor]
 Translation: TypeAlias = Callable[["Layer"], Results]
@@ -34,9 +34,9 @@ def translates(node_types: str) -> Callable[[Translation], Translation]:
 
 @dataclass(frozen=True)
 class Layer:
-    node: Node
+    node: ModelNode
     operands: tuple[Tensor, ...]
-    writer: ScriptWriter
+    writer: GraphWriter
 
     def __getitem__(self, index: int) -> Tensor:
         if not -len(self.operands) <= index < len(self.operands):

@@ -10,16 +10,16 @@ from dataclasses import dataclass
 from playground.core.graph import Tensor
 from playground.core.traversal import inputs_first
 from playground.sources.models.layer import Layer, Results, UnsupportedError, translates
-from playground.sources.models.topology import Node
+from playground.sources.models.topology import ModelNode
 
 
 @dataclass(frozen=True, eq=False)
 class Loop:
     name: str
     # From its Enter nodes to its Exit nodes, by name.
-    nodes: Mapping[str, Node]
+    nodes: Mapping[str, ModelNode]
 
-    def of_type(self, op: str) -> list[Node]:
+    def of_type(self, op: str) -> list[ModelNode]:
         return [node for node in self.nodes.values() if node.op == op]
 
     @property
@@ -28,7 +28,7 @@ class Loop:
         read = (port.node for node in self.nodes.values() for port in node.inputs)
         return [name for name in read if name not in self.nodes]
 
-    def leading_to(self, ends: Sequence[Node]) -> list[Node]:
+    def leading_to(self, ends: Sequence[ModelNode]) -> list[ModelNode]:
         """What one turn computes on the way from the loop's variables to these nodes."""
         carriers = ("Enter", "Merge", "Switch")
 
@@ -41,7 +41,7 @@ class Loop:
         return [node for node in nodes if node.op not in carriers and node not in ends]
 
 
-def plain_loops(nodes: Sequence[Node]) -> Iterator[Loop]:
+def plain_loops(nodes: Sequence[ModelNode]) -> Iterator[Loop]:
     """Those with no other loop and no branch inside."""
     readers = collections.defaultdict(list)
     frames = collections.defaultdict(list)
@@ -61,7 +61,7 @@ def plain_loops(nodes: Sequence[Node]) -> Iterator[Loop]:
 
 
 def _is_plain(loop: Loop) -> bool:
-    def sources(node: Node) -> list[str]:
+    def sources(node: ModelNode) -> list[str]:
         return [loop.nodes[port.node].op for port in node.inputs if port.node in loop.nodes]
 
     wiring = {

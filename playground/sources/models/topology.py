@@ -1,16 +1,18 @@
-"""A model's nodes, read from TensorFlow's GraphDef as tf.js stores it in JSON."""
+"""A model's nodes, read from TensorFlow's GraphDef or Keras's layers as tf.js stores them."""
 
 import base64
 import contextlib
+import json
 import re
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from playground.core.errors import InvalidInputError
 from playground.core.graph import Array, DType
 from playground.core.traversal import inputs_first
 from playground.sources.models.files import ModelFiles
+from playground.sources.models.keras import KerasModel, layers_topology
 from playground.sources.models.weights import read_weights
 
 # By the name in TensorFlow's DataType, and by its number. tf.js narrows them in the same way.
@@ -21,6 +23,7 @@ _DTYPES: dict[str | int, DType] = {
     **dict.fromkeys(("DT_BOOL", 10), "bool"),
 }
 _PORT = re.compile(r"(.*?)(?::(\d+))?", re.DOTALL)
+LAYERS_FILE = "model.json"
 
 # None stands for a dimension that the model leaves open.
 OpenShape = tuple[int | None, ...]
@@ -42,13 +45,15 @@ class Port(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Node:
+class ModelNode:
     name: str
     op: str
     # Without control dependencies, which carry no value.
     inputs: tuple[Port, ...]
     # A type is a DType, or None where we lack it. A shape is an OpenShape, or None for any rank.
     attributes: Mapping[str, Any]
+    # As the JSON has them, but for TensorFlow's private notes.
+    stored_attributes: Mapping[str, Any] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -66,15 +71,24 @@ class ModelInput:
 class Model:
     name: str
     # Those that the outputs need, each after its inputs except where a loop closes.
-    nodes: tuple[Node, ...]
+    nodes: tuple[ModelNode, ...]
     inputs: tuple[ModelInput, ...]
     outputs: tuple[Port, ...]
     weights: Mapping[str, Array | None]
 
 
+@dataclass(frozen=True, eq=False)
+class LayersModel(Model):
+    """Its nodes are its layers, with no wiring: tf.js reads that from the files."""
+
+    files: Mapping[str, bytes]
+
+
 def read_model(files: ModelFiles) -> Model:
     with _reading(files.name):
         document = files.document
+        if topology := layers_topology(document):
+            return _layers_model(files, topology)
         listed = document["modelTopology"]["node"]
         nodes = {node.name: node for node in map(_node, listed)}
         metadata = document.get("userDefinedMetadata") or {}
@@ -90,23 +104,50 @@ def read_model(files: ModelFiles) -> Model:
         return Model(files.name, needed, inputs, tuple(outputs), read_weights(files))
 
 
+def _layers_model(files: ModelFiles, topology: Mapping[str, Any]) -> LayersModel:
+    keras, weights = KerasModel(topology), read_weights(files)
+    nodes = tuple(ModelNode(name, kind, (), {}) for name, kind in keras.classes.items())
+    inputs = tuple(
+        ModelInput(name, _keras_dtype(dtype), shape, None, name)
+        for name, dtype, shape in keras.inputs
+    )
+    # The program fetches these, so their names must be safe in an address.
+    groups = {
+        f"weights{n}.bin": g for n, g in enumerate(files.document.get("weightsManifest") or ())
+    }
+    document: dict[str, Any] = {"modelTopology": topology}
+    if groups:
+        document["weightsManifest"] = [{**g, "paths": [name]} for name, g in groups.items()]
+    fetched = {name: b"".join(map(files.shard, g["paths"])) for name, g in groups.items()}
+    fetched[LAYERS_FILE] = json.dumps(document).encode()
+    outputs = tuple(Port(*end) for end in keras.outputs)
+    return LayersModel(files.name, nodes, inputs, outputs, weights, fetched)
+
+
+def _keras_dtype(name: str) -> DType:
+    if name == "bool":
+        return "bool"
+    return "int32" if name.startswith(("int", "uint")) else "float32"
+
+
 @contextlib.contextmanager
 def _reading(name: str) -> Iterator[None]:
     try:
         yield
     except KeyError as error:
         raise InvalidInputError(f"{name} is damaged: an entry lacks its {error}.") from None
-    except (TypeError, ValueError, AttributeError, OverflowError) as error:
+    except (TypeError, ValueError, AttributeError, OverflowError, IndexError) as error:
         raise InvalidInputError(f"{name} is damaged: a field is malformed ({error}).") from None
 
 
-def _node(entry: Mapping[str, Any]) -> Node:
+def _node(entry: Mapping[str, Any]) -> ModelNode:
     name, op = entry["name"], entry["op"]
     if not (isinstance(name, str) and isinstance(op, str) and name):
         raise TypeError("a node's name and op must be text")
     inputs = (text for text in entry.get("input") or () if not text.startswith("^"))
-    attributes = {key: _attribute(value) for key, value in (entry.get("attr") or {}).items()}
-    return Node(name, op, tuple(map(Port.parse, inputs)), attributes)
+    stored = {key: value for key, value in (entry.get("attr") or {}).items() if key[:1] != "_"}
+    attributes = {key: _attribute(value) for key, value in stored.items()}
+    return ModelNode(name, op, tuple(map(Port.parse, inputs)), attributes, stored)
 
 
 def _attribute(value: Mapping[str, Any]) -> Any:
@@ -138,7 +179,7 @@ def _shape(shape: Mapping[str, Any] | None) -> OpenShape | None:
     return tuple(size if size >= 0 else None for size in sizes)
 
 
-def _ports(entries: Any, nodes: Mapping[str, Node]) -> dict[Port, tuple[str, Any]]:
+def _ports(entries: Any, nodes: Mapping[str, ModelNode]) -> dict[Port, tuple[str, Any]]:
     """A signature's entries with their keys. The converter leaves some that name no node."""
     found = {
         Port.parse(entry.get("name", key)): (key, entry) for key, entry in (entries or {}).items()
@@ -146,7 +187,7 @@ def _ports(entries: Any, nodes: Mapping[str, Node]) -> dict[Port, tuple[str, Any
     return {port: entry for port, entry in found.items() if port.node in nodes}
 
 
-def _leaves(listed: Any, nodes: Mapping[str, Node]) -> list[Port]:
+def _leaves(listed: Any, nodes: Mapping[str, ModelNode]) -> list[Port]:
     read = {
         Port.parse(text.lstrip("^")).node for node in listed for text in node.get("input") or ()
     }
@@ -154,14 +195,14 @@ def _leaves(listed: Any, nodes: Mapping[str, Node]) -> list[Port]:
     return [Port(name) for name, node in nodes.items() if name not in read and node.op not in idle]
 
 
-def _input(node: Node, key: str, signed: Mapping[str, Any]) -> ModelInput:
+def _input(node: ModelNode, key: str, signed: Mapping[str, Any]) -> ModelInput:
     dtype, shape = node.attributes.get("dtype", "float32"), node.attributes.get("shape")
     if dtype not in _DTYPES.values() or not isinstance(shape, tuple | None):
         raise TypeError(f"the dtype or shape of {node.name}")
     return ModelInput(node.name, dtype, shape, _shape(signed.get("tensorShape")) or None, key)
 
 
-def _needed(nodes: Mapping[str, Node], outputs: Iterable[Port]) -> tuple[Node, ...]:
+def _needed(nodes: Mapping[str, ModelNode], outputs: Iterable[Port]) -> tuple[ModelNode, ...]:
     def inputs_of(name: str) -> list[str]:
         read = [port.node for port in nodes[name].inputs]
         if absent := [source for source in read if source not in nodes]:

@@ -1,6 +1,7 @@
 """A model's weights manifest and shards, as arrays."""
 
 import math
+import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -21,6 +22,11 @@ _STORED = {
     "complex64": "<c8",
 }
 _LENGTH_BYTES = 4
+# What a server sends in place of a file that it does not have.
+_ERROR_PAGE = re.compile(
+    rb"(\xef\xbb\xbf)?\s*(<!doctype|<html|<head|<\?xml|\{\s*\"\w+\"\s*:|404\b|not found)",
+    re.IGNORECASE,
+)
 
 
 def read_weights(files: ModelFiles) -> dict[str, Array | None]:
@@ -33,8 +39,9 @@ def read_weights(files: ModelFiles) -> dict[str, Array | None]:
         for entry in group["weights"]:
             starts.append(offset)
             offset += _length(entry, data, offset)
-        if offset > len(data):
-            raise _truncated(shards, offset)
+        # Some writers round a shard up to whole words.
+        if offset > len(data) or data[offset : offset + 4] not in (bytes(n) for n in range(4)):
+            raise _misfit(shards, offset)
         for entry, start in zip(group["weights"], starts, strict=True):
             weights[entry["name"]] = _decode(entry, data, start)
     return weights
@@ -84,16 +91,28 @@ def _decode(entry: Mapping[str, Any], data: bytes, start: int) -> Array | None:
     return values.astype(dtype).reshape(entry["shape"])
 
 
-def _truncated(shards: Mapping[str, bytes], needed: int) -> InvalidInputError:
+def _misfit(shards: Mapping[str, bytes], needed: int) -> InvalidInputError:
     paths: Sequence[str] = list(shards)
     if not paths:
         return InvalidInputError("The weights manifest lists weights, but no shard.")
     sizes = [len(data) for data in shards.values()]
+    is_short = sum(sizes) < needed
     # The converter gives all shards but the last one size.
-    short = next((path for path in paths[:-1] if len(shards[path]) < max(sizes)), paths[-1])
-    is_pointer = shards[short].startswith(b"version https://git-lfs")
-    advice = "It is a Git LFS pointer: run git lfs pull" if is_pointer else "Download it again"
-    return InvalidInputError(
-        f"The weight shard {short} is truncated: the weights need {needed:,} bytes, and there "
-        f"are {sum(sizes):,}. {advice}."
+    usual = max(sizes) if is_short else min(sizes[:-1], default=0)
+    odd = next((path for path in paths[:-1] if len(shards[path]) != usual), paths[-1])
+    odd = next((path for path in paths if _impostor(shards[path])), odd)
+    advice = _impostor(shards[odd]) or (
+        "Download it again." if is_short else "Is it from another version of the model?"
     )
+    return InvalidInputError(
+        f"The weight shard {odd} is {'truncated' if is_short else 'too long'}: the weights need "
+        f"{needed:,} bytes, and there are {sum(sizes):,}. {advice}"
+    )
+
+
+def _impostor(shard: bytes) -> str | None:
+    if shard.startswith(b"version https://git-lfs"):
+        return "It is a Git LFS pointer: run git lfs pull."
+    if _ERROR_PAGE.match(shard):
+        return "It holds a web page or a server's error, such as a 404: download it again."
+    return None

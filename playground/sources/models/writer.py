@@ -1,35 +1,43 @@
-"""Writes a model's script line by line, and works out on the way what needs no GPU."""
+"""Builds a model's Graph step by step, and works out on the way what needs no GPU."""
 
 import copy
-import json
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 from playground.core.errors import InvalidInputError, Position
-from playground.core.graph import Argument, Array, Call, DType, Shape, Tensor
+from playground.core.graph import (
+    Argument,
+    Array,
+    Call,
+    DType,
+    Graph,
+    Read,
+    Shape,
+    Tensor,
+)
 from playground.core.limits import MAX_STEPS
 from playground.core.repro import FROM_FILE
 from playground.sources.models.annotations import annotation
 from playground.sources.models.topology import Port
-from playground.sources.script.values import to_text
+from playground.sources.script import print_graph
 from playground.tensor import ops
-from playground.tensor.ops.lowering import Inference
 from playground.tensor.reference import reference_of
 
 # A constant up to this size is written out. A larger one is an input, unless the model is small.
 _MAX_WRITTEN = 8
 # Arithmetic on constants up to this size is about shapes, and is folded.
 _MAX_FOLDED = 64
+_NOWHERE = Position(1, 1)
 _DTYPES: Mapping[str, DType] = {"f": "float32", "i": "int32", "b": "bool"}
 
 
-class ScriptWriter:
+class GraphWriter:
     def __init__(self, *, writes_all: bool) -> None:
         self._writes_all = writes_all
-        self.lines: list[str] = []
+        self.steps: list[Call] = []
         self.inputs: dict[str, Array] = {}
-        # The values of constants, by tensor id. One gets its line when a step first needs it.
+        # The values of constants, by tensor id. One gets its step when a step first needs it.
         self.known: dict[int, Array] = {}
-        # The name of each tensor that a line computes, and those of them that no line reads.
+        # The name of each tensor that an op computes, and those of them that no op reads.
         self.computed: dict[Tensor, str] = {}
         self.unread: set[Tensor] = set()
         # The items of tensor lists, by the id of the constant that stands for the list.
@@ -37,8 +45,9 @@ class ScriptWriter:
         self._count = 0
         self._nodes: dict[int, str] = {}
         self._variables: dict[int, str] = {}
+        self._remarks: dict[int, str] = {}
 
-    def fork(self) -> "ScriptWriter":
+    def fork(self) -> "GraphWriter":
         """A writer that goes on from here, and can be thrown away."""
         other = copy.copy(self)
         vars(other).update({name: copy.copy(value) for name, value in vars(self).items()})
@@ -59,13 +68,13 @@ class ScriptWriter:
     def call(self, op: str, args: tuple[Argument, ...], node: str) -> tuple[Tensor, ...]:
         inference = ops.infer(op, args, chained=False)
         results = tuple(self._tensor(*result) for result in inference.results)
-        call = Call(op, args, results, Position(1, 1), inference.structure)
+        call = Call(op, args, results, _NOWHERE, inference.structure)
         if self._folds(call):
             values = reference_of(call, ops.lower(call), self.known)
             return tuple(self.constant(value, node) for value in values)
-        text = f"tf.{op}({', '.join(map(self._text, args))})"
-        names = [self._name(tensor, op.rpartition(".")[2]) for tensor in results]
-        self._write(_pattern(inference, names), text, node)
+        for operand in call.inputs:
+            self.variable(operand)
+        self._add(call, op.rpartition(".")[2], node)
         self.computed |= {tensor: str(Port(node, n)) for n, tensor in enumerate(results)}
         self.unread.difference_update(call.inputs)
         self.unread.update(results)
@@ -75,6 +84,16 @@ class ScriptWriter:
         if tensor.id not in self._variables:
             self._declare(tensor, "weights" if tensor.size > _MAX_WRITTEN else "constant")
         return self._variables[tensor.id]
+
+    def is_op(self, call: Call) -> bool:
+        """Whether the step computes something, and does not just hold a constant."""
+        return any(tensor in self.computed for tensor in call.results)
+
+    def lines(self, read: Iterable[Tensor] = ()) -> list[str]:
+        """One for each step, and then for each tensor that is read."""
+        statements = (*self.steps, *(Read(tensor, "data", _NOWHERE) for tensor in read))
+        named = {self._variables[t.id]: t for call in self.steps for t in call.results}
+        return print_graph(Graph(statements, self._variables, named), self._remarks).splitlines()
 
     def _tensor(self, shape: Shape, dtype: DType) -> Tensor:
         self._count += 1
@@ -88,46 +107,26 @@ class ScriptWriter:
         )
 
     def _declare(self, tensor: Tensor, stem: str) -> None:
-        name, values = self._name(tensor, stem), self.known[tensor.id]
+        values, node = self.known[tensor.id], self._nodes[tensor.id]
         if tensor.size > _MAX_WRITTEN and not self._writes_all:
-            self.inputs[name] = values
-            text = f"{FROM_FILE}({self._text(tensor.shape)})"
+            self._add(Call(FROM_FILE, (tensor.shape,), (tensor,), _NOWHERE), stem, node)
+            self.inputs[self._variables[tensor.id]] = values
         else:
             args = (_shortest(values), tensor.shape, tensor.dtype)
-            text = f"tf.tensor({', '.join(map(self._text, args))})"
-        self._write(name, text, self._nodes[tensor.id])
+            self._add(Call("tensor", args, (tensor,), _NOWHERE), stem, node)
 
-    def _name(self, tensor: Tensor, stem: str) -> str:
-        self._variables[tensor.id] = f"{stem}_{len(self._variables) + 1}"
-        return self._variables[tensor.id]
-
-    def _write(self, target: str, value: str, node: str) -> None:
-        if len(self.lines) == MAX_STEPS:
+    def _add(self, call: Call, stem: str, node: str) -> None:
+        if len(self.steps) == MAX_STEPS:
             raise InvalidInputError(
                 f"the model's layers and weights are more steps than the limit of {MAX_STEPS:,}"
             )
-        self.lines.append(f"const {target} = {value}; {annotation('node', node)}")
-
-    def _text(self, value: Argument) -> str:
-        if isinstance(value, Tensor):
-            return self.variable(value)
-        if isinstance(value, tuple):
-            return f"[{', '.join(map(self._text, value))}]"
-        if isinstance(value, Mapping):
-            return f"{{{', '.join(f'{key}: {self._text(item)}' for key, item in value.items())}}}"
-        return json.dumps(value) if isinstance(value, str) else to_text(value)
+        self.steps.append(call)
+        for tensor in call.results:
+            self._variables[tensor.id] = f"{stem}_{len(self._variables) + 1}"
+            self._remarks[tensor.id] = annotation("node", node)
 
 
 def _shortest(values: Array) -> tuple[Argument, ...]:
     """Floats with no more digits than float32 needs."""
     flat = values.ravel()
     return tuple((flat.astype(str).astype(float) if flat.dtype.kind == "f" else flat).tolist())
-
-
-def _pattern(inference: Inference, names: list[str]) -> str:
-    if inference.structure == "tensor":
-        return names[0]
-    if inference.structure == "array":
-        return f"[{', '.join(names)}]"
-    entries = (f"{key}: {name}" for key, name in zip(inference.structure, names, strict=True))
-    return f"{{{', '.join(entries)}}}"
