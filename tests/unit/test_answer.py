@@ -14,6 +14,7 @@ from playground.tensor.ops import lower
 from playground.tensor.primitives.estimate import as_halves
 from playground.tensor.primitives.evaluate import simulate
 from playground.tensor.primitives.sources import as_dtype
+from playground.tools.depth import layer_errors
 
 
 def in_halves(graph, *, within=False, max_drift=0.1, spoil=lambda call, values: values):
@@ -165,3 +166,11 @@ def test_a_real_fault_beside_an_overflow_is_not_put_down_to_float16(within):
 def test_a_cause_is_found_where_a_large_run_has_kept_no_values(script, kind, op, monkeypatch):
     monkeypatch.setattr(judging, "_KEPT_ELEMENTS", 0)
     assert cause(in_halves(script)) == (kind, op)
+
+
+def test_each_layers_range_is_set_against_float16():
+    layers = layer_errors(
+        in_halves("x = tf.tensor1d([1e-3, 2e-3, 4e-3]); x.neg().square().rsqrt()")
+    )
+    assert [layer.fits_float16 for layer in layers] == [True, False, True]
+    assert (layers[1].typical, layers[1].largest) == pytest.approx((4e-6, 16e-6))
