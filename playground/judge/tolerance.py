@@ -25,6 +25,7 @@ from playground.tensor.primitives.estimate import (
     all_finite,
     as_halves,
     half_error,
+    in_blocks,
     magnitudes,
 )
 from playground.tensor.primitives.evaluate import evaluate
@@ -71,37 +72,37 @@ class StepJudge:
     ) -> None:
         self._nodes, self._inputs, self._seen = nodes, inputs, observation
         self._halves = observation.storage == "float16"
-        self._strict = evaluate(nodes, inputs, FLOAT32)
+        strict = list(zip(evaluate(nodes, inputs, FLOAT32), nodes, strict=True))
+        self._expected = [as_dtype(estimate.value, node.dtype) for estimate, node in strict]
+        self._bounds = [_bound(estimate, node) for estimate, node in strict]
 
     @cached_property
-    def _lenient(self) -> list[Estimate]:
+    def _lenient_bounds(self) -> list[Array]:
         doubts = {
-            tensor: _doubt(values)
+            tensor: doubt
             for tensor, values in self._inputs.items()
-            if self._halves and values.dtype == np.float32
+            if self._halves and values.dtype == np.float32 and (doubt := _doubt(values)).any()
         }
         rounding = FLOAT16 if has_halves_within(self._seen) else FLOAT32_BIASED
-        return evaluate(self._nodes, self._inputs, rounding, doubts)
+        estimates = evaluate(self._nodes, self._inputs, rounding, doubts)
+        return [self._stored(*each) for each in zip(estimates, self._nodes, strict=True)]
 
     def judge(self, number: int, gpu: Array, excused: Array | None = None) -> Judgement:
         """For the step's result with this number. Elements that are `excused` may be anything."""
-        node = self._nodes[number]
-        expected = as_dtype(self._strict[number].value, node.dtype)
-        bound = _bound(self._strict[number], node)
+        node, expected, bound = self._nodes[number], self._expected[number], self._bounds[number]
         if gpu.shape != node.shape or gpu.dtype != node.dtype:
             forms = f"{gpu.dtype} {show(gpu.shape)}, not {node.dtype} {show(node.shape)}"
             return Judgement(Verdict.MISMATCH, f"gave {forms}", expected, bound, node.size)
-        distance = distance_between(gpu, expected)
-        if not distance.any():
+        if np.array_equal(gpu, expected, equal_nan=True):
             return Judgement(Verdict.MATCH, "matches the reference", expected, bound)
 
         tolerance = self._narrowed(bound, gpu, expected)
-        if (outside := distance > tolerance).any():
-            bound = np.maximum(bound, self._lenient_bound(number))
+        if (outside := distance_between(gpu, expected) > tolerance).any():
+            bound = np.maximum(bound, self._lenient_bounds[number])
             tolerance = self._narrowed(bound, gpu, expected)
         if excused is not None:
             tolerance = np.where(excused, np.inf, tolerance)
-        wrong = distance > tolerance
+        wrong = distance_between(gpu, expected) > tolerance if outside.any() else outside
 
         def found(verdict: Verdict, words: str, where: Array, *, lost: bool = False) -> Judgement:
             clause = f"{words}: {worst_element(gpu, expected, where)}"
@@ -129,12 +130,11 @@ class StepJudge:
         if outside.any():
             cause = "float16 storage" if self._halves else "the rounding in a long sum"
             return found(Verdict.PRECISION, f"differs only by {cause}", outside)
-        if (noticeable := _noticeable(distance, expected)).any():
+        if (noticeable := _noticeable(gpu, expected)).any():
             return found(Verdict.PRECISION, "differs only by cancellation or a tie", noticeable)
         return Judgement(Verdict.MATCH, "matches the reference", expected, tolerance)
 
-    def _lenient_bound(self, number: int) -> Array:
-        node, estimate = self._nodes[number], self._lenient[number]
+    def _stored(self, estimate: Estimate, node: Node) -> Array:
         bound = _bound(estimate, node)
         if not self._halves or node.dtype != "float32":
             return bound
@@ -184,13 +184,18 @@ class StepJudge:
 
 
 def _bound(estimate: Estimate, node: Node) -> Array:
-    error = estimate.errors
     if node.dtype != "float32" or estimate.exact:
-        return error
-    # The expected value is itself rounded to float32.
-    return np.asarray(error + np.minimum(error, magnitudes(estimate.value) * (ULP / 2)))
+        return estimate.errors
+    return _with_own_rounding(estimate.value, estimate.error)
 
 
+@in_blocks
+def _with_own_rounding(value: Array, error: Array) -> Array:
+    """The expected value is itself rounded to float32."""
+    return np.asarray(error + np.minimum(error, magnitudes(value) * (ULP / 2)))
+
+
+@in_blocks
 def _doubt(values: Array) -> Array:
     """An input that is no half was read from the CPU, and is rounded on its way to the GPU."""
     halves = as_halves(values).astype(np.float32)
@@ -199,16 +204,17 @@ def _doubt(values: Array) -> Array:
     return np.where(is_half, distance + half_error(halves), half_error(values))
 
 
-def _noticeable(distance: Array, expected: Array) -> Array:
+def _noticeable(gpu: Array, expected: Array) -> Array:
     if expected.dtype != np.float32:
-        return distance > 0
-    return np.asarray(distance > NOTICEABLE * scale_of(expected) + FLOAT32_SMALLEST_NORMAL)
+        return np.asarray(gpu != expected)
+    least = NOTICEABLE * scale_of(expected) + FLOAT32_SMALLEST_NORMAL
+    return np.asarray(distance_between(gpu, expected) > least)
 
 
 def scale_of(values: Array) -> Array:
     """Each element's magnitude, or a typical one's: some of many sums always fall near zero."""
     sizes = magnitudes(values)
-    return np.asarray(np.maximum(sizes, typical(sizes), dtype=np.float64))
+    return np.asarray(np.maximum(sizes, typical(sizes)))
 
 
 def typical(sizes: Array) -> float:

@@ -15,6 +15,8 @@ from playground.gpu.profiles import builtin
 from playground.run import run
 from playground.sources.generator import RECIPES, Taste, generate
 from playground.tensor.primitives import tiles
+from playground.tensor.primitives.elementwise import distance_between
+from playground.tensor.primitives.estimate import magnitudes
 
 OPS = sorted(RECIPES)
 MODES = [
@@ -24,6 +26,7 @@ MODES = [
     )
     if choice[1::2] != ("packed", "bytes")
 ]
+OTHER_SUMS = [("own", "iphone-ios12"), ("tfjs@4.22.0", "native"), ("tfjs@4.22.0", "iphone-ios12")]
 TINY = {"max_texture_size": 64, "texture_units": 8}
 
 
@@ -87,13 +90,34 @@ def test_small_products_in_tiles(host, monkeypatch, rounds):
 
 
 @pytest.mark.long
-def test_two_thousand_clean_scripts(each_host):
+@pytest.mark.parametrize("part", range(10))
+def test_five_thousand_clean_scripts(each_host, part):
     verdicts = Counter()
-    for number in range(1000):
+    for number in range(part * 250, (part + 1) * 250):
         seed = f"{each_host.driver} {number}"
         mode = MODES[number % len(MODES)]
         verdicts[clean_run(each_host, seed, sequence(seed), options=mode).value] += 1
     print(f"\n{each_host.driver}: {dict(verdicts)}")
+
+
+@pytest.mark.parametrize(
+    ("engine", "device"),
+    [("own", "native"), *(pytest.param(*each, marks=pytest.mark.long) for each in OTHER_SUMS)],
+)
+def test_long_sums_that_cancel(host, engine, device):
+    """Regular terms round one way, which a bound for noise would not cover."""
+    size = 3 * 2**15
+    terms = {
+        "noise": f"tf.randomNormal([{size}])",
+        "short period": f"tf.tile([0.1, 0.2, -0.3], [{size // 3}])",
+        "alternating": f"tf.tile([0.1, -0.1001], [{size // 2}])",
+        "thirds": f"tf.tile([[0.1], [0.2], [-0.3]], [1, {size // 3}]).flatten()",
+        "rows": f"tf.tile([[0.1], [0.2], [-0.3]], [64, {size // 192}]).flatten()",
+    }
+    for name, x in terms.items():
+        script = f"x = {x}; x.sum(); x.mean(); x.cumsum(); x.dot(tf.fill([{size}], 0.7))"
+        report = host.run(run(Repro(script, engine, device, max_drift=None), host))
+        assert not report.verdict.failed, f"{name}: {report.message}"
 
 
 # Wrong taps, swapped lanes, off-by-ones and wrong operators.
@@ -143,7 +167,7 @@ MUTATED_OPS = [
 
 def mutant(source, chance):
     """A fault in the sizes or the kernel. One in a library function may be a mere rounding."""
-    kernel, library = source.find("Fetch(int index)"), source.find("outTexel;")
+    kernel, library = source.find("Fetch(int index)"), source.find(") {")
     pattern, change = chance.choice(FAULTS)
     places = [
         found
@@ -158,27 +182,48 @@ def mutant(source, chance):
     return source[: found.start()] + text + source[found.end() :]
 
 
-def mutant_verdicts(host, count):
-    """Of mutants whose result differs from the clean one's in any bit."""
-    verdicts = []
-    for number in itertools.count():
+def mutants(host, modes, first=0):
+    """Without end: a step's result, and the step with a fault that changes some bit of it."""
+    for number in itertools.count(first):
         chance = random.Random(number)
         op = MUTATED_OPS[number % len(MUTATED_OPS)]
-        repro = Repro(generate(number, [op], Taste(special=0, empty=0)))
+        script = generate(number, [op], Taste(special=0, empty=0))
+        repro = Repro(script, options=random.Random(f"mode {number}").choice(modes), max_drift=None)
         clean = host.run(run(repro, host)).steps[-1]
-        for program in chance.choices(range(len(clean.programs)), k=5) if clean.programs else ():
+        if clean.verdict.failed or not clean.programs:
+            continue
+        for program in chance.choices(range(len(clean.programs)), k=5):
             edit = ShaderEdit(clean.index, program, mutant(clean.programs[program].source, chance))
             step = host.run(run(replace(repro, edits=(edit,)), host)).steps[-1]
             before, after = clean.results[0].gpu, step.results[0].gpu
             if after is not None and not np.array_equal(before, after, equal_nan=True):
-                verdicts.append(step.verdict.value)
-        if len(verdicts) >= count:
-            break
-    return Counter(verdicts)
+                yield repro, before, step
 
 
-@pytest.mark.parametrize("count", [200, pytest.param(1000, marks=pytest.mark.long)])
+def is_noticeable(before, after):
+    """Any change to an int, and one in a float of 1% of the largest value."""
+    least = 0.01 * magnitudes(before).max() if before.dtype == np.float32 else 0
+    return distance_between(before, after).max() > least
+
+
+@pytest.mark.parametrize("count", [100, pytest.param(1000, marks=pytest.mark.long)])
 def test_planted_faults_are_mismatches(llvmpipe_host, count):
-    verdicts = mutant_verdicts(llvmpipe_host, count)
+    planted = itertools.islice(mutants(llvmpipe_host, [{}]), count)
+    verdicts = Counter(step.verdict.value for _, _, step in planted)
     print(f"\nplanted faults: {dict(verdicts)}")
-    assert verdicts["mismatch"] >= 0.99 * verdicts.total()
+    assert verdicts["mismatch"] >= 0.99 * count
+
+
+@pytest.mark.parametrize(
+    ("part", "count"),
+    [(0, 100), *(pytest.param(n, 250, marks=pytest.mark.long) for n in (1, 2, 3, 4))],
+)
+def test_noticeable_faults_are_mismatches_in_every_mode(llvmpipe_host, part, count):
+    noticeable = (
+        (repro.options["storage"], repro.options["webgl"], step.verdict.value)
+        for repro, before, step in mutants(llvmpipe_host, MODES, part * 10_000)
+        if is_noticeable(before, step.results[0].gpu)
+    )
+    verdicts = Counter(itertools.islice(noticeable, count))
+    print(f"\nnoticeable faults: {sorted(verdicts.items())}")
+    assert sum(n for (*_, verdict), n in verdicts.items() if verdict == "mismatch") >= 0.99 * count

@@ -14,6 +14,7 @@ from playground.tensor.primitives.estimate import (
     Rounding,
     added,
     all_finite,
+    in_blocks,
     magnitudes,
 )
 from playground.tensor.primitives.node import Node, Span
@@ -92,6 +93,7 @@ class Map(Node):
         return [span] * len(self.inputs)
 
 
+@in_blocks
 def distance_between(a: Array, b: Array) -> Array:
     """Zero between two NaNs or equal infinities, infinite between either and anything else."""
     with np.errstate(invalid="ignore"):

@@ -3,6 +3,7 @@
 import functools
 import math
 import operator
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TypeAlias
 
@@ -23,6 +24,7 @@ FLOAT16_EXACT_INTEGERS = 2**11
 # A sum of more terms than this is long.
 LONG_SUM = 1024
 _TREE_ULPS = 16
+_BLOCK = 2**14
 INT32_MIN, INT32_MAX = -(2**31), 2**31 - 1
 
 # Absolute, for each element. A plain 0.0 means exact, and infinity that any value is honest.
@@ -99,11 +101,33 @@ def any_tiny(values: Array, smallest: float) -> bool:
     return bool(((sizes > 0) & (sizes < smallest)).any())
 
 
+def in_blocks(function: Callable[..., Array]) -> Callable[..., Array]:
+    """For an elementwise function, whose temporaries would each be as large as a tensor."""
+
+    @functools.wraps(function)
+    def blockwise(*arrays: Bound) -> Array:
+        if np.size(arrays[0]) <= _BLOCK:
+            return function(*arrays)
+        result = np.empty(np.broadcast(*arrays).shape)
+        with np.nditer(
+            [result, *arrays],
+            ["external_loop", "buffered"],
+            [["writeonly"], *[["readonly"]] * len(arrays)],
+            buffersize=_BLOCK,
+        ) as blocks:
+            for written, *read in blocks:
+                written[...] = function(*read)
+        return result
+
+    return blockwise
+
+
 def as_halves(values: Array) -> Array:
     with np.errstate(over="ignore"):
         return np.asarray(values).astype(np.float16)
 
 
+@in_blocks
 def half_error(values: Array, error: Bound = 0.0) -> Array:
     """What it may cost to store as halves values that are already off by `error`."""
     sizes = magnitudes(values)
