@@ -30,6 +30,7 @@ def test_a_narrow_texture_names_mali_and_its_step(host):
     assert "3,600 times as long" in finding.detail
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(
     ("engine", "options"),
     [

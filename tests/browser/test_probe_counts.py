@@ -107,7 +107,7 @@ def probed(host, webgl, lines, line, variable, component=PASSES, iteration=0):
     return outcome.texels[0].view(np.int32 if shader.gives_ints else np.float32).ravel().tolist()
 
 
-@pytest.mark.parametrize("webgl", [2, 1])
+@pytest.mark.parametrize("webgl", [2, pytest.param(1, marks=pytest.mark.long)])
 def test_every_form_of_statement_is_counted(llvmpipe_host, webgl):
     rows = [("int anything = 0;", None), *BOTH_VERSIONS, *WEBGL_2 * (webgl == 2), *ENDING]
     lines = [text for text, _ in rows]
