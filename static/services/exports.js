@@ -1,8 +1,17 @@
-// What the exports need to know of the page.
+// What the exports and the remedies need to know of the page.
 (function () {
   "use strict";
-  self.Playground.services["export.address"] = () => ({
+  const { services, siteFile } = self.Playground;
+
+  services["export.address"] = () => ({
     payload: location.origin + location.pathname,
     buffers: [],
   });
+
+  // The function alone, without its types.
+  services["tfjs.moveToCpu"] = async () => {
+    const file = await siteFile("frame/cpu-kernels.js");
+    const text = file.slice(file.indexOf("function ("), file.lastIndexOf(";"));
+    return { payload: text.replace(/\/\*\*.*?\*\/ /g, ""), buffers: [] };
+  };
 })();

@@ -3,11 +3,14 @@
 import asyncio
 from dataclasses import dataclass
 
+from playground.core.errors import EngineError
 from playground.core.graph import Call
 from playground.core.host import Reply
 from playground.core.report import Verdict
 from playground.core.repro import Repro
 from playground.core.trace import Failure, Observation
+from playground.engines import engine_named
+from playground.engines.tfjs.versions import order
 from playground.tensor.ops import lower
 from playground.tensor.reference import reference_of
 
@@ -36,8 +39,19 @@ class Step:
         return self.inputs[0].shape
 
     @property
+    def version(self):
+        return order(engine_named(self.repro.engine).release)[:3]
+
+    @property
     def major(self):
-        return int(self.repro.engine.removeprefix("tfjs@")[0])
+        return self.version[0]
+
+    @property
+    def is_on_cpu(self):
+        """Here an op is its own kernel."""
+        options = self.repro.options
+        moved = options.get("cpu-kernels", "").split(",")
+        return options.get("backend") == "cpu" or self.op in moved
 
 
 class FaultyEngine:
@@ -55,22 +69,31 @@ class FaultyEngine:
                 continue
             inputs = [known[tensor.id] for tensor in call.inputs]
             fate = self._fault(Step(call, inputs, graph.steps[:index], self._repro))
+            kernels = (call.op,) * bool(inputs)
             if fate == HANG:
                 await asyncio.Event().wait()
             if isinstance(fate, Failure):
-                yield Observation(None, fate)
+                yield Observation(None, fate, kernels=kernels)
                 continue
             values = reference_of(call, lower(call), known)
             if fate == WRONG:
                 values = [(2 * abs(each) + 1).astype(each.dtype) for each in values]
             known |= {tensor.id: each for tensor, each in zip(call.results, values, strict=True)}
-            yield Observation(tuple(values), draws=int(bool(inputs) and fate != NO_DRAW))
+            draws = int(bool(inputs) and fate != NO_DRAW)
+            yield Observation(tuple(values), draws=draws, kernels=kernels)
 
 
 class ReleaseList:
+    def __init__(self):
+        self.fetched, self.is_offline = [], False
+
     async def call(self, method, payload, buffers=()):
-        assert method == "tfjs.releases"
-        return Reply(RELEASES)
+        if method == "tfjs.fetch":
+            if self.is_offline:
+                raise EngineError("npm cannot be reached.")
+            self.fetched.append(payload["version"])
+            return Reply(payload)
+        return Reply({"tfjs.releases": RELEASES, "tfjs.moveToCpu": "function () {}"}[method])
 
 
 def plant(monkeypatch, fault):

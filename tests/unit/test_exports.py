@@ -49,10 +49,26 @@ def test_a_bug_report_has_values_a_workaround_the_fix_and_a_link(monkeypatch):
         "```js\ntf.neg(tf.tensor([2, 3]));\n```",
         "| [1] | 7 | -3 |",
         "- `WEBGL_PACK=false`",
+        "```js\ntf.ENV.set('WEBGL_PACK', false);\n```",
         "4.0.0 is the first later release that matches",
         "playground run '#v1.",
     ):
         assert part in report
+
+
+def test_a_bug_report_links_to_the_smallest_script_where_the_original_needs_a_file(monkeypatch):
+    host = plant(monkeypatch, lambda step: step.op == "neg" and WRONG)
+    repro = Repro("const x = tf.zeros([2]); x.neg();")
+    report = issue_markdown(asyncio.run(triage(repro, host, inputs={"x": np.float32([1, 2])})))
+    assert "The smallest script, in the WebGL" in report
+
+
+@pytest.mark.parametrize("fails", [True, False])
+def test_a_bug_report_states_every_flag_that_the_run_had(monkeypatch, fails):
+    source = "tf.env().set('WEBGL_PACK', true); tf.env().set('DEBUG', true); tf.ones([2]).neg();"
+    repro = Repro(source, "tfjs@3.0.0", options={"DEBUG": False})
+    report = report_on(monkeypatch, repro, lambda step: step.op == "neg" and fails and WRONG)
+    assert "- Settings: `WEBGL_CPU_FORWARD=false`, `WEBGL_PACK=true`, `DEBUG=false`\n" in report
 
 
 @pytest.mark.parametrize("text", HOSTILE)

@@ -7,9 +7,9 @@ from playground.core.report import Verdict
 from playground.core.repro import Repro
 from playground.core.trace import Failure
 from playground.gpu.profiles import resolve
-from playground.sources.generator import generate_case
+from playground.sources.generator import RECIPES, generate_case
 from playground.sources.script import parse
-from playground.tools.triage.hunt import Hunt, LocalBench, chosen_ops
+from playground.tools.triage.hunt import Hunt, LocalBench, Sighting, chosen_ops
 from tests.unit.faulty import REFUSED, WRONG, plant
 
 OPS = ["abs", "add", "neg"]
@@ -30,6 +30,7 @@ def test_failures_are_grouped_by_cause_and_each_is_shrunk(monkeypatch):
 
     faults = {tuple(fault["ops"]): fault for fault in hunted(monkeypatch, fault)}
     assert faults.keys() == {("abs", "neg"), ("add",)}
+    assert faults["add",]["cause"].startswith("add: ")
     assert "tf.zeros([1, 1, 1]" in faults["abs", "neg"]["smallest"]
     assert all(fault["smallest_link"].startswith("#") for fault in faults.values())
 
@@ -52,7 +53,7 @@ def test_an_honest_limit_is_no_fault_of_the_own_engine(monkeypatch):
 
 
 def test_a_call_that_both_backends_throw_on_is_no_fault(monkeypatch):
-    throws = Failure(Verdict.ENGINE_ERROR, "made tf.js throw: no")
+    throws = Failure(Verdict.ENGINE_ERROR, "made tf.js throw: no", "no")
     assert hunted(monkeypatch, lambda s: s.op == "add" and throws, range(6), "tfjs@6.0.0") == []
 
 
@@ -64,6 +65,28 @@ def test_a_bad_option_is_not_a_hunt_that_found_nothing():
 
 def test_ops_may_be_named_as_in_a_script():
     assert chosen_ops("tf.add, resizeBilinear", "own") == ["add", "image.resizeBilinear"]
+
+
+def test_all_means_every_op_that_can_be_judged():
+    assert chosen_ops("all", "own") == chosen_ops("", "own") == sorted(RECIPES)
+    assert chosen_ops("All, add", "tfjs@4.22.0") == sorted({*RECIPES} - {"dropout", "multinomial"})
+    assert chosen_ops("tf.all", "own") == ["all"]
+
+
+@pytest.mark.parametrize(("deaths", "groups"), [(1, 0), (2, 1)])
+def test_a_case_whose_browser_died_runs_again_and_only_steps_are_judged(deaths, groups):
+    died = Sighting(Verdict.ENGINE_ERROR, "The page failed.", "engine-error: The page failed.")
+    fates, seen = [None, None, *[died] * deaths], []
+
+    class Bench:
+        async def examine(self, repro):
+            seen.append(repro)
+            return (fates and fates.pop(0)) or Sighting(Verdict.MATCH, "")
+
+    hunt = Hunt(Repro(""), OPS, 0, range(3))
+    asyncio.run(hunt.search(Bench(), lambda: None))
+    assert (hunt.searched, len(hunt.groups), seen[2]) == (3, groups, seen[3])
+    assert {repro.max_drift for repro in seen} == {None}
 
 
 def test_cases_are_seeded_and_lean_on_the_devices_limits():

@@ -7,8 +7,9 @@ import pytest
 
 from playground.core.errors import InvalidInputError
 from playground.desktop.site import cache, releases
-from playground.desktop.site.tools import BuildError
+from playground.desktop.site.tools import BuildError, npm
 from playground.engines.tfjs import versions
+from playground.engines.tfjs.published import PUBLISHED
 
 
 @pytest.fixture
@@ -16,7 +17,7 @@ def npm_calls(monkeypatch, tmp_path):
     """An npm that has every release but 9.9.9, and an empty cache."""
     calls = []
 
-    def npm(*args, cwd):
+    def fake_npm(*args, cwd):
         calls.append(args)
         if args[-1].endswith("@9.9.9"):
             raise BuildError("npm error code ETARGET")
@@ -27,7 +28,7 @@ def npm_calls(monkeypatch, tmp_path):
                 archive.addfile(member, io.BytesIO(name.encode()))
 
     monkeypatch.setenv(cache.SETTING, str(tmp_path))
-    monkeypatch.setattr(releases, "npm", npm)
+    monkeypatch.setattr(releases, "npm", fake_npm)
     return calls
 
 
@@ -70,6 +71,18 @@ def test_a_missing_or_altered_release_is_refused(npm_calls):
 def test_versions_sort_by_number():
     ordered = ["0.13.5", "3.9.0", "3.21.0-rc.1", "3.21.0"]
     assert all(versions.order(a) < versions.order(b) for a, b in itertools.pairwise(ordered))
+
+
+def test_the_published_releases_are_in_order_and_include_those_shipped():
+    assert list(PUBLISHED) == sorted(set(PUBLISHED) | set(releases.SHIPPED), key=versions.order)
+    assert (PUBLISHED[0], PUBLISHED[-1]) == (versions.OLDEST, versions.NEWEST)
+
+
+@pytest.mark.unshipped
+def test_the_published_releases_are_those_on_npm(tmp_path):
+    listed = json.loads(npm("view", "@tensorflow/tfjs", "versions", "--json", cwd=tmp_path))
+    finals = (version for version in listed if "-" not in version)
+    assert set(PUBLISHED) == {v for v in finals if versions.order(v) >= versions.order("0.6.1")}
 
 
 def test_each_shipped_release_comes_with_its_licence():

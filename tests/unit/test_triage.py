@@ -125,6 +125,21 @@ def test_it_does_not_drift_to_a_fault_that_looks_different(triaged, other):
     assert shapes(found.smallest) == [(21,)]
 
 
+def test_errors_are_told_apart_by_the_engines_words_and_not_by_ours(triaged):
+    def fault(step):
+        size = step.shape[0] if step.op == "neg" else 0
+        error = f"no room for {size} texels" if size > 20 else "not a function"
+        return size and Failure(Verdict.ENGINE_ERROR, "x" * size, error)
+
+    assert shapes(triaged(fault, NEG).smallest) == [(21,)]
+
+
+def test_the_smallest_scripts_message_has_its_own_lines(triaged):
+    found = triaged(lambda s: s.op == "neg" and WRONG, "\n" * 9 + NEG, "tfjs@3.0.0")
+    line = parse(found.smallest).steps[-1].position.line
+    assert f"neg on line {line} " in found.smallest_message
+
+
 def test_it_does_not_drift_to_a_fault_that_has_another_cure(triaged):
     def fault(step):
         is_packed = step.repro.options.get("layout") != "unpacked"
@@ -239,6 +254,18 @@ def test_a_sweep_maps_verdicts_and_other_sizes_follow(monkeypatch):
         (2, 5): "mismatch",
     }
     assert shapes(sweep.repro_at({"a.shape[1]": 5}).source) == [(2, 5), (5, 4)]
+
+
+def test_a_sweeps_messages_have_the_lines_of_the_users_script(monkeypatch):
+    host = plant(monkeypatch, lambda s: s.op == "neg" and WRONG)
+    repro = Repro("// Two on a line.\nconst a = tf.ones([2]), b = a.abs();\n\n\nconst y = b.neg();")
+    cells = Sweep(repro, parse(repro.source)).cells({"a.shape[0]": [3]}, host)
+
+    async def messages():
+        return [cell.message async for cell in cells]
+
+    (message,) = asyncio.run(messages())
+    assert message.startswith("y = neg on line 5 ")
 
 
 def test_a_sweeps_values_are_lists_and_spans():

@@ -21,6 +21,8 @@ from playground.tools.triage.result import findings_json
 Buffers = Sequence[bytes | memoryview]
 
 _POLL_SECONDS = 0.5
+# A command line is consent enough to download releases.
+_triage = functools.partial(triage, may_fetch=True)
 
 
 def _telling_errors(command: Command) -> Command:
@@ -64,7 +66,9 @@ class _Background:
         self._latest, self._has_sent_report = None, False
         seconds, brief = payload["seconds"], payload["brief"]
         self._task = asyncio.ensure_future(
-            triage(repro, host, inputs=inputs, seconds=seconds, brief=brief, on_progress=self._keep)
+            _triage(
+                repro, host, inputs=inputs, seconds=seconds, brief=brief, on_progress=self._keep
+            )
         )
 
     def _keep(self, found: Triage) -> None:
@@ -79,7 +83,7 @@ async def _examine(host: Host, payload: Any, buffers: Buffers) -> Reply:
 async def _export(host: Host, payload: Any, buffers: Buffers) -> Reply:
     repro, inputs = unpack_job(payload, buffers)
     if payload["to"] == "issue":
-        found = await triage(repro, host, inputs=inputs, seconds=payload["seconds"])
+        found = await _triage(repro, host, inputs=inputs, seconds=payload["seconds"])
         if found.report.verdict is Verdict.INVALID:
             raise InvalidInputError(found.report.message)
         text = issue_markdown(found)

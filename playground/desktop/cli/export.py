@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 
 from playground.core.errors import EngineError, InvalidInputError, NoWebGLError
+from playground.desktop.cli.files import write_file
 from playground.desktop.cli.jobs import Configuration, Job, add_job_options
 from playground.desktop.cli.page import open_page
 from playground.desktop.cli.triage import GRACE_SECONDS, checked
@@ -40,15 +41,13 @@ def main(arguments: argparse.Namespace) -> int:
     if arguments.output == "-":
         sys.stdout.buffer.write(content)
     else:
-        output.parent.mkdir(parents=True, exist_ok=True)
-        output.write_bytes(content)
+        write_file(output, content)
     return 0
 
 
 def _content(job: Job, arguments: argparse.Namespace) -> bytes:
     if arguments.to == "pytest":
-        build = job.repro.engine.removeprefix("tfjs@")
-        return pytest_file(job.repro, job.inputs, build).encode()
+        return pytest_file(job.repro, job.inputs, job.repro.engine).encode()
     return asyncio.run(_from_page(job, arguments))
 
 

@@ -21,7 +21,12 @@ _CASES_BETWEEN_NEWS = 25
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--ops", default="", metavar="A,B", help="the ops to call (all)")
+    parser.add_argument(
+        "--ops",
+        default="all",
+        metavar="A,B",
+        help="the ops to call (all); the op of that name is tf.all",
+    )
     parser.add_argument("--cases", type=_count, default=200, metavar="N", help="how many (200)")
     parser.add_argument("--seed", type=int, default=0, metavar="N", help="which ones (0)")
     parser.add_argument(
@@ -85,8 +90,12 @@ class _RemoteBench:
             return Sighting(Verdict.ENGINE_ERROR, str(error), cause=f"engine-error: {error}")
 
     async def triage(self, repro: Repro) -> dict[str, Any]:
-        result: dict[str, Any] = {}
-        await follow(self.page, Job(repro, {}, self.build), self.seconds, result, brief=True)
+        """Once more if the page died or hung before the case had run."""
+        for _ in range(2):
+            result: dict[str, Any] = {}
+            await follow(self.page, Job(repro, {}, self.build), self.seconds, result, brief=True)
+            if result["runs"] or result["complete"]:
+                break
         return result
 
 

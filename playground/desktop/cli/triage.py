@@ -1,4 +1,4 @@
-"""Shrink a failing input, and find its workarounds and the releases that it fails on."""
+"""Shrink a failing input, and find its remedies and the releases that it fails on."""
 
 import argparse
 import asyncio
@@ -17,8 +17,10 @@ from playground.desktop.cli.jobs import Configuration, Job, add_job_options
 from playground.desktop.cli.page import Page, open_page
 from playground.desktop.driver.browser import add_browser_options
 from playground.desktop.site.tools import progress
+from playground.engines import TfjsEngine
 from playground.formats.link import link_or_none
-from playground.tools.triage.result import STOPPED, Triage, settings_text, triage_json
+from playground.tools.triage.remedies import RemedyKind, settings_text
+from playground.tools.triage.result import STOPPED, Triage, triage_json
 
 # For the page to wind up in, once its time is spent.
 GRACE_SECONDS = 20
@@ -54,7 +56,7 @@ def main(arguments: argparse.Namespace) -> int:
 async def _triage(job: Job, arguments: argparse.Namespace, result: dict[str, Any]) -> None:
     async with open_page(arguments) as page:
         for version in arguments.releases.replace(",", " ").split():
-            await page.load_engine(f"tfjs@{version}")
+            await page.load_engine(TfjsEngine(version).name)
         await follow(page, job, arguments.timeout, result, brief=False)
 
 
@@ -103,28 +105,42 @@ def _paragraphs(result: Mapping[str, Any]) -> Iterator[str]:
 
     if result["status"]:
         yield result["status"]
+    if result["unshrunk"]:
+        yield result["unshrunk"]
     if result["smallest"]:
         yield code(f"Smallest: {result['smallest_message']}", result["smallest"])
     if result["nearest_passing"]:
         yield code(f"Nearest passing: {result['nearest_change']}", result["nearest_passing"])
-    elif result["smallest"] and result["complete"]:
+    elif result["smallest"] and result["complete"] and not result["unshrunk"]:
         yield "No single change makes it pass."
+    for remedy in result["remedies"]:
+        yield code(f"Remedy: {remedy['message']} Paste above your own code:", remedy["code"])
+    yield from (f"Advice, not run: {advice}" for advice in result["advice"])
     if result["workarounds"]:
-        yield code("Workarounds:", "\n".join(map(settings_text, result["workarounds"])))
+        yield code(
+            "Workarounds for this fault, on the GPU:",
+            "\n".join(map(settings_text, result["workarounds"])),
+        )
     elif result["tried"]:
         yield f"No setting helps. Tried: {', '.join(map(settings_text, result['tried']))}."
-    if shim := result["shim"]:
-        yield code(f"It passes with this shim. {shim['note']}", shim["source"])
+    is_offered = any(remedy["kind"] == RemedyKind.SHIM for remedy in result["remedies"])
+    if (shim := result["shim"]) and not is_offered:
+        yield code(f"This shim cures this fault, but not all. {shim['note']}", shim["source"])
     if result["cpu_verdict"]:
         yield f"On the cpu backend: {result['cpu_verdict']}."
     if result["releases"]:
         yield code(f"Releases, on the {result['releases_of']} script:", "\n".join(_rows(result)))
+    if result["fetch_error"]:
+        yield f"The releases between these were not tried. {result['fetch_error']}"
     if result["smallest_link"]:
         yield f"Link to the smallest: {result['smallest_link']}"
 
 
 def _rows(result: Mapping[str, Any]) -> Iterator[str]:
-    marks = {result["came_in"]: "came in", result["fixed_in"]: "fixed"}
+    marks = {
+        result[field]: mark + " here or a little earlier" * bool(result["untried"][field])
+        for field, mark in (("came_in", "came in"), ("fixed_in", "fixed"))
+    }
     for release in result["releases"]:
         is_refused = release["verdict"] == Verdict.INVALID
         note = release["message"] if is_refused else marks.get(release["version"], "")
@@ -132,7 +148,7 @@ def _rows(result: Mapping[str, Any]) -> Iterator[str]:
 
 
 def _news(result: Mapping[str, Any]) -> str:
-    if result.get("status") != "Shrinking":
+    if result.get("status") != "Shrinking" or not result["smallest_size"]:
         return f"{result.get('status', 'Running the input')}…"
     return f"Shrinking: {result['smallest_size']}…"
 

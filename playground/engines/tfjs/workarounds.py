@@ -1,9 +1,12 @@
-"""The flags that might avoid a fault of tf.js while staying on the GPU."""
+"""The flags that might avoid a fault of tf.js, and remedies as code for the user's own page."""
 
+import json
 from collections.abc import Sequence
 
 from playground.core.graph import Settings
 
+# The option that runs `static/frame/cpu-kernels.js`.
+CPU_KERNELS = "cpu-kernels"
 UNPACKED: Settings = {"WEBGL_PACK": False}
 # Narrowest first: those cost the least speed. A release refuses the flags that it lacks.
 PACKING: Sequence[Settings] = [
@@ -54,3 +57,34 @@ def single_changes(current: Settings, *, long_shots: bool) -> list[Settings]:
 def with_packing_off(tried: Sequence[Settings]) -> list[Settings]:
     others = (s for s in tried if not any(key.startswith("WEBGL_PACK") for key in s))
     return [{**UNPACKED, **settings} for settings in others] if UNPACKED in tried else []
+
+
+def settings_code(settings: Settings) -> str:
+    """`tf.ENV` is in every release. These backends start at once, so nothing is awaited."""
+    return "".join(
+        f"tf.setBackend('{value}');\n"
+        if name == "backend"
+        else f"tf.ENV.set('{name}', {json.dumps(value)});\n"
+        for name, value in settings.items()
+    )
+
+
+def held_settings_code(settings: Settings) -> str:
+    """For code that would go on to undo them."""
+    holds = (
+        "tf.engine().setBackend = async () => true;\n"
+        if name == "backend"
+        else f"Object.defineProperty(tf.ENV.flags, '{name}', "
+        f"{{get: () => {json.dumps(value)}, set() {{}}, configurable: true}});\n"
+        for name, value in settings.items()
+    )
+    why = "// Your own code sets this too. Remove that, or keep what follows, which overrules it.\n"
+    return settings_code(settings) + why + "".join(holds)
+
+
+def cpu_kernels_code(function: str, kernels: Sequence[str]) -> str:
+    return f"// Runs these kernels on the CPU.\n({function})(tf, {json.dumps(list(kernels))});\n"
+
+
+def release_code(version: str) -> str:
+    return f"// Needs tf.js {version}: npm install --save-exact @tensorflow/tfjs@{version}\n"

@@ -8,11 +8,12 @@ import numpy as np
 from playground.core.graph import Array
 from playground.core.report import Program, Report
 from playground.engines import is_portable
-from playground.formats.link import link_or_none
 from playground.glsl import driver_log
 from playground.gpu.profiles import resolve
 from playground.judge.tolerance import wrong_elements
-from playground.tools.triage.result import SHIM_CAVEAT, Triage, settings_text
+from playground.tools.triage.fault import culprit
+from playground.tools.triage.remedies import SHIM_CAVEAT, RemedyKind, settings_text
+from playground.tools.triage.result import Triage
 
 # GitHub takes 65,536 characters in all.
 _LONGEST_BLOCK, _LONGEST_SPAN, _LONGEST_LINK = 12_000, 500, 8_000
@@ -22,13 +23,14 @@ _LISTED_VALUES, _LISTED_FINDINGS = 8, 8
 def issue_markdown(triage: Triage, address: str = "") -> str:
     """`address` is that of the page, where there is one for a link to open."""
     report = triage.report
-    step = report.first_divergence
+    step = culprit(report)
     sections = {
         f"`{report.verdict}`" + (f" in `{step.call.op}`" if step else ""): _summary(triage),
         "Environment": _environment(triage),
         "Script": _scripts(triage),
         "Log": _logs(report),
         "First wrong values": _wrong_values(report),
+        "Remedies": _remedies(triage),
         "Workaround": _workarounds(triage),
         "Releases": _releases(triage),
         "Link": _link(triage, address),
@@ -51,9 +53,10 @@ def _summary(triage: Triage) -> Iterator[str]:
 def _environment(triage: Triage) -> Iterator[str]:
     repro = triage.repro
     emulated = "" if repro.device == "native" else " (emulated)"
+    settings = (_span(settings_text({name: value})) for name, value in triage.settings.items())
     facts = {
         "Engine": _span(repro.engine) if is_portable(repro.engine) else "a local tf.js build",
-        "Settings": _span(settings_text(repro.options)) if repro.options else "the defaults",
+        "Settings": ", ".join(settings) or "the defaults",
         "Device": _span(resolve(repro.device).name) + emulated,
         "Renderer": _span(triage.report.renderer or "unknown"),
         "The same on the cpu backend": triage.cpu_verdict and f"`{triage.cpu_verdict}`",
@@ -63,6 +66,8 @@ def _environment(triage: Triage) -> Iterator[str]:
 
 def _scripts(triage: Triage) -> Iterator[str]:
     yield _block(triage.repro.source, "js" if triage.report.graph else "")
+    if triage.unshrunk:
+        yield _block(triage.unshrunk)
     if triage.smallest and triage.smallest != triage.repro.source:
         yield "The smallest script that fails in the same way:"
         yield _block(triage.smallest, "js")
@@ -71,17 +76,24 @@ def _scripts(triage: Triage) -> Iterator[str]:
 
 
 def _logs(report: Report) -> Iterator[str]:
+    # By the shader's text, since steps share programs.
+    refused = [
+        (report.steps[found.step].programs[found.program].source, found.line)
+        for found in report.findings
+        if found.emulated and found.step is not None and found.program is not None
+    ]
     failed = (program for program in report.programs if not program.ok and not program.read_back)
     if program := next(failed, None):
         yield _block(program.log)
-        if quoted := _lines_at_fault(program):
+        numbers = [found.line for found in driver_log.parse(program.log)]
+        numbers += [line for source, line in refused if source == program.source]
+        if quoted := _quoted_lines(program, set(filter(None, numbers))):
             yield _block(quoted, "glsl")
 
 
-def _lines_at_fault(program: Program) -> str:
+def _quoted_lines(program: Program, numbers: set[int]) -> str:
     lines = program.source.splitlines()
-    numbers = sorted({found.line for found in driver_log.parse(program.log) if found.line})
-    return "\n".join(f"{n}: {lines[n - 1].strip()}" for n in numbers[:8] if n <= len(lines))
+    return "\n".join(f"{n}: {lines[n - 1].strip()}" for n in sorted(numbers)[:8] if n <= len(lines))
 
 
 def _wrong_values(report: Report) -> Iterator[str]:
@@ -103,15 +115,24 @@ def _value(values: Array, flat: int) -> str:
     return text.replace("nan", "NaN").replace("inf", "Infinity")
 
 
+def _remedies(triage: Triage) -> Iterator[str]:
+    if triage.remedies:
+        yield "Each was verified by a run. Its code goes above the script."
+    for remedy in triage.remedies:
+        yield f"{_span(remedy.title)}: {remedy.evidence}"
+        yield _block(remedy.code, "js")
+    yield from (f"Advice, not run: {_span(advice)}" for advice in triage.advice)
+
+
 def _workarounds(triage: Triage) -> Iterator[str]:
     if triage.workarounds:
-        yield "With any of these the script passes, still on the GPU:"
+        yield "Any of these avoids this fault, still on the GPU:"
         yield "\n".join(f"- {_span(settings_text(settings))}" for settings in triage.workarounds)
     elif triage.tried:
         tried = ", ".join(_span(settings_text(settings)) for settings in triage.tried)
         yield f"No setting helps. Tried: {tried}."
-    if triage.shim:
-        yield f"The script passes if this is loaded before tf.js. {SHIM_CAVEAT}"
+    if triage.shim and not any(remedy.kind is RemedyKind.SHIM for remedy in triage.remedies):
+        yield f"This fault goes if this is loaded before tf.js. {SHIM_CAVEAT}"
         yield _block(triage.shim, "js")
 
 
@@ -119,19 +140,25 @@ def _releases(triage: Triage) -> Iterator[str]:
     if triage.releases:
         rows = (f"| {release.version} | {release.verdict} |" for release in triage.releases)
         yield "\n".join([f"| tf.js | The {triage.releases_of} script |", "|---|---|", *rows])
-    if triage.fixed_in:
-        yield f"Of these, {triage.fixed_in} is the first later release that matches."
+    if triage.before_fix:
+        yield (
+            f"Of these, {triage.fixed_in} is the first later release that matches. Not tried:"
+            f" {', '.join(triage.before_fix)}."
+        )
+    elif triage.fixed_in:
+        yield f"Fixed in {triage.fixed_in}: it is the first later release that matches."
 
 
 def _link(triage: Triage, address: str) -> Iterator[str]:
-    repros = [triage.repro, *([triage.repro_of(triage.smallest)] if triage.smallest else [])]
-    for name, repro in zip(("script", "smallest script"), repros, strict=False):
-        if (link := link_or_none(repro)) and len(link) <= _LONGEST_LINK:
+    is_program = triage.report.graph is not None and triage.report.graph.is_recorded
+    for name, source in (("script", triage.repro.source), ("smallest script", triage.smallest)):
+        if source and (link := triage.link_to(source)) and len(link) <= _LONGEST_LINK:
             if address:
                 yield f"[Open the {name} in the WebGL Tensor Playground](<{address}{link}>)"
             else:
                 yield f"The {name}, in the WebGL Tensor Playground:"
-                yield _block(f"playground run '{link}'", "sh")
+                consent = " --allow-code" * (is_program and source == triage.repro.source)
+                yield _block(f"playground run '{link}'{consent}", "sh")
             return
 
 

@@ -7,14 +7,17 @@ from dataclasses import replace
 
 from playground.core.graph import Array
 from playground.core.repro import Repro
-from playground.engines import is_portable
+from playground.engines import TfjsEngine, is_portable
+from playground.engines.tfjs.versions import NEWEST
 from playground.formats.saved import dump_repro
 from playground.gpu.profiles import resolve
 from playground.run import load
 from playground.sources.logs import is_pasted
+from playground.sources.posts import subject_of
 
 # With the flags that a build takes, where a saved repro cannot name the build itself.
-_STAND_IN = "tfjs@4.22.0"
+_STAND_IN = TfjsEngine(NEWEST).name
+_SOME_BUILD = TfjsEngine("tf.min.js").name
 _TEMPLATE = '''\
 """Fails while this repro goes wrong on WebGL. Needs `pip install webgl-tensor-playground`."""
 
@@ -28,15 +31,16 @@ def test_matches_the_cpu_reference(playground):
 '''
 
 
-def pytest_file(repro: Repro, inputs: Mapping[str, Array], build: str = "tf.min.js") -> str:
-    """`build` is the path of the user's own tf.js, if the repro runs on one."""
+def pytest_file(repro: Repro, inputs: Mapping[str, Array], build: str = _SOME_BUILD) -> str:
+    """`build` names the user's own tf.js by its path, if the repro runs on one."""
+    repro = subject_of(repro)
     resolve(repro.device)
     if not is_pasted(repro.source):
         load(repro, inputs)
     arguments = "REPRO"
     if not is_portable(repro.engine):
         repro = replace(repro, engine=_STAND_IN)
-        arguments += f', "--engine", {f"tfjs@{build}"!r}'
+        arguments += f', "--engine", {build!r}'
     saved = json.loads(dump_repro(repro, inputs))
     literal = pprint.pformat(saved, width=90, sort_dicts=False).replace("\n", "\n        ")
     return _TEMPLATE.format(repro=literal, arguments=arguments)

@@ -37,6 +37,8 @@ async def replay_html(repro: Repro, host: Host, inputs: Mapping[str, Array] | No
     """Records the repro under its device's profile. Raises InvalidInputError if nothing can be."""
     observations: list[Observation] = []
     report = await run(repro, host, inputs=inputs or {}, on_observation=observations.append)
+    if report.candidates:
+        return await replay_html(report.candidates[0].repro, host, inputs)
     if report.verdict is Verdict.INVALID:
         raise InvalidInputError(report.message, report.position)
     profile = resolve(repro.device)

@@ -17,17 +17,19 @@ from playground.core.graph import Array, Call, Graph, SetBackend, SetFlag
 from playground.core.host import Host
 from playground.core.report import Comparison, Verdict
 from playground.core.repro import Repro
+from playground.engines import TfjsEngine, engine_named
 from playground.engines.tfjs import versions
 from playground.gpu.profiles import resolve
 from playground.gpu.wire import json_number
 from playground.judge.tolerance import wrong_elements
 from playground.run import run
+from playground.sources.posts import subject_of
 from playground.sources.script import print_graph
 from playground.tensor.primitives.estimate import magnitudes
 from playground.tools.triage.scripts import Printer
 from playground.tools.triage.sketch import Sketch
 from playground.tools.triage.sources import Drawn
-from playground.tools.triage.trials import Trials
+from playground.tools.triage.trials import Trials, what_ran
 
 _MOST_DRAWN_WRITTEN_OUT = 100_000
 _SAMPLES = 500
@@ -39,11 +41,15 @@ async def standalone_html(repro: Repro, host: Host, inputs: Mapping[str, Array])
     """A repro on the own engine is exported for the newest release."""
     if repro.edits:
         raise InvalidInputError("tf.js alone cannot run an edited shader. Export a replay instead.")
-    if repro.engine == "own":
-        loadable = (await host.call("tfjs.releases", {})).payload
-        newest = max((v for v in loadable if not versions.is_local(v)), key=versions.order)
-        repro = replace(repro, engine=f"tfjs@{newest}", options={})
-    report = await run(repro, host, inputs=inputs)
+    report = None
+    if engine_named(repro.engine).release or subject_of(repro) != repro:
+        report = await run(repro, host, inputs=inputs)
+        repro = what_ran(repro, report)
+    engine = engine_named(repro.engine)
+    if report is None or not isinstance(engine, TfjsEngine):
+        engine = TfjsEngine(versions.NEWEST)
+        repro = replace(repro, engine=engine.name, options={})
+        report = await run(repro, host, inputs=inputs)
     if report.verdict is Verdict.INVALID:
         raise InvalidInputError(report.message, report.position)
     if report.graph is None:
@@ -52,11 +58,9 @@ async def standalone_html(repro: Repro, host: Host, inputs: Mapping[str, Array])
     sketch = _up_to_target(Sketch.of(report.graph, step.index if step else -1))
     # tf.js draws other numbers than we do, and then only its cpu backend knows the answer.
     is_known = not any(isinstance(source.pattern, Drawn) for source in sketch.sources.values())
-    printer = Printer(repro)
-    await printer.prepare(Trials(repro, host))
+    printer = await Printer.prepared(Trials(repro, host))
     backend, script = _function_body(printer.with_settings(sketch.graph), sketch)
-    version = repro.engine.removeprefix("tfjs@")
-    texts = (await host.call("tfjs.texts", {"version": version})).payload
+    texts = (await host.call("tfjs.texts", {"version": engine.version})).payload
     emulation = None if repro.device == "native" else resolve(repro.device).emulation
     data = {
         "backend": backend,
@@ -65,7 +69,7 @@ async def standalone_html(repro: Repro, host: Host, inputs: Mapping[str, Array])
     }
     page = resources.files(__package__).joinpath("standalone.html").read_text(encoding="utf-8")
     return Template(page).substitute(
-        title="A tf.js build" if versions.is_local(version) else f"tf.js {version}",
+        title=engine.label if engine.is_portable else "A tf.js build",
         recorded=html.escape(f"On {report.renderer}: {report.verdict}. {report.message}"),
         data=json.dumps(data, allow_nan=False).replace("<", r"\u003c"),
         device=_inline("\n".join(texts["device"])) if emulation else "",

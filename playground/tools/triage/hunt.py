@@ -10,6 +10,7 @@ from playground.core.errors import InvalidInputError
 from playground.core.host import Host
 from playground.core.report import Report, Verdict
 from playground.core.repro import Repro
+from playground.engines import engine_named
 from playground.formats.link import link_or_none
 from playground.gpu.profiles import resolve
 from playground.run import run
@@ -46,17 +47,18 @@ class LocalBench:
     seconds: float = DEFAULT_SECONDS
 
     async def examine(self, repro: Repro) -> Sighting:
-        report = await run(repro, self.host)
+        report, engine = await run(repro, self.host), engine_named(repro.engine)
         fault = Fault.of(report)
-        if fault is None or (repro.engine == "own" and report.verdict is Verdict.LIMIT):
+        if fault is None or (engine.declares_limits and report.verdict is Verdict.LIMIT):
             return Sighting(report.verdict, report.message)
-        if report.verdict is Verdict.ENGINE_ERROR and fault.op and _is_on_tfjs_webgl(repro):
+        has_second = "cpu" in engine.other_backends and repro.options.get("backend") != "cpu"
+        if report.verdict is Verdict.ENGINE_ERROR and fault.op and has_second:
             on_cpu = replace(repro, options={**repro.options, "backend": "cpu"})
             # What both backends throw on is a call that this release does not accept.
             other = Fault.of(await run(on_cpu, self.host))
             if other and (other.verdict, other.op) == (fault.verdict, fault.op):
                 return Sighting(Verdict.INVALID, report.message)
-        return Sighting(report.verdict, report.message, fault.cause, fault.op)
+        return Sighting(report.verdict, report.message, fault.group, fault.op)
 
     async def triage(self, repro: Repro) -> dict[str, Any]:
         return triage_json(await triage(repro, self.host, seconds=self.seconds, brief=True))
@@ -84,35 +86,42 @@ class Group:
         return {
             "source": self.repro.source,
             "link": link_or_none(self.repro),
+            **(triaged or triage_json(untriaged)),
             "cause": self.sighting.cause,
             "ops": sorted(self.ops),
             "cases": self.cases,
-            **(triaged or triage_json(untriaged)),
         }
 
 
 def chosen_ops(text: str, engine: str) -> list[str]:
-    """The recipes for a list such as `add, resizeBilinear`; all of them for an empty one."""
-    chosen = []
-    for word in text.replace(",", " ").split():
+    """The recipes for a list such as `add, resizeBilinear`.
+
+    `all`, like an empty list, means every op. The op of that name is `tf.all`.
+    """
+    chosen: list[str] = []
+    for word in text.replace(",", " ").split() or ["all"]:
         name = word.removeprefix("tf.")
-        found = [name] if name in RECIPES else [op for op in RECIPES if op.endswith(f".{name}")]
+        if word.lower() == "all":
+            found = list(RECIPES.keys() - engine_named(engine).unjudged_ops)
+        else:
+            found = [name] if name in RECIPES else [op for op in RECIPES if op.endswith(f".{name}")]
         if not found:
             nearest = difflib.get_close_matches(name, RECIPES, n=1)
             hint = f" Did you mean {nearest[0].lstrip('.')}?" if nearest else ""
             raise InvalidInputError(f"There is no op {name} to hunt in.{hint}")
         chosen += found
-    # tf.js draws its own numbers for these, so they cannot be judged there.
-    unjudged = () if engine == "own" else ("dropout", "multinomial")
-    return sorted(set(chosen) or RECIPES.keys() - unjudged)
+    return sorted(set(chosen))
 
 
 class Hunt:
     """Its fields hold all that it has found, so stopping it loses nothing."""
 
     def __init__(self, setup: Repro, ops: Sequence[str], seed: int, numbers: range) -> None:
-        """`setup` gives the engine, device and options."""
-        self._setup = replace(setup, selected_step=None, edits=())
+        """`setup` gives the engine, device and options.
+
+        Random steps often ruin a result honestly, so a hunt judges the steps alone.
+        """
+        self._setup = replace(setup, selected_step=None, edits=(), files={}, max_drift=None)
         self._ops, self._seed, self._profile = ops, seed, resolve(setup.device)
         self.numbers = numbers
         self.groups: dict[str, Group] = {}
@@ -132,7 +141,11 @@ class Hunt:
             await asyncio.sleep(0)
             source = generate_case(self._seed, number, self._ops, self._profile)
             repro = replace(self._setup, source=source)
-            self._note(number, repro, await bench.examine(repro))
+            sighting = await bench.examine(repro)
+            if sighting.verdict == Verdict.ENGINE_ERROR:
+                # A browser or its GPU process may die for reasons that are not the case's.
+                sighting = await bench.examine(repro)
+            self._note(number, repro, sighting)
             on_case()
 
     async def shrink(self, bench: Bench, on_group: Callable[[Group], None]) -> None:
@@ -158,7 +171,3 @@ class Hunt:
 
 def _length(repro: Repro) -> tuple[int, int]:
     return repro.source.count("\n"), len(repro.source)
-
-
-def _is_on_tfjs_webgl(repro: Repro) -> bool:
-    return repro.engine != "own" and repro.options.get("backend") != "cpu"

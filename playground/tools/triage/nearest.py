@@ -5,8 +5,9 @@ from collections.abc import Iterable, Iterator
 from playground.tools.triage import changes
 from playground.tools.triage.changes import Change
 from playground.tools.triage.knobs import Knob, knobs, turn
+from playground.tools.triage.outcome import Outcome
 from playground.tools.triage.sketch import Sketch
-from playground.tools.triage.trials import Outcome, Trials
+from playground.tools.triage.trials import Trials
 
 # A size that shrinking left above this is a threshold, and says more than any argument.
 _SMALL = 16

@@ -1,18 +1,22 @@
 """What triage has found so far, and the JSON that `playground triage` prints."""
 
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 from playground.core.graph import Settings
 from playground.core.report import Report, Verdict
 from playground.core.repro import Repro
+from playground.engines import engine_named
 from playground.formats.link import link_or_none
 from playground.formats.report_json import report_json
-from playground.formats.settings import format_setting
-from playground.tools.triage.timeline import Release
+from playground.tools.triage.remedies import ADVICE, SHIM_CAVEAT, Remedy, settings_text
+from playground.tools.triage.sketch import Sketch
+from playground.tools.triage.timeline import Release, untried_before
+
+__all__ = ["STOPPED", "Triage", "findings_json", "settings_text", "triage_json"]
 
 STOPPED = "Stopped; this is the best so far."
-SHIM_CAVEAT = "Tested under emulation only, not on a real device."
+_NEEDS_A_LIBRARY = "Remedies are code for tf.js: to get some, triage this on one of its releases."
 
 
 @dataclass(frozen=True)
@@ -23,24 +27,64 @@ class Triage:
     status: str = ""
     complete: bool = False
     runs: int = 0
+    # Whether tensors came with the repro. No link holds those.
+    has_inputs: bool = False
+    # Every flag and option that the run had.
+    settings: Settings = field(default_factory=dict)
+    # Why no smaller script shows the fault.
+    unshrunk: str | None = None
     smallest: str | None = None
     smallest_message: str | None = None
     # Such as "3 steps, 15 elements".
     smallest_size: str | None = None
     nearest_passing: str | None = None
     nearest_change: str | None = None
+    # The script nearest to the original that has this fault alone, and is quick to run.
+    stand_in: Sketch | None = None
+    # A remedy makes all of the original pass. The fields after it are about the shrunk fault.
+    remedies: tuple[Remedy, ...] = ()
     workarounds: tuple[Settings, ...] = ()
     tried: tuple[Settings, ...] = ()
     shim: str | None = None
     cpu_verdict: Verdict | None = None
     releases: tuple[Release, ...] = ()
-    # Which script the releases ran: "original", or "reduced" if that is too large to run on each.
+    # "original", or "reduced" if the stand-in ran in its place on some release.
     releases_of: str | None = None
     came_in: str | None = None
     fixed_in: str | None = None
+    # Why the published releases in between could not be tried.
+    fetch_error: str | None = None
+
+    @property
+    def before_fix(self) -> list[str]:
+        """The published releases that may have the fix as well, and were not tried."""
+        return self._untried_before(self.fixed_in)
+
+    @property
+    def before_onset(self) -> list[str]:
+        return self._untried_before(self.came_in)
+
+    def _untried_before(self, version: str | None) -> list[str]:
+        own = version and engine_named(self.repro.engine).release
+        return untried_before(self.releases, version, own) if own and version else []
+
+    @property
+    def advice(self) -> list[str]:
+        if not (cause := self.report.cause) or not self.report.verdict.failed:
+            return []
+        step = self.report.steps[cause.step]
+        where = f"{step.name} ({step.call.op}, line {step.call.position.line})"
+        has_remedies = engine_named(self.repro.engine).follows_script_settings
+        return [f"At {where}: {ADVICE[cause.kind]}", *[_NEEDS_A_LIBRARY] * (not has_remedies)]
+
+    def link_to(self, source: str) -> str | None:
+        """To the original's text, or to a script that was found."""
+        if source == self.repro.source:
+            return None if self.has_inputs else link_or_none(self.repro)
+        return link_or_none(self.repro_of(source))
 
     def repro_of(self, script: str) -> Repro:
-        return replace(self.repro, source=script, selected_step=None, edits=())
+        return replace(self.repro, source=script, selected_step=None, edits=(), files={})
 
 
 def triage_json(triage: Triage) -> dict[str, Any]:
@@ -53,12 +97,16 @@ def findings_json(triage: Triage) -> dict[str, Any]:
         "status": triage.status,
         "complete": triage.complete,
         "runs": triage.runs,
+        "settings": dict(triage.settings),
+        "unshrunk": triage.unshrunk,
         "smallest": smallest,
         "smallest_message": triage.smallest_message,
         "smallest_size": triage.smallest_size,
-        "smallest_link": smallest and link_or_none(triage.repro_of(smallest)),
+        "smallest_link": smallest and triage.link_to(smallest),
         "nearest_passing": triage.nearest_passing,
         "nearest_change": triage.nearest_change,
+        "remedies": [remedy.to_json() for remedy in triage.remedies],
+        "advice": triage.advice,
         "workarounds": list(map(dict, triage.workarounds)),
         "tried": list(map(dict, triage.tried)),
         "shim": triage.shim and {"source": triage.shim, "emulated": True, "note": SHIM_CAVEAT},
@@ -67,8 +115,6 @@ def findings_json(triage: Triage) -> dict[str, Any]:
         "releases_of": triage.releases_of,
         "came_in": triage.came_in,
         "fixed_in": triage.fixed_in,
+        "untried": {"came_in": triage.before_onset, "fixed_in": triage.before_fix},
+        "fetch_error": triage.fetch_error,
     }
-
-
-def settings_text(settings: Settings) -> str:
-    return " ".join(format_setting(key, value) for key, value in settings.items())

@@ -1,35 +1,42 @@
 """A sketch as a script that does the same in a plain tf.js page."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from playground.core.errors import Position
-from playground.core.graph import Dispose, Graph, Read, SetBackend, SetFlag, Setting, Statement
+from playground.core.graph import Dispose, Graph, Read, SetBackend, SetFlag, Settings, Statement
 from playground.core.report import Verdict
-from playground.core.repro import Repro
+from playground.engines import Engine, engine_named
 from playground.sources.script import parse, print_graph
 from playground.tools.triage.sketch import Sketch
 from playground.tools.triage.sources import Listed
-from playground.tools.triage.trials import Trials
+from playground.tools.triage.trials import Trials, Variant
 
-CPU_FORWARD = "WEBGL_CPU_FORWARD"
 _MOST_PRINTED_VALUES = 50_000
 _NOWHERE = Position(1, 1)
 
 
+@dataclass(frozen=True)
 class Printer:
     """A plain page has none of the run's settings, so a script opens by making them."""
 
-    def __init__(self, repro: Repro) -> None:
-        self._is_tfjs = repro.engine != "own"
-        self._options = dict(repro.options) if self._is_tfjs else {}
-        self._defaults: dict[str, Setting] = {}
+    engine: Engine
+    options: Settings
+    # Those of the engine's presets that this release has.
+    presets: Settings
 
-    async def prepare(self, trials: Trials) -> None:
-        """Our runs keep small ops on the GPU. Setting that flag throws in a release without it."""
-        if self._is_tfjs:
-            settings: dict[str, Setting] = {CPU_FORWARD: False}
-            outcome = await trials.run(parse("tf.scalar(0);"), settings=settings)
-            self._defaults = {} if outcome.verdict is Verdict.INVALID else settings
+    @staticmethod
+    async def prepared(trials: Trials) -> "Printer":
+        """Setting a flag throws in a release without it, so each is tried."""
+        engine, presets = engine_named(trials.repro.engine), {}
+        for name, value in engine.presets.items():
+            outcome = await trials.run(parse("tf.scalar(0);"), Variant(settings={name: value}))
+            if outcome.verdict is not Verdict.INVALID:
+                presets[name] = value
+        return Printer(engine, trials.repro.options, presets)
+
+    def settings_for(self, graph: Graph) -> Settings:
+        """All that a run of this Graph has, wherever it was set."""
+        return {**self.presets, **settings_of(graph, self.engine), **self.options}
 
     def script(self, sketch: Sketch) -> str | None:
         """None if it has too many values to write out."""
@@ -44,15 +51,28 @@ class Printer:
         return print_graph(replace(graph, statements=(*graph.statements, *reads)))
 
     def with_settings(self, graph: Graph) -> Graph:
-        kept = [s for s in graph.statements if _name_set_by(s) not in self._options]
-        defaults = {k: v for k, v in self._defaults.items() if k not in map(_name_set_by, kept)}
-        settings = defaults | self._options
+        options = self.options if self.engine.follows_script_settings else {}
+        kept = [s for s in graph.statements if _name_set_by(s) not in options]
+        presets = {k: v for k, v in self.presets.items() if k not in map(_name_set_by, kept)}
+        settings = {**presets, **options}
         opening: list[Statement] = [
             SetFlag(name, value, _NOWHERE) for name, value in settings.items() if name != "backend"
         ]
         if "backend" in settings:
             opening.append(SetBackend(str(settings["backend"]), _NOWHERE))
         return replace(graph, statements=(*opening, *kept))
+
+
+def settings_of(graph: Graph, engine: Engine) -> Settings:
+    """What the Graph itself sets, if the engine heeds that."""
+    made = (s for s in graph.statements if isinstance(s, SetFlag | SetBackend))
+    pairs = ((s.name, s.value) if isinstance(s, SetFlag) else ("backend", s.name) for s in made)
+    return dict(pairs) if engine.follows_script_settings else {}
+
+
+def pasted_above(code: str, source: str) -> str:
+    is_page = source.lstrip().startswith("<")
+    return f"<script>\n{code}</script>\n{source}" if is_page else f"{code}{source}"
 
 
 def _name_set_by(statement: Statement) -> str | None:

@@ -14,9 +14,9 @@ from playground.core.graph import UNDEFINED, Argument, TypedArray
 from playground.core.report import Verdict
 from playground.tools.triage import changes
 from playground.tools.triage.knobs import Knob, knobs, turn
+from playground.tools.triage.outcome import Outcome
 from playground.tools.triage.sketch import Sketch, results_of
 from playground.tools.triage.sources import Listed, number_complexity
-from playground.tools.triage.trials import Outcome
 
 # Runs a sketch. Gives whether it has the fault, and its outcome.
 Oracle: TypeAlias = Callable[[Sketch], Awaitable[tuple[bool, Outcome]]]
@@ -51,9 +51,7 @@ class Shrinker:
         # Knobs that a whole search has left at these values.
         self._searched: set[tuple[Knob, ...]] = set()
 
-    async def shrink(self, lenders: Iterable[int] = ()) -> None:
-        """`lenders` are the keys of calls that the fault probably depends on."""
-        await self._keep_only_what_matters(lenders)
+    async def shrink(self) -> None:
         before = None
         while before is not self.best:
             before = self.best
@@ -92,7 +90,11 @@ class Shrinker:
             else:
                 return
 
-    async def _keep_only_what_matters(self, lenders: Iterable[int]) -> None:
+    async def isolate(self, lenders: Iterable[int] = ()) -> None:
+        """Drops in a few runs what is unlikely to matter, and leaves all sizes as they are.
+
+        `lenders` are the keys of calls that the fault probably depends on.
+        """
         whole, keys = self.best, list(self.best.items)
         settings = {key for key in keys if not results_of(whole.items[key])}
         for kept in (

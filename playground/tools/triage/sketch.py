@@ -10,11 +10,11 @@ from typing import TypeAlias
 
 from playground.core import limits
 from playground.core.errors import InvalidInputError, Position
-from playground.core.graph import Argument, Call, Dispose, Graph, Read, Statement, Tensor
+from playground.core.graph import Argument, Call, Complex, Dispose, Graph, Read, Statement, Tensor
 from playground.sources.script.builder import UniqueNames
 from playground.sources.script.lexer import RESERVED
 from playground.tensor import ops
-from playground.tools.triage.sources import Ramp, Source
+from playground.tools.triage.sources import Filled, Listed, Ramp, Source
 
 Item: TypeAlias = Source | Statement
 
@@ -41,12 +41,13 @@ class Sketch:
 
     @staticmethod
     def of(graph: Graph, target_step: int) -> "Sketch":
-        target = graph.steps[target_step]
-        items: dict[int, Item] = {
-            key: (isinstance(item, Call) and item is not target and Source.of(item)) or item
-            for key, item in enumerate(graph.statements)
-        }
-        target_key = next(key for key, item in items.items() if item is target)
+        """The target must not be opaque. Other opaque steps become uploads of what they gave."""
+        target, target_key = graph.steps[target_step], 0
+        items: dict[int, Item] = {}
+        for statement in graph.statements:
+            if statement is target:
+                target_key = len(items)
+            items.update(enumerate(_plain(statement, statement is target), start=len(items)))
         _fold_reshaped_ramps(items, target_key)
         names = {}
         for key, item in items.items():
@@ -55,7 +56,7 @@ class Sketch:
                 stem = re.split(r"[\[.]", shown)[0]
                 # The parser's own names are `_3` for an output, and `reshape_3` for any other.
                 made_up = r"(_\d+)+" if shown in graph.outputs else r".*_\d+"
-                if len(stem) <= _LONGEST_NAME and not re.fullmatch(made_up, stem):
+                if 0 < len(stem) <= _LONGEST_NAME and not re.fullmatch(made_up, stem):
                     names[key] = re.sub(r"^(?=\d)|[^\w$]+", "_", stem)
         return Sketch(items, names, target_key).rebuilt(items)
 
@@ -169,6 +170,20 @@ class Sketch:
         return next(n for n, call in enumerate(self.graph.steps) if call.position.line == line)
 
 
+def _plain(statement: Statement, is_target: bool) -> list[Item]:
+    if not isinstance(statement, Call):
+        return [statement]
+    if statement.is_opaque:
+        given = statement.given.values if statement.given else ()
+        patterns = (
+            Listed(v.astype(t.dtype)) for t, v in zip(statement.results, given, strict=False)
+        )
+        return [Source(tensor, next(patterns, Filled(0))) for tensor in statement.results]
+    # What another witness gave holds only for the inputs that it had.
+    call = replace(statement, given=None)
+    return [(not is_target and Source.of(call)) or call]
+
+
 def results_of(item: Item) -> tuple[Tensor, ...]:
     return item.results if isinstance(item, Source | Call) else ()
 
@@ -176,6 +191,8 @@ def results_of(item: Item) -> tuple[Tensor, ...]:
 def with_tensors(argument: Argument, swap: Callable[[Tensor], Tensor]) -> Argument:
     if isinstance(argument, Tensor):
         return swap(argument)
+    if isinstance(argument, Complex):
+        return Complex(swap(argument.real), swap(argument.imag))
     if isinstance(argument, tuple):
         return tuple(with_tensors(item, swap) for item in argument)
     if isinstance(argument, Mapping):
@@ -213,7 +230,8 @@ def _paths(item: Item) -> list[str]:
         return [""] * len(results_of(item))
     if item.structure == "array":
         return [f"[{index}]" for index in range(len(item.results))]
-    return [f".{name}" for name in item.structure]
+    keys = ("real", "imag") if item.structure == "complex" else item.structure
+    return [f".{name}" for name in keys]
 
 
 def _fold_reshaped_ramps(items: dict[int, Item], target: int) -> None:

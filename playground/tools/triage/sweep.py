@@ -46,6 +46,7 @@ class Sweep:
     def __init__(self, repro: Repro, graph: Graph) -> None:
         self._repro = replace(repro, selected_step=None, edits=())
         self._sketch = Sketch.of(graph, len(graph.steps) - 1)
+        self._positions = [statement.position for statement in graph.statements]
         self.knobs: Mapping[str, Knob] = {knob.label: knob for knob in knobs(self._sketch)}
 
     async def cells(self, axes: Mapping[str, Sequence[int]], host: Host) -> AsyncIterator[Cell]:
@@ -53,7 +54,8 @@ class Sweep:
         trials = Trials(self._repro, host)
         for values in itertools.product(*axes.values()):
             try:
-                outcome = await trials.run(self._turned(dict(zip(axes, values, strict=True))).graph)
+                turned = self._turned(dict(zip(axes, values, strict=True)))
+                outcome = await trials.run(self._as_written(turned))
             except InvalidInputError as error:
                 yield Cell(values, Verdict.INVALID, error.message)
             else:
@@ -61,6 +63,14 @@ class Sweep:
 
     def repro_at(self, values: Mapping[str, int]) -> Repro:
         return replace(self._repro, source=print_graph(self._turned(values).graph))
+
+    def _as_written(self, sketch: Sketch) -> Graph:
+        """With the lines of the user's script. A sketch has a line for each of its items."""
+        positions = [self._positions[key] for key in sketch.items]
+        placed = (
+            replace(s, position=positions[s.position.line - 1]) for s in sketch.graph.statements
+        )
+        return replace(sketch.graph, statements=tuple(placed))
 
     def _turned(self, values: Mapping[str, int]) -> Sketch:
         turned = turn(self._sketch, {self.knobs[label]: value for label, value in values.items()})

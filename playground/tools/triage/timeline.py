@@ -1,10 +1,11 @@
-"""A repro's verdicts over tf.js releases. They need not be monotonic."""
+"""A fault's verdicts over tf.js releases, oldest first. They need not be monotonic."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from playground.core.report import Verdict
-from playground.engines.tfjs import versions
+from playground.engines.tfjs.published import PUBLISHED
+from playground.engines.tfjs.versions import order
 
 
 @dataclass(frozen=True)
@@ -15,6 +16,10 @@ class Release:
     message: str
     same_fault: bool
 
+    @property
+    def passed(self) -> bool:
+        return self.verdict in (Verdict.MATCH, Verdict.PRECISION)
+
 
 def came_in(timeline: Sequence[Release], version: str) -> str | None:
     """The start of the unbroken run of failing releases up to this one.
@@ -22,10 +27,35 @@ def came_in(timeline: Sequence[Release], version: str) -> str | None:
     None if that goes back to the oldest one tried. A fault may come in with its op or flag.
     """
     first = version
-    earlier = [r for r in timeline if versions.order(r.version) < versions.order(version)]
+    earlier = _before(timeline, version)
     for release in reversed(earlier):
-        if not release.verdict.failed:
+        if release.passed:
             return first
-        if release.verdict is not Verdict.INVALID:
+        if release.verdict.failed and release.verdict is not Verdict.INVALID:
             first = release.version
     return first if earlier and first != earlier[0].version else None
+
+
+def fixed_in(timeline: Sequence[Release], version: str) -> str | None:
+    later = (release for release in timeline if order(release.version) > order(version))
+    return next((release.version for release in later if release.passed), None)
+
+
+def untried_before(timeline: Sequence[Release], version: str, since: str) -> list[str]:
+    """The published releases in which a change that was first seen in `version` may have been.
+
+    `since` is the release of the repro. After it, one that refuses the script tells nothing.
+    """
+    is_fix = order(version) > order(since)
+    told = [
+        release.version
+        for release in _before(timeline, version)
+        if not (is_fix and release.verdict is Verdict.INVALID)
+    ]
+    last = max([*told, *[since] * is_fix], key=order, default=version)
+    tried = {release.version for release in timeline}
+    return [v for v in PUBLISHED if order(last) < order(v) < order(version) and v not in tried]
+
+
+def _before(timeline: Sequence[Release], version: str) -> list[Release]:
+    return [release for release in timeline if order(release.version) < order(version)]

@@ -1,97 +1,86 @@
 """Runs variants of one repro, each only once."""
 
 import hashlib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-import numpy as np
-
 from playground.core.cost import check_limits
 from playground.core.errors import InvalidInputError
-from playground.core.graph import Array, Call, Graph, Setting, TypedArray
-from playground.core.host import Host
+from playground.core.graph import Array, Call, Graph, Settings, TypedArray
+from playground.core.host import Host, Reply
 from playground.core.report import Report, Verdict
 from playground.core.repro import Repro
-from playground.judge.tolerance import wrong_elements
 from playground.run import run
-from playground.tools.triage.fault import Fault
+from playground.tools.triage.outcome import Outcome
 
 _MOST_CACHED_ELEMENTS = 2**16
 
 
 @dataclass(frozen=True)
-class Outcome:
-    """The little of a Report that triage needs."""
+class Variant:
+    """How a run differs from the repro's own."""
 
-    verdict: Verdict
-    message: str
-    fault: Fault | None = None
-    failing_step: int | None = None
-    # The steps that were judged; of those, the ones that drew.
-    judged: frozenset[int] = frozenset()
-    drew: frozenset[int] = frozenset()
-    # Earlier steps whose programs the failing step used.
-    lenders: frozenset[int] = frozenset()
-    first_wrong: tuple[int, ...] | None = None
-    # By tensor id, where they were kept.
-    values: Mapping[int, Array] = field(default_factory=dict)
+    engine: str | None = None
+    # On top of the repro's options.
+    settings: Settings = field(default_factory=dict)
+    is_shimmed: bool = False
 
-    @staticmethod
-    def of(report: Report) -> "Outcome":
-        failing = report.first_divergence
-        programs, results = (failing.programs, failing.results) if failing else ((), ())
-        masks = (mask for mask in map(wrong_elements, results) if mask is not None and mask.any())
-        places = (np.unravel_index(mask.argmax(), mask.shape) for mask in masks)
-        return Outcome(
-            report.verdict,
-            report.message,
-            Fault.of(report),
-            failing.index if failing else None,
-            frozenset(step.index for step in report.steps if step.verdict),
-            frozenset(step.index for step in report.steps if step.draws),
-            frozenset(p.shared_with for p in programs if p.shared_with is not None),
-            next((tuple(map(int, place)) for place in places), None),
-            {
-                result.tensor.id: result.reference
-                for step in report.steps
-                for result in step.results
-                if result.reference is not None
-            },
-        )
 
-    def passes(self, step: int) -> bool:
-        return not self.verdict.failed and step in self.judged
+AS_GIVEN = Variant()
 
 
 class Trials:
-    def __init__(self, repro: Repro, host: Host) -> None:
-        self.repro, self.host = repro, host
+    def __init__(self, repro: Repro, host: Host, inputs: Mapping[str, Array] | None = None) -> None:
+        self.repro, self.host, self._inputs = repro, host, inputs
         self.count = 0
-        self._known: dict[tuple[bytes, str, str], Outcome] = {}
+        self._known: dict[tuple[object, ...], Outcome] = {}
 
-    async def run(
-        self,
-        graph: Graph,
-        *,
-        engine: str | None = None,
-        settings: Mapping[str, Setting] | None = None,
-    ) -> Outcome:
-        """`settings` go on top of the repro's own."""
-        options = {**self.repro.options, **(settings or {})}
-        repro = replace(self.repro, engine=engine or self.repro.engine, options=options)
-        key = _fingerprint(graph), repro.engine, repr(sorted(options.items()))
+    async def run(self, subject: Graph | str, variant: Variant = AS_GIVEN) -> Outcome:
+        """Text runs in place of the repro's own, with its inputs and files."""
+        options = {**self.repro.options, **variant.settings}
+        repro = replace(self.repro, engine=variant.engine or self.repro.engine, options=options)
+        what = subject if isinstance(subject, str) else _fingerprint(subject)
+        key = what, repro.engine, repr(sorted(options.items())), variant.is_shimmed
         if key in self._known:
             return self._known[key]
-        try:
-            check_limits(graph)
-        except InvalidInputError as error:
-            return Outcome(Verdict.INVALID, error.message)
-        outcome = Outcome.of(await run(repro, self.host, graph=graph))
+        host = _ShimmedHost(self.host) if variant.is_shimmed else self.host
+        if isinstance(subject, str):
+            report = await run(replace(repro, source=subject), host, inputs=self._inputs)
+        else:
+            try:
+                check_limits(subject)
+            except InvalidInputError as error:
+                return Outcome(Verdict.INVALID, error.message)
+            report = await run(repro, host, graph=subject)
+        outcome = Outcome.of(report)
         self.count += 1
         is_small = sum(values.size for values in outcome.values.values()) <= _MOST_CACHED_ELEMENTS
         self._known[key] = outcome if is_small else replace(outcome, values={})
         return outcome
+
+    async def run_alone(self, script: str) -> Outcome:
+        """As its reader will run it, without the repro's inputs."""
+        self.count += 1
+        return Outcome.of(await run(replace(self.repro, source=script, files={}), self.host))
+
+
+def what_ran(repro: Repro, report: Report) -> Repro:
+    """Of a post, the snippet or log that the report is about."""
+    return report.candidates[0].repro if report.candidates else repro
+
+
+class _ShimmedHost:
+    """Runs tf.js with `static/es5/int-literal-shim.js` loaded before it, as a user's page would."""
+
+    def __init__(self, host: Host) -> None:
+        self._host = host
+
+    async def call(
+        self, method: str, payload: Mapping[str, Any], buffers: Sequence[bytes | memoryview] = ()
+    ) -> Reply:
+        extra = {"shim": True} if method == "tfjs.run" else {}
+        return await self._host.call(method, {**payload, **extra}, buffers)
 
 
 def _fingerprint(graph: Graph) -> bytes:

@@ -1,30 +1,151 @@
-"""The settings that might avoid a fault while staying on the GPU."""
+"""Looks for what avoids a fault on the same release, and proves each remedy on the original."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Sequence
 
-from playground.core.graph import Graph, SetFlag, Setting
-from playground.core.host import Host, Reply
-from playground.core.repro import Repro
-from playground.engines import engine_named
-
-
-def settings_in_force(repro: Repro, graph: Graph) -> dict[str, Setting]:
-    flags = {s.name: s.value for s in graph.statements if isinstance(s, SetFlag)}
-    return {
-        **(flags if engine_named(repro.engine).follows_script_settings else {}),
-        **repro.options,
-    }
+from playground.core.graph import Settings
+from playground.core.kinds import FindingKind
+from playground.core.report import Verdict
+from playground.engines.tfjs import workarounds as tfjs
+from playground.tools.triage.case import Case, is_large
+from playground.tools.triage.outcome import Outcome
+from playground.tools.triage.remedies import Remedy, RemedyKind, settings_text, with_remedy
+from playground.tools.triage.scripts import pasted_above, settings_of
+from playground.tools.triage.trials import Variant
 
 
-class ShimmedHost:
-    """Runs tf.js with `static/es5/int-literal-shim.js` loaded before it, as a user's page would."""
+class Workarounds:
+    """A `brief` search skips unlikely flags, and pairs."""
 
-    def __init__(self, host: Host) -> None:
-        self._host = host
+    def __init__(self, case: Case, brief: bool) -> None:
+        self._case, self._brief = case, brief
+        self._chosen = {**settings_of(case.graph, case.engine), **case.repro.options}
+        # Only a library's settings can be made in the user's own code.
+        self._has_remedies = case.engine.follows_script_settings
 
-    async def call(
-        self, method: str, payload: Mapping[str, Any], buffers: Sequence[bytes | memoryview] = ()
-    ) -> Reply:
-        extra = {"shim": True} if method == "tfjs.run" else {}
-        return await self._host.call(method, {**payload, **extra}, buffers)
+    async def search(self) -> None:
+        fault = self._case.failure.fault
+        if fault and fault.is_of_storage:
+            # A flag seldom adds bits, so what leaves the GPU comes first.
+            await self._leave_the_gpu()
+            await self._find_flags(is_thorough=False)
+        else:
+            await self._find_flags(is_thorough=not self._brief)
+            if fault and fault.symptom is FindingKind.INT_LITERAL and self._has_remedies:
+                await self._try_shim()
+            await self._leave_the_gpu()
+
+    def _offer(self, remedy: Remedy) -> None:
+        self._case.publish(remedies=with_remedy(self._case.found.remedies, remedy))
+
+    async def _find_flags(self, *, is_thorough: bool) -> None:
+        case = self._case
+        listed = case.engine.workarounds(self._chosen, long_shots=is_thorough)
+        if not is_thorough and tfjs.UNPACKED in listed:
+            unpacked = await case.ask(Variant(settings=tfjs.UNPACKED), confirm=False)
+            if not unpacked.is_cured:
+                listed = [settings for settings in listed if settings not in tfjs.PACKING]
+        await self._try_each(listed)
+        if is_thorough and not case.found.workarounds:
+            await self._try_each(case.engine.combinations(case.found.tried))
+        elif is_thorough and self._has_remedies and not is_large(case.graph):
+            await self._add_a_flag()
+
+    async def _add_a_flag(self) -> None:
+        """Where no workaround is enough, another fault is left, and may have one of its own."""
+        found = self._case.found
+        if not any(remedy.settings in found.workarounds for remedy in found.remedies):
+            for other in found.tried:
+                if await self._prove({**other, **found.workarounds[0]}):
+                    return
+
+    async def _try_each(self, listed: Sequence[Settings]) -> None:
+        case = self._case
+        for settings in listed:
+            case.publish(status=f"Trying {settings_text(settings)}")
+            answer = await case.ask(Variant(settings=settings))
+            if answer.outcome.verdict is Verdict.INVALID:
+                continue
+            case.publish(tried=(*case.found.tried, settings))
+            if answer.is_cured and answer.is_on_gpu:
+                case.publish(workarounds=(*case.found.workarounds, settings))
+                if self._has_remedies:
+                    await self._prove(settings)
+
+    async def _prove(self, settings: Settings) -> bool:
+        """Whether all of the original passes with these. If code can make them, it is a remedy."""
+        outcome = await self._case.run_original(Variant(settings=settings))
+        if not self._case.is_pass(outcome):
+            return False
+        if code := await self._code_for(settings):
+            kind = RemedyKind.BACKEND if "backend" in settings else RemedyKind.FLAGS
+            self._offer(Remedy(kind, code, outcome.drift, settings))
+        return True
+
+    async def _code_for(self, settings: Settings) -> str | None:
+        """An option wins over what the user's code sets, but what is pasted above it does not."""
+        plain, held = tfjs.settings_code(settings), tfjs.held_settings_code(settings)
+        is_contested = not self._chosen.keys().isdisjoint(settings)
+        if not (is_contested or self._case.graph.is_recorded):
+            return plain
+        for code in (plain, held):
+            if (await self._run_pasted(code)).passed:
+                return code
+        return None
+
+    async def _run_pasted(self, code: str) -> Outcome:
+        return await self._case.trials.run(pasted_above(code, self._case.repro.source))
+
+    async def _try_shim(self) -> None:
+        case, variant = self._case, Variant(is_shimmed=True)
+        case.publish(status="Trying the shaderSource shim")
+        code = (await case.trials.host.call("tfjs.shim", {})).payload
+        if case.graph.is_recorded:
+            outcome = await self._run_pasted(code)
+            is_cured = outcome.passed
+        else:
+            is_cured = (await case.ask(variant)).is_cured
+            outcome = await case.run_original(variant) if is_cured else case.failure
+        if is_cured:
+            case.publish(shim=code)
+        if case.is_pass(outcome):
+            self._offer(Remedy(RemedyKind.SHIM, code, outcome.drift))
+
+    async def _leave_the_gpu(self) -> None:
+        case = self._case
+        for backend in case.engine.other_backends:
+            case.publish(status=f"Trying the {backend} backend")
+            answer = await case.ask(Variant(settings={"backend": backend}))
+            if backend == "cpu":
+                case.publish(cpu_verdict=answer.outcome.verdict)
+            is_enough = answer.is_cured and await self._prove({"backend": backend})
+            if backend == "cpu" and is_enough:
+                await self._move_kernels()
+
+    async def _move_kernels(self) -> None:
+        """Moves the nearest suspects until the original passes, then takes back all that it can."""
+        moved: tuple[str, ...] = ()
+        outcome = self._case.failure
+        while not self._case.is_pass(outcome):
+            unmoved = ([name for name in step if name not in moved] for step in outcome.suspects)
+            if not (more := next(filter(None, unmoved), None)):
+                return
+            moved = tuple(dict.fromkeys((*moved, *more)))
+            outcome = await self._try_on_cpu(moved)
+        for kernel in moved:
+            fewer = tuple(name for name in moved if name != kernel)
+            if fewer and self._case.is_pass(await self._try_on_cpu(fewer)):
+                moved = fewer
+
+    async def _try_on_cpu(self, kernels: tuple[str, ...]) -> Outcome:
+        case = self._case
+        case.publish(status=f"Trying {', '.join(kernels)} on the CPU")
+        function = (await case.trials.host.call("tfjs.moveToCpu", {})).payload
+        code = tfjs.cpu_kernels_code(function, kernels)
+        if case.graph.is_recorded:
+            outcome = await self._run_pasted(code)
+        else:
+            settings = {tfjs.CPU_KERNELS: ",".join(kernels)}
+            outcome = await case.run_original(Variant(settings=settings))
+        if case.is_pass(outcome):
+            self._offer(Remedy(RemedyKind.CPU_KERNELS, code, outcome.drift, kernels=kernels))
+        return outcome

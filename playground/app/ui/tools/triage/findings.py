@@ -5,20 +5,22 @@ from collections.abc import Iterator
 from markupsafe import Markup
 
 from playground.app.ui.markup import badge, button, count, hint, html, join, tag
-from playground.tools.triage.result import SHIM_CAVEAT, Triage, settings_text
+from playground.tools.triage.remedies import SHIM_CAVEAT, Remedy, RemedyKind, settings_text
+from playground.tools.triage.result import Triage
 
 _LONGEST_SHOWN = 4000
+_MOST_UNFOLDED_LINES = 6
 
 
 def findings(found: Triage, is_working: bool) -> Markup:
-    if found.smallest is None:
+    if not (found.smallest or found.unshrunk):
         return hint(found.status)
     status = f"{found.status}…" if is_working else found.status or "Done."
     return html(
         '<div class="padded triage"><p class="muted" role="status">{} {}.</p>{}</div>',
         status,
         count(found.runs, "run"),
-        join(_sections(found)),
+        join(_sections(found, is_working)),
     )
 
 
@@ -32,14 +34,17 @@ def _section(title: str, note: str | None, body: Markup, *extras: Markup) -> Mar
     return html(template, title, join(extras), note or "", body)
 
 
-def _sections(found: Triage) -> Iterator[Markup]:
-    yield _section(
-        "Smallest failing script",
-        found.smallest_message,
-        listing(found.smallest or ""),
-        tag(found.smallest_size or ""),
-        button("Open the smallest", "smallest"),
-    )
+def _sections(found: Triage, is_working: bool) -> Iterator[Markup]:
+    if found.unshrunk:
+        yield _section("No smaller script", found.unshrunk, Markup())
+    if found.smallest:
+        yield _section(
+            "Smallest failing script",
+            found.smallest_message,
+            listing(found.smallest),
+            tag(found.smallest_size or ""),
+            button("Open the smallest", "smallest"),
+        )
     if found.nearest_passing:
         yield _section(
             "Nearest passing script",
@@ -47,22 +52,43 @@ def _sections(found: Triage) -> Iterator[Markup]:
             listing(found.nearest_passing),
             button("Open the nearest", "nearest"),
         )
-    elif found.complete:
+    elif found.complete and not found.unshrunk:
         yield _section("Nearest passing script", "No single change makes it pass.", Markup())
+    yield from map(_remedy, found.remedies)
+    if found.advice:
+        yield _section("Advice", " ".join(found.advice), Markup(), tag("not run"))
     if found.tried:
         yield _workarounds(found)
-    if found.shim:
+    if found.shim and not any(remedy.kind is RemedyKind.SHIM for remedy in found.remedies):
         yield _section(
             "A shim for your own page",
-            f"Loaded before tf.js, it makes the original pass. {SHIM_CAVEAT}",
-            html("<details><summary>Show the code</summary>{}</details>", listing(found.shim)),
+            f"Loaded before tf.js, it cures this fault, but not all. {SHIM_CAVEAT}",
+            _folded(found.shim),
             tag("emulated"),
             button("Save the shim", "shim"),
         )
     if found.cpu_verdict:
         yield _section("On the cpu backend", None, Markup(), badge(found.cpu_verdict))
     if found.releases:
-        yield _releases(found)
+        yield _releases(found, is_working)
+
+
+def _remedy(remedy: Remedy) -> Markup:
+    copy = html('<button class="small" data-copy="{}">Copy the code</button>', remedy.code)
+    extras = [tag("verified"), copy]
+    if remedy.kind is RemedyKind.SHIM:
+        extras = [tag("emulated"), *extras, button("Save the shim", "shim")]
+    is_long = remedy.code.count("\n") > _MOST_UNFOLDED_LINES
+    return _section(
+        f"Remedy: {remedy.title}",
+        f"{remedy.evidence} Paste the code above your own.",
+        _folded(remedy.code) if is_long else listing(remedy.code),
+        *extras,
+    )
+
+
+def _folded(code: str) -> Markup:
+    return html("<details><summary>Show the code</summary>{}</details>", listing(code))
 
 
 def _workarounds(found: Triage) -> Markup:
@@ -70,12 +96,15 @@ def _workarounds(found: Triage) -> Markup:
         tried = ", ".join(map(settings_text, found.tried))
         return _section("Workarounds", f"No setting has helped. Tried: {tried}.", Markup())
     choices = (button(settings_text(s), "workaround", n) for n, s in enumerate(found.workarounds))
-    note = "With each of these the original passes, still on the GPU. Click one to apply it."
+    note = "Each of these avoids this fault, still on the GPU. Click one to apply it."
     return _section("Workarounds", note, html('<div class="row">{}</div>', join(choices)))
 
 
-def _releases(found: Triage) -> Markup:
-    marks = {found.came_in: "came in", found.fixed_in: "fixed"}
+def _releases(found: Triage, is_working: bool) -> Markup:
+    marks = {
+        found.came_in: "came in by" if found.before_onset else "came in",
+        found.fixed_in: "fixed by" if found.before_fix else "fixed",
+    }
     stops = (
         html(
             '<button class="card" data-action="release" data-value="{}" title="{}">'
@@ -91,4 +120,10 @@ def _releases(found: Triage) -> Markup:
     note = f"The {found.releases_of} script, on the releases that this page can load."
     if found.fixed_in:
         note += f" The first later one that matches is {found.fixed_in}."
-    return _section("Releases", note, html('<div class="timeline">{}</div>', join(stops)))
+    extras = []
+    if untried := found.before_fix + found.before_onset:
+        note += f" Between them, {count(len(untried), 'published release')} may tell more."
+        note += f" {found.fetch_error}" if found.fetch_error else ""
+        extras = [] if is_working else [button("Fetch and find the exact release", "pinpoint")]
+    cards = html('<div class="timeline">{}</div>', join(stops))
+    return _section("Releases", note, cards, *extras)

@@ -1,0 +1,96 @@
+"""The one fault that a triage is about, among whatever else is wrong with the original."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any
+
+from playground.core.graph import Graph
+from playground.core.report import Verdict
+from playground.engines import engine_named
+from playground.tools.triage.outcome import Outcome
+from playground.tools.triage.result import Triage
+from playground.tools.triage.sketch import Sketch
+from playground.tools.triage.trials import Trials, Variant
+
+# Past these, a reduced script is asked first, and the original only confirms.
+_LARGE_ELEMENTS, _LARGE_STEPS = 10**6, 100
+
+
+@dataclass(frozen=True)
+class Answer:
+    """What a variant does to the fault."""
+
+    outcome: Outcome
+    is_cured: bool
+    # False where the step that failed has just moved to the CPU.
+    is_on_gpu: bool
+    is_reduced: bool
+
+
+class Case:
+    """Also keeps what has been found, and tells of each finding."""
+
+    def __init__(self, found: Triage, trials: Trials, on_progress: Callable[[Triage], None]):
+        self.found, self.trials, self._on_progress = found, trials, on_progress
+        self.repro, self.engine = found.repro, engine_named(found.repro.engine)
+        self.graph = found.report.graph or Graph((), {}, {})
+        self.failure = Outcome.of(found.report)
+        self._earlier_runs = found.runs
+
+    def publish(self, **fields: Any) -> None:
+        self.found = replace(self.found, runs=self._earlier_runs + self.trials.count, **fields)
+        self._on_progress(self.found)
+
+    async def run_original(self, variant: Variant) -> Outcome:
+        if variant == Variant(self.repro.engine):
+            return self.failure
+        subject = self.repro.source if self.graph.is_recorded else self.graph
+        return await self.trials.run(subject, variant)
+
+    def is_pass(self, outcome: Outcome) -> bool:
+        """Of a run of the original. A program's steps are not the same from run to run."""
+        step = self.failure.culprit
+        return outcome.passed if step is None or self.graph.is_recorded else outcome.passes(step)
+
+    async def ask(self, variant: Variant, *, confirm: bool = True) -> Answer:
+        """The original answers where it can, and the stand-in where another fault is in the way.
+
+        A large original runs only to `confirm` a cure.
+        """
+        stand_in = self.found.stand_in
+        if stand_in and is_large(self.graph):
+            reduced = await self._ask_of(stand_in, variant)
+            if not (reduced.is_cured and confirm):
+                return reduced
+        outcome = await self.run_original(variant)
+        if stand_in and self._fails_elsewhere(outcome):
+            reduced = await self._ask_of(stand_in, variant)
+            if reduced.outcome.verdict is not Verdict.INVALID:
+                return reduced
+        step = None if self.graph.is_recorded else self.failure.culprit
+        return Answer(outcome, self.is_pass(outcome), _drew(self.graph, step, outcome), False)
+
+    async def _ask_of(self, sketch: Sketch, variant: Variant) -> Answer:
+        outcome, step = await self.trials.run(sketch.graph, variant), sketch.target_step
+        return Answer(outcome, outcome.passes(step), _drew(sketch.graph, step, outcome), True)
+
+    def _fails_elsewhere(self, outcome: Outcome) -> bool:
+        if outcome.line is None:
+            return False
+        if self.graph.is_recorded:
+            return outcome.line != self.failure.line
+        return outcome.culprit != self.failure.culprit
+
+
+def is_large(graph: Graph) -> bool:
+    return elements_of(graph) > _LARGE_ELEMENTS or len(graph.steps) > _LARGE_STEPS
+
+
+def elements_of(graph: Graph) -> int:
+    return sum(tensor.size for call in graph.steps for tensor in call.results)
+
+
+def _drew(graph: Graph, step: int | None, outcome: Outcome) -> bool:
+    if step is None:
+        return bool(outcome.drew)
+    return step in outcome.drew or not graph.steps[step].inputs

@@ -1,0 +1,92 @@
+"""Asks which releases have a fault: those at hand, and then the published ones between them."""
+
+from playground.core.errors import EngineError
+from playground.engines.tfjs import versions
+from playground.engines.tfjs.workarounds import release_code
+from playground.tools.triage import timeline
+from playground.tools.triage.case import Case
+from playground.tools.triage.remedies import Remedy, RemedyKind, with_remedy
+from playground.tools.triage.trials import Variant
+
+
+class History:
+    """A `brief` one goes only as far as the fix."""
+
+    def __init__(self, case: Case, brief: bool = False) -> None:
+        self._case, self._brief = case, brief
+        release = case.engine.release
+        # A user's build has no place among the releases.
+        self._own = release if release and versions.is_exact(release) else None
+
+    async def survey(self) -> None:
+        """Later ones first, since the fix matters most."""
+        loadable = (await self._case.trials.host.call("tfjs.releases", {})).payload
+        listed = sorted(filter(versions.is_exact, loadable), key=versions.order)
+        later = [version for version in listed if self._is_later(version)]
+        for version in later:
+            await self._try(version)
+            if self._brief and self._case.found.fixed_in:
+                break
+        if not self._brief:
+            for version in reversed(listed[: len(listed) - len(later)]):
+                await self._try(version)
+            self._case.publish(came_in=self._came_in())
+        await self._recommend()
+
+    async def bisect(self) -> None:
+        """Downloads releases, so it takes a click or a command line."""
+        case = self._case
+        while untried := case.found.before_fix or case.found.before_onset:
+            version = untried[len(untried) // 2]
+            case.publish(status=f"Fetching tf.js {version}")
+            try:
+                await case.trials.host.call("tfjs.fetch", {"version": version})
+            except EngineError as error:
+                case.publish(fetch_error=str(error))
+                return
+            await self._try(version)
+            case.publish(came_in=self._came_in(), fetch_error=None)
+            await self._recommend()
+
+    def _is_later(self, version: str) -> bool:
+        return self._own is not None and versions.order(version) > versions.order(self._own)
+
+    def _came_in(self) -> str | None:
+        return self._own and timeline.came_in(self._case.found.releases, self._own)
+
+    def _on(self, version: str) -> Variant:
+        return Variant(self._case.engine.at_release(version).name)
+
+    async def _try(self, version: str) -> None:
+        case, fixed = self._case, self._case.found.fixed_in
+        case.publish(status=f"Trying tf.js {version}")
+        is_before_fix = fixed is None or versions.order(version) < versions.order(fixed)
+        answer = await case.ask(
+            self._on(version), confirm=self._is_later(version) and is_before_fix
+        )
+        outcome, fault = answer.outcome, case.failure.fault
+        is_same = bool(fault and fault.persists_in(outcome.fault))
+        release = timeline.Release(version, outcome.verdict, outcome.message, is_same)
+        releases = sorted((*case.found.releases, release), key=lambda r: versions.order(r.version))
+        is_reduced = answer.is_reduced or case.found.releases_of == "reduced"
+        case.publish(
+            releases=tuple(releases),
+            releases_of="reduced" if is_reduced else "original",
+            fixed_in=self._own and timeline.fixed_in(releases, self._own),
+        )
+
+    async def _recommend(self) -> None:
+        """The nearest release on which all of the original passes; a later one if there is one."""
+        case = self._case
+        passing = [release.version for release in case.found.releases if release.passed]
+        later = [version for version in passing if self._is_later(version)]
+        for version in [*later, *(v for v in reversed(passing) if v not in later)]:
+            if any(remedy.release == version for remedy in case.found.remedies):
+                return
+            outcome = await case.run_original(self._on(version))
+            if case.is_pass(outcome):
+                remedy = Remedy(
+                    RemedyKind.RELEASE, release_code(version), outcome.drift, release=version
+                )
+                case.publish(remedies=with_remedy(case.found.remedies, remedy))
+                return

@@ -1,0 +1,183 @@
+"""From a failing run to its smallest script, and the nearest one that passes."""
+
+import asyncio
+from collections.abc import Sequence
+from dataclasses import replace
+
+from playground.core.graph import Graph
+from playground.tools.triage.case import Case, elements_of, is_large
+from playground.tools.triage.nearest import nearest_passing
+from playground.tools.triage.outcome import Outcome
+from playground.tools.triage.scripts import Printer
+from playground.tools.triage.shrink import Shrinker
+from playground.tools.triage.sketch import Sketch
+from playground.tools.triage.trials import Variant
+
+_ON_THE_PROGRAM = "Flags and releases are tried on the program itself."
+_NO_STEP = f"The program fails outside any recorded step, so no script shows it. {_ON_THE_PROGRAM}"
+_OPAQUE = "The failing step, {}, is a custom or opaque kernel, which a script cannot hold. "
+_ONLY_AS_PROGRAM = (
+    "The recorded steps do not fail in the same way when they run as a script, so the fault needs"
+    f" something else that the program does. {_ON_THE_PROGRAM}"
+)
+_ONLY_AS_GIVEN = "Written out as plain tf.js, these steps do not fail in the same way."
+
+
+class Reduction:
+    def __init__(self, case: Case, printer: Printer, *, keeps_names: bool) -> None:
+        self._case, self._printer, self._keeps_names = case, printer, keeps_names
+        # The sketch of the whole run and its outcome; None where no script has the fault.
+        self._whole: tuple[Sketch, Outcome] | None = None
+        self._shrinker: Shrinker | None = None
+        self._is_isolated = self._is_smallest = False
+        # Whatever cures the original must cure a smaller script too, or that has another fault.
+        self._cures: Sequence[Variant] = ()
+
+    async def begin(self, seconds: float) -> None:
+        case = self._case
+        case.publish(status="Shrinking", **self._unshrunk())
+        self._whole = await self._sketch_whole()
+        if shrinker := self._start():
+            try:
+                async with asyncio.timeout(seconds):
+                    await self._shrink(shrinker)
+            except TimeoutError:
+                return
+            await self._conclude(shrinker)
+
+    async def finish(self, cures: Sequence[Variant]) -> None:
+        """Goes on if time was short, and starts again if it had drifted to another fault."""
+        self._cures, shrinker = cures, self._shrinker
+        if shrinker and not await self._is_cured(shrinker.best):
+            shrinker = self._start()
+        if shrinker and not self._is_smallest:
+            await self._shrink(shrinker)
+            await self._conclude(shrinker)
+
+    def _unshrunk(self) -> dict[str, str | None]:
+        """A program is never given back as a result."""
+        case = self._case
+        fields = {
+            "smallest": case.repro.source,
+            "smallest_message": case.failure.message,
+            "smallest_size": _size_of(case.graph),
+        }
+        return {name: None if case.graph.is_recorded else text for name, text in fields.items()}
+
+    async def _sketch_whole(self) -> tuple[Sketch, Outcome] | None:
+        case, graph, failure = self._case, self._case.graph, self._case.failure
+        if failure.culprit is None and (graph.is_recorded or not graph.steps):
+            case.publish(unshrunk=_NO_STEP if graph.is_recorded else None)
+            return None
+        step = len(graph.steps) - 1 if failure.culprit is None else failure.culprit
+        if graph.steps[step].is_opaque:
+            case.publish(unshrunk=_OPAQUE.format(graph.steps[step].op) + _ON_THE_PROGRAM)
+            return None
+        is_of_storage = failure.fault is not None and failure.fault.is_of_storage
+        sketch = Sketch.of(graph, _first_user(graph, step) if is_of_storage else step)
+        if not self._keeps_names:
+            sketch = replace(sketch, names={})
+        if not graph.is_recorded:
+            return sketch, failure
+        outcome = await case.trials.run(sketch.graph)
+        if self._is_same(outcome):
+            return sketch, outcome
+        case.publish(unshrunk=_ONLY_AS_PROGRAM)
+        return None
+
+    def _start(self) -> Shrinker | None:
+        if self._whole:
+            self._shrinker = Shrinker(*self._whole, self._has_fault)
+            self._is_smallest = False
+            self._show(self._shrinker.best, self._shrinker.outcome)
+        return self._shrinker
+
+    async def _shrink(self, shrinker: Shrinker) -> None:
+        assert self._whole
+        whole, outcome = self._whole
+        self._case.publish(status="Shrinking")
+        graph = whole.graph if self._case.graph.is_recorded else self._case.graph
+        lent = (tensor for step in outcome.lenders for tensor in graph.steps[step].results)
+        await shrinker.isolate(whole.makers[t.id] for t in lent if t.id in whole.makers)
+        self._is_isolated = True
+        await shrinker.shrink()
+        self._is_smallest = True
+
+    def _is_same(self, outcome: Outcome) -> bool:
+        fault = self._case.failure.fault
+        return bool(fault and fault.persists_in(outcome.fault))
+
+    async def _has_fault(self, sketch: Sketch) -> tuple[bool, Outcome]:
+        case = self._case
+        outcome = await case.trials.run(sketch.graph)
+        case.publish()
+        if not (
+            self._is_same(outcome)
+            and _blames_target(sketch, outcome)
+            and outcome.undefined <= case.failure.undefined
+            and await self._is_cured(sketch)
+        ):
+            return False, outcome
+        stand_in = case.found.stand_in
+        if not self._is_isolated or stand_in is None or is_large(stand_in.graph):
+            case.publish(stand_in=sketch)
+        self._show(sketch, outcome)
+        return True, outcome
+
+    async def _is_cured(self, sketch: Sketch) -> bool:
+        for cure in self._cures:
+            if (await self._case.trials.run(sketch.graph, cure)).verdict.failed:
+                return False
+        return True
+
+    def _show(self, sketch: Sketch, outcome: Outcome) -> None:
+        if outcome.fault and (script := self._printer.script(sketch)):
+            self._case.publish(
+                smallest=script,
+                smallest_message=outcome.fault.sentence,
+                smallest_size=_size_of(sketch.graph),
+                nearest_passing=None,
+                nearest_change=None,
+                unshrunk=None,
+            )
+
+    async def _conclude(self, shrinker: Shrinker) -> None:
+        """The very text that is handed over must fail, and its message has that text's lines."""
+        case = self._case
+        script = self._printer.script(shrinker.best)
+        if script is None:
+            case.publish(unshrunk="The smallest script has too many values to write out.")
+            return
+        outcome = await case.trials.run_alone(script)
+        if not self._is_same(outcome):
+            case.publish(unshrunk=_ONLY_AS_GIVEN, **self._unshrunk())
+            return
+        case.publish(
+            status="Looking for the nearest passing script", smallest_message=outcome.message
+        )
+        change = await nearest_passing(shrinker.best, shrinker.outcome, case.trials)
+        if change and (script := self._printer.script(change.sketch)):
+            case.publish(nearest_passing=script, nearest_change=change.description)
+
+
+def _first_user(graph: Graph, step: int) -> int:
+    """Values are rounded as they reach the GPU, so an upload does no harm until it is used."""
+    call = graph.steps[step]
+    users = (
+        index
+        for index, later in enumerate(graph.steps)
+        if not (call.inputs or later.is_opaque or set(call.results).isdisjoint(later.inputs))
+    )
+    return next(users, step)
+
+
+def _blames_target(sketch: Sketch, outcome: Outcome) -> bool:
+    if outcome.culprit in (None, sketch.target_step):
+        return True
+    assert outcome.culprit is not None and outcome.fault
+    return outcome.fault.is_of_storage and sketch.key_of(outcome.culprit) in sketch.sources
+
+
+def _size_of(graph: Graph) -> str:
+    counts = {"step": len(graph.steps), "element": elements_of(graph)}
+    return ", ".join(f"{count:,} {noun}{'s' * (count != 1)}" for noun, count in counts.items())

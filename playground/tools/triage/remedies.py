@@ -1,0 +1,87 @@
+"""What makes the whole original pass, and advice, which nothing has tried."""
+
+import enum
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from playground.core.graph import Settings
+from playground.core.kinds import CauseKind
+from playground.formats.settings import format_setting
+from playground.gpu.wire import json_number
+
+SHIM_CAVEAT = "Tested under emulation only, not on a real device."
+ADVICE: Mapping[CauseKind, str] = {
+    CauseKind.FLOAT16_OVERFLOW: "Scale the values down before this step, so that none passes"
+    " 65504, and scale the result back up; or clip them.",
+    CauseKind.FLOAT16_UNDERFLOW: "Scale the values up before this step, for instance by dividing"
+    " them by their largest magnitude, and keep any epsilon above 6.1e-5.",
+    CauseKind.FLOAT16_INTEGER: "Keep integers up to 2048 on the GPU: split a large index into a"
+    " row and a column, or work with it in JavaScript.",
+    CauseKind.FLOAT16_CANCELLATION: "Subtract the common offset before the values reach the GPU,"
+    " so that their differences are what gets stored.",
+    CauseKind.FLOAT16_ROUNDING: "Half floats keep three digits, and the steps after this one need"
+    " more. Compute that part in JavaScript, or in a form that is less sensitive.",
+}
+
+
+class RemedyKind(enum.StrEnum):
+    """In the order that they are listed."""
+
+    FLAGS = "flags"
+    CPU_KERNELS = "cpu-kernels"
+    BACKEND = "backend"
+    SHIM = "shim"
+    RELEASE = "release"
+
+
+@dataclass(frozen=True)
+class Remedy:
+    kind: RemedyKind
+    # To paste above the user's own.
+    code: str
+    # What is left of it, in the run that passed.
+    drift: float | None
+    # Of `flags` and `backend`.
+    settings: Settings = field(default_factory=dict)
+    kernels: tuple[str, ...] = ()
+    release: str | None = None
+
+    @property
+    def title(self) -> str:
+        match self.kind:
+            case RemedyKind.FLAGS:
+                return f"Set {settings_text(self.settings)}"
+            case RemedyKind.CPU_KERNELS:
+                return f"Run {', '.join(self.kernels)} on the CPU"
+            case RemedyKind.BACKEND:
+                return f"Use the {self.settings['backend']} backend"
+            case RemedyKind.SHIM:
+                return "Load the shim for large constants"
+        return f"Use tf.js {self.release}"
+
+    @property
+    def evidence(self) -> str:
+        left = "" if self.drift is None else f", with a drift of {self.drift:.2g} left"
+        return f"The original passes{left}." + f" {SHIM_CAVEAT}" * (self.kind is RemedyKind.SHIM)
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "kind": self.kind,
+            "code": self.code,
+            "drift": None if self.drift is None else json_number(self.drift),
+            "message": f"{self.title}. {self.evidence}",
+            "settings": dict(self.settings),
+            "kernels": list(self.kernels),
+            "release": self.release,
+        }
+
+
+def with_remedy(remedies: Iterable[Remedy], new: Remedy) -> tuple[Remedy, ...]:
+    """It replaces one of its kind that it improves on. Those with other settings stay."""
+    kept = (old for old in remedies if (old.kind, old.settings) != (new.kind, new.settings))
+    return tuple(sorted((*kept, new), key=lambda remedy: list(RemedyKind).index(remedy.kind)))
+
+
+def settings_text(settings: Settings) -> str:
+    return " ".join(format_setting(key, value) for key, value in settings.items())
