@@ -85,8 +85,10 @@ def _logs(report: Report) -> Iterator[str]:
     failed = (program for program in report.programs if not program.ok and not program.read_back)
     if program := next(failed, None):
         yield _block(program.log)
-        numbers = [found.line for found in driver_log.parse(program.log)]
-        numbers += [line for source, line in refused if source == program.source]
+        numbers = [
+            *(found.line for found in driver_log.parse(program.log)),
+            *(line for source, line in refused if source == program.source),
+        ]
         if quoted := _quoted_lines(program, set(filter(None, numbers))):
             yield _block(quoted, "glsl")
 

@@ -44,8 +44,7 @@ class Case:
     async def run_original(self, variant: Variant) -> Outcome:
         if variant == Variant(self.repro.engine):
             return self.failure
-        subject = self.repro.source if self.graph.is_recorded else self.graph
-        return await self.trials.run(subject, variant)
+        return await self.trials.run(self.repro.source, variant)
 
     def is_pass(self, outcome: Outcome) -> bool:
         """Of a run of the original. A program's steps are not the same from run to run."""

@@ -13,14 +13,13 @@ from playground.tools.triage.shrink import Shrinker
 from playground.tools.triage.sketch import Sketch
 from playground.tools.triage.trials import Variant
 
-_ON_THE_PROGRAM = "Flags and releases are tried on the program itself."
-_NO_STEP = f"The program fails outside any recorded step, so no script shows it. {_ON_THE_PROGRAM}"
-_OPAQUE = "The failing step, {}, is a custom or opaque kernel, which a script cannot hold. "
-_ONLY_AS_PROGRAM = (
-    "The recorded steps do not fail in the same way when they run as a script, so the fault needs"
-    f" something else that the program does. {_ON_THE_PROGRAM}"
+_ON_THE_ORIGINAL = "Flags and releases are tried on the original."
+_NO_STEP = "It fails outside any step, so no script shows it."
+_OPAQUE = "The failing step, {}, is a custom or opaque kernel, which a script cannot hold."
+_NOT_AS_SCRIPT = (
+    "Its steps do not fail in the same way as a plain script, so the fault needs something more:"
+    " the way that a program makes its tensors, or the executor that runs a model."
 )
-_ONLY_AS_GIVEN = "Written out as plain tf.js, these steps do not fail in the same way."
 
 
 class Reduction:
@@ -43,7 +42,7 @@ class Reduction:
                     await self._shrink(shrinker)
             except TimeoutError:
                 return
-            await self._conclude(shrinker)
+            await self._conclude()
 
     async def finish(self, cures: Sequence[Variant]) -> None:
         """Goes on if time was short, and starts again if it had drifted to another fault."""
@@ -52,7 +51,11 @@ class Reduction:
             shrinker = self._start()
         if shrinker and not self._is_smallest:
             await self._shrink(shrinker)
-            await self._conclude(shrinker)
+            await self._conclude()
+
+    def _give_up(self, why: str) -> None:
+        self._shrinker = None
+        self._case.publish(unshrunk=f"{why} {_ON_THE_ORIGINAL}", stand_in=None, **self._unshrunk())
 
     def _unshrunk(self) -> dict[str, str | None]:
         """A program is never given back as a result."""
@@ -67,11 +70,11 @@ class Reduction:
     async def _sketch_whole(self) -> tuple[Sketch, Outcome] | None:
         case, graph, failure = self._case, self._case.graph, self._case.failure
         if failure.culprit is None and (graph.is_recorded or not graph.steps):
-            case.publish(unshrunk=_NO_STEP if graph.is_recorded else None)
+            self._give_up(_NO_STEP)
             return None
         step = len(graph.steps) - 1 if failure.culprit is None else failure.culprit
         if graph.steps[step].is_opaque:
-            case.publish(unshrunk=_OPAQUE.format(graph.steps[step].op) + _ON_THE_PROGRAM)
+            self._give_up(_OPAQUE.format(graph.steps[step].op))
             return None
         is_of_storage = failure.fault is not None and failure.fault.is_of_storage
         sketch = Sketch.of(graph, _first_user(graph, step) if is_of_storage else step)
@@ -82,7 +85,7 @@ class Reduction:
         outcome = await case.trials.run(sketch.graph)
         if self._is_same(outcome):
             return sketch, outcome
-        case.publish(unshrunk=_ONLY_AS_PROGRAM)
+        self._give_up(_NOT_AS_SCRIPT)
         return None
 
     def _start(self) -> Shrinker | None:
@@ -94,12 +97,17 @@ class Reduction:
 
     async def _shrink(self, shrinker: Shrinker) -> None:
         assert self._whole
-        whole, outcome = self._whole
-        self._case.publish(status="Shrinking")
-        graph = whole.graph if self._case.graph.is_recorded else self._case.graph
+        case, (whole, outcome) = self._case, self._whole
+        case.publish(status="Shrinking")
+        graph = whole.graph if case.graph.is_recorded else case.graph
         lent = (tensor for step in outcome.lenders for tensor in graph.steps[step].results)
         await shrinker.isolate(whole.makers[t.id] for t in lent if t.id in whole.makers)
         self._is_isolated = True
+        # A model's nodes may have run through the release's executor, which no script does.
+        is_doubtful = case.repro.files and not case.found.stand_in
+        if is_doubtful and not self._is_same(await case.trials.run(whole.graph)):
+            self._give_up(_NOT_AS_SCRIPT)
+            return
         await shrinker.shrink()
         self._is_smallest = True
 
@@ -141,16 +149,18 @@ class Reduction:
                 unshrunk=None,
             )
 
-    async def _conclude(self, shrinker: Shrinker) -> None:
+    async def _conclude(self) -> None:
         """The very text that is handed over must fail, and its message has that text's lines."""
-        case = self._case
+        case, shrinker = self._case, self._shrinker
+        if shrinker is None:
+            return
         script = self._printer.script(shrinker.best)
         if script is None:
             case.publish(unshrunk="The smallest script has too many values to write out.")
             return
         outcome = await case.trials.run_alone(script)
         if not self._is_same(outcome):
-            case.publish(unshrunk=_ONLY_AS_GIVEN, **self._unshrunk())
+            self._give_up(_NOT_AS_SCRIPT)
             return
         case.publish(
             status="Looking for the nearest passing script", smallest_message=outcome.message
