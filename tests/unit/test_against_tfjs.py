@@ -1,12 +1,16 @@
 """The reference and the argument checks, against the real tf.js cpu backend."""
 
 import re
+from dataclasses import replace
 
 import pytest
 
-from playground.core.errors import InvalidInputError
+from playground.core.errors import InvalidInputError, NotAScriptError
+from playground.core.graph import UNDEFINED
 from playground.sources.generator import RECIPES, Taste, generate
-from playground.tensor.ops import FUNCTIONS, METHODS
+from playground.sources.script import parse
+from playground.sources.script.printer import print_graph
+from playground.tensor.ops import FUNCTIONS, METHODS, find
 from tests.oracle.spoil import spoiled
 from tests.oracle.tfjs_cpu import disagreement, reference, run_scripts, suite_calls
 
@@ -97,6 +101,39 @@ def test_spoiled_calls_that_tfjs_refuses_are_invalid():
     refused = [record for record in records if "error" in record]
     assert len(refused) > 400
     assert {r["script"]: why for r in refused if (why := difference(r))} == {}
+
+
+def with_null(graph, number, name):
+    """The script, with null for one argument of its last call."""
+    call = graph.steps[-1]
+    if find(call.op, chained=call.chained).takes_object:
+        args = [{**call.args[0], name: None}]
+    else:
+        args = [*call.args, *[UNDEFINED] * (number + 1 - len(call.args))]
+        args[number] = None
+    changed = replace(call, args=tuple(args))
+    statements = tuple(changed if each is call else each for each in graph.statements)
+    return print_graph(replace(graph, statements=statements))
+
+
+def is_script(text):
+    try:
+        parse(text)
+    except InvalidInputError as error:
+        return not isinstance(error, NotAScriptError)
+    return True
+
+
+def test_null_means_what_it_does_in_tfjs_or_is_no_script():
+    scripts = []
+    for op in sorted(set(RECIPES) - RANDOM):
+        script = below_2_to_the_53(generate(f"{op} null", [op], PLAIN))
+        call = (graph := parse(script)).steps[-1]
+        names = list(enumerate(find(call.op, chained=call.chained).parameters))[call.chained :]
+        for spelled in (with_null(graph, *each) for each in names if tfjs_can_judge(script)):
+            scripts += [spelled] if is_script(spelled) else []
+    assert len(scripts) > 150
+    assert {r["script"]: why for r in run_scripts(scripts) if (why := difference(r))} == {}
 
 
 @pytest.mark.parametrize(("call", "expected"), TFJS_IS_WRONG.values())

@@ -3,7 +3,7 @@ import random
 import numpy as np
 import pytest
 
-from playground.core.errors import InvalidInputError
+from playground.core.errors import InvalidInputError, NotAScriptError, PastLimitError
 from playground.core.resources import ROOT
 from playground.sources.script import parse
 from playground.tensor.ops import FUNCTIONS
@@ -66,6 +66,48 @@ def test_nonsense_is_refused_or_computed_but_never_a_crash(name):
 )
 def test_a_refusal_names_its_cause(script, words):
     assert words in refusal(script)
+
+
+@pytest.mark.parametrize(
+    ("script", "kind"),
+    [
+        ("tf.zeros([8192, 8192])", PastLimitError),
+        ("tf.zeros([2 ** 26])", PastLimitError),
+        ("tf.ones([1, 1, 1, 1, 1, 1, 1, 1]).expandDims()", PastLimitError),
+        ("tf.unstack(tf.ones([6000]))", PastLimitError),
+        ("tf.linalg.qr(tf.ones([600, 600]))", PastLimitError),
+        ("tf.unique([1])", NotAScriptError),
+        ("tf.clipByValue([1], null, 2)", NotAScriptError),
+        ("tf.slice([[1]], [0, 0], [null, 1])", NotAScriptError),
+        ("tf.exp(tf.complex([1], [2]))", NotAScriptError),
+        ("tf.matmul([[1]], [[1]])", InvalidInputError),
+        ("tf.add([1, 2], [1, 2, 3])", InvalidInputError),
+    ],
+)
+def test_a_refusal_says_whether_a_program_could_do_better(script, kind):
+    with pytest.raises(InvalidInputError) as caught:
+        parse(script)
+    assert caught.type is kind
+
+
+def test_null_selects_no_default():
+    assert reference("tf.leakyRelu([-1, 2], null)")[0].tolist() == [0, 2]
+    assert reference("tf.leakyRelu([-5, 2], undefined)")[0].tolist() == [-1, 2]
+    assert reference("tf.sum([[1, 2]], null, null)")[0].tolist() == 3
+
+
+@pytest.mark.parametrize("data_format", ["'channelsLast'", "'NCHW'", "null"])
+def test_fused_depthwise_puts_the_channels_last_whatever_it_is_told(data_format):
+    given = "x: [[[1, 2]]], filter: [[[[3], [4]]]], strides: 1, pad: 'same'"
+    (y,) = reference(f"tf.fused.depthwiseConv2d({{{given}, dataFormat: {data_format}}})")
+    assert y.tolist() == [[[3, 8]]]
+
+
+def test_pixels_keep_their_first_channels():
+    pixels = "{data: new Uint8Array([1, 2, 3, 4, 5, 6, 7, 255]), width: 2, height: 1}"
+    (y,) = reference(f"tf.browser.fromPixels({pixels})")
+    assert (y.dtype, y.tolist()) == (np.int32, [[[1, 2, 3], [5, 6, 7]]])
+    assert "8 bytes" in refusal(f"tf.browser.fromPixels({pixels.replace(', 255', '')})")
 
 
 def test_int32_is_exact_and_wraps():

@@ -144,7 +144,9 @@ def spelled(kernel: str, inputs: Named, attrs: Named) -> Spelling | None:
         return (kernel, (inputs, attrs)) if kernel in ops.KERNELS else None
     op, *names = CALLS[kernel].split()
     if ops.FUNCTIONS[op].takes_object:
-        return op, ({name: given[name] for name in names if _is_given(given.get(name))},)
+        return op, (
+            {name: given[name] for name in names if given.get(name, UNDEFINED) is not UNDEFINED},
+        )
     args: list[Argument] = []
     for name in names:
         if name == "[]":
@@ -156,7 +158,3 @@ def spelled(kernel: str, inputs: Named, attrs: Named) -> Spelling | None:
     while args and args[-1] is UNDEFINED:
         args.pop()
     return op, tuple(args)
-
-
-def _is_given(argument: Argument) -> bool:
-    return argument is not None and argument is not UNDEFINED

@@ -49,7 +49,12 @@ def convert(argument: Argument, annotation: Any, name: str) -> Any:
         if isinstance(argument, str) and annotation is Node:
             raise NotAScriptError("string tensors are not supported") from None
         wanted = _noun(annotation)
-        raise InvalidInputError(f"{name} must be {wanted}, not {describe(argument)}") from None
+        refusal = NotAScriptError if _holds_null(argument) else InvalidInputError
+        raise refusal(f"{name} must be {wanted}, not {describe(argument)}") from None
+
+
+def _holds_null(argument: Argument) -> bool:
+    return argument is None or (isinstance(argument, tuple) and any(map(_holds_null, argument)))
 
 
 def _convert(argument: Argument, annotation: Any, name: str) -> Any:

@@ -18,7 +18,7 @@ from playground.tensor.primitives.arithmetic import (
     where,
 )
 from playground.tensor.primitives.elementwise import Function
-from playground.tensor.primitives.estimate import ULP
+from playground.tensor.primitives.estimate import ULP, Estimate
 from playground.tensor.primitives.node import Node
 from playground.tensor.primitives.sources import fill
 
@@ -73,6 +73,14 @@ def _modulo_error(result: Array, a: Array, b: Array) -> Array:
     return np.asarray(np.abs(a) * (2 * ULP) + np.where(wraps, np.abs(b), 0))
 
 
+def _carried_by_modulo(result: Array, a: Estimate, b: Estimate) -> Array:
+    """As where float16 rounds a literal divisor. The result may wrap anywhere within the errors."""
+    divisor = np.abs(b.value)
+    shift = a.error + (np.abs(a.value / divisor) + 1) * b.error
+    wraps = (np.abs(result) < shift) | (np.abs(result) + shift > divisor)
+    return np.where(wraps, divisor + b.error, shift)
+
+
 def _floor_quotient_error(result: Array, a: Array, b: Array) -> Array:
     inexact = (a / b != result) | (np.abs(result) > 2**22)
     return np.where(_near_whole(a / b) & inexact, 1 + 4 * ULP * np.abs(result), 0)
@@ -83,7 +91,14 @@ power = Elementwise(
     Function("raised", on_int64(_int_power), "intPower({0}, {1})"),
 )
 modulo = Elementwise(
-    Function("remainder", _modulo, "floorRemainder({0}, {1})", 1, extra_error=_modulo_error),
+    Function(
+        "remainder",
+        _modulo,
+        "floorRemainder({0}, {1})",
+        1,
+        extra_error=_modulo_error,
+        carried=_carried_by_modulo,
+    ),
     arithmetic.int_remainder.on_ints,
 )
 _floor_quotient = Elementwise(

@@ -1,10 +1,9 @@
 """A product, a bias and an activation in one op, and here in one shader."""
 
-from collections.abc import Callable
 from typing import Literal, TypeAlias
 
 from playground.core.errors import InvalidInputError
-from playground.tensor.ops.arguments import Float32, require
+from playground.tensor.ops.arguments import Float32, Raw, require
 from playground.tensor.ops.binary import prelu
 from playground.tensor.ops.convolution import conv2d, depthwise_conv2d
 from playground.tensor.ops.linalg import mat_mul
@@ -41,35 +40,50 @@ def _finished(
     return x.reshape(*product.shape)
 
 
-def _register_convolution(name: str, convolution: Callable[..., Node]) -> None:
-    @group.op(name)
-    def fused(
-        *,
-        x: Float32,
-        filter: Float32,
-        strides: Sizes,
-        pad: Padding,
-        data_format: ImageFormat = "NHWC",
-        dilations: Sizes = (1, 1),
-        dim_rounding_mode: RoundingMode = None,
-        bias: Node | None = None,
-        activation: Activation = "linear",
-        prelu_activation_weights: Node | None = None,
-        leakyrelu_alpha: float = 0.2,
-    ) -> Node:
-        product = convolution(x, filter, strides, pad, data_format, dilations, dim_rounding_mode)
-        weights = prelu_activation_weights
-        if data_format == "NCHW":
-            require(bias is None or bias.rank <= 1, "for NCHW, bias must be a scalar or a vector")
-            bias, weights = (
-                given.reshape(given.size, 1, 1) if given and given.rank == 1 else given
-                for given in (bias, weights)
-            )
-        return _finished(product, bias, activation, weights, leakyrelu_alpha)
+@group.op("conv2d")
+def fused_conv2d(
+    *,
+    x: Float32,
+    filter: Float32,
+    strides: Sizes,
+    pad: Padding,
+    data_format: ImageFormat = "NHWC",
+    dilations: Sizes = (1, 1),
+    dim_rounding_mode: RoundingMode = None,
+    bias: Node | None = None,
+    activation: Activation = "linear",
+    prelu_activation_weights: Node | None = None,
+    leakyrelu_alpha: float = 0.2,
+) -> Node:
+    product = conv2d(x, filter, strides, pad, data_format, dilations, dim_rounding_mode)
+    weights = prelu_activation_weights
+    if data_format == "NCHW":
+        require(bias is None or bias.rank <= 1, "for NCHW, bias must be a scalar or a vector")
+        bias, weights = (
+            given.reshape(given.size, 1, 1) if given and given.rank == 1 else given
+            for given in (bias, weights)
+        )
+    return _finished(product, bias, activation, weights, leakyrelu_alpha)
 
 
-_register_convolution("conv2d", conv2d)
-_register_convolution("depthwiseConv2d", depthwise_conv2d)
+@group.op("depthwiseConv2d")
+def fused_depthwise_conv2d(
+    *,
+    x: Float32,
+    filter: Float32,
+    strides: Sizes,
+    pad: Padding,
+    data_format: Raw = "NHWC",
+    dilations: Sizes = (1, 1),
+    dim_rounding_mode: RoundingMode = None,
+    bias: Node | None = None,
+    activation: Activation = "linear",
+    prelu_activation_weights: Node | None = None,
+    leakyrelu_alpha: float = 0.2,
+) -> Node:
+    """tf.js takes any dataFormat, and puts the channels last whatever it says."""
+    product = depthwise_conv2d(x, filter, strides, pad, "NHWC", dilations, dim_rounding_mode)
+    return _finished(product, bias, activation, prelu_activation_weights, leakyrelu_alpha)
 
 
 @group.op("matMul")

@@ -11,6 +11,7 @@ from playground.core.errors import InvalidInputError
 from playground.core.graph import UNDEFINED, Argument
 from playground.tensor.ops.arguments import convert, require
 from playground.tensor.ops.literals import describe
+from playground.tensor.ops.nulls import in_place_of_null
 from playground.tensor.primitives.fourier import Pair
 from playground.tensor.primitives.node import Node
 
@@ -49,7 +50,7 @@ class Op:
         return f"{self.name}({{{listed}}})" if self.takes_object else f"{self.name}({listed})"
 
     def apply(self, args: Sequence[Argument]) -> Result:
-        """As in JavaScript, surplus arguments are ignored. Null counts as absent."""
+        """As in JavaScript, surplus arguments are ignored."""
         given: Mapping[str, Argument] = dict(zip(self._declared, args, strict=False))
         if self.takes_object:
             if not (args and isinstance(args[0], Mapping)):
@@ -61,13 +62,16 @@ class Op:
             if parameter.kind is parameter.VAR_POSITIONAL:
                 positional += [convert(arg, parameter.annotation, name) for arg in args[position:]]
             elif self.takes_object:
-                keywords[parameter.name] = self._value(name, parameter, given.get(name))
+                keywords[parameter.name] = self._value(name, parameter, given)
             else:
-                positional.append(self._value(name, parameter, given.get(name)))
+                positional.append(self._value(name, parameter, given))
         return self.build(*positional, **keywords)
 
-    def _value(self, name: str, parameter: inspect.Parameter, argument: Argument) -> Any:
-        if argument is not None and argument is not UNDEFINED:
+    def _value(self, name: str, parameter: inspect.Parameter, given: Mapping[str, Argument]) -> Any:
+        argument = given.get(name, UNDEFINED)
+        if argument is None:
+            argument = in_place_of_null(self.name, name, parameter)
+        if argument is not UNDEFINED:
             return convert(argument, parameter.annotation, name)
         require(parameter.default is not parameter.empty, f"{name} is missing: {self.signature}")
         return parameter.default
