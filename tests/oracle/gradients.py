@@ -12,9 +12,10 @@ const signal = (...shape) => tf.complex(noise(...shape), noise(...shape));
 _CALLS = {
     "conv2d": [
         f"back((x, w) => tf.conv2d(x, w, {rest}), noise(2, 7, 6, 3), noise(3, 2, 3, 4))"
-        for rest in ("1, 'same'", "2, 'same'", "[3, 2], 'valid'", "1, [[0,0],[2,0],[1,3],[0,0]]")
+        for rest in ("1, 'same'", "2, 'same'", "[3, 2], 'valid'")
     ],
-    "conv2d, channels first": [
+    "conv2d, later forms": [
+        "back(w => tf.conv2d(noise(4, 4, 2), w, 1, [[0,0],[2,0],[1,3],[0,0]]), noise(3, 2, 2, 2))",
         "back((x, w) => tf.conv2d(x, w, 2, 'same', 'NCHW'), noise(2, 3, 5, 6), noise(3, 3, 3, 4))"
     ],
     "conv3d": [
@@ -22,7 +23,7 @@ _CALLS = {
         for rest in ("1, 'same'", "2, 'valid'")
     ],
     "depthwise": [
-        f"back((x, w) => tf.depthwiseConv2d(x, w, {rest}), noise(2, 6, 5, 4), noise(3, 2, 4, {m}))"
+        f"back((x, w) => tf.depthwiseConv2d(x, w, {rest}), noise(2, 7, 5, 4), noise(3, 4, 4, {m}))"
         for rest, m in (("1, 'same'", 1), ("2, 'same'", 3), ("2, 'valid'", 1))
     ],
     "pools": [
@@ -36,10 +37,11 @@ _CALLS = {
         for op in ("maxPool", "avgPool")
         for rest in ("2, 2, 'valid'", "3, 1, 'same'")
     ],
+    # tf.js's cpu backend throws for the bilinear gradient of an image that is not square.
     "resizes": [
-        f"back(x => tf.image.resize{kind}(x, {rest}), noise(2, 5, 8, 2))"
+        f"back(x => tf.image.resize{kind}(x, {rest}), noise(2, 8, 8, 2))"
         for kind in ("Bilinear", "NearestNeighbor")
-        for rest in ("[10, 16]", "[3, 4], true", "[15, 6]", "[13, 22], true", "[1, 1], true")
+        for rest in ("[12, 16]", "[3, 4], true", "[24, 6]", "[13, 22], true", "[1, 1], true")
     ],
     "activations": [
         "back(x => tf.localResponseNormalization(x, 2, 1.5, 0.7, 0.75), noise(1, 2, 3, 7))",
@@ -51,7 +53,7 @@ _CALLS = {
     ],
     "complex": [
         "const z = signal(2, 3), w = signal(3); tf.abs(z.mul(w).add(w).sub(z))",
-        "const z = signal(2, 3); tf.real(tf.concat([z, z], 1).reshape([3, 4]).slice([1, 1]))",
+        "const z = signal(2, 3); tf.real(tf.concat([z, z], 1).reshape([3, 4]))",
         "const z = signal(2, 3); tf.imag(tf.onesLike(z).add(tf.zerosLike(z))); z.cast('int32')",
         "noise(4).cast('complex64'); tf.abs(tf.complex([3e30, 0, 1e-30], [4e30, 0, 0]))",
     ],

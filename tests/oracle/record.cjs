@@ -204,6 +204,9 @@ async function kernels(texts) {
 const suite = ({ functions, methods }) => runTests(recordingLibrary(functions, methods));
 
 process.on("unhandledRejection", () => {});
-tf.setBackend("cpu").then(() =>
-  ({ suite, scripts, kernels })[process.argv[2]](JSON.parse(fs.readFileSync(0, "utf8"))),
-);
+tf.setBackend("cpu")
+  .then(() => ({ suite, scripts, kernels })[process.argv[2]](JSON.parse(fs.readFileSync(0, "utf8"))))
+  .catch((error) => {
+    console.error(error.message);
+    process.exit(1);
+  });

@@ -16,7 +16,8 @@ def record(mode, given, *build):
     with tempfile.TemporaryDirectory() as folder:
         output = Path(folder, "records")
         command = ["node", Path(__file__).with_name("record.cjs"), mode, output, *build]
-        subprocess.run(command, input=json.dumps(given).encode(), check=True, capture_output=True)
+        done = subprocess.run(command, input=json.dumps(given), capture_output=True, text=True)
+        assert done.returncode == 0, done.stderr[-500:]
         return [json.loads(line) for line in output.read_text().splitlines()]
 
 
