@@ -16,7 +16,7 @@ _CALLS = {
     ],
     "conv2d, later forms": [
         "back(w => tf.conv2d(noise(4, 4, 2), w, 1, [[0,0],[2,0],[1,3],[0,0]]), noise(3, 2, 2, 2))",
-        "back((x, w) => tf.conv2d(x, w, 2, 'same', 'NCHW'), noise(2, 3, 5, 6), noise(3, 3, 3, 4))"
+        "back((x, w) => tf.conv2d(x, w, 2, 'same', 'NCHW'), noise(2, 3, 5, 6), noise(3, 3, 3, 4))",
     ],
     "conv3d": [
         f"back((x, w) => tf.conv3d(x, w, {rest}), noise(2, 4, 5, 3, 2), noise(2, 3, 2, 2, 3))"
@@ -37,10 +37,9 @@ _CALLS = {
         for op in ("maxPool", "avgPool")
         for rest in ("2, 2, 'valid'", "3, 1, 'same'")
     ],
-    # tf.js's cpu backend throws for the bilinear gradient of an image that is not square.
     "resizes": [
-        f"back(x => tf.image.resize{kind}(x, {rest}), noise(2, 8, 8, 2))"
-        for kind in ("Bilinear", "NearestNeighbor")
+        f"back(x => tf.image.resize{kind}(x, {rest}), noise({batch}, 8, 8, 2))"
+        for kind, batch in (("Bilinear", 2), ("NearestNeighbor", 1))
         for rest in ("[12, 16]", "[3, 4], true", "[24, 6]", "[13, 22], true", "[1, 1], true")
     ],
     "activations": [
@@ -52,13 +51,27 @@ _CALLS = {
         for rest in ("1, 'same'", "2, 'valid'", "1, 'same', 2")
     ],
     "complex": [
-        "const z = signal(2, 3), w = signal(3); tf.abs(z.mul(w).add(w).sub(z))",
+        "const z = signal(2, 3), w = signal(2, 3); tf.abs(z.mul(w).add(w).sub(z))",
         "const z = signal(2, 3); tf.real(tf.concat([z, z], 1).reshape([3, 4]))",
-        "const z = signal(2, 3); tf.imag(tf.onesLike(z).add(tf.zerosLike(z))); z.cast('int32')",
+        "const z = signal(2, 3); tf.imag(z); z.cast('int32')",
         "noise(4).cast('complex64'); tf.abs(tf.complex([3e30, 0, 1e-30], [4e30, 0, 0]))",
+    ],
+    "complex, later forms": [
+        "const z = signal(2, 3); tf.onesLike(z).add(tf.zerosLike(z))",
     ],
     "fft": [f"tf.spectral.ifft(tf.spectral.fft(signal(2, {n})))" for n in (1, 6, 64, 67, 134, 360)],
 }
-PROGRAMS = {
-    name: _SETUP + "\n".join(f"{{ {call}; }}" for call in calls) for name, calls in _CALLS.items()
-}
+# What tf.js gets right on WebGL, but not on its cpu backend.
+_WEBGL_CALLS = [
+    "back(x => tf.image.resizeBilinear(x, [9, 5]), noise(2, 4, 7, 2))",
+    "back(x => tf.image.resizeNearestNeighbor(x, [8, 14]), noise(2, 4, 7, 2))",
+    "signal(2, 3).mul(signal(3))",
+]
+
+
+def _program(calls):
+    return _SETUP + "\n".join(f"{{ {call}; }}" for call in calls)
+
+
+PROGRAMS = {name: _program(calls) for name, calls in _CALLS.items()}
+WEBGL_PROGRAM = _program(_WEBGL_CALLS)

@@ -19,7 +19,7 @@ from tests.oracle.tfjs_cpu import disagreement
 
 OPAQUE = re.compile("NonMaxSuppression|Multinomial|Unique|Ragged|Sparse(?!ToDense)|String")
 # What each release lacks.
-NOT_YET = {"1.7.4": {"dilation", "conv2d, later forms"}}
+NOT_YET = {"1.7.4": {"dilation", "conv2d, later forms", "complex, later forms"}}
 
 
 def difference(recorded):
