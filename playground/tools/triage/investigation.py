@@ -46,7 +46,8 @@ async def triage(
             repro = what_ran(repro, report)
             trials = Trials(repro, host, inputs)
             if report.graph is None:
-                return Triage(repro, report, _why_not(repro, report), complete=True)
+                why = _why_not(repro, report)
+                return Triage(repro, report, why, complete=True, settings=repro.options)
             printer = await Printer.prepared(trials)
             settings = printer.settings_for(report.graph)
             found = Triage(repro, report, runs=1, has_inputs=bool(inputs), settings=settings)
