@@ -1,5 +1,6 @@
 """The plain tf.js page, opened from a file as its reader would."""
 
+import re
 from pathlib import Path
 
 import pytest
@@ -8,11 +9,15 @@ from playground.app.ui.gallery import examples
 from playground.core.errors import InvalidInputError
 from playground.core.repro import Repro
 from playground.core.resources import STATIC
+from playground.run import run
+from playground.tools.exports.issue import issue_markdown
 from playground.tools.exports.standalone import standalone_html
+from playground.tools.triage import Triage
 
 CASES = Path(__file__).parents[1] / "cases"
 HUNTED = [example for example in examples() if example.group.startswith("Found by a hunt")]
 COLLIDING = {"WEBGL_USE_SHAPES_UNIFORMS": True, "WEBGL_PACK": False}
+ROUNDED_IDS = (CASES.parent / "trust/ids-through-float.js").read_text()
 
 
 def case(name, *settings):
@@ -49,8 +54,10 @@ def opened(host, tmp_path):
         (case("core-depthwise-dilation4-small", "tfjs@3.7.0"), "compile-error", "undeclared"),
         (case("core-key-keptdims-2d", "tfjs@3.8.0", "native", COLLIDING), "mismatch", "expected 5"),
         (Repro("tf.randomUniform([9]).exp(); // </script><!--"), "match", "tf.js 4.22.0"),
+        (Repro("const y = tf.range(0, 3).neg(); // @node .hidden/0"), "match", "const y"),
+        (Repro(ROUNDED_IDS, "tfjs@4.22.0", "iphone-ios12"), "mismatch", "cpu backend"),
     ],
-    ids=["compile-error", "mismatch", "match"],
+    ids=["compile-error", "mismatch", "match", "a node named with a dot", "a ruined answer"],
 )
 def test_the_plain_page_shows_the_same_verdict(opened, repro, expected, evidence):
     verdict, text = opened(repro)
@@ -65,6 +72,19 @@ def test_the_plain_page_emulates_a_device_and_the_shim_cures_it_there(opened):
     assert "65536" in text
     assert "are emulated" in text
     assert opened(repro, before=(STATIC / "es5/int-literal-shim.js").read_text())[0] == "match"
+
+
+def test_a_bug_report_quotes_the_line_that_an_emulated_device_refuses(host):
+    repro = case("core-split-65536", "tfjs@0.13.5", "galaxy-s5")
+    report = issue_markdown(Triage(repro, host.run(run(repro, host))))
+    assert re.search(r"```glsl\n\d+: .*\b65536\b", report)
+
+
+def test_a_bug_report_lists_the_wrong_values_of_a_ruined_answer(host):
+    repro = Repro(ROUNDED_IDS, "tfjs@4.22.0", "iphone-ios12")
+    report = issue_markdown(Triage(repro, host.run(run(repro, host))))
+    assert re.search(r"`y` is wrong in 1\d of 20 elements", report)
+    assert "Advice, not run" in report
 
 
 def test_a_shader_has_no_plain_page(host):

@@ -6,11 +6,12 @@ from collections.abc import Iterator
 import numpy as np
 
 from playground.core.graph import Array
-from playground.core.report import Program, Report
+from playground.core.report import Comparison, Program, Report
 from playground.engines import is_portable
 from playground.glsl import driver_log
 from playground.gpu.profiles import resolve
 from playground.judge.tolerance import wrong_elements
+from playground.tools.exports.evidence import as_answer, telling_step
 from playground.tools.triage.fault import culprit
 from playground.tools.triage.remedies import SHIM_CAVEAT, RemedyKind, settings_text
 from playground.tools.triage.result import Triage
@@ -29,7 +30,7 @@ def issue_markdown(triage: Triage, address: str = "") -> str:
         "Environment": _environment(triage),
         "Script": _scripts(triage),
         "Log": _logs(report),
-        "First wrong values": _wrong_values(report),
+        "First wrong values": _wrong_values(report, triage.repro.max_drift),
         "Remedies": _remedies(triage),
         "Workaround": _workarounds(triage),
         "Releases": _releases(triage),
@@ -98,13 +99,19 @@ def _quoted_lines(program: Program, numbers: set[int]) -> str:
     return "\n".join(f"{n}: {lines[n - 1].strip()}" for n in sorted(numbers)[:8] if n <= len(lines))
 
 
-def _wrong_values(report: Report) -> Iterator[str]:
-    step = report.first_divergence
-    result = next((r for r in step.results if r.wrong_count), None) if step else None
-    wrong = wrong_elements(result) if result else None
-    if result is None or wrong is None or result.gpu is None or result.expected is None:
-        return
-    yield f"{_span(result.name)} is wrong in {result.wrong_count:,} of {wrong.size:,} elements."
+def _wrong_values(report: Report, max_drift: float | None) -> Iterator[str]:
+    step = telling_step(report)
+    for result in step.results if step else ():
+        if report.cause and max_drift is not None:
+            result = as_answer(result, max_drift)
+        if (wrong := wrong_elements(result)) is not None and wrong.any():
+            yield from _table_of(result, wrong)
+            return
+
+
+def _table_of(result: Comparison, wrong: Array) -> Iterator[str]:
+    assert result.gpu is not None and result.expected is not None
+    yield f"{_span(result.name)} is wrong in {wrong.sum():,} of {wrong.size:,} elements."
     rows = ["| Index | GPU | Reference |", "|---|---|---|"]
     for flat in np.flatnonzero(wrong)[:_LISTED_VALUES]:
         index = [int(at) for at in np.unravel_index(flat, wrong.shape)]

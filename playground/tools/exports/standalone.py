@@ -15,7 +15,7 @@ import numpy as np
 from playground.core.errors import InvalidInputError
 from playground.core.graph import Array, Call, Graph, SetBackend, SetFlag
 from playground.core.host import Host
-from playground.core.report import Comparison, Verdict
+from playground.core.report import Comparison, Report, StepReport, Verdict
 from playground.core.repro import Repro
 from playground.engines import TfjsEngine, engine_named
 from playground.engines.tfjs import versions
@@ -26,6 +26,7 @@ from playground.run import run
 from playground.sources.posts import subject_of
 from playground.sources.script import print_graph
 from playground.tensor.primitives.estimate import magnitudes
+from playground.tools.exports.evidence import as_answer, telling_step
 from playground.tools.triage.scripts import Printer
 from playground.tools.triage.sketch import Sketch
 from playground.tools.triage.sources import Drawn
@@ -35,6 +36,9 @@ _MOST_DRAWN_WRITTEN_OUT = 100_000
 _SAMPLES = 500
 # Another GPU rounds the step's inputs otherwise, and the step may amplify that.
 _AMPLIFICATION = 8
+_NOT_SHOWN = "But these steps passed as a plain script, so this page may not show the fault."
+# Stands in the script for the function's parameter.
+_BACKEND = "$backend"
 
 
 async def standalone_html(repro: Repro, host: Host, inputs: Mapping[str, Array]) -> str:
@@ -54,28 +58,45 @@ async def standalone_html(repro: Repro, host: Host, inputs: Mapping[str, Array])
         raise InvalidInputError(report.message, report.position)
     if report.graph is None:
         raise InvalidInputError("A tf.js page needs a script, not a log or a shader.")
-    step = report.first_divergence or next(reversed(report.steps), None)
+    step = _step_to_check(report, report.graph)
     sketch = _up_to_target(Sketch.of(report.graph, step.index if step else -1))
     # tf.js draws other numbers than we do, and then only its cpu backend knows the answer.
     is_known = not any(isinstance(source.pattern, Drawn) for source in sketch.sources.values())
-    printer = await Printer.prepared(Trials(repro, host))
+    trials = Trials(repro, host)
+    printer = await Printer.prepared(trials)
+    recorded = f"On {report.renderer}: {report.verdict}. {report.message}"
+    is_indirect = report.graph.is_recorded or repro.files
+    if is_indirect and report.verdict.failed and (await trials.run(sketch.graph)).passed:
+        recorded += f" {_NOT_SHOWN}"
+    share = repro.max_drift if report.cause else None
     backend, script = _function_body(printer.with_settings(sketch.graph), sketch)
     texts = (await host.call("tfjs.texts", {"version": engine.version})).payload
     emulation = None if repro.device == "native" else resolve(repro.device).emulation
     data = {
         "backend": backend,
         "emulation": emulation,
-        "expected": [_samples(result) for result in step.results] if step and is_known else None,
+        "expected": [_samples(r, share) for r in step.results] if step and is_known else None,
     }
     page = resources.files(__package__).joinpath("standalone.html").read_text(encoding="utf-8")
     return Template(page).substitute(
         title=engine.label if engine.is_portable else "A tf.js build",
-        recorded=html.escape(f"On {report.renderer}: {report.verdict}. {report.message}"),
+        recorded=html.escape(recorded),
         data=json.dumps(data, allow_nan=False).replace("<", r"\u003c"),
         device=_inline("\n".join(texts["device"])) if emulation else "",
         release=_inline(texts["release"]),
         script=textwrap.indent(script, "  "),
     )
+
+
+def _step_to_check(report: Report, graph: Graph) -> StepReport | None:
+    plain = (step for step in reversed(report.steps) if not step.call.is_opaque)
+    step = telling_step(report) or next(plain, None)
+    if (step and step.call.is_opaque) or all(call.is_opaque for call in graph.steps):
+        raise InvalidInputError(
+            "A tf.js page holds plain steps, and neither a program's code nor its custom kernels. "
+            "Export a replay instead."
+        )
+    return step
 
 
 def _up_to_target(sketch: Sketch) -> Sketch:
@@ -86,29 +107,37 @@ def _up_to_target(sketch: Sketch) -> Sketch:
 
 
 def _function_body(graph: Graph, sketch: Sketch) -> tuple[str, str]:
-    """The backend that the script starts on, and the script with that left to a parameter."""
+    """The backend that the target runs on, and the script with that left to a parameter."""
     start = next(n for n, statement in enumerate(graph.statements) if isinstance(statement, Call))
     opening, rest = graph.statements[:start], graph.statements[start:]
-    backends = ["webgl", *(s.name for s in opening if isinstance(s, SetBackend))]
-    flags = tuple(statement for statement in opening if isinstance(statement, SetFlag))
-    names = (graph.names[tensor.id] for tensor in sketch.calls[sketch.target].results)
-    return backends[-1], (
-        print_graph(Graph(flags, {}, {}))
-        + "await tf.setBackend(backend);\n"
-        + print_graph(replace(graph, statements=rest))
-        + f"return [{', '.join(names)}];"
-    )
+    usual = SetBackend("webgl", graph.statements[0].position)
+    first = next((s for s in reversed(opening) if isinstance(s, SetBackend)), usual)
+    statements = [*(s for s in opening if isinstance(s, SetFlag)), first, *rest]
+    place, last = [(n, s) for n, s in enumerate(statements) if isinstance(s, SetBackend)][-1]
+    statements[place] = replace(last, name=_BACKEND)
+    script = print_graph(replace(graph, statements=tuple(statements)))
+    target = sketch.calls[sketch.target]
+    names = [graph.names[tensor.id] for tensor in target.results]
+    if target.structure == "complex":
+        names = [f"tf.{part}({sketch.name(sketch.target)})" for part in ("real", "imag")]
+    return last.name, script.replace(f"'{_BACKEND}'", "backend") + f"return [{', '.join(names)}];"
 
 
-def _samples(result: Comparison) -> dict[str, Any]:
-    """The first wrong elements and a spread of others, as [index, value, tolerance]."""
+def _samples(result: Comparison, share: float | None) -> dict[str, Any]:
+    """The first wrong elements and a spread of others, as [index, value, tolerance].
+
+    With a `share`, the result is judged end to end, and may drift by that much of its magnitude.
+    """
+    if share is not None:
+        result = as_answer(result, share)
     expected = result.reference if result.expected is None else result.expected
     elements: list[list[Any]] = []
     if expected is not None:
         wrong = wrong_elements(result)
         chosen = {*range(0, expected.size, expected.size // _SAMPLES | 1)}
         chosen |= set() if wrong is None else set(np.flatnonzero(wrong)[:_SAMPLES].tolist())
-        allowed = np.broadcast_to(_allowed(result, expected), expected.shape)
+        bound = _allowed(result, expected, _AMPLIFICATION if share is None else 1)
+        allowed = np.broadcast_to(bound, expected.shape)
         elements = [
             [at, json_number(float(expected.flat[at])), json_number(float(allowed.flat[at]))]
             for at in sorted(chosen)
@@ -116,9 +145,9 @@ def _samples(result: Comparison) -> dict[str, Any]:
     return {"shape": result.tensor.shape, "dtype": result.tensor.dtype, "elements": elements}
 
 
-def _allowed(result: Comparison, expected: Array) -> Array | float:
+def _allowed(result: Comparison, expected: Array, slack: int) -> Array | float:
     if result.tolerance is not None:
-        return _AMPLIFICATION * result.tolerance
+        return slack * result.tolerance
     # The step gave no values here, so it has no error bound: allow what half floats need.
     is_float = result.tensor.dtype == "float32"
     return 1e-2 * float(magnitudes(expected).max(initial=0)) if is_float else 0
