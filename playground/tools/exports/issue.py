@@ -79,17 +79,16 @@ def _scripts(triage: Triage) -> Iterator[str]:
 def _logs(report: Report) -> Iterator[str]:
     # By the shader's text, since steps share programs.
     refused = [
-        (report.steps[found.step].programs[found.program].source, found.line)
+        (report.steps[found.step].programs[found.program].source, found)
         for found in report.findings
         if found.emulated and found.step is not None and found.program is not None
     ]
     failed = (program for program in report.programs if not program.ok and not program.read_back)
     if program := next(failed, None):
-        yield _block(program.log)
-        numbers = [
-            *(found.line for found in driver_log.parse(program.log)),
-            *(line for source, line in refused if source == program.source),
-        ]
+        refusals = [found for source, found in refused if source == program.source]
+        yield _block(program.log or "\n".join(f"Emulated: {found.message}" for found in refusals))
+        numbers = [found.line for found in driver_log.parse(program.log)]
+        numbers += [found.line for found in refusals]
         if quoted := _quoted_lines(program, set(filter(None, numbers))):
             yield _block(quoted, "glsl")
 
