@@ -1,8 +1,14 @@
-import { autocompletion } from "@codemirror/autocomplete";
+import {
+  acceptCompletion,
+  autocompletion,
+  moveCompletionSelection,
+  selectedCompletion,
+} from "@codemirror/autocomplete";
 import { isolateHistory } from "@codemirror/commands";
 import { javascriptLanguage } from "@codemirror/lang-javascript";
-import { Transaction } from "@codemirror/state";
-import { EditorView, placeholder } from "@codemirror/view";
+import { syntaxTree } from "@codemirror/language";
+import { Prec, Transaction } from "@codemirror/state";
+import { EditorView, keymap, placeholder } from "@codemirror/view";
 
 import { basics, highlightLine, revealLine, showMarks } from "./editor.js";
 
@@ -27,7 +33,13 @@ export class ScriptEditor {
         javascriptLanguage,
         EditorView.lineWrapping,
         placeholder("Paste tf.js code, a console log or a shader."),
-        autocompletion({ icons: false, override: [(context) => this.#complete(context)] }),
+        autocompletion({
+          icons: false,
+          // Enter ends the line, unless an arrow key has chosen an entry.
+          selectOnOpen: false,
+          override: [(context) => this.#complete(context)],
+        }),
+        Prec.highest(keymap.of([{ key: "Tab", run: acceptBest }])),
         EditorView.updateListener.of(({ transactions }) => {
           if (transactions.some((t) => t.docChanged && !t.annotation(Transaction.remote))) onEdit();
         }),
@@ -73,10 +85,21 @@ export class ScriptEditor {
 
   /** @param {import("@codemirror/autocomplete").CompletionContext} context */
   #complete(context) {
+    const around = syntaxTree(context.state).resolveInner(context.pos, -1);
+    if (/Comment|String|RegExp/.test(around.name)) return null;
     const call = context.matchBefore(/\btf\.[\w.]*/);
     if (call) return { from: call.from + "tf.".length, options: this.#ops.functions };
     const method = context.matchBefore(/([A-Za-z_$][\w$]*|[)\]])\.([A-Za-z]\w*)?/);
     if (!method) return null;
     return { from: method.from + method.text.indexOf(".") + 1, options: this.#ops.methods };
   }
+}
+
+/**
+ * Takes the chosen entry, or else the first. With no list open, Tab moves on as ever.
+ * @param {EditorView} view
+ */
+function acceptBest(view) {
+  if (!selectedCompletion(view.state)) moveCompletionSelection(true)(view);
+  return acceptCompletion(view);
 }
