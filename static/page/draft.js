@@ -1,10 +1,19 @@
-// The repro as the page last knew it, kept outside Python so that it survives a crash.
+// The document as the page last knew it, kept outside Python so that it survives a crash.
 // `playground/formats/draft.py` reads the same format.
 
 import { load, store } from "./storage.js";
 
 /** @typedef {{source: string}} Fields A repro; the shell looks only at its source. */
-/** @typedef {{version: number, link: string, finished: boolean, repro: Fields}} Draft */
+/**
+ * The document's other parts stand beside `repro`.
+ * @typedef {object} Draft
+ * @property {number} version
+ * @property {string} link
+ * @property {boolean} finished
+ * @property {Fields} repro
+ * @property {string} [key] Of its entry in the history.
+ * @property {string} [heard] The source as Python last knew it, if the user has typed since.
+ */
 
 const VERSION = 1;
 const MAX_LINK_BYTES = 4 * 2 ** 20;
@@ -33,16 +42,17 @@ export function saveDraft(draft, written) {
 /**
  * The draft that belongs to this address, and whether the user wrote it.
  * @param {string} link
+ * @param {string} [key] Of the history's present entry, since many documents have no link.
  * @returns {{draft: Draft, written: boolean} | null}
  */
-export function findDraft(link) {
+export function findDraft(link, key) {
   const [ofTab, written] = [load("sessionStorage", "draft"), load("localStorage", "draft")];
   /** @param {any} draft */
   const readable = (draft) => typeof draft?.repro?.source === "string";
-  if (readable(ofTab) && ofTab.link === link) {
+  if (readable(ofTab) && ofTab.link === link && (!key || ofTab.key === key)) {
     return { draft: ofTab, written: JSON.stringify(ofTab) === JSON.stringify(written) };
   }
-  return readable(written) && !link ? { draft: written, written: true } : null;
+  return readable(written) && !link && !key ? { draft: written, written: true } : null;
 }
 
 /**

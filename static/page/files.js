@@ -30,7 +30,6 @@ export function setUpFiles(onFiles) {
   }
   button("open").onclick = () => pick({ folder: false });
   provide("pick", pick);
-  Playground.services["page.image"] = decodeImage;
   picker.onchange = () => {
     const files = [...(picker.files ?? [])];
     deliver(Promise.resolve(files.map((file) => [file.webkitRelativePath || file.name, file])));
@@ -55,26 +54,6 @@ export function setUpFiles(onFiles) {
     Object.assign(document.createElement("a"), { href, download: name }).click();
     setTimeout(() => URL.revokeObjectURL(href), DOWNLOAD_MILLISECONDS);
   });
-}
-
-/**
- * An image file's height and width, and its RGBA bytes. Null if it cannot be read.
- * @param {unknown} _
- * @param {ArrayBuffer[]} buffers
- */
-async function decodeImage(_, buffers) {
-  try {
-    // Without colour management, as the command line reads it.
-    const image = await createImageBitmap(new Blob(buffers), { colorSpaceConversion: "none" });
-    const { width, height } = image;
-    const canvas = Object.assign(document.createElement("canvas"), { width, height });
-    const context = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
-    context.drawImage(image, 0, 0);
-    const { data } = context.getImageData(0, 0, width, height);
-    return { payload: [height, width], buffers: [data.buffer] };
-  } catch {
-    return { payload: null, buffers: [] };
-  }
 }
 
 /**

@@ -4,9 +4,11 @@
 import { button, element, provide } from "./dom.js";
 import { findDraft, newDraft, peekLink, saveDraft } from "./draft.js";
 import { setUpFiles } from "./files.js";
+import { presentEntry, storedHistory, writeHistory } from "./history.js";
 import { loadScripts, showPanes } from "./panes.js";
+import { setUpShelf } from "./shelf.js";
 import { setUpSplitters } from "./splitters.js";
-import { showNotice, showProgress, showState, toast } from "./status.js";
+import { copy, showNotice, showProgress, showState, toast } from "./status.js";
 import { setUpTheme } from "./theme.js";
 import { ScriptEditor } from "./views/script-editor.js";
 
@@ -30,9 +32,10 @@ export async function startShell(channel, started, manifest) {
   button("restart").onclick = () => location.reload();
   setUpTheme();
   setUpSplitters();
+  setUpShelf();
 
   const link = location.hash;
-  const found = findDraft(link);
+  const found = findDraft(link, presentEntry()?.key);
   const linked = link && !found ? await peekLink(link) : null;
   const fields = linked ?? findDraft("")?.draft.repro ?? { source: manifest.example };
   const shell = new Shell(channel, found?.draft ?? newDraft(fields, link), found?.written ?? false);
@@ -49,11 +52,12 @@ class Shell {
   #draft;
   /** Whether the user has changed the draft since it was opened. */
   #written;
-  #changedSinceOpen = false;
   #warnedOfStorage = false;
   #connected = false;
   /** Counts the user's edits and moves. Python's answers to earlier ones are stale. */
   #revision = 0;
+  /** The revision of the last move through the history. */
+  #movedAt = 0;
   #typingTimer = 0;
   #lastEditTime = -Infinity;
 
@@ -68,7 +72,7 @@ class Shell {
     this.#written = written;
     this.#editor = new ScriptEditor(element("script"), draft.repro.source, () => this.#onEdit());
 
-    provide("repro", (message) => this.#onRepro(message));
+    provide("document", (message) => this.#onDocument(message));
     provide("status", (message) => this.#onStatus(message));
     provide("completions", (ops) => this.#editor.setCompletions(ops));
     provide("highlight", ({ line }) => this.#editor.highlight(line));
@@ -93,9 +97,8 @@ class Shell {
     });
 
     const moved = location.hash !== this.#draft.link;
-    const useDraft = !moved && (restored || this.#written || !location.hash);
-    showState("running", null);
-    this.#send("ui.open", { draft: this.#draft, link: useDraft ? null : location.hash });
+    const useDraft = !moved && (restored || this.#written || !(location.hash || presentEntry()));
+    this.#open({ draft: useDraft ? this.#draft : null, history: storedHistory() });
   }
 
   /**
@@ -103,8 +106,9 @@ class Shell {
    * @param {ArrayBuffer[]} buffers
    */
   sendFiles(names, buffers) {
-    if (this.#live) this.#send("ui.files", { names }, buffers);
-    else toast("Python is not running yet. Try again in a moment.");
+    if (!this.#live) return toast("Python is not running yet. Try again in a moment.");
+    this.#begin();
+    this.#send("ui.files", { names }, buffers);
   }
 
   get #live() {
@@ -133,7 +137,8 @@ class Shell {
     this.#written = true;
     // Text typed while the page loads has had no run to fail in.
     const finished = !this.#connected;
-    this.#save({ repro: { ...this.#draft.repro, source: this.#editor.text }, finished });
+    const { repro, heard = repro.source } = this.#draft;
+    this.#save({ repro: { ...repro, source: this.#editor.text }, heard, finished });
     if (!this.#live) return;
     showState("running", null);
     clearTimeout(this.#typingTimer);
@@ -154,10 +159,15 @@ class Shell {
 
   #run() {
     if (!this.#live) return;
+    this.#begin();
+    this.#send("ui.run");
+  }
+
+  /** From here on, only what Python says of the next request counts. */
+  #begin() {
     if (this.#typingTimer) this.#sendEdit();
     this.#revision++;
     showState("running", null);
-    this.#send("ui.run");
   }
 
   async #stop() {
@@ -169,56 +179,52 @@ class Shell {
 
   #navigate() {
     if (!this.#live) return location.reload();
-    clearTimeout(this.#typingTimer);
-    this.#typingTimer = 0;
-    this.#revision++;
     this.#written = false;
-    showState("running", null);
-    this.#send("ui.open", { draft: this.#draft, link: location.hash || null });
+    this.#open({ draft: null });
+  }
+
+  /** @param {object} more */
+  #open(more) {
+    this.#begin();
+    this.#movedAt = this.#revision;
+    const [entry, link, text] = [presentEntry(), location.hash, this.#editor.text];
+    this.#send("ui.open", { entry, link, text, ...more });
   }
 
   async #copyLink() {
     const { payload } = await this.#send("ui.link");
     if (payload.error) return toast(payload.error);
-    const address = new URL(payload.link, location.href).href;
-    try {
-      await navigator.clipboard.writeText(address);
-      toast("Link copied");
-    } catch {
-      prompt("Copy this link:", address);
-    }
+    await copy(new URL(payload.link, location.href).href, "Link");
   }
 
   /**
-   * @param {{revision: number, repro: import("./draft.js").Fields, link: string | null,
-   *   change: "arrived" | "opened" | "changed" | "selected"}} message
+   * @param {{revision: number, stored: {repro: import("./draft.js").Fields}, link: string | null,
+   *   change: "arrived" | "opened" | "replaced" | "changed" | "amended",
+   *   entries: import("./history.js").Entry[], history: unknown}} message
    */
-  #onRepro({ revision, repro, link, change }) {
-    const stale = revision !== this.#revision;
-    if (!stale) this.#editor.text = repro.source;
-    // The first change to something that was opened gets its own entry, so Back returns to it.
-    const isNew = change === "opened" || (change === "changed" && !this.#changedSinceOpen);
-    if (change !== "selected") this.#changedSinceOpen = change === "changed";
-    if (change === "changed") this.#written = true;
+  #onDocument({ revision, stored, link, change, entries, history }) {
+    // It is on the shelf, and comes into the browser's history with the next change.
+    if (revision < this.#movedAt) return;
+    const { repro } = stored;
+    if (revision === this.#revision) this.#editor.text = repro.source;
+    if (change === "changed" || change === "replaced") this.#written = true;
     else if (change === "opened") this.#written = false;
-    if ((link ?? "") !== location.hash && !(stale && change === "arrived")) {
-      try {
-        history[isNew ? "pushState" : "replaceState"](null, "", link ?? location.pathname);
-      } catch {
-        // Safari limits how often the address may change. The draft has the latest all the same.
-      }
-    }
-    this.#save({ repro: { ...repro, source: this.#editor.text }, link: location.hash });
+    writeHistory(entries, link, history);
+    const source = this.#editor.text;
+    const heard = revision === this.#revision ? undefined : repro.source;
+    const { finished } = this.#draft;
+    this.#draft = { ...newDraft(repro, location.hash), ...stored, key: presentEntry()?.key };
+    this.#save({ repro: { ...repro, source }, heard, finished });
   }
 
   /**
    * @param {{revision: number, state: "running" | "done", verdict: string | null,
-   *   marks: import("./views/editor.js").Mark[]}} message
+   *   finished: boolean, marks: import("./views/editor.js").Mark[]}} message
    */
-  #onStatus({ revision, state, verdict, marks }) {
+  #onStatus({ revision, state, verdict, finished, marks }) {
     if (revision !== this.#revision) return;
     if (state === "done") this.#editor.mark(marks);
-    this.#save({ finished: verdict !== null });
+    this.#save({ finished });
     showState(state, verdict);
   }
 

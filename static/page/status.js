@@ -3,6 +3,7 @@
 import { button, element } from "./dom.js";
 
 const TOAST_MILLISECONDS = 4000;
+const MILLISECONDS_A_CHARACTER = 60;
 const root = document.documentElement;
 let toastTimer = 0;
 
@@ -45,5 +46,19 @@ export function showCrash(error) {
 export function toast(text) {
   element("toast").textContent = text;
   clearTimeout(toastTimer);
-  toastTimer = setTimeout(() => (element("toast").textContent = ""), TOAST_MILLISECONDS);
+  const reading = Math.max(TOAST_MILLISECONDS, text.length * MILLISECONDS_A_CHARACTER);
+  toastTimer = setTimeout(() => (element("toast").textContent = ""), reading);
+}
+
+/**
+ * @param {string} text
+ * @param {string} noun What it is, with a capital.
+ */
+export async function copy(text, noun) {
+  try {
+    await navigator.clipboard.writeText(text);
+    toast(`${noun} copied`);
+  } catch {
+    prompt(`Copy this ${noun.toLowerCase()}:`, text);
+  }
 }

@@ -6,7 +6,7 @@
  * Several copies of the site may share an origin.
  * @param {string} name
  */
-const key = (name) => `playground:${location.pathname.replace(/index\.html$/, "")}:${name}`;
+export const key = (name) => `playground:${location.pathname.replace(/index\.html$/, "")}:${name}`;
 
 /**
  * @param {Area} area

@@ -91,7 +91,7 @@ def test_pickers_change_where_it_runs(visitor):
         unfold.click()
     visitor.page.get_by_label("webgl").select_option("1")
     expect(visitor.shader).not_to_contain_text("#version 300 es")
-    visitor.page.get_by_label("Device").select_option("pixel-2")
+    visitor.page.get_by_label("Device", exact=True).select_option("pixel-2")
     visitor.page.get_by_label("Engine").select_option("tf.js 4.22.0")
     visitor.page.get_by_label("Flags").fill("WEBGL_PACK=false")
     visitor.page.get_by_label("Flags").press("Enter")

@@ -67,7 +67,7 @@ def test_text_from_outside_stays_text(visitor):
         expect(visitor.banner).to_contain_text("<img src=x")
     file = {"name": MARKUP, "mimeType": "", "buffer": b"\x89\0\0"}
     visitor.page.set_input_files("#files", file)
-    expect(visitor.page.locator("#toast")).to_contain_text(f"{MARKUP}: This is not a text file")
+    expect(visitor.page.locator("#toast")).to_contain_text(f"{MARKUP} is not a text file")
     expect(visitor.page.locator("img[src=x]")).to_have_count(0)
 
 

@@ -71,7 +71,7 @@ def test_comments_around_a_saved_repro_or_a_link(around):
 
 def test_whole_numbers_may_have_a_point():
     fields = {"version": 1.0, "source": "", "selected_step": 2.0, "options": {"webgl": 1.0}}
-    expected = Repro("", selected_step=2, options={"webgl": 1})
+    expected = Repro("", selected_step=2, options={"webgl": 1}, is_foreign=True)
     assert repr(read_repro(json.dumps(fields))) == repr(expected)
 
 

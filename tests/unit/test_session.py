@@ -2,6 +2,7 @@
 
 import asyncio
 
+from playground.app.ui.document import Document
 from playground.app.ui.session import Hold, Session
 from playground.core.errors import InvalidInputError
 from playground.core.repro import Repro, ShaderEdit
@@ -70,7 +71,7 @@ def test_a_strangers_shader_edit_reaches_the_gpu_only_after_run():
     async def scenario():
         session = Session(ListeningHost())
         edits = (ShaderEdit(1, 0, "void main() {}"),)
-        session.arrive(Repro("tf.ones([2]).neg()", edits=edits))
+        session.arrive(Document(Repro("tf.ones([2]).neg()", edits=edits)))
         session.update(Repro("tf.ones([3]).neg()", edits=edits))
         assert (session.hold, session.busy, session.host.heard) == (Hold.EDITED, False, [])
         session.run()

@@ -4,6 +4,7 @@ import asyncio
 from typing import Any
 
 from playground.app.ui.focus import Focus
+from playground.app.ui.panes.candidates import CandidatesPane
 from playground.app.ui.panes.findings import FindingsPane
 from playground.app.ui.panes.pickers import Pickers
 from playground.app.ui.panes.shader import ShaderPane
@@ -24,6 +25,7 @@ def mount(host: WorkerHost) -> None:
     pickers, toolbox, focus = Pickers(session), Toolbox(session), Focus(session)
     results: dict[str, Any] = {
         "verdict": VerdictPane(session, toolbox.show),
+        "candidates": CandidatesPane(session),
         "steps": StepsPane(session),
         "findings": FindingsPane(session),
         "shader": ShaderPane(session, focus),
@@ -36,7 +38,11 @@ def mount(host: WorkerHost) -> None:
     def show() -> None:
         try:
             pickers.refresh()
-            if not session.running:
+            if session.running:
+                results["verdict"].show_running()
+                results["steps"].show_running()
+                toolbox.refresh()
+            else:
                 for pane in (*results.values(), toolbox):
                     pane.refresh()
         finally:
@@ -53,5 +59,5 @@ def mount(host: WorkerHost) -> None:
         return sync.connect()
 
     session.watchers.append(show)
-    session.repro_watchers += [shell.send_repro, toolbox.on_repro]
+    session.document_watchers.append(toolbox.on_document)
     host.handlers |= {"ui.panes": connect, "ui.patch": sync.apply, **shell.handlers()}

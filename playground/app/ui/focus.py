@@ -1,5 +1,6 @@
 """What the user is looking into: one element of one result of the step on show."""
 
+import asyncio
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
@@ -13,7 +14,7 @@ from playground.core.report import Comparison, StepReport
 from playground.judge.tolerance import wrong_elements
 
 if TYPE_CHECKING:
-    from playground.tools.probe.rerun import StepReplay
+    from playground.tools.probe.rerun import StepRerun
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,7 +54,9 @@ class Focus:
         # Whether the user picked the element, or else it is merely the worst.
         self.is_picked = False
         self.watchers: list[Callable[[], None]] = []
-        self._replay: StepReplay | None = None
+        self._rerun: StepRerun | None = None
+        # The latest job, which has the say over those that it replaced.
+        self._looking: object = None
 
     @property
     def result(self) -> Comparison | None:
@@ -63,7 +66,7 @@ class Focus:
         """Move to the session's step, and to its first wrong result."""
         if (step := self._session.step) is not self.step:
             results = step.results if step else ()
-            self.step, self._replay = step, None
+            self.step, self._rerun = step, None
             self.turn_to(next((i for i, each in enumerate(results) if each.wrong_count), 0))
 
     def turn_to(self, number: int) -> None:
@@ -78,10 +81,10 @@ class Focus:
             watcher()
 
     def look_inside(
-        self, job: Callable[["StepReplay"], Awaitable[None]], on_trouble: Callable[[str], None]
+        self, job: Callable[["StepRerun"], Awaitable[None]], on_trouble: Callable[[str], None]
     ) -> None:
         """Run the step again, apart from the run that gave the verdict."""
-        from playground.tools.probe.rerun import StepReplay
+        from playground.tools.probe.rerun import StepRerun
 
         session, step = self._session, self.step
         if session.verdict is None or not step or not (graph := session.graph):
@@ -91,14 +94,19 @@ class Focus:
         async def work() -> None:
             session.progress("Running the step again…")
             try:
-                replay = self._replay or await StepReplay.record(
-                    session.repro, session.host, graph, step
+                rerun = self._rerun or await StepRerun.record(
+                    session.examined.repro, session.host, graph, step
                 )
                 if step is self.step:
-                    self._replay = replay
-                    await job(replay)
+                    self._rerun = rerun
+                    await job(rerun)
             except (DeviceLimitError, EngineError, InvalidInputError) as error:
                 if step is self.step:
                     on_trouble(str(error))
+            except asyncio.CancelledError:
+                if step is self.step and work is self._looking:
+                    on_trouble("Stopped.")
+                raise
 
+        self._looking = work
         session.work(work)

@@ -43,6 +43,10 @@ def badge(verdict: Verdict | None) -> Markup:
     return html(template, tone(verdict), sign(verdict), verdict or "not run")
 
 
+def running_badge() -> Markup:
+    return html('<span class="badge idle">{}</span>', "running…")
+
+
 def tag(text: str) -> Markup:
     return html('<span class="tag">{}</span>', text)
 

@@ -1,50 +1,63 @@
-"""The state of the page, and the one piece of work that may be running."""
+"""The document on show, its result, and the work that is going on."""
 
 import asyncio
 import enum
-import traceback
-from collections.abc import Awaitable, Callable, Mapping
-from dataclasses import replace
-from typing import Any, Protocol
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING
 
+from playground.app.ui.document import Document
+from playground.app.ui.gallery import examples
+from playground.app.ui.history import Change
+from playground.app.ui.jobs import Job, Jobs
+from playground.app.ui.results import Result, Results
+from playground.app.ui.revision import Overlap
+from playground.app.ui.selection import Selection, telling_step
+from playground.app.ui.shelf import PageHost
 from playground.core.cost import is_heavy
 from playground.core.errors import EngineError, InvalidInputError
 from playground.core.graph import Array, Graph
-from playground.core.host import Host
+from playground.core.kinds import FindingKind
 from playground.core.report import Report, StepReport, Verdict
-from playground.core.repro import Repro, ShaderEdit
-from playground.engines import is_portable
+from playground.core.repro import Repro
+from playground.engines import engine_named, is_portable
 from playground.formats.link import decode_link
-from playground.formats.settings import with_engine
 from playground.gpu.profiles import Profile
 from playground.run import load, run
 from playground.sources.logs.replay_result import read_replay_result
+from playground.sources.posts import read_post, subject_of
+from playground.tools.edits import Edits, edit_of, follow_edits
 
+if TYPE_CHECKING:
+    from playground.tools.triage import Triage
+
+_MOST_TRIAGES = 12
 # Each one repaints the page, which costs more than a small step does.
 _PROGRESS_UPDATES = 100
 
 
-class PageHost(Host, Protocol):
-    def notify(self, method: str, payload: Mapping[str, Any], buffers: Any = ()) -> None:
-        """Call a service without waiting for it."""
-
-
-class Change(enum.StrEnum):
-    """How the repro came to be what it is, which decides what the browser's history does."""
-
-    ARRIVED = "arrived"
-    OPENED = "opened"
-    CHANGED = "changed"
-    SELECTED = "selected"
-
-
 class Hold(enum.StrEnum):
-    """Why the repro has no verdict until Run is pressed."""
+    """Why the document has no verdict until Run is pressed."""
 
     HEAVY = "This is heavy work, so it waits for you."
     EDITED = "An edited shader runs only when you say so."
+    PROGRAM = "This is a program: real JavaScript, which runs only when you say so."
     UNFINISHED = "Your draft is back. Its last run never finished, so it was not run again."
     STOPPED = "Stopped."
+
+
+class _UnapprovedError(Exception):
+    """An edit that the user has not run has found its shader."""
+
+
+@dataclass
+class Tray:
+    """Files of a model that is not whole yet, and so is no document."""
+
+    files: dict[str, bytes] = field(default_factory=dict)
+    trouble: str = ""
+    # The input that the next file is for.
+    asking_for: str | None = None
 
 
 class Session:
@@ -52,25 +65,52 @@ class Session:
 
     def __init__(self, host: PageHost) -> None:
         self.host = host
-        self.repro = Repro("")
-        self.inputs: Mapping[str, Array] = {}
-        # During a run, these two are still those of the run before.
-        self.graph: Graph | None = None
-        self.report: Report | None = None
+        self.document = Document(Repro(""))
+        # During a run, and while an edited shader waits, this is about an earlier document.
+        self.result = Result(self.document)
         self.hold: Hold | None = None
         self.running = False
+        self.tray = Tray()
+        self.triages: Results[Triage] = Results(_MOST_TRIAGES)
         # The tf.js versions that the page can load without fetching.
         self.releases: list[str] = []
-        self.repro_watchers: list[Callable[[Change], None]] = []
+        self.document_watchers: list[Callable[[Change], None]] = []
         self.watchers: list[Callable[[], None]] = []
-        self._approved_edits: tuple[ShaderEdit, ...] = ()
-        self._task: asyncio.Task[None] | None = None
-        self._turn = asyncio.Lock()
+        # The texts of the edited shaders that the user has run.
+        self._approved: set[str] = set()
+        self._selection = Selection()
+        self._jobs = Jobs(self._on_end)
+
+    @property
+    def repro(self) -> Repro:
+        return self.document.repro
+
+    @property
+    def inputs(self) -> Mapping[str, Array]:
+        return self.document.inputs
+
+    @property
+    def report(self) -> Report | None:
+        return self.result.report
+
+    @property
+    def graph(self) -> Graph | None:
+        """Of the document on show; None until it is known."""
+        is_current = not self.running and self.result.document.source == self.document.source
+        return self.result.graph if is_current else None
+
+    @property
+    def examined(self) -> Document:
+        """What the tools work on: of a post, the snippet or log that the verdict is about."""
+        document, report = self.document, self.report
+        if not report or not report.candidates or self.result.document.source != document.source:
+            return document
+        return document.unedited().changed(report.candidates[0].repro)
 
     @property
     def busy(self) -> bool:
         """Whether a run or a tool's work is going on."""
-        return self._task is not None
+        return self._jobs.busy
 
     @property
     def verdict(self) -> Verdict | None:
@@ -82,119 +122,151 @@ class Session:
         if not self.report or not self.report.steps:
             return None
         steps, chosen = self.report.steps, self.repro.selected_step
-        if chosen is not None and chosen < len(steps):
-            return steps[chosen]
-        imprecise = (step for step in steps if step.verdict is Verdict.PRECISION)
-        drawn = (step for step in reversed(steps) if step.draws)
-        return self.report.first_divergence or next(imprecise, None) or next(drawn, steps[-1])
+        is_chosen = chosen is not None and chosen < len(steps)
+        return steps[chosen or 0] if is_chosen else telling_step(self.report)
 
-    @property
-    def missing_release(self) -> str | None:
-        """The tf.js version that the repro names, if it has yet to be fetched."""
-        version = self.repro.engine.removeprefix("tfjs@")
-        published = self.repro.engine != "own" and is_portable(self.repro.engine)
-        return version if published and version not in self.releases else None
+    def missing_release(self, engine: str) -> str | None:
+        """The version that this engine runs, if it has yet to be fetched."""
+        version = engine_named(engine).release if is_portable(engine) else None
+        return None if version in self.releases else version
 
     def open(
         self, repro: Repro, inputs: Mapping[str, Array] | None = None, *, run_now: bool = False
     ) -> None:
-        """Go to another repro; Back returns. Without `run_now`, heavy work waits for Run."""
-        self.inputs, self._approved_edits = inputs or {}, ()
-        self._set_repro(repro, Change.OPENED)
-        if run_now:
-            self.run()
-        else:
-            self._run_if_light()
+        """Go to a repro from elsewhere; Back returns."""
+        self.go_to(_vetted(Document(repro).with_tensors(inputs or {})), run_now=run_now)
 
-    def arrive(self, repro: Repro, hold: Hold | None = None) -> None:
-        """Take the repro of the address, or of a draft."""
-        self.inputs, self._approved_edits = {}, ()
-        self._set_repro(repro, Change.ARRIVED)
-        if hold:
-            self._settle(hold=hold)
-        else:
-            self._run_if_light()
+    def go_to(self, document: Document, *, run_now: bool = False) -> None:
+        """Back returns. With `run_now` nothing waits for Run, except a program."""
+        self._approved = _edited_texts(document) if run_now else self._approved
+        self._selection = Selection()
+        self._show(document, Change.OPENED)
+        self._start_run(heavy_too=run_now)
+
+    def arrive(self, document: Document) -> None:
+        """Take the document of the address, of the history or of a draft."""
+        self._approved, self._selection = set(), Selection()
+        self._show(_vetted(document), Change.ARRIVED)
+        self._start_run(heavy_too=False)
+
+    def change(self, document: Document) -> None:
+        """Change the document on show, and run it unless it has to wait."""
+        self._show(document, Change.CHANGED)
+        self._start_run(heavy_too=False)
 
     def update(self, repro: Repro) -> None:
-        """Change the current repro, and run it unless it is heavy."""
-        self._set_repro(repro, Change.CHANGED)
-        self._run_if_light()
+        self.change(self.document.changed(repro))
+
+    def write(self, text: str) -> None:
+        """The script as the user has typed or pasted it."""
+        overlap = Overlap.between(self.document.source, text)
+        change = Change.REPLACED if overlap.loses_much else Change.CHANGED
+        self._show(self.document.with_text(text, overlap), change)
+        self._start_run(heavy_too=False)
 
     def emulate(self, profile: Profile) -> None:
-        self.open(replace(self.repro, device=profile.as_device()), self.inputs)
+        work = self.document.work
+        self.go_to(work.changed(replace(work.repro, device=profile.as_device())))
 
     def adopt(self, replay_result: str) -> None:
         """Go back to the repro that a phone replayed, with that phone emulated."""
+        work = self.document.work
         try:
             result = read_replay_result(replay_result)
-            repro = result.emulated(decode_link(result.link) if result.link else self.repro)
+            repro = result.emulated(decode_link(result.link) if result.link else work.repro)
         except InvalidInputError as error:
             self.toast(error.message)
             return
-        self.open(repro, self.inputs if repro.source == self.repro.source else None)
+        if repro.source == work.source:
+            self.go_to(work.set_up_as(repro))
+        else:
+            self.open(repro)
 
     def select(self, step: int) -> None:
-        self._set_repro(replace(self.repro, selected_step=step), Change.SELECTED)
+        self._choose_step(step)
         self._publish()
 
     def edit_shader(self, step: int, program: int, source: str | None) -> None:
         """None undoes the edit. New text waits for Run: half a loop could hang the GPU."""
-        edits = tuple(e for e in self.repro.edits if (e.step, e.program) != (step, program))
+        if self.examined is not self.document:
+            # An edit belongs to one snippet, which therefore takes the place of its post.
+            self._show(self.examined, Change.OPENED)
+            report = self.report and replace(self.report, candidates=())
+            self.result = Result(self.document, report, self.result.graph)
+        edits = {(edit.step, edit.program): edit for edit in self.repro.edits}
+        earlier = edits.pop((step, program), None)
+        if source is not None and earlier:
+            edits[step, program] = replace(earlier, source=source)
+        elif source is not None and self.report:
+            edits[step, program] = edit_of(self.report.steps[step], program, source)
+        repro = replace(self.repro, edits=tuple(edits.values()), selected_step=step)
+        self._selection.note(repro, self.report)
         if source is None:
-            self.update(replace(self.repro, edits=edits))
-            return
-        edit = ShaderEdit(step, program, source)
-        self._set_repro(replace(self.repro, edits=(*edits, edit)), Change.CHANGED)
-        self._settle(self.report, self.graph, Hold.EDITED)
+            self.update(repro)
+        else:
+            self._show(self.document.changed(repro), Change.CHANGED)
+            self._settle(self.result, Hold.EDITED)
 
-    def refuse(self, error: InvalidInputError, source: str) -> None:
-        """What arrived cannot be read. The address stays as it is, and so does the script."""
-        self.repro = replace(self.repro, source=source)
-        self._settle(Report(Verdict.INVALID, error.message))
+    def refuse(self, error: InvalidInputError) -> None:
+        """What arrived cannot be read. The address stays as it is, and so does the document."""
+        self._settle(Result(self.document, Report(Verdict.INVALID, error.message)))
+
+    def wait_for_run(self, hold: Hold) -> None:
+        self._settle(Result(self.document), hold)
 
     def run(self) -> None:
-        self._approved_edits = self.repro.edits
-        self._start(lambda: self._run(heavy_too=True), is_run=True)
+        """The user's own word, which alone lets a program run."""
+        self._approved = _edited_texts(self.document)
+        self.document = self.document.trusted()
+        self._start_run(heavy_too=True)
+
+    def require_leave(self) -> None:
+        """For a tool that would run the document. `run` would refuse too, but less plainly."""
+        if self.hold is Hold.PROGRAM:
+            raise InvalidInputError(
+                "This is a program. Read it and press Run, before a tool runs it."
+            )
 
     def fetch_release(self) -> None:
         """Only ever on a click: a link must not make the server download anything."""
 
         async def fetch_and_run() -> None:
-            self.progress(f"Fetching tf.js {self.missing_release}…")
             try:
-                await self.host.call("tfjs.fetch", {"version": self.missing_release})
+                await self.fetch(self.repro.engine)
             except EngineError as error:
-                self._settle(Report(Verdict.INVALID, str(error)))
-                return
-            await self.list_releases()
-            self._run_if_light()
+                self.result = Result(self.document, Report(Verdict.INVALID, str(error)))
+            else:
+                await self._run(heavy_too=False)
 
         self._start(fetch_and_run, is_run=True)
 
-    def use_build(self, text: str) -> None:
-        """Run on a tf.js build that the user picked by hand."""
-
-        async def add() -> None:
-            added = await self.host.call("tfjs.addBuild", {"text": text})
+    async def fetch(self, engine: str) -> None:
+        if version := self.missing_release(engine):
+            self.progress(f"Fetching tf.js {version}…")
+            await self.host.call("tfjs.fetch", {"version": version})
             await self.list_releases()
-            self.update(with_engine(self.repro, f"tfjs@{added.payload['version']}"))
-
-        self.work(add)
 
     async def list_releases(self) -> None:
         self.releases = (await self.host.call("tfjs.releases", {})).payload
 
-    def work(self, job: Callable[[], Awaitable[None]]) -> None:
+    def work(self, job: Job) -> None:
         """Start a tool's work in place of any other. Stop, or a new run, cancels it."""
         if self.running:
             self.stop()
         self._start(job, is_run=False)
 
+    def queue(self, job: Job) -> None:
+        """As `work`, but after what is going on."""
+        if self.busy:
+            self._jobs.waiting.append(job)
+        else:
+            self.work(job)
+
     def stop(self) -> None:
         if self.running:
-            self._settle(hold=Hold.STOPPED)
+            self.wait_for_run(Hold.STOPPED)
         else:
-            self._settle(self.report, self.graph, self.hold)
+            self._settle(self.result, self.hold)
 
     def progress(self, text: str, fraction: float | None = None) -> None:
         self.host.notify("page.progress", {"text": text, "fraction": fraction})
@@ -206,75 +278,117 @@ class Session:
         data = content.encode(errors="replace") if isinstance(content, str) else content
         self.host.notify("page.download", {"name": name}, [data])
 
-    def _set_repro(self, repro: Repro, change: Change) -> None:
-        self.repro = repro
-        for watcher in self.repro_watchers:
+    def _show(self, document: Document, change: Change) -> None:
+        self.document = document
+        if change is Change.ARRIVED:
+            self.tray.trouble = ""
+        for watcher in self.document_watchers:
             watcher(change)
 
-    def _run_if_light(self) -> None:
-        if set(self.repro.edits) <= set(self._approved_edits):
-            self._start(lambda: self._run(heavy_too=False), is_run=True)
+    def _choose_step(self, step: int | None) -> None:
+        repro = replace(self.repro, selected_step=step)
+        self._selection.note(repro, self.report)
+        if step != self.repro.selected_step:
+            self._show(replace(self.document, repro=repro), Change.AMENDED)
+
+    def _start_run(self, *, heavy_too: bool) -> None:
+        if self._is_approved(self.repro):
+            self._start(lambda: self._run(heavy_too=heavy_too), is_run=True)
         else:
-            self._settle(hold=Hold.EDITED)
+            self.wait_for_run(Hold.EDITED)
+
+    def _is_approved(self, repro: Repro) -> bool:
+        return all(edit.source in self._approved for edit in repro.edits)
 
     async def _run(self, *, heavy_too: bool) -> None:
-        repro, inputs = self.repro, self.inputs
+        document = self.document
+        if complaint := document.complaint:
+            self.result = Result(document, Report(Verdict.INVALID, complaint))
+            return
         try:
-            graph = load(repro, inputs)
+            graph = load(subject_of(document.repro), document.inputs)
         except InvalidInputError:
-            # `run` reports it, unless it is a log or a shader and no script at all.
+            # `run` reports it, unless it is a program, a log or a shader.
             graph = None
         if graph and not heavy_too and is_heavy(graph):
-            self._settle(graph=graph, hold=Hold.HEAVY)
+            self.result, self.hold = Result(document, graph=graph), Hold.HEAVY
             return
+        if read_post(document.source):
+            # Each of its snippets runs where the post says.
+            graph = None
 
-        def on_step(step: StepReport, total: int) -> None:
-            if step.index % (total // _PROGRESS_UPDATES + 1) == 0:
-                self.progress(f"Step {step.index + 1} of {total}", (step.index + 1) / total)
+        async def attempt(repro: Repro, aside: Edits) -> Report:
+            if not self._is_approved(repro):
+                self._place_edits(repro.edits, aside)
+                raise _UnapprovedError
+            inputs, on_step = document.inputs, self._on_step
+            return await run(repro, self.host, inputs=inputs, graph=graph, on_step=on_step)
 
-        report = await run(repro, self.host, inputs=inputs, graph=graph, on_step=on_step)
+        try:
+            followed = await follow_edits(document.repro, attempt, document.aside)
+        except _UnapprovedError:
+            self.result, self.hold = Result(self.document), Hold.EDITED
+            return
         # Let messages in first: an edit or a Stop that is waiting makes this report stale.
         await asyncio.sleep(0)
-        self._settle(report, report.graph)
+        self._place_edits(followed.repro.edits, followed.aside)
+        report = followed.report
+        self.result = Result(self.document, report, report.graph)
+        if _needs_consent(report):
+            self.hold = Hold.PROGRAM
+        elif report.steps:
+            self._choose_step(self._selection.step_in(self.repro, report))
 
-    def _start(self, job: Callable[[], Awaitable[None]], *, is_run: bool) -> None:
-        self._cancel()
-        self._task = asyncio.ensure_future(self._perform(job))
-        self.running = is_run
+    def _place_edits(self, edits: Edits, aside: Edits) -> None:
+        if edits or aside:
+            placed = replace(self.document, repro=replace(self.repro, edits=edits), aside=aside)
+            self._show(placed, Change.AMENDED)
+
+    def _on_step(self, step: StepReport, total: int) -> None:
+        if step.index % (total // _PROGRESS_UPDATES + 1) == 0:
+            self.progress(f"Step {step.index + 1} of {total}", (step.index + 1) / total)
+
+    def _start(self, job: Job, *, is_run: bool) -> None:
+        self._call_off()
+        self._jobs.start(job)
+        self.running, self.hold = is_run, None if is_run else self.hold
         self._publish()
 
-    async def _perform(self, job: Callable[[], Awaitable[None]]) -> None:
-        trouble = None
-        # Cancelled work still has to release its GL context before the next begins.
-        async with self._turn:
-            try:
-                await job()
-            except (EngineError, InvalidInputError) as error:
-                trouble = str(error)
-            except Exception as error:
-                traceback.print_exc()
-                trouble = f"The playground itself failed with {error!r}. Please report this link."
-        if self._task is not asyncio.current_task():
-            return
+    def _on_end(self, trouble: str | None) -> None:
         if trouble and self.running:
-            self._settle(Report(Verdict.ENGINE_ERROR, trouble))
-            return
-        if trouble:
+            self.result = Result(self.document, Report(Verdict.ENGINE_ERROR, trouble))
+        elif trouble:
             self.toast(trouble)
-        self._settle(self.report, self.graph, self.hold)
-
-    def _settle(
-        self, report: Report | None = None, graph: Graph | None = None, hold: Hold | None = None
-    ) -> None:
-        self._cancel()
-        self.report, self.graph, self.hold, self.running = report, graph, hold, False
+        self.running = False
         self._publish()
 
-    def _cancel(self) -> None:
-        task, self._task = self._task, None
-        if task and task is not asyncio.current_task():
-            task.cancel()
+    def _settle(self, result: Result, hold: Hold | None = None) -> None:
+        self._call_off()
+        self.result, self.hold, self.running = result, hold, False
+        self._publish()
+
+    def _call_off(self) -> None:
+        self._jobs.cancel()
+        if self._jobs.waiting:
+            self._jobs.waiting.clear()
+            self.toast("The file that you were waiting for was not written. Ask for it again.")
 
     def _publish(self) -> None:
         for watcher in self.watchers:
             watcher()
+
+
+def _vetted(document: Document) -> Document:
+    """Only a program of our own needs no click: an example, or what runs a dropped model."""
+    is_imported = document.model is not None and document.model.script == document.source
+    ours = ((example.repro.source, example.repro.files) for example in examples())
+    return document.trusted(is_imported or (document.source, document.files) in ours)
+
+
+def _edited_texts(document: Document) -> set[str]:
+    return {edit.source for edit in (*document.repro.edits, *document.aside)}
+
+
+def _needs_consent(report: Report) -> bool:
+    kinds = (finding.kind for finding in report.findings)
+    return report.verdict is Verdict.INVALID and FindingKind.NEEDS_CONSENT in kinds

@@ -1,45 +1,55 @@
 """Joins the Session to `static/page/shell.js`, which has the script, the address and the files."""
 
-from collections.abc import Callable, Mapping
+import asyncio
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, Protocol
 
-from playground.app.ui.session import Change, Hold, Session
-from playground.app.ui.toolbox import Toolbox
-from playground.app.worker.host import Buffers, Handler
-from playground.core.errors import InvalidInputError
+from playground.app.ui import intake
+from playground.app.ui.document import Document
+from playground.app.ui.history import Change, History
+from playground.app.ui.session import Hold, Session
+from playground.app.ui.shelf import Shelf
+from playground.core.errors import InvalidInputError, Position
 from playground.core.host import Reply
-from playground.core.repro import Repro
-from playground.core.text import decode_text
 from playground.formats.draft import read_draft
-from playground.formats.inputs import is_tfjs_build, read_inputs, read_repro
-from playground.formats.link import decode_link, encode_link, link_or_none
-from playground.formats.saved import dump_repro, to_fields
-from playground.gpu.profiles import from_json, is_profile
+from playground.formats.link import decode_link
+from playground.formats.saved import dump_repro
 from playground.tensor.ops import FUNCTIONS, METHODS
 
-# Firefox opens no address longer than 2^20 characters.
-_MAX_ADDRESS = 1_000_000
+Payload = Mapping[str, Any]
+Buffers = Sequence[bytes | memoryview]
+Handler = Callable[[Payload, Buffers], Awaitable[Any]]
+
+
+class Drawer(Protocol):
+    def show(self, title: str | None) -> None: ...
+
+    def show_arrival(self, title: str) -> None: ...
 
 
 class Shell:
-    def __init__(self, session: Session, toolbox: Toolbox) -> None:
-        self._session = session
-        self._toolbox = toolbox
+    def __init__(self, session: Session, drawer: Drawer) -> None:
+        self._session, self._drawer = session, drawer
+        self._history, self._shelf = History(), Shelf(session.host)
         # The shell's count of the user's edits and moves, echoed so that it can drop stale answers.
         self._revision = 0
+        # Requests are served in order, though some wait for storage.
+        self._turn = asyncio.Lock()
+        session.document_watchers.append(self._send_document)
 
     def handlers(self) -> dict[str, Handler]:
-        return {
-            "ui.open": self._handler(self._open),
-            "ui.edit": self._handler(self._edit),
-            "ui.files": self._handler(self._files),
-            "ui.link": self._handler(self._link),
-            "ui.save": self._handler(self._save),
-            "ui.run": self._handler(lambda *_: self._session.run()),
-            "ui.stop": self._handler(lambda *_: self._session.stop()),
-            "ui.close": self._handler(lambda *_: self._toolbox.show(None)),
+        session = self._session
+        at_once: dict[str, Callable[[Payload], Any]] = {
+            "ui.edit": lambda payload: intake.take_text(session, payload["source"]),
+            "ui.link": lambda _: self._link(),
+            "ui.save": lambda _: self._save(),
+            "ui.run": lambda _: session.run(),
+            "ui.stop": lambda _: session.stop(),
+            "ui.close": lambda _: self._drawer.show(None),
         }
+        handlers = {name: self._handler(action) for name, action in at_once.items()}
+        return {**handlers, "ui.open": self._open, "ui.files": self._files}
 
     def send_completions(self) -> None:
         completions = {
@@ -48,107 +58,115 @@ class Shell:
         }
         self._session.host.notify("page.completions", completions)
 
-    def send_repro(self, change: Change) -> None:
-        repro = self._session.repro
-        link = link_or_none(repro)
-        if link and len(link) > _MAX_ADDRESS:
-            link = None
-        self._notify("page.repro", repro=to_fields(repro), link=link, change=change)
-
     def send_status(self) -> None:
         session = self._session
-        state = "running" if session.busy else "done"
-        self._notify("page.status", state=state, verdict=session.verdict, marks=self._marks())
+        self._notify(
+            "page.status",
+            state="running" if session.busy else "done",
+            verdict=session.verdict,
+            # A run that was stopped may be one that hangs. One that waits has not begun.
+            finished=not session.running and session.hold not in (Hold.STOPPED, Hold.UNFINISHED),
+            marks=self._marks(),
+        )
         if not session.running:
             self._notify("page.highlight", line=session.step and session.step.call.position.line)
             self._notify("page.pasted", only=bool(session.report and session.report.pasted))
 
+    def _send_document(self, change: Change) -> None:
+        document, history = self._session.document, self._history
+        entries = history.record(change)
+        self._notify(
+            "page.document",
+            stored=self._shelf.keep(history.key, document),
+            link=document.link_or_none(),
+            change=change,
+            entries=entries,
+            history={"keys": history.keys, "place": history.place},
+        )
+
     def _marks(self) -> list[dict[str, Any]]:
         report = self._session.report
-        if report is None or self._session.running:
+        if report is None or self._session.running or self._session.hold is Hold.PROGRAM:
             return []
+        marks = []
         if report.position:
-            place, message = report.position, report.message
+            marks.append(_mark(report.position, report.message, "error"))
         elif step := report.first_divergence:
-            place, message = step.call.position, step.message
-        else:
-            return []
-        return [
-            {"line": place.line, "column": place.column, "message": message, "severity": "error"}
-        ]
+            marks.append(_mark(step.call.position, step.message, "error"))
+        if cause := report.cause:
+            marks.append(_mark(report.steps[cause.step].call.position, cause.message, "warning"))
+        return marks
 
-    def _open(self, payload: Mapping[str, Any], buffers: Buffers) -> None:
-        try:
-            if payload["link"]:
-                self._session.arrive(decode_link(payload["link"]))
-            else:
-                draft = read_draft(payload["draft"])
-                self._session.arrive(draft.repro, None if draft.finished else Hold.UNFINISHED)
-        except InvalidInputError as error:
-            self._session.refuse(error, payload["draft"]["repro"]["source"])
+    async def _open(self, payload: Payload, buffers: Buffers) -> None:
+        """Takes the `draft` if there is one, else the history's `entry`, else the `link`."""
+        async with self._turn:
+            if resumed := payload.get("history"):
+                self._history.resume(resumed["keys"], resumed["place"])
+            self._history.move_to(payload["entry"])
+            try:
+                await self._arrive(payload)
+            except InvalidInputError as error:
+                self._revision = payload["revision"]
+                self._session.refuse(error)
 
-    def _edit(self, payload: Mapping[str, Any], buffers: Buffers) -> None:
-        source = payload["source"]
-        try:
-            if is_profile(source):
-                # It was pasted over the script, which comes back.
-                self._session.emulate(from_json(source))
-                return
-            pasted, inputs = read_repro(source), read_inputs(source)
-        except InvalidInputError as error:
-            self._session.refuse(error, source)
+    async def _arrive(self, payload: Payload) -> None:
+        session = self._session
+        if payload["draft"]:
+            draft = read_draft(payload["draft"])
+            document = await self._shelf.restore(payload["draft"])
+            self._revision = payload["revision"]
+            session.arrive(replace(document, repro=replace(document.repro, source=draft.heard)))
+            if draft.heard != document.source:
+                intake.take_text(session, document.source)
+            if not draft.finished:
+                session.wait_for_run(Hold.UNFINISHED)
             return
-        if pasted == Repro(source):
-            self._session.update(replace(self._session.repro, source=source))
-        else:
-            self._session.open(pasted, inputs)
+        if not session.document.source:
+            # What the editor shows meanwhile, and keeps if the address cannot be read.
+            session.document = session.document.replaced_by(payload["text"])
+        found = payload["entry"] and await self._shelf.recall(payload["entry"]["key"])
+        if not found and not payload["link"]:
+            raise InvalidInputError("This browser no longer holds what was here.")
+        self._revision = payload["revision"]
+        session.arrive(found or Document(decode_link(payload["link"])))
 
-    def _files(self, payload: Mapping[str, Any], buffers: Buffers) -> None:
+    async def _files(self, payload: Payload, buffers: Buffers) -> None:
         files = dict(zip(payload["names"], map(bytes, buffers), strict=True))
-        name = next(iter(files))
-        try:
-            if self._toolbox.receive(files):
-                return
-            if len(files) > 1:
-                raise InvalidInputError("Open one script, log, shader or saved repro at a time.")
-            text = decode_text(files[name])
-            if is_tfjs_build(text):
-                self._session.use_build(text)
-                return
-            repro, inputs = read_repro(text), read_inputs(text)
-        except InvalidInputError as error:
-            self._session.toast(f"{name}: {error.message}")
-            return
-        if repro == Repro(text):
-            # Bare text says nothing of where to run, so the user's choice stands.
-            repro = replace(self._session.repro, source=text, selected_step=None, edits=())
-        self._session.open(repro, inputs)
+        async with self._turn:
+            try:
+                self._revision = payload["revision"]
+                if tool := await intake.take_files(self._session, files):
+                    self._drawer.show_arrival(tool)
+            finally:
+                self.send_status()
 
-    def _link(self, payload: Mapping[str, Any], buffers: Buffers) -> dict[str, str]:
+    def _link(self) -> dict[str, str]:
         try:
-            link = encode_link(self._session.repro)
+            return {"link": self._session.document.link()}
         except InvalidInputError as error:
             return {"error": error.message}
-        if len(link) > _MAX_ADDRESS:
-            return {"error": "Browsers would not open a link this long. Save it as a file."}
-        return {"link": link}
 
-    def _save(self, payload: Mapping[str, Any], buffers: Buffers) -> None:
+    def _save(self) -> None:
         session = self._session
         try:
-            session.download("repro.json", dump_repro(session.repro, session.inputs))
+            session.download("repro.json", dump_repro(session.repro, session.document.inputs))
         except InvalidInputError as error:
             session.toast(error.message)
 
-    def _handler(self, action: Callable[[Any, Buffers], Any]) -> Handler:
-        async def handle(payload: Any, buffers: Buffers) -> Reply:
-            self._revision = payload["revision"]
-            return Reply(action(payload, buffers))
+    def _handler(self, action: Callable[[Payload], Any]) -> Handler:
+        async def handle(payload: Payload, buffers: Buffers) -> Reply:
+            async with self._turn:
+                self._revision = payload["revision"]
+                return Reply(action(payload))
 
         return handle
 
     def _notify(self, method: str, **fields: Any) -> None:
         self._session.host.notify(method, {"revision": self._revision, **fields})
+
+
+def _mark(place: Position, message: str, severity: str) -> dict[str, Any]:
+    return {"line": place.line, "column": place.column, "message": message, "severity": severity}
 
 
 def _parameters(signature: str) -> str:

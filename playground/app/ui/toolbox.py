@@ -1,10 +1,9 @@
 """The row of tools in the header, and the drawer that shows the open one."""
 
-from collections.abc import Mapping
-
 from playground.app.ui.components import Html, column
+from playground.app.ui.history import Change
 from playground.app.ui.markup import button, html, join
-from playground.app.ui.session import Change, Session
+from playground.app.ui.session import Session
 from playground.app.ui.tools import TOOLS
 from playground.app.ui.tools.tool import Tool
 
@@ -23,7 +22,7 @@ class Toolbox:
         if self._open:
             self._tools[self._open].refresh()
 
-    def on_repro(self, change: Change) -> None:
+    def on_document(self, change: Change) -> None:
         """Whoever opens a repro wants to see it, and the drawer covers it."""
         if change in (Change.OPENED, Change.ARRIVED):
             repro = self._session.repro
@@ -31,14 +30,9 @@ class Toolbox:
             if best or change is Change.OPENED:
                 self.show(best)
 
-    def receive(self, files: Mapping[str, bytes]) -> bool:
-        """Hand dropped files to the first tool that accepts them."""
-        for title, kind in self._kinds.items():
-            if kind.accepts(files):
-                self.show(title)
-                self._tools[title].receive(files)
-                return True
-        return False
+    def show_arrival(self, title: str) -> None:
+        self.show(title)
+        self._tools[title].show_arrival()
 
     def _toggle(self, title: str) -> None:
         self.show(None if title == self._open else title)

@@ -1,6 +1,7 @@
 // The view of `Html` in `playground/app/ui/components.py`.
 
 import { element } from "../dom.js";
+import { copy } from "../status.js";
 
 /** @type {CSSStyleSheet | undefined} */
 let sheet;
@@ -48,6 +49,8 @@ export function renderHtml({ model, el }) {
   }
 
   el.onclick = ({ target }) => {
+    const code = /** @type {HTMLElement} */ (target).closest("[data-copy]");
+    if (code) copy(code.getAttribute("data-copy") ?? "", "Code");
     const control = /** @type {HTMLElement} */ (target).closest("[data-action]");
     if (control instanceof HTMLElement && !isField(control)) model.send_msg({ ...control.dataset });
   };

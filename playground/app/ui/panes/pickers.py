@@ -8,31 +8,37 @@ from typing import Any
 from panel.widgets import Select, TextInput
 
 from playground.app.ui.components import Html, row, widget
+from playground.app.ui.document import Document
 from playground.app.ui.markup import button
 from playground.app.ui.session import Session
+from playground.app.ui.setup import repro_engine
 from playground.core.errors import InvalidInputError
 from playground.core.repro import Repro
-from playground.engines.own.compiler.options import CHOICES
+from playground.engines import OwnEngine, TfjsEngine
 from playground.engines.tfjs.versions import require_supported
-from playground.formats.settings import format_setting, parse_setting, with_engine
+from playground.formats.settings import format_setting, parse_setting
 from playground.gpu.profiles import builtin
+from playground.sources.posts import read_post
 
 _OTHER_RELEASE = "other"
 # Leaves an option to the device.
 _AUTO = "auto"
 _CUSTOM_DEVICE = "custom profile"
+_CHOICES = OwnEngine.choices
+
+_Change = Callable[[Document, str], Document]
 
 
 class Pickers:
     def __init__(
         self,
         session: Session,
-        current: Callable[[], Repro] | None = None,
-        choose: Callable[[Repro], None] | None = None,
+        current: Callable[[], Document] | None = None,
+        choose: Callable[[Document], None] | None = None,
     ) -> None:
-        """They show and change the session's repro, unless `current` and `choose` say otherwise."""
+        """They show and change the session's document, unless `current` and `choose` are given."""
         self._session = session
-        self._current = current or (lambda: session.repro)
+        self._current = current or (lambda: session.document)
         self._choose = choose or self._run_on
         # The last profile that was spelt out. It stays on offer after another is picked.
         self._custom: Mapping[str, Any] | None = None
@@ -41,7 +47,7 @@ class Pickers:
         self._engine = self._picker(Select, "Engine", self._with_engine)
         self._version = self._picker(TextInput, "Version", _with_version, placeholder="e.g. 3.10.0")
         self._device = self._picker(Select, "Device", self._with_device)
-        self._options = {key: self._picker(Select, key, _with_option(key)) for key in CHOICES}
+        self._options = {key: self._picker(Select, key, _with_option(key)) for key in _CHOICES}
         self._shows_options = False
         self._unfold = Html({"unfold": self._unfold_options}, sizing_mode="fixed", align="center")
         self._unfold.show(button("Options…", "unfold", look="quiet"))
@@ -57,18 +63,20 @@ class Pickers:
     def refresh(self) -> None:
         self._following = True
         try:
-            self._follow(self._current())
+            self._follow(self._current().repro)
         finally:
             self._following = False
 
     def _follow(self, repro: Repro) -> None:
-        own = repro.engine == "own"
-        engines = {"own": "own"} | {f"tf.js {v}": f"tfjs@{v}" for v in self._session.releases[::-1]}
+        own = bool(repro_engine(repro).choices)
+        offered = (OwnEngine(), *map(TfjsEngine, self._session.releases[::-1]))
+        engines = {engine.label: engine.name for engine in offered}
+        engines.setdefault(repro_engine(repro).label[:40], repro.engine)
         _select(self._engine, engines | {"other release…": _OTHER_RELEASE}, repro.engine)
         self._follow_device(repro)
         self._shows_options |= own and bool(repro.options)
         for key, picker in self._options.items():
-            choices = [_AUTO, *map(str, CHOICES[key])]
+            choices = [_AUTO, *map(str, _CHOICES[key])]
             chosen = str(repro.options.get(key, _AUTO)) if own else _AUTO
             _select(picker, {choice: choice for choice in choices}, chosen)
             picker.visible = own and self._shows_options
@@ -92,9 +100,7 @@ class Pickers:
         chosen = repro.device if isinstance(repro.device, str) else _CUSTOM_DEVICE
         _select(self._device, devices, chosen)
 
-    def _picker(
-        self, kind: type, label: str, change: Callable[[Repro, str], Repro], **params: Any
-    ) -> Any:
+    def _picker(self, kind: type, label: str, change: _Change, **params: Any) -> Any:
         def on_change(value: str) -> None:
             if self._following:
                 return
@@ -108,43 +114,49 @@ class Pickers:
 
         return widget(kind, on_change, label=label, **params)
 
-    def _run_on(self, changed: Repro) -> None:
-        picked_engine = changed.engine != self._session.repro.engine
-        self._session.update(changed)
-        if picked_engine and self._session.missing_release:
-            self._session.fetch_release()
+    def _run_on(self, changed: Document) -> None:
+        session, engine = self._session, changed.repro.engine
+        is_picked = engine != session.repro.engine
+        if read_post(changed.source):
+            picked = {"engine": is_picked, "device": changed.repro.device != session.repro.device}
+            chosen = changed.repro.chosen | {name for name in picked if picked[name]}
+            changed = changed.changed(replace(changed.repro, chosen=chosen))
+        session.change(changed)
+        if is_picked and session.missing_release(engine):
+            session.fetch_release()
 
-    def _with_device(self, repro: Repro, device: str) -> Repro:
+    def _with_device(self, document: Document, device: str) -> Document:
         is_custom = device == _CUSTOM_DEVICE and self._custom is not None
-        return replace(repro, device=(self._custom or {}) if is_custom else device)
+        chosen = (self._custom or {}) if is_custom else device
+        return document.changed(replace(document.repro, device=chosen))
 
-    def _with_engine(self, repro: Repro, engine: str) -> Repro:
+    def _with_engine(self, document: Document, engine: str) -> Document:
         self._version.visible = engine == _OTHER_RELEASE
-        return repro if engine == _OTHER_RELEASE else with_engine(repro, engine)
+        return document if engine == _OTHER_RELEASE else document.on_engine(engine)
 
 
 def _select(picker: Any, options: Mapping[str, str], value: str) -> None:
     """A value that is not on offer, such as one from a link, is added."""
-    extra = {} if value in options.values() else {value.replace("tfjs@", "tf.js ")[:40]: value}
+    extra = {} if value in options.values() else {value[:40]: value}
     picker.param.update(options={**options, **extra}, value=value)
 
 
-def _with_version(repro: Repro, version: str) -> Repro:
+def _with_version(document: Document, version: str) -> Document:
     version = version.strip().removeprefix("v")
     require_supported(version)
-    return with_engine(repro, f"tfjs@{version}")
+    return document.on_engine(TfjsEngine(version).name)
 
 
-def _with_option(key: str) -> Callable[[Repro, str], Repro]:
-    def change(repro: Repro, value: str) -> Repro:
-        options = {name: setting for name, setting in repro.options.items() if name != key}
+def _with_option(key: str) -> _Change:
+    def change(document: Document, value: str) -> Document:
+        options = {name: old for name, old in document.repro.options.items() if name != key}
         if value != _AUTO:
             options[key] = parse_setting(f"{key}={value}")[1]
-        return replace(repro, options=options)
+        return document.changed(replace(document.repro, options=options))
 
     return change
 
 
-def _with_flags(repro: Repro, text: str) -> Repro:
+def _with_flags(document: Document, text: str) -> Document:
     words = re.sub(r"\s*[=:]\s*", "=", text).replace(",", " ").split()
-    return replace(repro, options=dict(map(parse_setting, words)))
+    return document.changed(replace(document.repro, options=dict(map(parse_setting, words))))

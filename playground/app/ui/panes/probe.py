@@ -17,7 +17,7 @@ from playground.core.report import Comparison
 from playground.glsl.scan import statement_at
 from playground.judge.placement import LANE_NAMES
 from playground.tools.probe.reading import LAST_PASS, Probe, Reading, take_reading
-from playground.tools.probe.rerun import StepReplay
+from playground.tools.probe.rerun import StepRerun
 
 _VARIABLE_BUTTONS = 3
 _OTHERS = "other…"
@@ -93,8 +93,8 @@ class ProbeView:
             self._say("This step gives no elements to probe.")
             return
 
-        async def read(replay: StepReplay) -> None:
-            reading = await take_reading(replay, probe, result)
+        async def read(rerun: StepRerun) -> None:
+            reading = await take_reading(rerun, probe, result)
             if result is self._focus.result and probe.source == self._source:
                 self._probe, self._reading, self._result, self._texel = probe, reading, result, 0
                 self._heatmaps.view.visible = True

@@ -7,10 +7,13 @@ from markupsafe import Markup
 
 from playground.app.ui.components import Html, ShaderEditor, column
 from playground.app.ui.focus import Focus
+from playground.app.ui.history import Change
 from playground.app.ui.markup import button, hint, html, join, tag
-from playground.app.ui.session import Change, Session
+from playground.app.ui.session import Session
+from playground.app.ui.setup import repro_engine
 from playground.core.report import Finding, Program
 from playground.glsl.driver_log import parse_line
+from playground.glsl.reader import Glsl
 
 if TYPE_CHECKING:
     from playground.app.ui.panes.probe import ProbeView
@@ -27,15 +30,20 @@ class ShaderPane:
         self._probed: Program | None = None
         # The user's choice of program, as (step, program).
         self._choice: tuple[int | None, int] | None = None
-        self._head = Html({"program": self._choose, "reset": self._reset})
+        self._head = Html(
+            {"program": self._choose, "edit": self._choose_edit, "reset": self._reset}
+        )
         self._editor = ShaderEditor(
             self._on_edit, self._on_line, sizing_mode="stretch_both", styles={"overflow": "hidden"}
         )
         self._log = Html({"line": lambda line: self._editor.reveal(int(line))})
         self.view = column(self._head, self._editor, self._log, fill=True)
-        session.repro_watchers.append(self._forget_choice)
+        session.document_watchers.append(self._forget_choice)
 
     def refresh(self) -> None:
+        if self._session.hold and not self._session.step and self._session.repro.edits:
+            self._show_waiting_edit()
+            return
         step, programs = self._programs()
         self._editor.visible = bool(programs)
         if not programs:
@@ -53,14 +61,40 @@ class ShaderPane:
         self._head.show(head)
         self._log.show(_log(program, findings) if current else hint("Ctrl+Enter runs your edit."))
         self._editor.show(
-            key=f"{step}:{index}:{self._session.repro.engine}",
+            key=f"{step}:{index}:{self._session.examined.repro.engine}",
             source=program.source if edit is None else edit,
             original=None if edit is None else program.original or program.source,
             # tf.js opens every shader with the same long library.
-            at_end=step is not None and self._session.repro.engine != "own",
+            at_end=step is not None and repro_engine(self._session.examined.repro).has_prelude,
             editable=step is not None,
             marks=_marks(program, findings) if current else [],
         )
+
+    def _show_waiting_edit(self) -> None:
+        """Nothing has run, so there is only the edit's own text to read before Run."""
+        edits = sorted(self._session.repro.edits, key=lambda edit: (edit.step, edit.program))
+        shown = next((e for e in edits if (e.step, e.program) == self._choice), edits[0])
+        self._let_probe(None)
+        tabs = (
+            button(f"Step {e.step + 1}", "edit", f"{e.step}:{e.program}", pressed=e is shown)
+            for e in edits
+        )
+        self._head.show(html('<div class="padded row">{}{}</div>', join(tabs), tag("edited")))
+        self._log.show(hint("This shader has not run. Read it, and Ctrl+Enter runs it."))
+        self._editor.visible = True
+        self._editor.show(
+            key=f"{shown.step}:{shown.program}:{self._session.examined.repro.engine}",
+            source=shown.source,
+            original=None,
+            at_end=repro_engine(self._session.examined.repro).has_prelude,
+            editable=True,
+            marks=[],
+        )
+
+    def _choose_edit(self, place: str) -> None:
+        step, index = map(int, place.split(":"))
+        self._choice = (step, index)
+        self.refresh()
 
     def _let_probe(self, program: Program | None) -> None:
         if program is not self._probed and self._probe:
@@ -108,7 +142,7 @@ class ShaderPane:
         return f"{step.call.op} needed no shader here."
 
     def _forget_choice(self, change: Change) -> None:
-        if change in (Change.ARRIVED, Change.OPENED):
+        if change in (Change.ARRIVED, Change.OPENED, Change.REPLACED):
             self._choice = None
 
     def _choose(self, index: str) -> None:
@@ -130,7 +164,7 @@ def main_program(programs: tuple[Program, ...]) -> int:
     own = [(index, program) for index, program in enumerate(programs) if not program.read_back]
     failed = (index for index, program in own if not program.ok)
     # After a draw to several targets comes one that only joins them.
-    tiled = (index for index, program in own if "location = 1" in program.source)
+    tiled = (index for index, program in own if len(Glsl(program.source).globals("out")) > 1)
     computing = (index for index, program in reversed(own) if program.op != "dataSync")
     return next(chain(failed, tiled, computing), 0)
 

@@ -5,7 +5,17 @@ from collections.abc import Iterator
 from markupsafe import Markup
 
 from playground.app.ui.components import Html
-from playground.app.ui.markup import badge, brief, count, hint, html, join, shape_text, tag
+from playground.app.ui.markup import (
+    badge,
+    brief,
+    count,
+    hint,
+    html,
+    join,
+    running_badge,
+    shape_text,
+    tag,
+)
 from playground.app.ui.session import Session
 from playground.core.report import StepReport
 
@@ -18,18 +28,24 @@ class StepsPane:
 
     def refresh(self) -> None:
         session = self._session
-        shown = session.report or session.graph
-        if shown is not self._shown:
-            self._shown = shown
-            rows = [_row(step) for step in self._steps()]
+        if session.result is not self._shown:
+            self._shown = session.result
+            rows = [_row(step, badge(step.verdict)) for step in self._steps()]
             self.view.show(
                 html('<div class="list">{}</div>', join(rows) or hint("No steps have run."))
             )
         self.view.current = str(session.step.index) if session.step else ""
 
+    def show_running(self) -> None:
+        """Steps that waited for Run wait no longer."""
+        if self._shown is self._session.result and not self._session.report:
+            self._shown = ()
+            rows = (_row(step, running_badge()) for step in self._steps())
+            self.view.show(html('<div class="list">{}</div>', join(rows)))
+
     def _steps(self) -> tuple[StepReport, ...]:
         """Before a heavy script is run, its steps are listed without verdicts."""
-        report, graph = self._session.report, self._session.graph
+        report, graph = self._session.report, self._session.result.graph
         if report or not graph:
             return report.steps if report else ()
         return tuple(
@@ -45,7 +61,7 @@ class StepsPane:
             self._session.host.notify("page.reveal", {"line": step.call.position.line})
 
 
-def _row(step: StepReport) -> Markup:
+def _row(step: StepReport, status: Markup) -> Markup:
     results = step.call.results
     shapes = shape_text(results[0].shape) if len(results) == 1 else count(len(results), "result")
     return html(
@@ -56,7 +72,7 @@ def _row(step: StepReport) -> Markup:
         step.index + 1,
         step.name,
         step.call.op,
-        badge(step.verdict),
+        status,
         shapes,
         join(map(tag, _notes(step)), " "),
         _errors(step),

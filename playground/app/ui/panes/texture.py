@@ -14,7 +14,7 @@ from playground.app.ui.picture import urgency
 from playground.app.ui.scene import Scene
 from playground.core.graph import Array
 from playground.judge.placement import LANE_NAMES
-from playground.tools.probe.rerun import Holding, StepReplay, Surface
+from playground.tools.probe.rerun import Holding, StepRerun, Surface
 
 _PAGE_TEXELS = 6
 
@@ -46,18 +46,18 @@ class TextureView:
         if wanted is None:
             self._say("Reading the texels…")
 
-        async def read(replay: StepReplay) -> None:
-            surfaces = replay.surfaces
+        async def read(rerun: StepRerun) -> None:
+            surfaces = rerun.surfaces
             if not surfaces:
                 self._say("This step put nothing in a texture.")
                 return
-            surface = replay.home_of(result, self._focus.element)
+            surface = rerun.home_of(result, self._focus.element)
             if wanted is not None and wanted < len(surfaces):
                 surface = surfaces[wanted]
-            values = await replay.read(surface)
+            values = await rerun.read(surface)
             if self._is_wanted and result is self._focus.result:
-                texels = _texels(surface, values, replay.holding(surface, values, result))
-                self._head.show(_head(replay, surfaces.index(surface), texels))
+                texels = _texels(surface, values, rerun.holding(surface, values, result))
+                self._head.show(_head(rerun, surfaces.index(surface), texels))
                 self._show(texels)
 
         self._focus.look_inside(read, self._say)
@@ -116,11 +116,11 @@ def _texel_of(texels: _Texels, element: int) -> int | None:
     return next(map(int, held.texels[held.elements == element]), None)
 
 
-def _head(replay: StepReplay, shown: int, texels: _Texels) -> Markup:
+def _head(rerun: StepRerun, shown: int, texels: _Texels) -> Markup:
     labels = [
-        f"{at} {replay.purpose(each)}: {each.texture.width}×{each.texture.height}"
+        f"{at} {rerun.purpose(each)}: {each.texture.width}×{each.texture.height}"
         f" {each.texture.format}"
-        for at, each in enumerate(replay.surfaces, 1)
+        for at, each in enumerate(rerun.surfaces, 1)
     ]
     unused = int(texels.unused.sum())
     dirty = int(np.count_nonzero(texels.values[texels.unused]))

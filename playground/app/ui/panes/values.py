@@ -172,7 +172,7 @@ class ValuesPane:
             self._focus.announce()
 
     def _choose_reference(self, which: str) -> None:
-        self._end_to_end = which == "script"
+        self._end_to_end = self._prefers_end_to_end = which == "script"
         self._show()
 
     def _heading(self, report: Report, step: StepReport, result: Comparison) -> Markup:

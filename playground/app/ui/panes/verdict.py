@@ -6,17 +6,20 @@ from dataclasses import replace
 from markupsafe import Markup
 
 from playground.app.ui.components import Html
-from playground.app.ui.markup import badge, button, count, html, join, tag, tone
+from playground.app.ui.markup import badge, button, count, html, join, running_badge, tag, tone
 from playground.app.ui.session import Session
+from playground.app.ui.setup import repro_engine
 from playground.core.report import Verdict
-from playground.formats.settings import with_engine
+from playground.engines import TfjsEngine
 from playground.gpu.profiles import builtin
 from playground.sources.logs.replay_result import is_replay_result
+from playground.sources.models.annotations import is_network
 
 
 class VerdictPane:
     def __init__(self, session: Session, open_tool: Callable[[str], None]) -> None:
         self._session = session
+        self._shows_hold = False
         self.view = Html(
             {
                 "run": lambda _: session.run(),
@@ -24,16 +27,23 @@ class VerdictPane:
                 "adopt": lambda _: session.adopt(session.repro.source),
                 "line": lambda line: session.host.notify("page.reveal", {"line": int(line)}),
                 "reset": lambda _: session.update(replace(session.repro, edits=())),
+                "discard": lambda _: session.change(replace(session.document, aside=())),
                 "tool": open_tool,
-                "engine": lambda engine: session.update(with_engine(session.repro, engine)),
+                "engine": lambda engine: session.change(session.document.on_engine(engine)),
                 "device": lambda name: session.emulate(builtin()[name]),
             }
         )
 
     def refresh(self) -> None:
-        verdict = self._session.verdict
+        verdict, self._shows_hold = self._session.verdict, self._session.hold is not None
         template = '<p class="verdict {}">{}<span>{}</span></p>'
         self.view.show(html(template, tone(verdict), badge(verdict), join(self._sentence(), " ")))
+
+    def show_running(self) -> None:
+        """A verdict stays, and fades, so that quick runs do not flicker. A wait is over."""
+        if self._shows_hold:
+            self._shows_hold = False
+            self.view.show(html('<p class="verdict idle">{}</p>', running_badge()))
 
     def _sentence(self) -> list[Markup | str]:
         report, hold, edits = self._session.report, self._session.hold, self._session.repro.edits
@@ -47,7 +57,7 @@ class VerdictPane:
             elif not report.steps and is_replay_result(self._session.repro.source):
                 pieces.append(button("Emulate this phone", "adopt"))
             pieces += [button(f"Emulate {name}", "device", name) for name in report.refused_by]
-            if release := self._session.missing_release:
+            if release := self._session.missing_release(self._session.repro.engine):
                 pieces.append(button(f"Fetch tf.js {release}", "fetch"))
             elif report.verdict is Verdict.ENGINE_ERROR:
                 pieces.append(button("Try again", "run"))
@@ -55,15 +65,30 @@ class VerdictPane:
                 pieces += self._way_on(report.verdict)
         if edits:
             pieces += [tag(count(len(edits), "edited shader")), button("Reset all", "reset")]
-        return pieces
+        if aside := self._session.document.aside:
+            pieces += [tag(f"{count(len(aside), 'edit')} set aside"), button("Discard", "discard")]
+        return pieces + self._brought()
+
+    def _brought(self) -> list[Markup]:
+        """What counts in the run, and is not in the script's text."""
+        document = self._session.document
+        if is_network(document.source):
+            return []
+        pieces = [tag(f"{_some(list(document.inputs))} from a file")] if document.inputs else []
+        return pieces + ([tag(f"with {_some(list(document.files))}")] if document.files else [])
 
     def _way_on(self, verdict: Verdict) -> list[Markup]:
-        repro, releases = self._session.repro, self._session.releases
+        repro, releases = self._session.examined.repro, self._session.releases
         if repro.edits:
             return []
         if verdict.failed:
             return [button("Find a workaround", "tool", "Triage")]
         # A snippet from a bug report is about tf.js, which a match on our engine says nothing of.
-        if repro.engine == "own" and releases:
-            return [button(f"Try tf.js {releases[-1]}", "engine", f"tfjs@{releases[-1]}")]
+        if repro_engine(repro).release is None and releases:
+            newest = TfjsEngine(releases[-1])
+            return [button(f"Try {newest.label}", "engine", newest.name)]
         return []
+
+
+def _some(names: list[str]) -> str:
+    return ", ".join(names) if len(names) <= 2 else f"{names[0]} and {len(names) - 1} more"

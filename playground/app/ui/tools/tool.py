@@ -1,4 +1,3 @@
-from collections.abc import Mapping
 from typing import Any, ClassVar
 
 from playground.app.ui.session import Session
@@ -8,8 +7,9 @@ from playground.core.repro import Repro
 class Tool:
     """A view that opens over the shader and the values. It is made when it is first opened.
 
-    The session has the repro, its report and the host; `open` for another repro; `work`, with
-    `progress`, for anything that takes time and that Stop should cancel; and `download`.
+    The session has the document, its report and the host; `go_to` for another document; `work`,
+    with `progress`, for anything that takes time and that Stop should cancel; and `download`.
+    What a tool finds out, it keeps under the document that it is about: see `Results`.
     """
 
     title: ClassVar[str]
@@ -23,14 +23,9 @@ class Tool:
         """Called on opening, and whenever the session changes while the tool is open."""
 
     @classmethod
-    def accepts(cls, files: Mapping[str, bytes]) -> bool:
-        """Whether these opened or dropped files, by path, are for this tool."""
-        return False
-
-    @classmethod
     def presents(cls, repro: Repro) -> bool:
         """Whether this tool is the best first view of a repro that was just opened."""
         return False
 
-    def receive(self, files: Mapping[str, bytes]) -> None:
-        """Take files that `accepts` wanted. An InvalidInputError is shown to the user."""
+    def show_arrival(self) -> None:
+        """Called when the tool has been opened to show what became of dropped files."""

@@ -20,7 +20,7 @@ class ShaderDiff:
 
     def show(self, step: StepContrast) -> None:
         self._programs = [side.programs for side in step.sides]
-        self._chosen = [main_program(programs) for programs in self._programs]
+        self._chosen = step.telling_programs([main_program(each) for each in self._programs])
         self._paint()
 
     def _choose(self, choice: str) -> None:

@@ -1,21 +1,20 @@
 """Chooses the two configurations, runs them, and lists their verdicts step by step."""
 
-from dataclasses import replace
-
 from markupsafe import Markup
 
 from playground.app.ui.components import Html, column, row
+from playground.app.ui.document import Document
 from playground.app.ui.markup import badge, button, count, hint, html, join, tag, tone
 from playground.app.ui.panes.pickers import Pickers
+from playground.app.ui.results import Result, Results
 from playground.app.ui.session import Session
+from playground.app.ui.setup import repro_engine
 from playground.app.ui.tools.compare.shaders import ShaderDiff
 from playground.app.ui.tools.compare.values import ValueDiff
 from playground.app.ui.tools.tool import Tool
 from playground.core.report import Report
 from playground.core.repro import Repro
-from playground.engines.tfjs.versions import is_local
-from playground.formats.settings import with_engine
-from playground.run import run
+from playground.engines import OwnEngine, TfjsEngine
 from playground.tools.contrast import StepContrast, contrast, most_telling
 
 _NAMES = ("A", "B")
@@ -26,9 +25,11 @@ class Compare(Tool):
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self._followed = _unselected(session.repro)
-        self._inputs = session.inputs
-        self._repros = [self._followed, _counterpart(self._followed, session.releases)]
+        # Each side's engine, device and options. The rest comes from the document on show.
+        self._followed = session.examined.subject
+        self._setups = [_setup_of(session.examined), _counterpart(session)]
+        self._results: Results[tuple[Result, ...]] = Results(3)
+        self._shown: tuple[Result, ...] = ()
         self._steps: list[StepContrast] = []
         self._pickers = [self._pickers_for(side) for side in range(len(_NAMES))]
         self._head = Html({"run": lambda _: session.work(self._run), "open": self._open})
@@ -41,42 +42,47 @@ class Compare(Tool):
 
     def refresh(self) -> None:
         """A follows the page. B keeps its own configuration, and takes the page's script."""
-        repro = _unselected(self.session.repro)
-        if repro != self._followed or self.session.inputs is not self._inputs:
-            self._followed, self._inputs = repro, self.session.inputs
-            self._repros = [repro, replace(self._repros[1], source=repro.source)]
-            self._show(())
+        document = self.session.examined
+        if document.subject != self._followed:
+            self._followed, self._setups[0] = document.subject, _setup_of(document)
+        results = self._results.about(self._document(0)) or ()
+        if results and results[1].document.subject != self._document(1).subject:
+            results = ()
+        if results != self._shown:
+            self._show(results)
         for pickers in self._pickers:
             pickers.refresh()
 
+    def _document(self, side: int) -> Document:
+        document = self.session.examined
+        return (document.unedited() if side else document).set_up_as(self._setups[side].repro)
+
     def _pickers_for(self, side: int) -> Pickers:
-        def choose(repro: Repro) -> None:
+        def choose(setup: Document) -> None:
             if self.session.busy and not self.session.running:
                 self.session.stop()
-            self._repros[side] = repro
-            self._show(())
+            self._setups[side] = setup
             self.refresh()
 
-        return Pickers(self.session, lambda: self._repros[side], choose)
+        return Pickers(self.session, lambda: self._setups[side], choose)
 
     async def _run(self) -> None:
-        session = self.session
-        reports: list[Report] = []
-        for name, repro in zip(_NAMES, tuple(self._repros), strict=True):
-            session.progress(f"Running {name}…", len(reports) / len(_NAMES))
-            version = repro.engine.removeprefix("tfjs@")
-            if repro.engine != "own" and not is_local(version) and version not in session.releases:
-                await session.host.call("tfjs.fetch", {"version": version})
-                await session.list_releases()
-            reports.append(await run(repro, session.host, inputs=self._inputs))
-        self._show(tuple(reports))
+        session, documents = self.session, [self._document(side) for side in range(len(_NAMES))]
+        session.require_leave()
+        results: list[Result] = []
+        for name, document in zip(_NAMES, documents, strict=True):
+            await session.fetch(document.repro.engine)
+            session.progress(f"Running {name}…", len(results) / len(_NAMES))
+            results.append(await Result.of(document, session.host))
+        self._results.keep(documents[0], tuple(results))
 
     def _open(self, side: str) -> None:
-        self.session.open(self._repros[int(side)], self._inputs, run_now=True)
+        self.session.go_to(self._document(int(side)), run_now=True)
 
-    def _show(self, reports: tuple[Report, ...]) -> None:
+    def _show(self, results: tuple[Result, ...]) -> None:
+        self._shown, reports = results, [result.report for result in results if result.report]
         self._steps = contrast(*reports) if reports else []
-        verdicts = (_verdict(side, self._repros[side], r) for side, r in enumerate(reports))
+        verdicts = (_verdict(n, results[n].document.repro, r) for n, r in enumerate(reports))
         self._head.show(
             html(
                 '<div class="padded">{}</div><div class="padded halves">{}</div>{}',
@@ -96,14 +102,15 @@ class Compare(Tool):
         self._shaders.show(self._steps[index])
 
 
-def _unselected(repro: Repro) -> Repro:
-    return replace(repro, selected_step=None)
+def _setup_of(document: Document) -> Document:
+    return Document(Repro(""), parked=document.parked).set_up_as(document.repro)
 
 
-def _counterpart(repro: Repro, releases: list[str]) -> Repro:
+def _counterpart(session: Session) -> Document:
     """Our engine for a tf.js release, and the newest release for ours."""
-    published = [version for version in releases if not is_local(version)]
-    return with_engine(repro, f"tfjs@{published[-1]}" if repro.engine == "own" else "own")
+    published = [engine for engine in map(TfjsEngine, session.releases) if engine.is_portable]
+    other = OwnEngine() if repro_engine(session.examined.repro).release else published[-1]
+    return _setup_of(session.examined).on_engine(other.name)
 
 
 def _named(name: str, pickers: Pickers) -> object:
@@ -144,7 +151,7 @@ def _step_list(steps: list[StepContrast]) -> Markup:
                 for name, side in zip(_NAMES, step.sides, strict=True)
             ),
             _of_values(step),
-            _of_shaders(step),
+            step.of_shaders(_NAMES),
         )
         for index, step in enumerate(steps)
     )
@@ -156,9 +163,3 @@ def _of_values(step: StepContrast) -> str:
     if total := sum(filter(None, counts)):
         return f"{count(total, 'value')} unequal"
     return "equal values" if counts and None not in counts else "values not compared"
-
-
-def _of_shaders(step: StepContrast) -> str:
-    if not any(not p.read_back for side in step.sides for p in side.programs):
-        return "no shaders"
-    return "same shaders" if step.same_shaders else "shaders differ"

@@ -6,25 +6,26 @@ from dataclasses import replace
 from markupsafe import Markup
 
 from playground.app.ui.components import Html
+from playground.app.ui.device_runs import has_run, tally
+from playground.app.ui.document import Document
 from playground.app.ui.markup import badge, button, html, join, tag
+from playground.app.ui.results import Results
 from playground.app.ui.session import Session
 from playground.app.ui.tools.devices.limits import summary
 from playground.core.errors import InvalidInputError
 from playground.core.kinds import FindingKind
-from playground.core.report import Report
-from playground.core.repro import Repro
+from playground.core.report import Report, Verdict
 from playground.gpu.profiles import Profile, builtin, resolve
 from playground.run import run
+
+_MOST_KEPT = 200
 
 
 class DeviceTable:
     def __init__(self, session: Session) -> None:
         self._session = session
-        # What the reports are about.
-        self._repro, self._inputs = _on_any_device(session.repro), session.inputs
         self._custom: Profile | None = None
-        # By row.
-        self._reports: dict[int, Report] = {}
+        self._reports: Results[Report] = Results(_MOST_KEPT)
         self.view = Html({"run": lambda _: session.work(self._run), "open": self._open})
 
     @property
@@ -32,60 +33,49 @@ class DeviceTable:
         return [*builtin().values(), *filter(None, [self._custom])]
 
     def refresh(self) -> None:
-        session = self._session
-        repro = _on_any_device(session.repro)
-        if repro != self._repro or session.inputs is not self._inputs:
-            self._repro, self._inputs, self._reports = repro, session.inputs, {}
         # A link's broken profile gets no row; the banner says what is wrong with it.
         with contextlib.suppress(InvalidInputError):
-            chosen = resolve(session.repro.device)
+            chosen = resolve(self._session.repro.device)
             if chosen not in self._profiles:
                 self._custom = chosen
-                self._reports.pop(len(builtin()), None)
         self._paint()
+
+    def _on(self, profile: Profile) -> Document:
+        document = self._session.examined.unedited()
+        return document.changed(replace(document.repro, device=profile.as_device()))
 
     async def _run(self) -> None:
         session, profiles = self._session, self._profiles
-        self._reports = {}
-        for index, profile in enumerate(profiles):
+        session.require_leave()
+        documents = [self._on(profile) for profile in profiles]
+        for document in documents:
+            self._reports.forget(document)
+        for index, (profile, document) in enumerate(zip(profiles, documents, strict=True)):
             self._paint()
             session.progress(f"Running on {profile.name}…", index / len(profiles))
-            repro = replace(self._repro, device=profile.as_device())
-            report = await run(repro, session.host, inputs=self._inputs)
-            # The values of seven runs would fill the memory.
-            self._reports[index] = Report(report.verdict, report.message, findings=report.findings)
-        self._paint()
+            report = await run(document.repro, session.host, inputs=document.inputs)
+            verdict = report.verdict if has_run(document.source, report) else Verdict.INVALID
+            # The values of so many runs would fill the memory.
+            self._reports.keep(document, Report(verdict, report.message, findings=report.findings))
 
     def _open(self, index: str) -> None:
-        repro = replace(self._repro, device=self._profiles[int(index)].as_device())
-        self._session.open(repro, self._inputs, run_now=True)
+        self._session.go_to(self._on(self._profiles[int(index)]), run_now=True)
 
     def _paint(self) -> None:
-        rows = (_row(i, profile, self._reports.get(i)) for i, profile in enumerate(self._profiles))
+        reports = [(each, self._reports.about(self._on(each))) for each in self._profiles]
+        rows = (_row(index, *entry) for index, entry in enumerate(reports))
+        note = " Edited shaders are left out: each device gets its own."
         self.view.show(
             html(
                 '<p class="padded row">{}<span role="status">{}</span></p><div class="numbers">'
-                '<table class="prose" aria-label="Verdicts by device">'
+                '<table class="prose devices" aria-label="Verdicts by device">'
                 "<tr><th>Device</th><th>Verdict</th><th>Why</th><th></th></tr>{}</table></div>",
                 button("Run on every device", "run", look="primary"),
-                self._tally(),
+                tally([(profile.name, report) for profile, report in reports])
+                + note * bool(self._session.repro.edits),
                 join(rows),
             )
         )
-
-    def _tally(self) -> str:
-        profiles, edits = self._profiles, self._session.repro.edits
-        note = " Edited shaders are left out: each device gets its own." if edits else ""
-        if len(self._reports) < len(profiles):
-            return note
-        failing = [profiles[i].name for i, report in self._reports.items() if report.verdict.failed]
-        if 0 < len(failing) < len(profiles):
-            return f"It fails on {len(failing)} of {len(profiles)}: {', '.join(failing)}.{note}"
-        return f"It {'fails' if failing else 'passes'} on all {len(profiles)}.{note}"
-
-
-def _on_any_device(repro: Repro) -> Repro:
-    return replace(repro, device="native", selected_step=None, edits=())
 
 
 def _row(index: int, profile: Profile, report: Report | None) -> Markup:
@@ -94,7 +84,7 @@ def _row(index: int, profile: Profile, report: Report | None) -> Markup:
         "<td>{}</td><td>{}</td><td>{}</td></tr>",
         profile.name,
         summary(profile),
-        badge(report.verdict if report else None),
+        badge(report.verdict if report and report.verdict is not Verdict.INVALID else None),
         _why(report) if report else html('<span class="muted">{}</span>', profile.description),
         button("Open", "open", index),
     )

@@ -1,7 +1,4 @@
-"""The three views of the tool, and the files that it takes."""
-
-from collections.abc import Mapping
-from dataclasses import replace
+"""The views of the tool."""
 
 from playground.app.ui.components import Html, column
 from playground.app.ui.markup import button, html, join
@@ -10,9 +7,6 @@ from playground.app.ui.tools.devices.editor import ProfileEditor
 from playground.app.ui.tools.devices.measured import PhoneResult, ThisDevice
 from playground.app.ui.tools.devices.table import DeviceTable
 from playground.app.ui.tools.tool import Tool
-from playground.core.errors import InvalidInputError
-from playground.core.text import decode_text
-from playground.gpu.profiles import from_json, is_profile
 from playground.sources.logs.replay_result import is_replay_result
 
 _TABLE, _EDITOR, _THIS_DEVICE, _PHONE = "All devices", "Profile", "This device", "From a phone"
@@ -39,18 +33,7 @@ class Devices(Tool):
     def refresh(self) -> None:
         self._views[self._current].refresh()
 
-    @classmethod
-    def accepts(cls, files: Mapping[str, bytes]) -> bool:
-        try:
-            texts = [decode_text(data) for data in files.values() if len(files) == 1]
-        except InvalidInputError:
-            return False
-        return any(map(is_profile, texts))
-
-    def receive(self, files: Mapping[str, bytes]) -> None:
-        (data,) = files.values()
-        profile = from_json(decode_text(data))
-        self.session.update(replace(self.session.repro, device=profile.as_device()))
+    def show_arrival(self) -> None:
         self._show(_EDITOR)
 
     def _show(self, name: str) -> None:

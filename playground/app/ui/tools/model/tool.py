@@ -7,8 +7,9 @@ from markupsafe import Markup
 
 from playground.app.ui.components import Html, column
 from playground.app.ui.markup import badge, button, count, html, join, shape_text
+from playground.app.ui.results import Results
 from playground.app.ui.session import Session
-from playground.app.ui.tools.model.loader import Loader, is_for_model
+from playground.app.ui.tools.model.loader import Loader
 from playground.app.ui.tools.model.plot import DepthPlot
 from playground.app.ui.tools.tool import Tool
 from playground.core.graph import Array
@@ -34,7 +35,7 @@ class ModelTool(Tool):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self._shown: object = ()
-        self._extracted: _Extracted | None = None
+        self._extracted: Results[_Extracted] = Results(3)
         self._loader = Loader(session)
         self._plot = DepthPlot(self._select)
         self._actions = Html(
@@ -48,25 +49,18 @@ class ModelTool(Tool):
         )
         self._list = Html({"select": lambda step: self._select(int(step))})
         self.view = column(self._loader.view, self._plot.view, self._actions, self._list)
-        session.watchers.append(self._clear_while_running)
-
-    @classmethod
-    def accepts(cls, files: Mapping[str, bytes]) -> bool:
-        return any(is_for_model(name, data) for name, data in files.items())
 
     @classmethod
     def presents(cls, repro: Repro) -> bool:
         return is_network(repro.source)
 
-    def receive(self, files: Mapping[str, bytes]) -> None:
-        self._loader.receive(files)
-
     def refresh(self) -> None:
         session = self.session
         self._loader.refresh()
-        report, graph = (None, None) if session.running else (session.report, session.graph)
+        # During a run, the last one's layers may be another model's.
+        report, graph = None if session.running else session.report, session.graph
         if (report or graph) is not self._shown:
-            self._shown, self._extracted = report or graph, None
+            self._shown = report or graph
             layers = layer_errors(report) if report else layers_before_run(graph) if graph else []
             self._plot.show(layers)
             self._list.show(_layer_list(layers) if layers else "")
@@ -74,11 +68,6 @@ class ModelTool(Tool):
         self._plot.mark(step.index if step else None)
         self._list.current = str(step.index) if step else ""
         self._actions.show(self._controls(step) if step else "")
-
-    def _clear_while_running(self) -> None:
-        """The last run's layers may be another model's."""
-        if self.session.running and self._shown:
-            self.refresh()
 
     def _select(self, index: int) -> None:
         self.session.select(index)
@@ -101,26 +90,26 @@ class ModelTool(Tool):
             button("Extract this layer", "extract", step.index),
             badge(step.verdict),
             step.message,
-            _offer(self._extracted) if self._extracted else "",
+            _offer(layer) if (layer := self._extracted.about(self.session.examined)) else "",
         )
 
     async def _extract(self, index: int) -> None:
-        session, report = self.session, self.session.report
+        session, document, report = self.session, self.session.examined, self.session.report
         if report is None:
             return
 
         def on_step(step: StepReport, total: int) -> None:
             session.progress("Running again, up to the layer…", (step.index + 1) / total)
 
-        repro, inputs = await extract(session.repro, session.host, report, index, on_step)
-        self._extracted = _Extracted(report.steps[index].name, repro, inputs)
+        repro, inputs = await extract(document.repro, session.host, report, index, on_step)
+        self._extracted.keep(document, _Extracted(report.steps[index].name, repro, inputs))
 
     def _open_extracted(self, _: str) -> None:
-        if layer := self._extracted:
+        if layer := self._extracted.about(self.session.examined):
             self.session.open(layer.repro, layer.inputs, run_now=True)
 
     def _download_extracted(self, _: str) -> None:
-        if not (layer := self._extracted):
+        if not (layer := self._extracted.about(self.session.examined)):
             return
         # A file cannot name a tf.js build that the user picked by hand.
         repro = layer.repro if is_portable(layer.repro.engine) else Repro(layer.repro.source)

@@ -9,10 +9,9 @@ from playground.app.ui.components import Html
 from playground.app.ui.markup import html, join
 from playground.app.ui.session import Session
 from playground.app.ui.tools.tool import Tool
-from playground.app.ui.tools.triage.memory import investigate, recall
+from playground.app.ui.triages import investigate, recall
 from playground.core.errors import InvalidInputError
 from playground.core.report import Verdict
-from playground.formats.link import link_or_none
 
 # By file name.
 _EXPORTS = {
@@ -31,7 +30,7 @@ class Export(Tool):
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self.view = Html({"export": lambda name: session.work(lambda: self._export(name))})
+        self.view = Html({"export": self._ask})
         self._address = ""
         self._asking = asyncio.ensure_future(self._learn_address())
 
@@ -59,7 +58,7 @@ class Export(Tool):
     def _qr_code(self) -> Markup:
         from playground.tools.exports.qr import qr_data_uri
 
-        link, address = link_or_none(self.session.repro), self._address
+        link, address = self.session.document.link_or_none(), self._address
         image = link and qr_data_uri(address + link)
         if not image:
             return html(
@@ -70,6 +69,12 @@ class Export(Tool):
         template = '<img src="{}" alt="QR code of the link"><p class="muted">{}</p>'
         return html(template, image, note * is_local)
 
+    def _ask(self, name: str) -> None:
+        """It waits its turn: a bug report needs the end of a triage that is going on."""
+        if self.session.busy:
+            self.session.toast(f"{name} will be written when the work in progress has ended.")
+        self.session.queue(lambda: self._export(name))
+
     async def _export(self, name: str) -> None:
         self.session.progress(f"Writing {name}…")
         self.session.download(name, await self._content(name))
@@ -79,9 +84,10 @@ class Export(Tool):
         from playground.tools.triage import DEFAULT_SECONDS
 
         session = self.session
-        repro, host, inputs = session.repro, session.host, session.inputs
+        repro, host, inputs = session.examined.repro, session.host, session.examined.inputs
         if name == "test_repro.py":
             return regression.pytest_file(repro, inputs)
+        session.require_leave()
         if name == "replay.html":
             return await replay.replay_html(repro, host, inputs)
         if name == "tfjs.html":

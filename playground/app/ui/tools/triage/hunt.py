@@ -8,15 +8,18 @@ from markupsafe import Markup
 from playground.app.ui.components import Html, column, widget
 from playground.app.ui.markup import badge, button, count, hint, html, join, tag
 from playground.app.ui.session import Session
+from playground.app.ui.setup import setup_text
 from playground.app.ui.tools.tool import Tool
 from playground.app.ui.tools.triage.tool import controls, start_or_stop
 from playground.core.errors import InvalidInputError
 from playground.core.report import Verdict
+from playground.core.repro import Repro
 
 if TYPE_CHECKING:
     from playground.tools.triage.hunt import Group, Hunt
 
 _SECONDS_FOR_A_FAULT = 60
+_MOST_KEPT = 5
 
 
 class HuntTool(Tool):
@@ -24,7 +27,8 @@ class HuntTool(Tool):
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self._hunt: Hunt | None = None
+        # The latest first, each with where it ran.
+        self._hunts: list[tuple[Hunt, str]] = []
         self._is_working = False
         self._ops = widget(
             pn.widgets.TextInput, _ignore, label="Ops", placeholder="all, or conv2d, pad", width=230
@@ -35,9 +39,10 @@ class HuntTool(Tool):
             {"start": lambda _: self._start(), "stop": lambda _: session.stop()},
             sizing_mode="fixed",
         )
+        self._trouble = Html()
         self._results = Html({"open": self._open})
         bar = controls(self._ops, self._cases, self._seed, self._control)
-        self.view = column(bar, self._results)
+        self.view = column(bar, self._trouble, self._results)
         self._show()
 
     def _start(self) -> None:
@@ -46,10 +51,13 @@ class HuntTool(Tool):
         session, numbers = self.session, range(max(self._cases.value or 0, 1))
         try:
             ops = chosen_ops(self._ops.value, session.repro.engine)
-            hunt = self._hunt = Hunt(session.repro, ops, self._seed.value or 0, numbers)
+            hunt = Hunt(_setup(session.repro), ops, self._seed.value or 0, numbers)
         except InvalidInputError as error:
-            self._results.show(hint(error.message))
+            self._trouble.show(html('<p class="padded" role="alert">{}</p>', error.message))
             return
+        self._trouble.show("")
+        earlier = [entry for entry in self._hunts if entry[0].groups]
+        self._hunts = [(hunt, setup_text(session.repro)), *earlier][:_MOST_KEPT]
 
         def tell(text: str, fraction: float) -> None:
             session.progress(text, fraction)
@@ -74,20 +82,34 @@ class HuntTool(Tool):
 
     def _show(self) -> None:
         self._control.show(start_or_stop("Start the hunt", self._is_working))
-        if self._hunt is None:
+        if not self._hunts:
             text = "A hunt runs generated scripts on the engine, device and options chosen above."
             self._results.show(hint(text))
             return
-        faults = (_fault(n, group) for n, group in enumerate(self._hunt.groups.values()))
-        template = '<div class="padded triage"><p class="muted" role="status">{}</p>{}</div>'
-        self._results.show(html(template, self._hunt.summary(), join(faults)))
+        hunts = (
+            html(
+                '<div class="padded triage"><p class="muted"{}>{}: {}</p>{}</div>',
+                Markup() if at else Markup(' role="status"'),
+                f"Earlier, on {setup}" if at else f"On {setup}",
+                hunt.summary(),
+                join(_fault(f"{at}:{n}", group) for n, group in enumerate(hunt.groups.values())),
+            )
+            for at, (hunt, setup) in enumerate(self._hunts)
+        )
+        self._results.show(join(hunts))
 
-    def _open(self, number: str) -> None:
-        if self._hunt:
-            self.session.open(list(self._hunt.groups.values())[int(number)].smallest, run_now=True)
+    def _open(self, place: str) -> None:
+        at, number = map(int, place.split(":"))
+        groups = list(self._hunts[at][0].groups.values())
+        self.session.open(groups[number].smallest, run_now=True)
 
 
-def _fault(number: int, group: "Group") -> Markup:
+def _setup(repro: Repro) -> Repro:
+    """Generated scripts take nothing else from the document on show."""
+    return Repro("", repro.engine, repro.device, repro.options)
+
+
+def _fault(place: str, group: "Group") -> Markup:
     from playground.app.ui.tools.triage.findings import listing
     from playground.tools.triage.result import settings_text
 
@@ -105,7 +127,7 @@ def _fault(number: int, group: "Group") -> Markup:
         badge(Verdict(found["verdict"])),
         ", ".join(found["ops"][:6]) + "…" * (len(group.ops) > 6),
         join(map(tag, notes)),
-        button("Open", "open", number),
+        button("Open", "open", place),
         html('<a href="{}" target="_blank">Link</a>', link) if link else "",
         found["smallest_message"],
         listing(found["smallest"]) if group.triaged else "",

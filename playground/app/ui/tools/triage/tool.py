@@ -1,6 +1,6 @@
-"""Triage of the repro on show. It starts as soon as there is a failing one."""
+"""Triage of the document on show. It starts as soon as there is a failing one."""
 
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable, Hashable
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -10,8 +10,9 @@ from playground.app.ui.components import Html, column, row, widget
 from playground.app.ui.markup import button, hint
 from playground.app.ui.session import Session
 from playground.app.ui.tools.tool import Tool
-from playground.app.ui.tools.triage.memory import investigate, recall, subject
+from playground.app.ui.triages import investigate, make_exact, recall
 from playground.core.repro import Repro
+from playground.engines import TfjsEngine
 from playground.formats.settings import with_engine
 
 if TYPE_CHECKING:
@@ -27,7 +28,7 @@ class TriageTool(Tool):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         # So that a triage which was stopped before its first finding does not start again.
-        self._last_started: Repro | None = None
+        self._last_started: Hashable = None
         self._is_working = False
         self._budget = widget(
             pn.widgets.Select, lambda _: None, label="Time budget", options=_BUDGETS, value=120
@@ -42,6 +43,7 @@ class TriageTool(Tool):
                 "nearest": lambda _: self._open(lambda t: t.repro_of(t.nearest_passing or "")),
                 "workaround": lambda n: self._open(lambda t: _worked_around(t, int(n))),
                 "release": lambda version: self._open(lambda t: _on_release(t, version)),
+                "pinpoint": lambda _: self._pinpoint(),
                 "shim": lambda _: self._save_shim(),
             }
         )
@@ -49,23 +51,29 @@ class TriageTool(Tool):
 
     def refresh(self) -> None:
         session = self.session
-        is_new = self._last_started != subject(session) and not recall(session)
+        is_new = self._last_started != session.examined.subject and not recall(session)
         if is_new and session.verdict and session.verdict.failed and not session.busy:
             self._start()
         self._show()
 
     def _start(self) -> None:
+        self._last_started = self.session.examined.subject
+        self._work(lambda: investigate(self.session, self._budget.value, self._show))
+
+    def _pinpoint(self) -> None:
+        if found := recall(self.session):
+            self._work(lambda: make_exact(self.session, found, self._show))
+
+    def _work(self, job: Callable[[], Awaitable[object]]) -> None:
         async def work() -> None:
             self._is_working = True
-            self._results.show(hint(_RUNNING))
-            self._show_control()
+            self._show()
             try:
-                await investigate(self.session, self._budget.value, self._show)
+                await job()
             finally:
                 self._is_working = False
                 self._show()
 
-        self._last_started = subject(self.session)
         self.session.work(work)
 
     def _show_control(self) -> None:
@@ -87,9 +95,11 @@ class TriageTool(Tool):
 
     def _open(self, variant: Callable[["Triage"], Repro]) -> None:
         if found := recall(self.session):
-            repro = variant(found)
-            inputs = self.session.inputs if repro.source == found.repro.source else None
-            self.session.open(repro, inputs, run_now=True)
+            repro, document = variant(found), self.session.examined
+            if repro.source == document.source:
+                self.session.go_to(document.set_up_as(repro), run_now=True)
+            else:
+                self.session.open(repro, run_now=True)
 
     def _save_shim(self) -> None:
         if (found := recall(self.session)) and found.shim:
@@ -113,4 +123,4 @@ def _worked_around(found: "Triage", number: int) -> Repro:
 
 
 def _on_release(found: "Triage", version: str) -> Repro:
-    return with_engine(found.repro, f"tfjs@{version}")
+    return with_engine(found.repro, TfjsEngine(version).name)
