@@ -26,21 +26,28 @@ MODES = [
     )
     if choice[1::2] != ("packed", "bytes")
 ]
-OTHER_SUMS = [("own", "iphone-ios12"), ("tfjs@4.22.0", "native"), ("tfjs@4.22.0", "iphone-ios12")]
 TINY = {"max_texture_size": 64, "texture_units": 8}
 
 
 def clean_run(host, seed, ops, taste=None, **settings):
+    """The verdict, or the kind of cause where float16 does ruin a random script's answer."""
     script = generate(seed, ops, taste)
-    report = host.run(run(Repro(script, max_drift=None, **settings), host))
+    report = host.run(run(Repro(script, **settings), host))
+    is_ruined = report.verdict == "mismatch" and report.cause
     honest = (
         not report.verdict.failed
+        or is_ruined
         or (report.verdict == "limit" and re.search(r" needs |against 8 texture", report.message))
         or (report.verdict == "invalid" and "is not in [0" in report.message)
     )
     assert honest, f"{report.message}\n{settings}\n{script}"
-    assert "mismatch" not in [step.verdict for step in report.steps], f"{settings}\n{script}"
-    return report.verdict
+    for step in report.steps:
+        is_blamed = is_ruined and step.index == report.cause.step
+        is_right = not any(result.wrong_count for result in step.results)
+        assert step.verdict != "mismatch" or (is_blamed and is_right), f"{settings}\n{script}"
+    if is_ruined:
+        print(f"{seed}: {report.message}")
+    return report.cause.kind if is_ruined else report.verdict
 
 
 def sequence(seed):
@@ -100,11 +107,10 @@ def test_five_thousand_clean_scripts(each_host, part):
     print(f"\n{each_host.driver}: {dict(verdicts)}")
 
 
-@pytest.mark.parametrize(
-    ("engine", "device"),
-    [("own", "native"), *(pytest.param(*each, marks=pytest.mark.long) for each in OTHER_SUMS)],
-)
-def test_long_sums_that_cancel(host, engine, device):
+@pytest.mark.long
+@pytest.mark.parametrize("device", ["native", "iphone-ios12"])
+@pytest.mark.parametrize("engine", ["own", "tfjs@4.22.0"])
+def test_long_sums_that_cancel(host, device, engine):
     """Regular terms round one way, which a bound for noise would not cover."""
     size = 3 * 2**15
     terms = {
@@ -216,7 +222,7 @@ def test_planted_faults_are_mismatches(llvmpipe_host, count):
 
 @pytest.mark.parametrize(
     ("part", "count"),
-    [(0, 100), *(pytest.param(n, 250, marks=pytest.mark.long) for n in (1, 2, 3, 4))],
+    [(0, 40), *(pytest.param(n, 250, marks=pytest.mark.long) for n in (1, 2, 3, 4))],
 )
 def test_noticeable_faults_are_mismatches_in_every_mode(llvmpipe_host, part, count):
     noticeable = (

@@ -27,6 +27,7 @@ from playground.tensor.primitives.view import permute
 
 _CHUNK = 4096
 _LONG_RUN = 24
+_STORED_TERMS = 1000
 # einsum counts its multiply-adds in a 32-bit index under WebAssembly.
 _EINSUM_WORK = 2**28
 
@@ -71,6 +72,8 @@ class Bilinear(Node):
         magnitude = value if unsigned else self.compute(sizes).reshape(self.shape)
         # tf.js stores the products of a long vector before it adds them.
         stored = 2 * rounding.storage / math.sqrt(self.terms or 1)
+        if rounding.storage and self._repeats_stored_products(a.value, b.value):
+            stored = 2 * rounding.storage
         relative = rounding.summation(self.terms) + stored
         integers = a.exact and b.exact and not rounding.storage and whole(a.value)
         error = sum_error(magnitude, relative, integers=integers and whole(b.value))
@@ -87,6 +90,10 @@ class Bilinear(Node):
     def _longest_run(self, a: Array, b: Array, magnitude: Array) -> Array:
         """A bound on any sum of neighbouring terms."""
         return magnitude
+
+    def _repeats_stored_products(self, a: Array, b: Array) -> bool:
+        """Equal products round the same way, so their errors do not average out."""
+        return False
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -116,6 +123,12 @@ class MatMul(Bilinear):
             highest, lowest = np.maximum(highest, running), np.minimum(lowest, running)
             ragged = np.maximum(ragged, product(*map(np.abs, piece)))
         return np.asarray(highest - lowest + 2 * ragged)
+
+    def _repeats_stored_products(self, a: Array, b: Array) -> bool:
+        if self.terms <= _STORED_TERMS or 1 not in self.shape[1:]:
+            return False
+        sample = a[0, 0, :_STORED_TERMS] * b[0, :_STORED_TERMS, 0]
+        return bool(np.unique(sample).size < np.count_nonzero(sample) / 4)
 
     def peak(self, inputs: Sequence[Array], value: Array) -> Array:
         return product(*map(magnitudes, inputs))
