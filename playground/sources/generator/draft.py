@@ -1,16 +1,19 @@
-"""A script being written, and the random choices that go into it."""
+"""A Graph being built, and the random choices that go into it."""
 
-import json
+import contextlib
+import itertools
 import math
 import random
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeAlias, TypeVar
 
-from playground.core.errors import InvalidInputError
-from playground.core.graph import DType, Graph, Shape
-from playground.sources.script import parse
-from playground.tensor.ops import FUNCTIONS, METHODS
+from playground.core.errors import InvalidInputError, Position
+from playground.core.graph import UNDEFINED, Argument, Call, DType, Graph, Shape, Tensor
+from playground.sources.script import print_graph
+from playground.sources.script.builder import results_by_path
+from playground.sources.script.literals import number
+from playground.tensor.ops import FUNCTIONS, METHODS, infer
 
 FLOAT: tuple[DType, ...] = ("float32",)
 NUMERIC: tuple[DType, ...] = ("float32", "float32", "int32")
@@ -21,6 +24,7 @@ _SPECIAL_FLOATS = (math.nan, math.inf, -math.inf, 0.0, -0.0, 1, -1, 0.5, -2.5, 1
 _SPECIAL_INTS = (0, -1, 2049, 2**24 + 1, -(2**24) - 3, 2**31 - 1, -(2**31))
 _MOST_WRITTEN_OUT = 64
 _ATTEMPTS = 50
+_NOWHERE = Position(1, 1)
 _MOST_MULTIPLY_ADDS = 10**7
 
 
@@ -40,18 +44,10 @@ class Taste:
 
 
 @dataclass(frozen=True)
-class Value:
-    name: str
-    shape: Shape
-    dtype: DType
-
+class Value(Tensor):
     @property
     def rank(self) -> int:
         return len(self.shape)
-
-    @property
-    def size(self) -> int:
-        return math.prod(self.shape)
 
 
 # Given a draft and a first tensor, all of a call's arguments.
@@ -81,20 +77,21 @@ def recipe(
     return register
 
 
-def written(value: Any) -> str:
-    if isinstance(value, Value):
-        return value.name
+def _argument(value: Any) -> Argument:
+    """As the parser would give it. None stands for an argument that is left out."""
     if isinstance(value, list | tuple):
-        return f"[{', '.join(map(written, value))}]"
+        return tuple(map(_argument, value))
     if isinstance(value, Mapping):
-        return "{" + ", ".join(f"{key}: {written(item)}" for key, item in value.items()) + "}"
-    return "undefined" if value is None else json.dumps(value).replace('"', "'")
+        return {key: _argument(item) for key, item in value.items()}
+    return number(value) if isinstance(value, float) else UNDEFINED if value is None else value
 
 
 class Draft:
     def __init__(self, seed: int | str, taste: Taste) -> None:
         self.random, self.taste = random.Random(seed), taste
-        self.lines: list[str] = []
+        # Each with its variable. An operand has none of its own, and is numbered.
+        self.steps: list[tuple[str | None, Call]] = []
+        self._ids = itertools.count()
 
     def pick(self, *choices: Any) -> Any:
         return self.random.choice(choices)
@@ -138,14 +135,23 @@ class Draft:
             self.pick(1, length, length) for length in shape[self.between(0, len(shape)) :]
         )
 
-    def define(self, expression: str, shape: Sequence[int], dtype: DType) -> Value:
-        name = f"t{len(self.lines) + 1}"
-        self.lines.append(f"const {name} = {expression};")
-        return Value(name, tuple(shape), dtype)
+    def define(
+        self,
+        op: str,
+        args: Sequence[Any],
+        shape: Sequence[int],
+        dtype: DType,
+        *,
+        chained: bool = False,
+    ) -> Value:
+        value = Value(next(self._ids), tuple(shape), dtype)
+        call = Call(op, tuple(map(_argument, args)), (value,), _NOWHERE, chained=chained)
+        self.steps.append((None, call))
+        return value
 
     def literal(self, values: Sequence[float], shape: Sequence[int], dtype: DType) -> Value:
         arguments = [values, shape] if dtype == "float32" else [values, shape, dtype]
-        return self.define(f"tf.tensor({written(arguments)[1:-1]})", shape, dtype)
+        return self.define("tensor", arguments, shape, dtype)
 
     def uniform(self, shape: Sequence[int], low: float, high: float, dtype: DType) -> Value:
         """For ints, `high` is excluded."""
@@ -156,8 +162,8 @@ class Draft:
             or (dtype == "int32" and high < low + 2)
         ):
             return self.literal(self._drawn(count, low, high, dtype), shape, dtype)
-        arguments = written([shape, low, high, dtype, self.between(1, 999)])[1:-1]
-        return self.define(f"tf.randomUniform({arguments})", shape, dtype)
+        arguments = [shape, low, high, dtype, self.between(1, 999)]
+        return self.define("randomUniform", arguments, shape, dtype)
 
     def _drawn(self, count: int, low: float, high: float, dtype: DType) -> list[float]:
         if dtype == "float32":
@@ -179,8 +185,11 @@ class Draft:
             values[at] = self.random.choice(special)
         return self.literal(values, shape, dtype)
 
-    def call(self, op: str, name: str, earlier: Value | None = None) -> None:
-        """Add a call of the op, on the earlier tensor if that suits it."""
+    def call(self, op: str, name: str, earlier: Value | None = None) -> Value | None:
+        """Add a call of the op, on the earlier tensor if that suits it.
+
+        Gives its first result. Raises InvalidInputError if the op refuses the arguments drawn.
+        """
         found = RECIPES[op]
         x = earlier
         if x is None or x.rank not in found.ranks or x.dtype not in found.dtypes:
@@ -191,29 +200,41 @@ class Draft:
             arguments.pop()
         method = op.rpartition(".")[2]
         chainable = op in FUNCTIONS and method in METHODS and arguments[:1] == [x]
-        if op.startswith(".") or (
+        chained = op.startswith(".") or (
             chainable and METHODS[method].build is FUNCTIONS[op].build and self.flag(0.25)
-        ):
-            expression = f"{x.name}.{method}({written(arguments[1:])[1:-1]})"
-        else:
-            expression = f"{'await ' * op.endswith('Async')}tf.{op}({written(arguments)[1:-1]})"
-        self.lines.append(f"const {name} = {expression};")
-
-    def is_affordable(self, graph: Graph) -> bool:
-        largest = max(tensor.size for call in graph.steps for tensor in call.results)
-        most = 4 * max(self.taste.most_elements, *self.taste.long_sizes)
-        return largest <= most and all(c.multiply_adds <= _MOST_MULTIPLY_ADDS for c in graph.steps)
+        )
+        op, args = (method, [x, *arguments[1:]]) if chained else (op, arguments)
+        frozen = tuple(map(_argument, args))
+        inference = infer(op, frozen, chained=chained)
+        results = tuple(Value(next(self._ids), *result) for result in inference.results)
+        structure, cost = inference.structure, inference.multiply_adds
+        self.steps.append(
+            (name, Call(op, frozen, results, _NOWHERE, structure, chained, multiply_adds=cost))
+        )
+        return next(iter(results), None)
 
     @property
-    def text(self) -> str:
-        """Without the tensors that no call came to use."""
-        kept: list[str] = []
-        for line in reversed(self.lines):
-            name = line.split()[1]
-            ends = (f"{name}{after}" for after in ",.)]}")
-            if not name.startswith("t") or any(end in "".join(kept) for end in ends):
-                kept.append(line)
-        return "\n".join(reversed(kept)) + "\n"
+    def is_affordable(self) -> bool:
+        steps = self.graph.steps
+        largest = max(tensor.size for call in steps for tensor in call.results)
+        most = 4 * max(self.taste.most_elements, *self.taste.long_sizes)
+        return largest <= most and all(call.multiply_adds <= _MOST_MULTIPLY_ADDS for call in steps)
+
+    @property
+    def graph(self) -> Graph:
+        """Without the operands that no call came to use."""
+        kept: dict[str, Call] = {}
+        used: set[Tensor] = set()
+        for place, (name, call) in reversed(list(enumerate(self.steps, start=1))):
+            if name or used.intersection(call.results):
+                kept = {name or f"t{place}": call, **kept}
+                used.update(call.inputs)
+        outputs = {
+            name + path: tensor
+            for name, call in kept.items()
+            for path, tensor in results_by_path(call).items()
+        }
+        return Graph(tuple(kept.values()), {t.id: name for name, t in outputs.items()}, outputs)
 
 
 def generate(seed: int | str, ops: Sequence[str], taste: Taste | None = None) -> str:
@@ -223,21 +244,17 @@ def generate(seed: int | str, ops: Sequence[str], taste: Taste | None = None) ->
     """
     draft = Draft(seed, taste or Taste())
     last = None
-    for number, op in enumerate(ops, 1):
-        last = _add_valid_call(draft, op, "y" if number == len(ops) else f"r{number}", last)
-    return draft.text
+    for place, op in enumerate(ops, 1):
+        last = _add_valid_call(draft, op, "y" if place == len(ops) else f"r{place}", last)
+    return print_graph(draft.graph)
 
 
 def _add_valid_call(draft: Draft, op: str, name: str, last: Value | None) -> Value | None:
-    before = len(draft.lines)
+    before = len(draft.steps)
     for attempt in range(_ATTEMPTS):
-        del draft.lines[before:]
-        draft.call(op, name, last if attempt < 3 else None)
-        try:
-            graph = parse(draft.text)
-        except InvalidInputError:
-            continue
-        if draft.is_affordable(graph):
-            first = next(iter(graph.steps[-1].results), None)
-            return Value(graph.names[first.id], first.shape, first.dtype) if first else None
+        del draft.steps[before:]
+        with contextlib.suppress(InvalidInputError):
+            first = draft.call(op, name, last if attempt < 3 else None)
+            if draft.is_affordable:
+                return first
     raise RuntimeError(f"the recipe for {op} gives no valid call")

@@ -4,8 +4,8 @@ import contextlib
 
 from playground.core.errors import InvalidInputError
 from playground.core.graph import Shape
-from playground.sources.generator.draft import RECIPES, Draft, Taste, Value, generate, written
-from playground.sources.script import parse
+from playground.sources.generator.draft import RECIPES, Draft, Taste, Value, generate
+from playground.sources.script import print_graph
 
 _ATTEMPTS = 20
 
@@ -20,8 +20,8 @@ def generate_twins(seed: int | str, op: str, taste: Taste | None = None) -> str:
             draft.call(op, "r1", first)
             draft.random.setstate(choices)
             draft.call(op, "y", second)
-            if draft.is_affordable(parse(draft.text)):
-                return draft.text
+            if draft.is_affordable:
+                return print_graph(draft.graph)
     return generate(seed, [op, op], taste)
 
 
@@ -36,9 +36,9 @@ def _look_alikes(draft: Draft, op: str) -> tuple[Value, Value]:
         return x, draft.tensor(draft.pick(_shuffled, _nudged)(draft, x.shape), x.dtype)
     # A reshape of a computed tensor keeps its texture, so one texture stands for two shapes.
     computed = "logicalNot" if x.dtype == "bool" else "neg"
-    x = draft.define(f"tf.{computed}({x.name})", x.shape, x.dtype)
+    x = draft.define(computed, [x], x.shape, x.dtype)
     other = _shuffled(draft, x.shape)
-    return x, draft.define(f"{x.name}.reshape({written(other)})", other, x.dtype)
+    return x, draft.define("reshape", [x, other], other, x.dtype, chained=True)
 
 
 def _shuffled(draft: Draft, shape: Shape) -> Shape:

@@ -144,7 +144,7 @@ class GraphBuilder:
         for call in self._statements:
             if isinstance(call, Call) and any(t.id not in names for t in call.results):
                 name = taken.claim(f"{call.op.rpartition('.')[2]}_{call.position.line}")
-                for path, tensor in tensors_by_path(_as_value(call), self._budget).items():
+                for path, tensor in results_by_path(call).items():
                     names.setdefault(tensor.id, name + path)
         in_order = dict(sorted(outputs.items(), key=lambda output: output[1].id))
         return Graph(tuple(self._statements), names, in_order)
@@ -177,6 +177,10 @@ class UniqueNames:
     def claim(self, name: str) -> str:
         self._counts[name] += 1
         return name if self._counts[name] == 1 else self.claim(f"{name}_{self._counts[name]}")
+
+
+def results_by_path(call: Call) -> dict[str, Tensor]:
+    return tensors_by_path(_as_value(call), Budget())
 
 
 def _as_value(call: Call) -> Value:

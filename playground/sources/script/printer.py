@@ -23,7 +23,7 @@ from playground.core.graph import (
     tensors_in,
 )
 from playground.core.repro import FROM_FILE
-from playground.sources.script.builder import UniqueNames
+from playground.sources.script.builder import UniqueNames, results_by_path
 from playground.sources.script.lexer import NAME, RESERVED
 from playground.sources.script.literals import number
 from playground.sources.script.values import to_text
@@ -147,8 +147,7 @@ class _Printer:
 
     def _declare_many(self, call: Call, text: str) -> None:
         is_array, is_complex = call.structure == "array", call.structure == "complex"
-        keys = ("real", "imag") if is_complex else call.structure
-        paths = [f"[{n}]" if is_array else f".{keys[n]}" for n in range(len(call.results))]
+        paths = list(results_by_path(call))
         shown = [self._graph.names[tensor.id] for tensor in call.results]
         stem = _stem(shown[0]) if shown else "parts"
         is_output = bool(shown) and stem + paths[0] in self._outputs[call.results[0].id]
