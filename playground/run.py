@@ -6,13 +6,23 @@ from contextlib import aclosing
 from dataclasses import replace
 
 from playground.core.cost import check_limits
-from playground.core.errors import DeviceLimitError, EngineError, InvalidInputError, NoWebGLError
+from playground.core.errors import (
+    DeviceLimitError,
+    EngineError,
+    InvalidInputError,
+    NotAScriptError,
+    NoWebGLError,
+    PastLimitError,
+    Position,
+)
 from playground.core.graph import Array, Graph
 from playground.core.host import Host
+from playground.core.kinds import FindingKind
 from playground.core.report import Finding, Report, StepReport, Verdict
 from playground.core.repro import Repro
-from playground.core.trace import Observation, Observer
+from playground.core.trace import Observation, Observer, Trace
 from playground.engines import engine_named
+from playground.engines.programs import record
 from playground.gpu.profiles import Profile, resolve
 from playground.gpu.shortfall import shortfalls
 from playground.gpu.slicing import row_slicing
@@ -20,6 +30,9 @@ from playground.judge.hazards import HazardWatch
 from playground.judge.judge import Judge
 from playground.sources.logs import examine, is_pasted
 from playground.sources.models.annotations import parse_annotated, with_notes
+from playground.sources.models.executor import with_nodes
+from playground.sources.posts import read_post, run_post
+from playground.sources.program.kernels import as_replayed
 
 # Judging a step with more elements than this is worth a pause, in which Stop can be heard.
 _PAUSE_ELEMENTS = 2**16
@@ -31,8 +44,35 @@ def load(repro: Repro, inputs: Mapping[str, Array] | None = None) -> Graph:
     return graph
 
 
+def is_program(source: str, inputs: Mapping[str, Array] | None = None) -> bool:
+    """Whether running this text would run it as code."""
+    try:
+        parse_annotated(source, inputs or {})
+    except InvalidInputError as error:
+        return not (isinstance(error, PastLimitError) or is_pasted(source) or read_post(source))
+    return False
+
+
 def observer_for(repro: Repro, host: Host, profile: Profile) -> Observer:
     return engine_named(repro.engine).observer(host, profile, repro.options, repro.edits)
+
+
+async def trace_of(
+    repro: Repro, host: Host, inputs: Mapping[str, Array] | None = None, graph: Graph | None = None
+) -> Trace:
+    """A program has run by the time that this returns; a script runs as it is observed."""
+    profile = resolve(repro.device)
+    if graph:
+        graph = as_replayed(graph) if graph.is_recorded else graph
+        return Trace(graph, observer_for(repro, host, profile))
+    try:
+        graph = load(repro, inputs)
+    except PastLimitError:
+        raise
+    except InvalidInputError as error:
+        hint = None if isinstance(error, NotAScriptError) else error
+        return await record(repro, host, profile, inputs or {}, hint)
+    return Trace(graph, observer_for(repro, host, profile), as_run=with_nodes(graph, repro))
 
 
 async def run(
@@ -48,34 +88,38 @@ async def run(
 
     Pass `graph` to run it in place of the repro's source. Cancel the task to stop.
     """
-    engine = None
+    trace = None
     try:
         profile = resolve(repro.device)
+        if graph is None and (post := read_post(repro.source)):
+            return await run_post(post, repro, host, lambda one: run(one, host, inputs=inputs))
         if graph is None and is_pasted(repro.source):
-            return await examine(repro.source, host, profile)
-        graph = graph or load(repro, inputs)
-        engine, judge = observer_for(repro, host, profile), Judge(graph, repro.max_drift)
+            return _of(repro, await examine(repro.source, host, profile))
+        trace = await trace_of(repro, host, inputs, graph)
+        judge = Judge(trace.graph, repro.max_drift)
         hazards = HazardWatch(engine_named(repro.engine), profile)
-        async with aclosing(engine.observe(graph)) as observations:
+        async with aclosing(trace.observe()) as observations:
             async for observation in observations:
                 step = judge.add(observation)
                 hazards.add(observation)
                 if on_observation:
                     on_observation(observation)
                 if on_step:
-                    on_step(step, len(graph.steps))
+                    on_step(step, len(trace.graph.steps))
                 if sum(tensor.size for tensor in step.call.results) > _PAUSE_ELEMENTS:
                     await asyncio.sleep(0)
-        report = hazards.noted_in(with_notes(judge.report(engine.renderer), repro.source))
-        return replace(
-            report,
-            findings=(*report.findings, *await shortfalls(host, profile)),
-            row_slicing=await row_slicing(host, profile, report.steps),
-        )
+        report = _with_ending(judge.report(trace.observer.renderer), trace)
+        if report.steps:
+            report = hazards.noted_in(with_notes(report, repro.source))
+            report = replace(
+                report,
+                findings=(*report.findings, *await shortfalls(host, profile)),
+                row_slicing=await row_slicing(host, profile, report.steps),
+            )
+        return _of(repro, report)
     except InvalidInputError as error:
-        place = error.position
-        where = f"Line {place.line}, column {place.column}: " if place else ""
-        return Report(Verdict.INVALID, _sentence(where + error.message), position=place)
+        message = _placed(error.message, error.position)
+        return _of(repro, Report(Verdict.INVALID, message, position=error.position))
     except NoWebGLError:
         raise
     except DeviceLimitError as error:
@@ -85,7 +129,40 @@ async def run(
         trouble = Report(Verdict.ENGINE_ERROR, _sentence(str(error)))
     except MemoryError:
         trouble = Report(Verdict.LIMIT, "The CPU reference ran out of memory.")
-    return replace(trouble, graph=graph, renderer=engine.renderer if engine else "")
+    if trace:
+        trouble = replace(trouble, graph=trace.graph, renderer=trace.observer.renderer)
+    return _of(repro, trouble)
+
+
+def _of(repro: Repro, report: Report) -> Report:
+    device = repro.device if isinstance(repro.device, str) else str(repro.device.get("name", ""))
+    return replace(report, engine=repro.engine, device=device)
+
+
+def _with_ending(report: Report, trace: Trace) -> Report:
+    """A step that failed comes before whatever stopped the program, which it may have caused."""
+    report = replace(
+        report,
+        graph=trace.graph if report.steps else None,
+        findings=(*report.findings, *trace.findings),
+        console=trace.console,
+    )
+    if (stop := trace.stop) is None:
+        return report
+    if stop.verdict is None:
+        return replace(report, message=f"{report.message} {stop.message}")
+    message = _placed(stop.message, stop.position)
+    if not report.verdict.failed:
+        position = stop.position if stop.verdict is Verdict.INVALID else None
+        return replace(report, verdict=stop.verdict, message=message, position=position)
+    if any(step.index == stop.step and step.verdict for step in report.steps):
+        return report
+    finding = Finding(FindingKind.EXCEPTION, message, stop.position.line if stop.position else None)
+    return replace(report, findings=(*report.findings, finding))
+
+
+def _placed(message: str, place: Position | None) -> str:
+    return _sentence(f"Line {place.line}, column {place.column}: {message}" if place else message)
 
 
 def _sentence(text: str) -> str:

@@ -103,10 +103,12 @@ class Call:
     # A recorded step that we cannot compute is opaque: `given` then stands for its results.
     is_opaque: bool = False
     given: Given | None = None
+    # The graph model's node that it ends, for an engine with an executor of its own.
+    node: Argument = None
 
     @cached_property
     def inputs(self) -> tuple[Tensor, ...]:
-        return tuple(dict.fromkeys(tensors_in(self.args)))
+        return tuple(dict.fromkeys(tensors_in((self.args, self.node))))
 
 
 @dataclass(frozen=True)

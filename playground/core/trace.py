@@ -4,6 +4,7 @@ from collections.abc import AsyncGenerator
 from dataclasses import dataclass
 from typing import Literal, Protocol, TypeAlias
 
+from playground.core.errors import Position
 from playground.core.graph import Array, Graph
 from playground.core.plan import Plan
 from playground.core.report import Finding, Program, TextureLayout, Verdict
@@ -49,3 +50,46 @@ class Observer(Protocol):
 
     def observe(self, graph: Graph) -> AsyncGenerator[Observation, None]:
         """Yield one observation for each of the Graph's steps, in order."""
+
+
+@dataclass(eq=False)
+class Observed:
+    """An observer of a run that is over."""
+
+    renderer: str
+    observations: tuple[Observation, ...]
+
+    async def observe(self, graph: Graph) -> AsyncGenerator[Observation, None]:
+        for observation in self.observations:
+            yield observation
+
+
+@dataclass(frozen=True)
+class Stop:
+    """Why a program did not come to its end."""
+
+    # The run's verdict unless a step fails; None if the steps alone decide.
+    verdict: Verdict | None
+    message: str
+    position: Position | None = None
+    # The step whose failure stopped it.
+    step: int | None = None
+    # Whether it names all that is undefined, where the parser can name only the first.
+    lists_names: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Trace:
+    """A Graph with an Observation for each step, which may yet have to be made."""
+
+    graph: Graph
+    observer: Observer
+    # These three are for programs.
+    stop: Stop | None = None
+    findings: tuple[Finding, ...] = ()
+    console: tuple[str, ...] = ()
+    # The Graph with what only the engine needs, such as a model's nodes for its executor.
+    as_run: Graph | None = None
+
+    def observe(self) -> AsyncGenerator[Observation, None]:
+        return self.observer.observe(self.as_run or self.graph)

@@ -5,10 +5,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import ClassVar
 
-from playground.core.graph import Setting, Settings
+from playground.core.graph import Array, Setting, Settings
 from playground.core.host import Host
-from playground.core.repro import ShaderEdit
-from playground.core.trace import Observer
+from playground.core.repro import Repro, ShaderEdit
+from playground.core.trace import Observer, Trace
 from playground.gpu.profiles import Profile
 
 
@@ -60,6 +60,12 @@ class Engine(ABC):
         self, host: Host, profile: Profile, options: Settings, edits: Sequence[ShaderEdit] = ()
     ) -> Observer:
         """Raises InvalidInputError for an option that it does not have."""
+
+    @abstractmethod
+    async def record(
+        self, host: Host, profile: Profile, repro: Repro, inputs: Mapping[str, Array]
+    ) -> Trace:
+        """Runs a program, and gives the kernels that it ran as steps."""
 
     @abstractmethod
     def workarounds(self, current: Settings, *, long_shots: bool) -> list[Settings]:

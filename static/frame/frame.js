@@ -78,11 +78,9 @@
     }
   }
 
-  /**
-   * What the page can ask of the frame. A frame that runs a program has more.
-   * @type {Record<string, (job: Job) => Promise<unknown>>}
-   */
+  // What the page can ask of the frame. A frame that runs a program has more.
   tfjs.tasks = {
+    /** @param {Job} job */
     async graph({ request, buffers, withRelease, onProgress }) {
       /** @param {(session: any) => Promise<unknown>} work */
       const withSession = (work) => withRelease(async (release) => {

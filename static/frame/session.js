@@ -81,9 +81,12 @@
     }
 
     /** @param {any} call @returns {((...args: any[]) => any) | null} */
-    functionFor({ op, chained, isKernel, inputs }) {
+    functionFor({ op, chained, isKernel, inputs, node, structure, results }) {
       const { tf, release: { engine } } = this;
       if (op === "upload") return (...literals) => literals.map((args) => tf.tensor(...args));
+      if (node && tf.loadGraphModel) {
+        return () => tfjs.runNode(tf, this.decode(node), results.length, structure);
+      }
       if (isKernel) {
         return tf.getKernel?.(op, tf.getBackend()) && ((...args) => engine.runKernel(op, ...args));
       }

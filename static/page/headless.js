@@ -2,6 +2,14 @@
 
 import { provide } from "./dom.js";
 
+/** @param {string} base64 */
+function bytesOf(base64) {
+  const text = atob(base64);
+  const bytes = new Uint8Array(text.length);
+  for (let i = 0; i < text.length; i++) bytes[i] = text.charCodeAt(i);
+  return bytes;
+}
+
 /**
  * @param {import("./channel.js").Channel} channel
  * @param {Promise<unknown>} started
@@ -34,10 +42,13 @@ export function exposeHeadless(channel, started) {
      * @param {string} base64
      */
     put(index, base64) {
-      const text = atob(base64);
-      const bytes = new Uint8Array(text.length);
-      for (let i = 0; i < text.length; i++) bytes[i] = text.charCodeAt(i);
-      (uploads[index] ??= []).push(bytes);
+      (uploads[index] ??= []).push(bytesOf(base64));
+    },
+
+    /** A file in the folder of the program that is running. @param {string} path */
+    async fileBeside(path) {
+      const base64 = await /** @type {any} */ (self).readBeside?.(path);
+      return typeof base64 === "string" ? bytesOf(base64).buffer : null;
     },
 
     /**

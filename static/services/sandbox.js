@@ -5,9 +5,9 @@
 
   // Code reaches the frame as text: it may fetch nothing, and no service worker could serve it.
   // Releases 0.14 to 1.0 evaluate strings of their own as they load.
-  const DOCUMENT = `<!doctype html>
-    <meta http-equiv="Content-Security-Policy"
-      content="default-src 'none'; script-src 'unsafe-inline' 'unsafe-eval'; base-uri 'none'">
+  const POLICY = "default-src 'none'; script-src 'unsafe-inline' 'unsafe-eval'; base-uri 'none';" +
+    " style-src 'unsafe-inline'; img-src blob: data:; connect-src blob: data:; form-action 'none'";
+  const INNER = `<!doctype html>
     <script>
       addEventListener("message", function start(event) {
         if (event.source !== parent) return;
@@ -16,6 +16,24 @@
           document.head.append(Object.assign(document.createElement("script"), { text }));
         }
         Playground.tfjs.serve(event.ports[0], event.data.release);
+      });
+    </script><body>`;
+  // A frame may navigate itself wherever its parent's policy allows. So the code runs in a second
+  // frame, which inherits this one's policy and is held by it.
+  const OUTER = `<!doctype html>
+    <meta http-equiv="Content-Security-Policy" content="${POLICY}">
+    <body><script>
+      addEventListener("message", function start({ source, data, ports: [port, departures] }) {
+        if (source !== parent) return;
+        removeEventListener("message", start);
+        const frame = document.createElement("iframe");
+        frame.setAttribute("sandbox", "allow-scripts");
+        frame.srcdoc = data.inner;
+        frame.onload = () => {
+          frame.contentWindow.postMessage(data, "*", [port]);
+          frame.onload = () => departures.postMessage(null);
+        };
+        document.body.append(frame);
       });
     </script>`;
 
@@ -30,6 +48,11 @@
     return { payload: JSON.parse(message.json), buffers: message.buffers };
   }
 
+  /** Only the command line has a folder to offer. @param {MessageEvent} event */
+  async function answerForFile({ data: { file }, ports: [port] }) {
+    port.postMessage((await self.Playground.headless?.fileBeside(file)) ?? null);
+  }
+
   tfjs.Sandbox = class {
     /** @param {string} kind @param {string} release Its text. @param {string[]} scripts Ours. */
     constructor(kind, release, scripts) {
@@ -37,12 +60,14 @@
       this.runs = 0;
       /** @type {(error: Error) => void} */
       this.abort = () => {};
-      const { port1, port2 } = new MessageChannel();
-      this.port = port1;
+      const [channel, departures] = [new MessageChannel(), new MessageChannel()];
+      this.port = channel.port1;
+      this.departures = departures.port1;
       this.frame = Object.assign(document.createElement("iframe"), { hidden: true });
       this.frame.setAttribute("sandbox", "allow-scripts");
-      this.frame.srcdoc = DOCUMENT;
-      const start = () => this.frame.contentWindow?.postMessage({ scripts, release }, "*", [port2]);
+      this.frame.srcdoc = OUTER;
+      const start = () => this.frame.contentWindow?.postMessage(
+        { scripts, release, inner: INNER }, "*", [channel.port2, departures.port2]);
       this.frame.addEventListener("load", start, { once: true });
       document.body.append(this.frame);
     }
@@ -63,8 +88,11 @@
           timer = setTimeout(() => reject(new Error(cause)), request.patience * 1000);
         };
         this.abort = reject;
-        this.port.onmessage = ({ data }) => {
-          if (data !== "progress") return resolve(data);
+        this.departures.onmessage = () =>
+          resolve({ json: JSON.stringify({ refusal: { kind: "navigation" } }), buffers: [] });
+        this.port.onmessage = (event) => {
+          if (typeof event.data?.file === "string" && event.ports[0]) return answerForFile(event);
+          if (event.data !== "progress") return resolve(event.data);
           wait();
           onProgress();
         };
@@ -77,6 +105,7 @@
     close() {
       this.abort(new Error("the run was stopped"));
       this.port.close();
+      this.departures.close();
       this.frame.remove();
     }
   };

@@ -4,6 +4,7 @@
   const { services, siteFile, siteScripts, tfjs } = self.Playground;
 
   const SHIM = "es5/int-literal-shim.js";
+  const PROGRAM = "frame/program.js";
   const MAX_IDLE_FRAMES = 2;
   // Each load of a release leaves a little behind in its frame.
   const MAX_RUNS_IN_A_FRAME = 40;
@@ -36,12 +37,16 @@
     return { release, device };
   }
 
-  /** The shim changes its frame for good. @param {{version: string, shim?: boolean}} request */
-  async function takeSandbox({ version, shim }) {
-    const kind = shim ? `${version} with the shim` : version;
+  /**
+   * The shim changes its frame for good, and so does a program.
+   * @param {{version: string, task: string, shim?: boolean}} request
+   */
+  async function takeSandbox({ version, task, shim }) {
+    const kind = JSON.stringify([version, task, shim]);
     const index = idle.findIndex((sandbox) => sandbox.kind === kind);
     if (index >= 0) return idle.splice(index, 1)[0];
     const [texts, ours] = await Promise.all([textsFor(version), siteScripts("frame")]);
+    if (task === "program") ours.push(await siteFile(PROGRAM));
     if (shim) ours.push(await siteFile(SHIM));
     return new tfjs.Sandbox(kind, texts.release, [...texts.device, ...ours]);
   }
@@ -59,8 +64,8 @@
   }
 
   /** Python hears of no step before the last, which a model is long in reaching.
-   * @param {number} total Of statements. */
-  function progressOf(total) {
+   * @param {number} [total] Of statements. */
+  function progressOf(total = 0) {
     let done = 0;
     return () => {
       if (total < MIN_STATEMENTS_FOR_PROGRESS || self.Playground.headless) return;
@@ -72,7 +77,7 @@
 
   /** @param {any} request @param {ArrayBuffer[]} buffers */
   services["tfjs.run"] = async (request, buffers) => {
-    let sandbox;
+    let sandbox, isKept;
     running.set(request.run, null);
     try {
       if (!added.has(request.version) && !(await shipped()).includes(request.version)) {
@@ -81,16 +86,21 @@
       sandbox = await takeSandbox(request);
       if (!running.has(request.run)) throw new Error("the run was stopped");
       running.set(request.run, sandbox);
-      const reply = await sandbox.run(request, buffers, progressOf(request.statements.length));
-      putBack(sandbox);
+      const reply = await sandbox.run(request, buffers, progressOf(request.statements?.length));
+      isKept = request.task === "program";
+      if (!isKept) putBack(sandbox);
       return reply;
     } catch (error) {
       if (sandbox) discard(sandbox);
       throw error;
     } finally {
-      running.delete(request.run);
+      if (!isKept) running.delete(request.run);
     }
   };
+
+  // A program's frame stays until it is stopped, since only there do its own kernels exist.
+  services["tfjs.twins"] = (/** @type {any} */ request) =>
+    running.get(request.run).run({ ...request, task: "twins" }, [], () => {});
 
   services["tfjs.stop"] = (/** @type {{run: string}} */ { run }) => {
     running.get(run)?.close();

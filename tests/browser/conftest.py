@@ -1,13 +1,14 @@
 import pytest
 
 from playground.desktop.site import releases
+from playground.desktop.site.build import program_files
 from tests.browser.page_host import PageHost
 
 
 @pytest.fixture(scope="session")
 def host():
     with PageHost("SwiftShader") as page_host:
-        for path, file in releases.site_files().items():
+        for path, file in (releases.site_files() | program_files()).items():
             page_host.mount(f"/{path}", file)
         yield page_host
 

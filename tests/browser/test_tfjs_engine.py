@@ -13,7 +13,7 @@ from playground.desktop.site import releases
 from playground.desktop.site.build import page_scripts
 from playground.desktop.site.cache import files_under
 from playground.desktop.site.server import serving
-from playground.engines.tfjs import TfjsEngine, observer
+from playground.engines.tfjs import TfjsEngine, frame
 from playground.gpu.context import Context
 from playground.gpu.profiles import resolve
 from playground.run import run
@@ -316,7 +316,7 @@ def test_a_release_that_hangs_is_stopped(host, monkeypatch, stopped_by):
     running = run(Repro(SMALL, f"tfjs@{build}"), host)
     with monkeypatch.context() as patch:
         if stopped_by == "the watchdog":
-            patch.setattr(observer, "PATIENCE_SECONDS", 3)
+            patch.setattr(frame, "PATIENCE_SECONDS", 3)
             assert "did not answer for 3 seconds" in host.run(running, timeout=60).message
         else:
             with pytest.raises(TimeoutError):

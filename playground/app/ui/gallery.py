@@ -2,7 +2,7 @@
 
 import functools
 import tomllib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -36,4 +36,4 @@ def _repro(entry: dict[str, Any]) -> Repro:
     if "file" in entry:
         script = Path(__file__).with_name("examples") / entry["file"]
         entry = {**entry, "source": script.read_text(encoding="utf-8")}
-    return from_fields(entry)
+    return replace(from_fields(entry), is_foreign=False)

@@ -5,6 +5,7 @@ A command may tell of its progress with `host.call("page.progress", {"text": ...
 
 import importlib
 from collections.abc import Awaitable, Callable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any, TypeAlias
 
 from playground.core.errors import NoWebGLError
@@ -24,7 +25,7 @@ def unpack_job(
 ) -> tuple[Repro, dict[str, Array]]:
     """The repro and its input tensors, as `Page.submit` sent them."""
     inputs = dict(zip(payload["inputs"], map(load_array, buffers), strict=True))
-    return from_fields(payload["repro"]), inputs
+    return replace(from_fields(payload["repro"]), is_foreign=payload["is_foreign"]), inputs
 
 
 async def run_repro(host: Host, payload: Any, buffers: Sequence[bytes | memoryview]) -> Reply:

@@ -7,12 +7,14 @@ import contextlib
 import json
 from collections.abc import AsyncIterator, Mapping, Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import playwright.async_api as playwright
 
 from playground.core.errors import EngineError, NoWebGLError
 from playground.core.host import Reply
+from playground.desktop.cli.beside import read_within
 from playground.desktop.cli.jobs import Job
 from playground.desktop.driver.browser import NoBrowserError, open_browser, summary
 from playground.desktop.driver.relay import relay
@@ -20,6 +22,7 @@ from playground.desktop.site import releases
 from playground.desktop.site.build import build_site
 from playground.desktop.site.server import serving
 from playground.desktop.site.tools import progress
+from playground.engines import engine_named
 from playground.formats.npy import dump_array
 from playground.formats.saved import to_fields
 
@@ -40,18 +43,28 @@ class Page:
         self._tab: playwright.Page | None = None
         self._starting = asyncio.Lock()
         self._engines: dict[str, str] = {}
+        # Of the latest job. A program has the page to itself, and so is the one that asks.
+        self._folder: Path | None = None
+        # What programs have fetched from there, by path.
+        self.fetched: dict[str, bytes] = {}
 
     async def submit(self, name: str, job: Job, timeout: float | None, **fields: Any) -> Reply:
         """Run a command on a repro and its input tensors."""
         repro = replace(job.repro, engine=await self.load_engine(job.repro.engine, job.build))
-        payload = {"repro": to_fields(repro), "inputs": list(job.inputs), **fields}
+        self._folder, self.fetched = job.folder, {}
+        payload = {
+            "repro": to_fields(repro),
+            "is_foreign": repro.is_foreign,
+            "inputs": list(job.inputs),
+            **fields,
+        }
         buffers = [dump_array(array) for array in job.inputs.values()]
         return await self.command(name, payload, buffers, timeout)
 
     async def load_engine(self, engine: str, build: str | None = None) -> str:
         """Give the page a tf.js that the site does not ship. Returns the page's name for it."""
-        version = engine.removeprefix("tfjs@")
-        if engine == "own" or version in releases.SHIPPED:
+        version = engine_named(engine).release
+        if version is None or version in releases.SHIPPED:
             return engine
         if engine not in self._engines:
             if build is None:
@@ -61,7 +74,7 @@ class Page:
             request = json.dumps({"version": version, "text": build})
             async with self._guarded(None) as tab:
                 loaded = await _call(tab, "service", service, request)
-            self._engines[engine] = f"tfjs@{loaded['version']}"
+            self._engines[engine] = engine_named(engine).at_release(loaded["version"]).name
         return self._engines[engine]
 
     async def command(
@@ -110,6 +123,13 @@ class Page:
                 progress(error.message)
             raise EngineError(f"The page failed: {_cause(error)}.") from None
 
+    def _read_beside(self, path: str) -> str | None:
+        data = read_within(self._folder, path) if self._folder else None
+        if data is None:
+            return None
+        self.fetched[path] = data
+        return base64.b64encode(data).decode()
+
     async def _give_up_on(self, tab: playwright.Page) -> bool:
         """False if another command that was under way has done so already."""
         if tab is not self._tab:
@@ -127,6 +147,7 @@ class Page:
                 if self._arguments.connect:
                     await relay(tab, self._address)
                 await tab.expose_function("printProgress", progress)
+                await tab.expose_function("readBeside", self._read_beside)
                 await tab.goto(f"{self._address}?headless", timeout=0)
                 await tab.evaluate("Playground.headless.ready")
         except playwright.Error as error:

@@ -59,7 +59,8 @@ def build_parts(extra_releases: Iterable[str] = ()) -> Site:
     site = {name: STATIC / name for name in (*_AS_THEY_ARE, *scripts)}
     site |= files_under(wheels / "web")
     site |= files_under(runtime, f"{RUNTIME_PREFIX}{runtime.name}/")
-    site |= files_under(_bundle_scripts(node_modules), "page/")
+    site |= files_under(_bundle("esm", _ENTRY_POINTS, "page"), "page/")
+    site |= program_files()
     site |= _npm_licences(node_modules)
     site |= releases.site_files(extra_releases)
     site["app.bin"] = python.application(runtime)
@@ -90,11 +91,19 @@ def write_site(site: Site, folder: Path) -> None:
         unfinished.replace(target)
 
 
-def _bundle_scripts(node_modules: Path) -> Path:
-    def build(folder: Path) -> None:
-        node(_BUNDLER, node_modules, folder, *_ENTRY_POINTS, cwd=folder)
+def program_files() -> Site:
+    """What a frame needs to run a program, beside its classic scripts."""
+    bundled = _bundle("iife", [STATIC / "program/main.js"], "program", "recorder")
+    return {"frame/program.js": bundled / "main.js"}
 
-    sources = files_under(STATIC / "page").values()
+
+def _bundle(form: str, entry_points: list[Path], *folders: str) -> Path:
+    node_modules = packages.node_modules()
+
+    def build(folder: Path) -> None:
+        node(_BUNDLER, node_modules, form, folder, *entry_points, cwd=folder)
+
+    sources = (path for name in folders for path in files_under(STATIC / name).values())
     return cached("scripts", (str(node_modules), _BUNDLER, *sources), build)
 
 

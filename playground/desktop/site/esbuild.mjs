@@ -1,8 +1,8 @@
-// Bundles the page's modules: node esbuild.mjs NODE_MODULES OUTPUT ENTRY...
+// Bundles modules: node esbuild.mjs NODE_MODULES FORMAT OUTPUT ENTRY...
 import { createRequire } from "node:module";
 import { join } from "node:path";
 
-const [nodeModules, outdir, ...entryPoints] = process.argv.slice(2);
+const [nodeModules, format, outdir, ...entryPoints] = process.argv.slice(2);
 const esbuild = createRequire(import.meta.url)(join(nodeModules, "esbuild"));
 
 esbuild.buildSync({
@@ -11,7 +11,7 @@ esbuild.buildSync({
   nodePaths: [nodeModules],
   bundle: true,
   minify: true,
-  format: "esm",
+  format,
   target: "es2022",
   logLevel: "error",
 });

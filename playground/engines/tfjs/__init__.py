@@ -1,14 +1,16 @@
 """A real tf.js release as an engine. Its other half is `static/frame/`."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import ClassVar
 
-from playground.core.graph import Settings
+from playground.core.graph import Array, Settings
 from playground.core.host import Host
-from playground.core.repro import ShaderEdit
+from playground.core.repro import Repro, ShaderEdit
+from playground.core.trace import Trace
 from playground.engines.engine import Engine, new_among
-from playground.engines.tfjs import versions, workarounds
+from playground.engines.tfjs import program, versions, workarounds
+from playground.engines.tfjs.frame import Frame
 from playground.engines.tfjs.observer import TfjsObserver
 from playground.gpu.profiles import Profile
 
@@ -47,7 +49,12 @@ class TfjsEngine(Engine):
     def observer(
         self, host: Host, profile: Profile, options: Settings, edits: Sequence[ShaderEdit] = ()
     ) -> TfjsObserver:
-        return TfjsObserver(host, self.version, profile, options, edits)
+        return TfjsObserver(Frame(host, self.version, profile), options, edits)
+
+    async def record(
+        self, host: Host, profile: Profile, repro: Repro, inputs: Mapping[str, Array]
+    ) -> Trace:
+        return await program.record(Frame(host, self.version, profile), repro, inputs)
 
     def workarounds(self, current: Settings, *, long_shots: bool) -> list[Settings]:
         return new_among(workarounds.single_changes(current, long_shots=long_shots), current)

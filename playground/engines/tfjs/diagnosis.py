@@ -3,12 +3,13 @@
 import dataclasses
 import difflib
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from playground.core.graph import Graph
 from playground.core.kinds import FindingKind
 from playground.core.report import Finding, Program, Verdict
-from playground.core.trace import Failure
+from playground.core.repro import ShaderEdit
+from playground.core.trace import Failure, Observation
 from playground.engines.tfjs.recording import RecordedProgram, RecordedStep
 from playground.glsl import driver_log
 from playground.gpu.profiles import Profile
@@ -26,7 +27,23 @@ class Diagnosis:
     index: int
     step: RecordedStep
 
-    def failure(self) -> Failure | None:
+    def observation(self, edits: Sequence[ShaderEdit]) -> Observation:
+        step, call, failure = self.step, self.graph.steps[self.index], self._failure()
+        values = tuple(result.values for result in step.results if result.values is not None)
+        layouts = tuple(result.layout for result in step.results if result.layout)
+        found = (*self._of_programs(), *self._of_limits(), *self._of_results(), *self._of(edits))
+        return Observation(
+            values=values if len(values) == len(call.results) and not failure else None,
+            failure=failure,
+            programs=_programs(self.index, call.op, step),
+            draws=step.draws,
+            units=step.units,
+            kernels=step.kernels,
+            layouts=layouts if len(layouts) == len(call.results) else (),
+            findings=tuple(dataclasses.replace(finding, step=self.index) for finding in found),
+        )
+
+    def _failure(self) -> Failure | None:
         for program in self.step.programs:
             if not program.ok and program.purpose != "read-back":
                 return _build_failure(program)
@@ -39,10 +56,6 @@ class Diagnosis:
         verb = "made tf.js throw" if self.step.error is not None else "could not be read"
         verdict = Verdict.LIMIT if is_limit else Verdict.ENGINE_ERROR
         return Failure(verdict, f"{verb}: {_quote(error)}", error)
-
-    def findings(self) -> tuple[Finding, ...]:
-        found = (*self._of_programs(), *self._of_limits(), *self._of_results())
-        return tuple(dataclasses.replace(finding, step=self.index) for finding in found)
 
     def _error(self) -> str | None:
         reads = (result.read_error for result in self.step.results if result.read_decides)
@@ -87,6 +100,12 @@ class Diagnosis:
             message = f"{self._label(self.index)} drew nothing: tf.js ran no shader for it."
             yield Finding(FindingKind.NO_DRAWS, message, call.position.line)
 
+    def _of(self, edits: Sequence[ShaderEdit]) -> Iterator[Finding]:
+        message = "An edit was not applied: with these settings, its step has no such program."
+        for edit in edits:
+            if edit.step == self.index and edit.program >= len(self.step.programs):
+                yield Finding(FindingKind.UNUSED_EDIT, message)
+
     def _collision(self, index: int, program: RecordedProgram, clean: str) -> Finding:
         this, first = self._label(self.index), self._label(program.first_step)
         used, wanted = program.source.splitlines(), clean.splitlines()
@@ -109,6 +128,21 @@ class Diagnosis:
         call = self.graph.steps[index]
         name = self.graph.names[call.results[0].id] if call.results else call.op
         return f"{name} ({call.op}, line {call.position.line})"
+
+
+def _programs(index: int, op: str, step: RecordedStep) -> tuple[Program, ...]:
+    return tuple(
+        Program(
+            op=op if program.purpose == "op" else "dataSync",
+            source=program.source,
+            ok=program.ok,
+            log=program.log,
+            shared_with=program.first_step if program.first_step < index else None,
+            read_back=program.purpose == "read-back",
+            original=program.original,
+        )
+        for program in step.programs
+    )
 
 
 def _build_failure(program: RecordedProgram) -> Failure:

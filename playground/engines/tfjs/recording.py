@@ -1,6 +1,8 @@
 """The frame's reply, checked field by field: it comes from where foreign code has run."""
 
-from collections.abc import Sequence
+import contextlib
+import math
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar, get_args
 
@@ -67,7 +69,7 @@ class Recording:
 
 
 def read_recording(reply: Reply, step_count: int) -> Recording:
-    try:
+    with as_nonsense():
         payload = reply.payload
         reader = _Reader([expect(source, str) for source in payload["sources"]], reply.buffers)
         steps = tuple(reader.step(step) for step in payload["steps"])
@@ -75,10 +77,24 @@ def read_recording(reply: Reply, step_count: int) -> Recording:
         if len(steps) != step_count or not first_steps <= set(range(step_count)):
             raise EngineError(NONSENSE)
         return Recording(
-            expect(payload["renderer"], str), _one_of(payload["storage"], get_args(Storage)), steps
+            expect(payload["renderer"], str), one_of(payload["storage"], get_args(Storage)), steps
         )
-    except (LookupError, TypeError, ValueError) as error:
+
+
+@contextlib.contextmanager
+def as_nonsense() -> Iterator[None]:
+    """Around reading a reply, which may have any form at all."""
+    try:
+        yield
+    except (ArithmeticError, LookupError, RecursionError, TypeError, ValueError) as error:
         raise EngineError(NONSENSE) from error
+
+
+def values_in(result: Any, buffers: Sequence[bytes | memoryview]) -> Array:
+    values: Array = np.frombuffer(buffers[result["values"]], _ELEMENTS[result["dtype"]])
+    values = values != 0 if result["dtype"] == "bool" else values
+    # A faulty kernel can give more or fewer values than its shape says: the judge is to see that.
+    return values.reshape(result["shape"]) if values.size == math.prod(result["shape"]) else values
 
 
 def expect(value: object, kind: type[_T]) -> _T:
@@ -87,17 +103,17 @@ def expect(value: object, kind: type[_T]) -> _T:
     return value
 
 
-def _optional(value: object, kind: type[_T]) -> _T | None:
+def optional(value: object, kind: type[_T]) -> _T | None:
     return None if value is None else expect(value, kind)
 
 
-def _one_of(value: object, allowed: Sequence[_T]) -> _T:
+def one_of(value: object, allowed: Sequence[_T]) -> _T:
     return allowed[allowed.index(value)]
 
 
 def _size(texture: Any) -> tuple[int, int]:
     sides = range(_MAX_TEXTURE_SIZE + 1)
-    return _one_of(texture["width"], sides), _one_of(texture["height"], sides)
+    return one_of(texture["width"], sides), one_of(texture["height"], sides)
 
 
 def _as_halves(values: Array) -> Array:
@@ -111,7 +127,7 @@ def _as_halves(values: Array) -> Array:
 
 def _refusals(refusals: Any) -> tuple[Finding, ...]:
     return tuple(
-        Finding(FindingKind(r["kind"]), expect(r["message"], str), _optional(r["line"], int), True)
+        Finding(FindingKind(r["kind"]), expect(r["message"], str), optional(r["line"], int), True)
         for r in refusals
     )
 
@@ -124,7 +140,7 @@ class _Reader:
     def step(self, step: Any) -> RecordedStep:
         return RecordedStep(
             results=tuple(map(self._result, step["results"])),
-            error=_optional(step["error"], str),
+            error=optional(step["error"], str),
             is_view=expect(step["isView"], bool),
             kernels=tuple(expect(name, str) for name in step["kernels"]),
             programs=tuple(map(self._program, step["programs"])),
@@ -136,29 +152,23 @@ class _Reader:
         )
 
     def _result(self, result: Any) -> RecordedResult:
-        values = layout = None
-        if result["values"] is not None:
-            values = np.frombuffer(self.buffers[result["values"]], _ELEMENTS[result["dtype"]])
-            values = values != 0 if result["dtype"] == "bool" else values
-            # A faulty kernel can give more or fewer values than its shape says; that is for the
-            # judge to see.
-            if values.size == np.prod(result["shape"]):
-                values = values.reshape(result["shape"])
+        values = None if result["values"] is None else values_in(result, self.buffers)
+        layout = None
         if texture := result["layout"]:
-            texture_format = _one_of(texture["format"], get_args(Format))
-            lanes = _one_of(texture["lanes"], (1, 4))
+            texture_format = one_of(texture["format"], get_args(Format))
+            lanes = one_of(texture["lanes"], (1, 4))
             layout = TextureLayout(texture_format, lanes, (_size(texture),), blocks=lanes > 1)
         decides = expect(result["readDecides"], bool)
         if values is not None and layout and layout.format.endswith("16f") and not decides:
             values = _as_halves(values)
-        return RecordedResult(values, layout, _optional(result["readError"], str), decides)
+        return RecordedResult(values, layout, optional(result["readError"], str), decides)
 
     def _program(self, program: Any) -> RecordedProgram:
         return RecordedProgram(
             source=self.sources[program["source"]],
             ok=expect(program["ok"], bool),
             log=expect(program["log"], str),
-            purpose=_one_of(program["purpose"], ("op", "read", "read-back")),
+            purpose=one_of(program["purpose"], ("op", "read", "read-back")),
             first_step=expect(program["firstStep"], int),
             original=None if program["original"] is None else self.sources[program["original"]],
             clean=None if program["clean"] is None else self.sources[program["clean"]],
@@ -182,7 +192,7 @@ class _Reader:
         )
 
     def _texture(self, command: Any) -> CreateTexture:
-        texture_format: Format = _one_of(command["format"], get_args(Format))
+        texture_format: Format = one_of(command["format"], get_args(Format))
         width, height = _size(command)
         data = None
         if command["data"] is not None:

@@ -97,10 +97,8 @@ class Request:
             if name == "backend":
                 _check_backend(value, statement.position)
             return False
-        if options[name] != value:
-            line = statement.position.line
-            message = f"The run's own setting of {name} overrides the one on line {line}."
-            self.findings.append(Finding(FindingKind.OVERRIDDEN_SETTING, message, line))
+        if finding := overridden(statement, options):
+            self.findings.append(finding)
         return True
 
     def _statement(self, statement: Statement) -> dict[str, Any]:
@@ -136,6 +134,7 @@ class Request:
             "chained": chained,
             "isKernel": op[0].isupper(),
             "args": [self._argument(arg) for arg in args],
+            "node": self._argument(call.node),
             "inputs": [] if op == UPLOAD else [tensor.id for tensor in call.inputs],
             "structure": "array" if op == UPLOAD else call.structure,
             "results": [tensor.id for tensor in call.results],
@@ -171,6 +170,14 @@ def _literal(tensor: Tensor, values: Array) -> tuple[Argument, ...]:
     """The arguments of `tf.tensor`."""
     kind, element = _TYPED_ARRAYS[tensor.dtype]
     return TypedArray(kind, values.astype(element)), tensor.shape, tensor.dtype
+
+
+def overridden(statement: SetFlag | SetBackend, options: Settings) -> Finding | None:
+    (name, value), line = _setting(statement), statement.position.line
+    if options.get(name, value) == value:
+        return None
+    message = f"The run's own setting of {name} overrides the one on line {line}."
+    return Finding(FindingKind.OVERRIDDEN_SETTING, message, line)
 
 
 def settings_payload(settings: Settings) -> dict[str, Any]:

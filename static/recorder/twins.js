@@ -1,0 +1,56 @@
+// Runs a recorded step again on the release's cpu backend, which then judges an opaque one.
+
+import { decode } from "./arguments.js";
+import { BACKEND_METHOD } from "./hooks.js";
+import { isTensor } from "./ledger.js";
+
+/**
+ * @param {import("./kernels.js").KernelRecorder} recorder @param {number[]} indices
+ * @returns {Promise<(object[] | null)[]>} Each step's results; null where it has no twin.
+ */
+export async function twinsOf(recorder, indices) {
+  const { tf } = recorder.release;
+  recorder.isInside = true;
+  await recorder.release.switchTo("cpu");
+  return indices.map((index) => {
+    /** @type {object[] | null} */
+    let results = null;
+    try {
+      tf.tidy(() => void (results = runOnCpu(recorder, index).flatMap((t) => partsOf(tf, t))));
+    } catch {
+      // The cpu backend lacks the kernel, or an input could not be read.
+    }
+    return results;
+  });
+}
+
+/** @param {import("./kernels.js").KernelRecorder} recorder @param {number} index */
+function runOnCpu({ release, ledger, steps, strings }, index) {
+  const { tf, engine } = release;
+  const real = (/** @type {number} */ id) => {
+    const { data, shape, dtype } = ledger.results[id];
+    return tf.tensor(Playground.tfjs.typedAs(dtype, data.values).slice(), shape, dtype);
+  };
+  const tensorOf = (/** @type {any} */ handle) => {
+    if ("tensor" in handle) return real(handle.tensor);
+    if ("complex" in handle) return tf.complex(...handle.complex.map(real));
+    return tf.tensor(strings[handle.other].values, strings[handle.other].shape, "string");
+  };
+  const call = /** @type {import("./kernels.js").KernelCall} */ (steps[index].call);
+  const [inputs, attrs] = decode([call.inputs, call.attrs], tensorOf);
+  const returned = call.kernel.startsWith(BACKEND_METHOD)
+    ? release.backends.cpu[call.kernel.slice(BACKEND_METHOD.length)](...attrs.args)
+    : engine.runKernel(call.kernel, "0" in inputs ? Object.values(inputs) : inputs, attrs);
+  return [returned].flat().filter(isTensor);
+}
+
+/** @param {any} tf @param {any} tensor */
+function partsOf(tf, tensor) {
+  if (tensor.dtype === "string") return [];
+  const parts = tensor.dtype === "complex64" ? [tf.real(tensor), tf.imag(tensor)] : [tensor];
+  return parts.map((part) => ({
+    shape: part.shape,
+    dtype: part.dtype,
+    values: Playground.tfjs.typedAs(part.dtype, part.dataSync()),
+  }));
+}
