@@ -6,7 +6,7 @@
   // Rows are read a band at a time, since phones allow no canvas as large as their own photos.
   const BAND_PIXELS = 2 ** 22;
 
-  /** As tf.js's fromPixels does it: drawn on a 2D canvas, and read back. @param {ImageBitmap} image */
+  /** As fromPixels does it: drawn on a 2D canvas, and read back. @param {ImageBitmap} image */
   function rgbOf(image) {
     const { width, height } = image;
     const rows = Math.min(height, Math.ceil(BAND_PIXELS / width));

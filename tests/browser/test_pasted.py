@@ -119,6 +119,7 @@ def test_no_cut_of_a_sound_listing_invents_an_error(report_on):
     for cut in range(3, 240, 13):
         for kept in (lines[cut:], lines[:cut] + lines[cut + 6 :], [*lines[:cut], FAILED]):
             report = report_on("\n".join(kept))
+            assert report.verdict in ("compiled", "compile-error"), (cut, report.message)
             assert not lines_of(report, "shader-error"), (cut, report.message)
             assert not any(program.log for program in report.programs)
 

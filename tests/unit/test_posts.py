@@ -180,6 +180,7 @@ def test_the_release_that_it_names(words, release):
         ("Workaround: `tf.env().set('WEBGL_PACK', false)`", {}),
         ("It is wrong on the webgpu backend, but fine on webgl.", {"backend": "webgpu"}),
         ("My webgl result differs from wasm.", {}),
+        ("My result is different from the wasm backend.", {}),
         ("Does it happen on the cpu backend?", {}),
     ],
 )
@@ -193,7 +194,7 @@ def test_a_workaround_is_not_taken_for_the_setup(words, options):
         ("Seen on my Galaxy S5.", "galaxy-s5"),
         ("- Mobile device (e.g. iPhone 8, Pixel 2, Samsung Galaxy): no", "native"),
         ("- Mobile device (e.g. iPhone 8, Pixel 2, Samsung Galaxy): iPhone X", "iphone-ios12"),
-        ("My iPhone 15 has iOS 17.", "native"),
+        ("My iPhone 15 has iOS 17.", "ios-16"),
         ("It works on my iPhone but fails on a Pixel 3.", "pixel-2"),
         ("My GPU is a Mali-T720.", "no-float-render"),
         ("I see that pixel 2 is black.", "native"),

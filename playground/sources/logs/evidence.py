@@ -24,7 +24,7 @@ _CONSOLE = re.compile(r"\s{0,8}\[(?:Log|Error|Warning)\] ")
 _WORD = re.compile("[A-Za-z]{3}")
 _REMARK = re.compile(r"(?:^|\s)//.*|^\s*+#(?!\s*version\s+\d).*|\bconsole\.\w+\(.*")
 _PAGE = re.compile(r"\s*+<(?:!doctype|html|head|body|script|canvas)\b", re.IGNORECASE)
-_SAMPLE = 2**16
+_SAMPLE, _BATCH = 2**16, 200
 
 
 def is_pasted(text: str) -> bool:
@@ -36,7 +36,8 @@ def is_pasted(text: str) -> bool:
         return False
     lines = text.splitlines()
     rest = [line for line, code in zip(lines, bare_code(lines), strict=True) if code is None]
-    return bool(logged_lines(rest)) or is_replay_result(text)
+    batches = (rest[start : start + _BATCH] for start in range(0, len(rest), _BATCH))
+    return any(map(logged_lines, batches)) or is_replay_result(text)
 
 
 def logged_lines(lines: Sequence[str]) -> set[int]:

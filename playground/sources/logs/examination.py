@@ -143,9 +143,15 @@ def _errors_despite_gaps(log: str, listing: Listing, paste: Paste) -> str:
 async def _refusals_elsewhere(
     host: Host, chosen: Profile, source: str, webgl: int
 ) -> dict[str, tuple[Finding, ...]]:
-    others = [profile for profile in builtin().values() if profile != chosen]
+    others = [
+        profile for profile in builtin().values() if profile != chosen and _may_refuse(profile)
+    ]
     builds = {other.name: (await _build(host, other, source, webgl))[0] for other in others}
     return {name: build.findings for name, build in builds.items() if build.findings}
+
+
+def _may_refuse(profile: Profile) -> bool:
+    return any((profile.max_int_literal, profile.texture_units, profile.fragment_uniform_vectors))
 
 
 def _compiled_message(

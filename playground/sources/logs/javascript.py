@@ -24,6 +24,7 @@ _STATEMENT = re.compile(
 _TOKEN = re.compile(r"""//.*|/\*|`|"(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+'|['"].*""")
 _CLOSERS = {"`": re.compile(r"(?:[^`\\]|\\.)*+`"), "/*": re.compile(r".*?\*/")}
 _FENCE = re.compile(r"\s*+(?:```|~~~)")
+_NUMBERS = re.compile(r"(?:[-\d.,e \t]++|\[[-\d.,e ]*+\])++(?<=,)")
 _CONTINUES = re.compile(r"(?:[-+*=,?:&|.]|=>)\s*$")
 _CONTINUATION = re.compile(r"\s*+(?:\??\.[A-Za-z]|[)\]}]|[+?:]\s|&&|\|\|)")
 _SENTENCE = re.compile(r"\s*+(?:[-*>#]++\s|\d+\.\s)?\W{0,3}(?:[^\W\d][\w'’.-]*+[,:]? ){3}[^\W\d]")
@@ -38,6 +39,10 @@ def bare_code(lines: Sequence[str]) -> list[str | None]:
     found: list[str | None] = []
     depth, closer, is_unfinished = 0, None, False
     for line in lines:
+        if depth and not closer and _NUMBERS.fullmatch(line):
+            # Most of a large script is this.
+            found.append(line)
+            continue
         if _FENCE.match(line):
             code = None
         elif closer or _STATEMENT.match(line):

@@ -1,6 +1,5 @@
 """The release, backend, flags and device that a post says the trouble is on."""
 
-import json
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -9,12 +8,14 @@ from playground.core.graph import Setting
 from playground.gpu.profiles import builtin
 from playground.sources.posts.lines import Kind, Line
 
-# The first that matches is the nearest profile. None is for devices that no profile is near to.
-_DEVICES: Sequence[tuple[str, str | None]] = (
+# The first that matches is the nearest profile.
+_DEVICES: Sequence[tuple[str, str]] = (
     (r"Galaxy[ -]?(?:S[3-5]|Note ?[2-4])\b|Nexus ?[457]\b|Adreno\D{0,6}3\d\d\b", "galaxy-s5"),
     (r"Mali[- ]?(?:4\d\d|T[67]\d\d)", "no-float-render"),
     (r"[Oo]ld(?:er)? Androids?|Android [45]\b", "galaxy-s5"),
-    (r"i(?:Pad)?OS ?(?:1[5-9]|[2-9]\d)\b|iPhone ?1[3-9]\b", None),
+    (r"i(?:Pad)?OS ?(?:1[5-9]|[2-9]\d)\b|iPhone ?1[3-9]\b", "ios-16"),
+    (r"PowerVR(?: Rogue)?(?: GE\d+)?", "powervr-ge8320"),
+    (r"Android (?:1[4-9]|[2-9]\d)\b|(?-i:Pixel) ?(?:[89]|1\d)\b", "android-14"),
     (r"iPhone(?: ?(?:\d+|X[RS]?|SE)\b)?|iPad|\biOS(?: ?\d+)?", "iphone-ios12"),
     (r"(?-i:Pixel) ?\d+|Galaxy ?\w*|Adreno\D{0,6}\d+|Mali[- ]?\w+|Android", "pixel-2"),
 )
@@ -38,10 +39,11 @@ _FLAG = re.compile(
     r"\b((?:WEBGL|WEBGPU|WASM)_[A-Z0-9_]+)(?:[`'\"=:,) ]|\b(?:is|set|to)\b){1,12}"
     r"((?i:true|false)|-?\d{1,9})\b"
 )
-# What a template says by itself, and what was true before an upgrade.
+# What a template says by itself, what was true before an upgrade, and what is compared with.
 _ASIDE = re.compile(
     r"\((?:e\.g\.|use command|npm or)[^()]*\)|<!--.*?(?:-->|$)|\bfrom v?[\d.]+ (?=to v?\d)"
-    r"|if the issue happens on mobile device",
+    r"|if the issue happens on mobile device"
+    r"|\b(?:differ\w*+ (?:from|to|than)|same (?:as|with))(?: [\w/]++){1,6}",
 )
 _WELL = re.compile(
     r"\b(?:works?|worked|working|fine|ok|okay|correct(?:ly)?|fix(?:e[sd])?|solve[sd]|workaround"
@@ -55,7 +57,7 @@ _NOT_WELL = re.compile(
 )
 _ILL = re.compile(r"\b(?:fail|wrong|incorrect|broke|break|crash|throw|NaN|not\b)", re.IGNORECASE)
 _SENTENCES = re.compile(r"(?<=[.!?;]) | (?:but|while|whereas|however|although) ", re.IGNORECASE)
-_LINE_START = 2000
+_LINE_START, _MAX_LINES = 2000, 500
 
 
 @dataclass(frozen=True)
@@ -86,6 +88,8 @@ def loaded_release(text: str) -> str | None:
 def setup_in(comment: Sequence[Line]) -> Setup:
     """`comment` is without its snippets."""
     said = [line.text[:_LINE_START] for line in comment if line.kind not in (Kind.LOG, Kind.BLANK)]
+    # The rest of a comment this long is an app's output.
+    said = said[:_MAX_LINES]
     # A template has the answer on the line below its heading.
     text = re.sub(r"\n(?=\W{0,3}v?\d+\.\d)", " ", _ASIDE.sub("", "\n".join(said)))
     text = "\n".join(clause for line in text.split("\n") for clause in _troubled(line))
@@ -94,9 +98,7 @@ def setup_in(comment: Sequence[Line]) -> Setup:
     )
     logged = "\n".join(line.text for line in comment if line.kind is Kind.LOG)
     release = _whole(named[1]) if named else loaded_release(logged)
-    options = {
-        name: json.loads(value.lower().lstrip("0") or "0") for name, value in _FLAG.findall(text)
-    }
+    options = {name: _setting(value.lower()) for name, value in _FLAG.findall(text)}
     backends = [backend.lower() for backend in _BACKEND.findall(text)]
     if backends and "webgl" not in backends:
         options["backend"] = backends[0]
@@ -112,11 +114,15 @@ def _troubled(line: str) -> Iterator[str]:
         yield from (clause for clause in clauses if not _WELL.search(clause))
 
 
+def _setting(value: str) -> Setting:
+    return value == "true" if value.isalpha() else int(value)
+
+
 def _whole(version: str) -> str:
     return version if version.count(".") > 1 else f"{version}.0"
 
 
-def _devices(text: str) -> Iterator[tuple[str, str | None]]:
+def _devices(text: str) -> Iterator[tuple[str, str]]:
     yield from ((name, name) for name in builtin() if "-" in name and name in text)
     for pattern, profile in _DEVICES:
         if match := re.search(pattern, text, re.IGNORECASE):

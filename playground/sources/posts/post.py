@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 from playground.core.errors import InvalidInputError
 from playground.core.limits import MAX_SCRIPT_BYTES
+from playground.sources.logs.javascript import bare_code
 from playground.sources.logs.replay_result import is_replay_result
 from playground.sources.posts.excerpts import Excerpt, excerpts_in
 from playground.sources.posts.lines import Kind, Line, comments, read_lines
@@ -60,6 +61,11 @@ class Post:
 def read_post(text: str) -> Post | None:
     """None for a script, a program, a log or a shader by itself."""
     if len(text.encode(errors="replace")) > MAX_SCRIPT_BYTES or is_replay_result(text):
+        return None
+    texts = text.splitlines()
+    if all(
+        code is not None or not line for line, code in zip(texts, bare_code(texts), strict=True)
+    ):
         return None
     lines = read_lines(text)
     if _is_code_alone(lines):

@@ -215,4 +215,4 @@ def _assumptions(shown: _Trial, given: Repro) -> Iterator[str]:
     elif setup.device and repro.device == setup.profile:
         yield f"For “{setup.device}”, the nearest profile is {setup.profile}."
     elif setup.device:
-        yield f"No profile fits “{setup.device}”, so nothing is emulated."
+        yield f"The profile for “{setup.device}” could not have run this, so it was not used."
