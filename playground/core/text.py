@@ -1,30 +1,27 @@
 """Text and JSON as people save and paste them."""
 
-import codecs
 import json
+import logging
 import re
+import warnings
 from typing import Any
 
 from playground.core.errors import InvalidInputError
 
-# UTF-32 first: its little-endian mark begins with that of UTF-16.
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
+# It would remark on every file that turns out to be no text.
+logging.getLogger("bs4").setLevel(logging.ERROR)
+
 _COMMENT = re.compile(r"^[ \t]*(//|#[ \t]).*|\A\s*/\*(?s:.*?)\*/", re.MULTILINE)
 _MARKDOWN_LINK = re.compile(r"\[[^]\n]*\]\((\S+)\)\.?")
 
 
 def decode_text(data: bytes) -> str:
     """Text as editors and shells save it: UTF-8, marked UTF-16 or UTF-32, else Windows-1252."""
-    encoding = next((name for mark, name in _MARKS if data.startswith(mark)), "utf-8-sig")
-    try:
-        text = data.decode(encoding)
-    except UnicodeDecodeError:
-        text = data.decode("cp1252" if encoding == "utf-8-sig" else encoding, errors="replace")
+    # Imported here, to keep it out of the page's start. It warns of a CSS engine that we leave out.
+    with warnings.catch_warnings(action="ignore"):
+        from bs4.dammit import UnicodeDammit
+
+    text = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
     # A console log has a few: Chrome ends each of the driver's logs with one.
     if text.count("\0") > max(1, len(text) // 200):
         raise InvalidInputError(

@@ -144,5 +144,9 @@ def test_the_op_is_named_from_each_browsers_stack_or_a_label(text, words):
     assert words in op_finding(text, is_packed=None).message
 
 
+def test_a_line_of_progress_is_no_assignment():
+    assert is_pasted("Epoch 1 / 10\neta=0.0 ====> 120ms - loss=NaN acc=0.1")
+
+
 def test_numbered_javascript_is_no_listing():
     assert find_listings(["  11 | const x = tf.ones([2]);", "> 12 | x.print();", "  13 | }"]) == []

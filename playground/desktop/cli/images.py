@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 import playwright.async_api as playwright
-from PIL import Image, ImageOps
+from PIL import Image, ImageOps, UnidentifiedImageError
 
 from playground.core.errors import InvalidInputError
 from playground.core.graph import Array
@@ -92,7 +92,7 @@ def _with_pillow(name: str, data: bytes) -> Array:
             )
     except Image.DecompressionBombError as error:
         raise InvalidInputError(f"{name} is past the limit for an image. {error}") from None
-    except Image.UnidentifiedImageError:
+    except UnidentifiedImageError:
         kind = identify(name, data)
         raise InvalidInputError(f"{name} is {kind}; --input takes .npy or an image.") from None
     except (OSError, ValueError, SyntaxError):

@@ -6,6 +6,7 @@ import json
 import re
 from collections.abc import AsyncGenerator, Iterable, Mapping
 from contextlib import aclosing, suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -79,13 +80,16 @@ def run_jobs(
         link = link_or_none(job.repro)
         try:
             await _fetch_named_release(page, job)
-            return link, await page.submit("run", job, timeout, whole=whole)
+            reply = await page.submit("run", job, timeout, whole=whole)
         except NoWebGLError:
             raise
         except InvalidInputError as error:
             return link, _invalid(error)
         except EngineError as error:
             return link, _without_values(Report(Verdict.ENGINE_ERROR, str(error)))
+        if page.fetched:
+            link = link_or_none(replace(job.repro, files={**job.repro.files, **page.fetched}))
+        return link, reply
 
     def failed(result: tuple[str | None, Reply]) -> bool:
         return Verdict(result[1].payload["report"]["verdict"]) is Verdict.ENGINE_ERROR
@@ -147,7 +151,8 @@ def describe(label: str, result: Mapping[str, Any]) -> str:
     lines = [f"{label}: {result['verdict']}: {message}"]
     for finding in result["findings"]:
         emulated = " (emulated)" if finding["emulated"] else ""
-        lines.append(f"  {finding['kind']}{emulated}: {finding['message']}")
+        if emulated or finding["message"] not in message:
+            lines.append(f"  {finding['kind']}{emulated}: {finding['message']}")
     for program in result["programs"]:
         if not program["ok"]:
             lines += [f"  {line}" for line in _start_of(program["log"])]

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 _NAME = r"[A-Za-z_$][\w$]*+"
 _STATEMENT = re.compile(
-    rf"""\s*+(?!gl_|\w*Array\(\d+\)\s*[\[{{])(?:
+    rf"""\s*+(?!gl_|\w++=[\w.]++\ ++(?:===+>|\w++=)|\w*Array\(\d+\)\s*[\[{{])(?:
         (?:export\s+)?(?:const|let|var)\s++(?:[\[{{]|{_NAME}\s*+(?:[=;:,]|$))
       | (?:export\s+)?(?:default\s+)?(?:async\s+)?function\b[\s*]*+[\w$]*+\s*+[(<]
       | (?:export\s+)?(?:default\s+)?class\s++{_NAME}(?:\s++extends\s++[\w$.]++)?\s*+(?:\{{|$)
@@ -65,7 +65,8 @@ def bare_code(lines: Sequence[str]) -> list[str | None]:
 
 def _without_text(line: str, closer: re.Pattern[str] | None) -> tuple[str, re.Pattern[str] | None]:
     """`closer` ends a template or a comment that is open: before the line, and after it."""
-    pieces, start = [], 0
+    pieces: list[str] = []
+    start = 0
     while True:
         if closer:
             if not (end := closer.match(line, start)):

@@ -70,7 +70,7 @@ def _symptoms(lines: Sequence[str]) -> Iterator[Symptom]:
 def _fields(match: re.Match[str]) -> dict[str, object]:
     """The pattern's named groups, and what follows from them by arithmetic."""
     groups = match.groupdict()
-    fields: dict[str, object] = {name: text.strip().rstrip(".") for name, text in groups.items()}
+    fields: dict[str, object] = {name: text.strip().rstrip('."') for name, text in groups.items()}
     if "units" in groups:
         fields["rows"] = int(match["units"]) * 4096
     if "side" in groups:

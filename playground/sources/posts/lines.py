@@ -54,7 +54,7 @@ _BREAK = re.compile(
       | \W{0,6}(?:\S+\ ){0,3}(?:commented|replied|answered)\b(?:\W*+$|\ (?:on\ |last\ |yesterday)
           |.{0,30}\d)
       | \S+\ ·\ comment\ ·
-      | On\ .{6,200}\ wrote:\s*+$
+      | (?:On\ .{6,200}\ |\S{0,80}>\ )?wrote:\s*+$
       | From:\ .{0,200}@
     )""",
     re.VERBOSE,

@@ -164,7 +164,8 @@ async def _tried(trial: _Trial, given: Repro, host: Host, run: Run) -> _Trial:
         if lacks_webgl and repro.device != given.device:
             trial = replace(trial, repro=replace(repro, device=given.device))
             return await _tried(trial, given, host, run)
-        return replace(trial, report=replace(report, device=resolve(repro.device).name))
+        report = replace(report, engine=repro.engine, device=resolve(repro.device).name)
+        return replace(trial, report=report)
     report = await run(repro)
     if report.verdict is Verdict.INVALID and not report.position:
         # The user's options may be those of our own engine.
@@ -183,16 +184,21 @@ def _notes(shown: _Trial, others: Sequence[_Trial], post: Post, given: Repro) ->
     ]
     yield Finding(FindingKind.ASSUMED, " ".join(said))
     for trial in others:
-        outcome = f"gives {trial.report.verdict}: {trial.report.message}" if trial.report else ""
-        message = f"Apart from it, the {trial.find.kind} at line {trial.find.line}"
-        if trial.report and (trial.has_answer or not trial.find.is_snippet):
-            outcome = f"gives {trial.report.verdict}."
-        yield Finding(FindingKind.OTHER_CANDIDATE, f"{message} {outcome or 'was not run.'}")
+        subject = f"Apart from it, the {trial.find.kind} at line {trial.find.line}"
+        yield Finding(FindingKind.OTHER_CANDIDATE, f"{subject} {_outcome(trial)}")
     if post.left_out:
         message = f"The post has {post.left_out} more; paste those by themselves."
         yield Finding(FindingKind.OTHER_CANDIDATE, message)
-    if shown.report and not find.is_snippet and not shown.report.pasted:
+    if shown.report and not shown.report.pasted and not any(f.is_snippet for f in post.finds):
         yield Finding(FindingKind.ASK_FOR, f"There is no code or shader with this log. {_ASK}")
+
+
+def _outcome(trial: _Trial) -> str:
+    if trial.report is None:
+        return "was not run."
+    if trial.find.is_snippet and not trial.has_answer:
+        return f"cannot run. {trial.report.message}"
+    return f"gives {trial.report.verdict}."
 
 
 def _assumptions(shown: _Trial, given: Repro) -> Iterator[str]:
