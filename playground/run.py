@@ -26,6 +26,7 @@ from playground.engines.programs import record
 from playground.gpu.profiles import Profile, resolve
 from playground.gpu.shortfall import shortfalls
 from playground.gpu.slicing import row_slicing
+from playground.judge.blame import untried, with_second_opinion
 from playground.judge.hazards import HazardWatch
 from playground.judge.judge import Judge
 from playground.sources.logs import examine, is_pasted
@@ -111,9 +112,15 @@ async def run(
         report = _with_ending(judge.report(trace.observer.renderer), trace)
         if report.steps:
             report = hazards.noted_in(with_notes(report, repro.source))
+            if graph is None:
+                report = await with_second_opinion(repro, host, report, trace.as_run or trace.graph)
             report = replace(
                 report,
-                findings=(*report.findings, *await shortfalls(host, profile)),
+                findings=(
+                    *report.findings,
+                    *untried(repro, report),
+                    *await shortfalls(host, profile),
+                ),
                 row_slicing=await row_slicing(host, profile, report.steps),
             )
         return _of(repro, report)

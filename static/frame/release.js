@@ -18,6 +18,14 @@
   tfjs.messageOf = (/** @type {any} */ error) => String(error?.message ?? error);
   tfjs.isReal = (/** @type {any} */ tensor) => Object.hasOwn(ARRAY_TYPES, tensor?.dtype);
 
+  /**
+   * The real tensors in a tensor. WebGL leaves a reshaped complex tensor's parts as they were.
+   * @param {any} tf @param {any} whole
+   */
+  tfjs.partsOf = (tf, whole) => whole?.dtype === "complex64"
+    ? [tf.real(whole), tf.imag(whole)].map((part) => part.reshape(whole.shape))
+    : [whole];
+
   /** @param {string} dtype @param {any} values */
   tfjs.typedAs = (dtype, values) => {
     const Values = ARRAY_TYPES[dtype];

@@ -230,8 +230,7 @@
     const wholes = Array.isArray(structure)
       ? structure.map((key) => returned?.[key])
       : [returned].flat();
-    const tensors = wholes.flatMap((whole) =>
-      whole?.dtype === "complex64" ? [tf.real(whole), tf.imag(whole)] : [whole]);
+    const tensors = wholes.flatMap((whole) => tfjs.partsOf(tf, whole));
     if (!tensors.every(tfjs.isReal)) {
       throw new Error("it returned something other than real tensors");
     }

@@ -57,7 +57,10 @@ export function watch(recorder) {
 /** @param {KernelRecorder} recorder @param {any} engine */
 function watchKernels(recorder, engine) {
   const { tf } = recorder.release;
+  // Some releases look for a kernel before they have chosen the backend that would have it.
+  intercept(engine, "runKernel", (original, ...args) => engine.backend && original(...args));
   intercept(engine, engine.runKernelFunc ? "runKernelFunc" : "runKernel", (original, ...args) => {
+    void engine.backend;
     const [first, ...others] = args;
     // Before 3.0 the arguments are positional, and the first may be a closure to fall back on.
     const isPositional = typeof first !== "object" || first === null;

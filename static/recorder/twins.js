@@ -47,8 +47,7 @@ function runOnCpu({ release, ledger, steps, strings }, index) {
 /** @param {any} tf @param {any} tensor */
 function partsOf(tf, tensor) {
   if (tensor.dtype === "string") return [];
-  const parts = tensor.dtype === "complex64" ? [tf.real(tensor), tf.imag(tensor)] : [tensor];
-  return parts.map((part) => ({
+  return Playground.tfjs.partsOf(tf, tensor).map((/** @type {any} */ part) => ({
     shape: part.shape,
     dtype: part.dtype,
     values: Playground.tfjs.typedAs(part.dtype, part.dataSync()),

@@ -22,13 +22,14 @@ from playground.sources.script import parse
 CASES_FOLDER = Path(__file__).parents[1] / "cases"
 CASES = {case["name"]: case for case in json.loads((CASES_FOLDER / "index.json").read_text())}
 # Where the cases' own measure, a fixed tolerance against tf.js's cpu backend, is not ours.
-EXCEPTIONS = {
-    "crop-edge-cpu-wrong": {"match"},
-    "fill-fractional-shape": {"invalid"},
-    "conv-infinity-padding": {"match", "mismatch"},
-}
+ON_EVERY_RELEASE = {"crop-edge-cpu-wrong": "match", "fill-fractional-shape": "invalid"}
 ABOUT_ROUNDING = {"argmax-f16-index", "crop-edge-rounding", "cumsum-order"}
-FAILURES = {"mismatch", "compile-error", "limit", "engine-error"}
+BY_KIND = {
+    "compile": "compile-error",
+    "empty-tensor": "engine-error",
+    "rank-limit": "engine-error",
+    "texture-limit": "limit",
+}
 SMALL = "x = tf.range(0, 6).reshape([2, 3])\nn = tf.neg(x)\ny = tf.abs(n)\n"
 
 
@@ -61,6 +62,14 @@ def patched_build(host, patch):
     return add_build(host, releases.fetch("1.7.4").read_text() + "\n" + patch)
 
 
+def expected_verdict(version, name):
+    if name in ON_EVERY_RELEASE or version not in CASES[name]["fails_on"]:
+        return ON_EVERY_RELEASE.get(name, "match")
+    if name.startswith("core-depthwise") and version in ("3.6.0", "3.7.0"):
+        return "compile-error"
+    return "precision" if name in ABOUT_ROUNDING else BY_KIND.get(CASES[name]["kind"], "mismatch")
+
+
 def measured_cases():
     pairs = [(v, name) for name, c in CASES.items() for v in (*c["fails_on"], *c["passes_on"])]
     for version, name in sorted(pairs):
@@ -75,10 +84,7 @@ def test_cases_agree_with_what_was_measured(host, version, name):
     else:
         version_here = version
     report = run_case(host, version_here, name)
-    allowed = FAILURES if version in CASES[name]["fails_on"] else {"match", "precision"}
-    if name in ABOUT_ROUNDING:
-        allowed = {*allowed, "precision"}
-    assert report.verdict in EXCEPTIONS.get(name, allowed), report.message
+    assert report.verdict == expected_verdict(version, name), report.message
 
 
 @pytest.mark.parametrize("name", ["core-depthwise-dilation4-small", "core-depthwise-stride2"])
@@ -323,3 +329,34 @@ def test_a_release_that_hangs_is_stopped(host, monkeypatch, stopped_by):
                 host.run(asyncio.wait_for(running, 3), timeout=60)
     assert host.evaluate("document.querySelectorAll('iframe').length") == 0
     assert run_on(host, "1.7.4", SMALL).verdict == "match"
+
+
+def test_an_api_difference_is_not_blamed_on_the_gpu(host):
+    source = "y = tf.where(tf.tensor1d([1, 0], 'bool'), tf.ones([2, 2]), tf.zeros([2, 2]))"
+    report = run_on(host, "3.3.0", source)
+    assert report.verdict == "mismatch"
+    assert "cpu backend of tf.js 3.3.0 gives the same" in findings(report, "cpu-backend")[0].message
+    assert not findings(run_case(host, "3.8.0", "core-depthwise-dilation4-small"), "cpu-backend")
+
+
+def test_a_pass_on_our_engine_says_what_was_not_tried(host):
+    source = f"tf.setBackend('webgl')\n{SMALL}"
+    (finding,) = findings(host.run(run(Repro(source), host)), "other-engine")
+    assert "was not tried" in finding.message
+    assert "setBackend('webgl') on line 1 was not followed" in finding.message
+    assert not findings(run_on(host, "4.22.0", source), "other-engine")
+
+
+@pytest.mark.parametrize("ending", ["", "if (false) {}"], ids=["script", "program"])
+def test_a_context_that_is_lost_while_compiling_is_an_engine_error(host, ending):
+    patch = """const compile = WebGL2RenderingContext.prototype.compileShader;
+        WebGL2RenderingContext.prototype.compileShader = function (shader) {
+          if (this.getShaderSource(shader)?.includes('abs(x)')) {
+            this.getExtension('WEBGL_lose_context').loseContext();
+          }
+          compile.call(this, shader);
+        };"""
+    build = add_build(host, f"{patch}\n{releases.fetch('4.22.0').read_text()}")
+    report = run_on(host, build, SMALL + ending)
+    assert report.verdict == "engine-error"
+    assert "context was lost" in report.message

@@ -16,6 +16,7 @@ from playground.formats.npy import dump_array, load_array
 from playground.formats.report_json import report_json
 from playground.formats.saved import from_fields
 from playground.run import run
+from playground.tools.edits import follow_edits
 
 Command: TypeAlias = Callable[[Host, Any, Sequence[bytes | memoryview]], Awaitable[Reply]]
 
@@ -32,7 +33,7 @@ async def run_repro(host: Host, payload: Any, buffers: Sequence[bytes | memoryvi
     """With `whole`, every output also comes back as .npy bytes, listed in `arrays`."""
     repro, inputs = unpack_job(payload, buffers)
     try:
-        report = await run(repro, host, inputs=inputs)
+        report = (await follow_edits(repro, lambda one, _: run(one, host, inputs=inputs))).report
     except NoWebGLError as error:
         return Reply({"no_webgl": str(error)})
     arrays = {
