@@ -32,7 +32,8 @@ def run_published(host, name, device):
     """The report, once its outputs have been found to be those of tf.js."""
     _, repro, inputs = open_model(published(name), random_feeds(published(name)))
     report = host.run(run(replace(repro, device=device), host, inputs=inputs))
-    assert {step.verdict for step in report.steps} <= {"match", "precision"}, report.message
+    assert report.verdict == "match", report.message
+    assert report.outputs
     on_gpu = {node: output.gpu for node, output in report.outputs.items()}
     assert_same(on_gpu, on_tfjs_cpu(name, tuple(on_gpu)))
     return report

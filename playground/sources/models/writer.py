@@ -91,9 +91,10 @@ class GraphWriter:
 
     def lines(self, read: Iterable[Tensor] = ()) -> list[str]:
         """One for each step, and then for each tensor that is read."""
-        statements = (*self.steps, *(Read(tensor, "data", _NOWHERE) for tensor in read))
+        reads = [Read(tensor, "data", _NOWHERE) for tensor in read]
         named = {self._variables[t.id]: t for call in self.steps for t in call.results}
-        return print_graph(Graph(statements, self._variables, named), self._remarks).splitlines()
+        graph = Graph((*self.steps, *reads), self._variables, named)
+        return print_graph(graph, self._remarks).splitlines()
 
     def _tensor(self, shape: Shape, dtype: DType) -> Tensor:
         self._count += 1
