@@ -57,7 +57,7 @@ def test_a_tools_error_is_shown_and_leaves_the_verdict_alone():
 
     async def scenario():
         session = Session(ListeningHost())
-        session.open(Repro("tf.nothing()"))
+        session.open(Repro("tf.reul(tf.ones([2]))"))
         await until(lambda: not session.busy)
         session.work(refuse)
         await until(lambda: not session.busy)

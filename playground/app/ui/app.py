@@ -5,6 +5,7 @@ from typing import Any
 
 from playground.app.ui.focus import Focus
 from playground.app.ui.panes.candidates import CandidatesPane
+from playground.app.ui.panes.console import ConsolePane
 from playground.app.ui.panes.findings import FindingsPane
 from playground.app.ui.panes.pickers import Pickers
 from playground.app.ui.panes.shader import ShaderPane
@@ -28,6 +29,7 @@ def mount(host: WorkerHost) -> None:
         "candidates": CandidatesPane(session),
         "steps": StepsPane(session),
         "findings": FindingsPane(session),
+        "console": ConsolePane(session),
         "shader": ShaderPane(session, focus),
         "values": ValuesPane(session, focus),
     }

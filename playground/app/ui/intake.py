@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import PurePosixPath
 
-from playground.app.ui import models
+from playground.app.ui import models, program_files
 from playground.app.ui.document import Document
 from playground.app.ui.session import Session
 from playground.core.errors import EngineError, InvalidInputError
@@ -52,6 +52,12 @@ async def _take_files(session: Session, files: Mapping[str, bytes]) -> str | Non
     found = set(kinds.values())
     if found <= _FEEDS and document.model:
         return await _in_model_tool(session, models.take_feeds(session, document.model, files))
+    if len(files) > 1 and (main := program_files.code_among(files, kinds)):
+        session.go_to(program_files.opened_with(document, main, files))
+        return None
+    if program_files.is_wanted_by(document, kinds):
+        session.go_to(program_files.dropped_onto(document, files))
+        return None
     if found & _MODEL_PARTS or _are_awaited(session, kinds):
         return await _in_model_tool(session, models.take_model(session, files))
     if found <= _FEEDS:
@@ -123,4 +129,4 @@ def _why_no_picture(document: Document) -> str:
             "This script came without its model's files, which say how a picture goes in. "
             "Drop them together with the picture."
         )
-    return "A picture goes to a model, or to a program that loads it. This script is neither."
+    return "A picture goes to a model, or to a program that loads it. This text is neither."

@@ -15,6 +15,8 @@ class Overlap:
 
     of_old: float
     of_new: float
+    # In characters.
+    added: int
 
     @staticmethod
     def between(old: str, new: str) -> "Overlap":
@@ -23,12 +25,18 @@ class Overlap:
         if shared < 0.9 * max(len(old), len(new)):
             common = _statements(old) & _statements(new)
             shared = max(shared, sum(len(text) + 1 for text in common.elements()))
-        return Overlap(shared / len(old) if old else 1, shared / len(new) if new else 0)
+        shares = shared / len(old) if old else 1, shared / len(new) if new else 0
+        return Overlap(*shares, len(new) - shared)
 
     @property
     def is_another(self) -> bool:
         """Whether the new text is other work, to which the old one's tensors do not belong."""
         return self.of_old < 0.6 and self.of_new < 0.6
+
+    @property
+    def is_paste(self) -> bool:
+        """Whether more came at once than typing brings."""
+        return self.added > 40
 
     @property
     def loses_much(self) -> bool:

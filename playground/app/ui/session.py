@@ -161,7 +161,11 @@ class Session:
         """The script as the user has typed or pasted it."""
         overlap = Overlap.between(self.document.source, text)
         change = Change.REPLACED if overlap.loses_much else Change.CHANGED
-        self._show(self.document.with_text(text, overlap), change)
+        document, graph = self.document.with_text(text, overlap), self.result.graph
+        if overlap.is_paste and graph and not graph.is_recorded:
+            # Leave to run a script says nothing of the code that is pasted into it.
+            document = document.trusted(False)
+        self._show(document, change)
         self._start_run(heavy_too=False)
 
     def emulate(self, profile: Profile) -> None:
@@ -305,16 +309,18 @@ class Session:
         if complaint := document.complaint:
             self.result = Result(document, Report(Verdict.INVALID, complaint))
             return
+        graph, doubt = None, ""
         try:
             graph = load(subject_of(document.repro), document.inputs)
-        except InvalidInputError:
+        except InvalidInputError as error:
             # `run` reports it, unless it is a program, a log or a shader.
-            graph = None
+            place = error.position
+            doubt = f"It is no plain script (line {place.line}): {error.message}" if place else ""
         if graph and not heavy_too and is_heavy(graph):
             self.result, self.hold = Result(document, graph=graph), Hold.HEAVY
             return
-        if read_post(document.source):
-            # Each of its snippets runs where the post says.
+        if document.files or read_post(document.source):
+            # `run` must read these itself, for a model's nodes and for where a snippet ran.
             graph = None
 
         async def attempt(repro: Repro, aside: Edits) -> Report:
@@ -335,6 +341,7 @@ class Session:
         report = followed.report
         self.result = Result(self.document, report, report.graph)
         if _needs_consent(report):
+            self.result = Result(self.document, replace(report, message=doubt, findings=()))
             self.hold = Hold.PROGRAM
         elif report.steps:
             self._choose_step(self._selection.step_in(self.repro, report))
@@ -390,5 +397,7 @@ def _edited_texts(document: Document) -> set[str]:
 
 
 def _needs_consent(report: Report) -> bool:
+    """A mistake that has a place, such as a misspelt op, is shown without running anything."""
     kinds = (finding.kind for finding in report.findings)
-    return report.verdict is Verdict.INVALID and FindingKind.NEEDS_CONSENT in kinds
+    is_refused = report.verdict is Verdict.INVALID and not report.position
+    return is_refused and FindingKind.NEEDS_CONSENT in kinds

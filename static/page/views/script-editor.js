@@ -32,7 +32,7 @@ export class ScriptEditor {
         basics("Script"),
         javascriptLanguage,
         EditorView.lineWrapping,
-        placeholder("Paste tf.js code, a console log or a shader."),
+        placeholder("Paste tf.js code, a bug report, a console log or a shader."),
         autocompletion({
           icons: false,
           // Enter ends the line, unless an arrow key has chosen an entry.

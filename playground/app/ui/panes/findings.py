@@ -13,6 +13,9 @@ from playground.core.report import Finding
 from playground.sources.script import vary_constants
 
 _MAX_FINDINGS = 50
+_IN_THE_PAGE = {
+    FindingKind.NEEDS_CONSENT: "If this is sound JavaScript after all, Run runs it as a program."
+}
 _DIFF_LOOKS = {"-": "bad", "+": "good"}
 
 
@@ -48,7 +51,7 @@ def _finding(finding: Finding) -> Markup:
     pieces: list[Markup | str] = [html("<code>{}</code>", finding.kind)]
     if finding.emulated:
         pieces.append(tag("emulated"))
-    pieces.append(finding.message)
+    pieces.append(_IN_THE_PAGE.get(finding.kind, finding.message))
     if finding.kind is FindingKind.CONSTANT_INPUT:
         pieces.append(button("Use varied values", "vary"))
     elif finding.step is not None:

@@ -7,7 +7,7 @@ from markupsafe import Markup
 
 from playground.app.ui.components import Html
 from playground.app.ui.markup import badge, button, count, html, join, running_badge, tag, tone
-from playground.app.ui.session import Session
+from playground.app.ui.session import Hold, Session
 from playground.app.ui.setup import repro_engine
 from playground.core.report import Verdict
 from playground.engines import TfjsEngine
@@ -50,6 +50,8 @@ class VerdictPane:
         pieces: list[Markup | str] = []
         if hold:
             pieces += [hold, button("Run it", "run")]
+            if hold is Hold.PROGRAM and report and report.message:
+                pieces.append(html('<small class="muted">{}</small>', report.message))
         elif report:
             pieces.append(report.message)
             if place := report.position:
