@@ -71,10 +71,6 @@ class StepContrast:
         pairs = zip(preferred, self.unmatched, strict=True)
         return [at if at in unmatched else unmatched[-1] for at, unmatched in pairs]
 
-    @property
-    def same_shaders(self) -> bool:
-        return not self.shaders_differ
-
     @cached_property
     def unequal_counts(self) -> tuple[int | None, ...]:
         """For each result, how many elements differ; None where they cannot be compared."""

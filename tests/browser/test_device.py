@@ -275,3 +275,12 @@ def test_macros_that_explode_never_reach_the_compiler(host):
     built = build(host, "native", shader(f"#define M0 u\n{macros}", "x = M28;"))
     assert not built.ok
     assert "macro" in built.log
+
+
+@pytest.mark.parametrize("device", ["ios-16", "iphone-ios12"])
+def test_the_recorder_reads_an_overflow_as_infinity(host, device):
+    program = "class A {}; const y = tf.tidy(() => tf.tensor([300, 2]).square().neg().exp());"
+    report = host.run(run(Repro(program, "tfjs@4.22.0", device), host))
+    assert report.graph.is_recorded
+    (square,) = (step for step in report.steps if step.call.op == "square")
+    assert square.results[0].gpu.tolist() == [np.inf, 4]

@@ -9,7 +9,7 @@ import pytest
 from playground.core.errors import InvalidInputError
 from playground.core.graph import Given
 from playground.core.repro import Repro, ShaderEdit
-from playground.run import load, run
+from playground.run import is_program, load, run
 from playground.tools.extract import extract
 
 CASES = Path(__file__).parents[1] / "cases"
@@ -70,3 +70,15 @@ def test_a_recorded_kernel_is_extracted_with_what_an_opaque_step_gave(host):
     np.testing.assert_array_equal(alone.outputs["result"].gpu, whole.outputs["y"].gpu)
     with pytest.raises(InvalidInputError, match="cannot call Mystery"):
         host.run(extract(repro, host, whole, 1))
+
+
+def test_a_layer_of_a_program_is_extracted_as_a_script(host):
+    program = """const model = tf.sequential({layers: [
+      tf.layers.conv2d({inputShape: [8, 8, 1], filters: 2, kernelSize: 3}),
+      tf.layers.depthwiseConv2d({kernelSize: 1, strides: 2}),
+    ]});
+    const y = model.predict(tf.randomNormal([1, 8, 8, 1]));"""
+    whole, layer, alone = extracted(host, Repro(program, "tfjs@3.7.0"))
+    assert whole.graph.is_recorded and not is_program(layer.source)
+    assert whole.verdict == alone.verdict == "compile-error"
+    assert computed(alone) == ["depthwiseConv2d"]

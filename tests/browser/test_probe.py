@@ -23,7 +23,7 @@ class Probed:
         self.host, self.report = host, host.run(run(repro, host))
         step = self.report.steps[-1]
         self.result = step.results[0]
-        self.rerun = host.run(StepRerun.record(repro, host, self.report.graph, step))
+        self.rerun = host.run(StepRerun.record(repro, host, self.report.graph, step, {}))
 
     def source_with(self, text):
         return next(p.source for p in self.report.steps[-1].programs if text in p.source)
@@ -107,3 +107,19 @@ def test_a_draw_to_several_targets_shows_a_matrix_by_its_columns(host):
     reading = probed.read("total +=", "total[2]", iteration=5)
     assert reading.lanes is None
     assert np.unique(reading.values).tolist() == [5 * 4 * 3]
+
+
+def test_a_programs_own_kernel_is_probed(host):
+    program = """const kernel = {
+      variableNames: ['X'], outputShape: [3],
+      userCode: `void main() {
+        float doubled = getXAtOutCoords() * 2.0;
+        setOutput(doubled + 1.0);
+      }`,
+    };
+    const kernelFunc = ({inputs, backend}) =>
+      backend.runWebGLProgram(kernel, [inputs.x], 'float32');
+    tf.registerKernel({kernelName: 'Odd', backendName: 'webgl', kernelFunc});
+    const y = tf.engine().runKernel('Odd', {x: tf.tensor([1, 2, 3])});"""
+    probed = Probed(host, Repro(program, "tfjs@4.22.0"))
+    assert probed.read("float doubled", "doubled").values.ravel().tolist() == [2, 4, 6]

@@ -9,7 +9,7 @@ from typing import Self
 import numpy as np
 
 from playground.core.errors import EngineError
-from playground.core.graph import Array, Graph
+from playground.core.graph import Array, Graph, Shape
 from playground.core.host import Host
 from playground.core.plan import CreateTexture, Draw, Plan, ReadTexture
 from playground.core.report import Comparison, StepReport, TextureLayout
@@ -18,7 +18,7 @@ from playground.glsl.reader import Glsl
 from playground.gpu.context import Context
 from playground.gpu.profiles import Profile, resolve
 from playground.judge.placement import place_of, slots
-from playground.run import observer_for
+from playground.run import trace_of
 
 # On NVIDIA, old releases of tf.js round a result to a half on the way out.
 _READ_ERROR = 2.0**-10
@@ -54,14 +54,26 @@ class StepRerun:
     plans: tuple[Plan, ...]
 
     @classmethod
-    async def record(cls, repro: Repro, host: Host, graph: Graph, step: StepReport) -> Self:
-        profile, plans = resolve(repro.device), []
-        async with aclosing(observer_for(repro, host, profile).observe(graph)) as observations:
+    async def record(
+        cls,
+        repro: Repro,
+        host: Host,
+        graph: Graph,
+        step: StepReport,
+        inputs: Mapping[str, Array] | None = None,
+    ) -> Self:
+        """With `inputs` the source runs, not the Graph, so a program's own kernels draw too."""
+        trace = await trace_of(repro, host, inputs, graph if inputs is None else None)
+        first, again = (_outline(each, step.index) for each in (graph, trace.graph))
+        if inputs is not None and first != again:
+            raise EngineError("Run again, the program took other steps, so this one is not there.")
+        plans = []
+        async with aclosing(trace.observe()) as observations:
             async for observation in observations:
                 plans.append(observation.plan)
                 if len(plans) > step.index:
                     break
-        return cls(host, profile, step, tuple(plans))
+        return cls(host, resolve(repro.device), step, tuple(plans))
 
     @cached_property
     def surfaces(self) -> list[Surface]:
@@ -178,6 +190,10 @@ class StepRerun:
         return 1 if draws and not is_modern and formats <= _WEBGL1_FORMATS else None
 
 
+def _outline(graph: Graph, last: int) -> list[tuple[str, list[Shape]]]:
+    return [(call.op, [each.shape for each in call.results]) for call in graph.steps[: last + 1]]
+
+
 def _holding(layout: TextureLayout, result: Comparison, number: int) -> Holding:
     width, height = layout.slices[number]
     capacity = width * height * layout.lanes
@@ -185,6 +201,3 @@ def _holding(layout: TextureLayout, result: Comparison, number: int) -> Holding:
     elements = np.flatnonzero((places >= 0) & (places < capacity))
     texels, lanes = np.divmod(places[elements], layout.lanes)
     return Holding(elements, texels, lanes)
-
-
-StepReplay = StepRerun

@@ -15,7 +15,8 @@
     "  return x >= 65520.0 ? emulated_infinity : x <= -65520.0 ? -emulated_infinity : x;",
     "}",
     "highp vec4 emulated_halves(highp vec4 v) {",
-    "  return vec4(emulated_half(v.x), emulated_half(v.y), emulated_half(v.z), emulated_half(v.w));",
+    "  v.xy = vec2(emulated_half(v.x), emulated_half(v.y));",
+    "  return vec4(v.xy, emulated_half(v.z), emulated_half(v.w));",
     "}",
   ].join("\n");
 
