@@ -45,6 +45,19 @@ def test_no_kernel_is_moved_that_need_not_be(monkeypatch):
     assert titles(found) == ["Run exp on the CPU", "Use the cpu backend"]
 
 
+def test_a_large_original_runs_only_to_confirm_the_kernels(monkeypatch):
+    moves = []
+
+    def fault(step):
+        if step.op == "neg" and len(step.earlier) > 100:
+            moves.append(step.repro.options.get("cpu-kernels"))
+        return step.op in ("neg", "exp") and not step.is_on_cpu and WRONG
+
+    source = "let x = tf.ones([3]);" + "x = x.sin();" * 101 + "x.neg().abs().exp();"
+    assert titles(triaged(plant(monkeypatch, fault), source))[0] == "Run neg, exp on the CPU"
+    assert list(filter(None, moves)) == ["neg,exp"]
+
+
 @pytest.mark.parametrize("second", [WRONG, REFUSED])
 def test_workarounds_and_releases_are_about_the_fault_that_was_shrunk(monkeypatch, second):
     def fault(step):

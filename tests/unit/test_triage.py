@@ -228,7 +228,7 @@ def test_the_budget_ends_a_triage_that_hangs(triaged):
     ("repro", "reason"),
     [
         (Repro("tf.abs(tf.ones([2]));"), "nothing to triage: the repro passes"),
-        (Repro("tf.nothing();"), "nothing to triage: the input is invalid"),
+        (Repro(NEG, device="no-such-phone"), "nothing to triage: the input is invalid"),
         (Repro(NEG, edits=(ShaderEdit(1, 0, ""),)), "Undo the edits"),
     ],
 )

@@ -3,15 +3,20 @@
 import argparse
 import asyncio
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 from playground.core.errors import EngineError, InvalidInputError, NoWebGLError
+from playground.core.report import Verdict
+from playground.core.repro import Repro
 from playground.desktop.cli.files import write_file
 from playground.desktop.cli.jobs import Configuration, Job, add_job_options
 from playground.desktop.cli.page import open_page
 from playground.desktop.cli.triage import GRACE_SECONDS, checked
 from playground.desktop.driver.browser import add_browser_options
 from playground.desktop.site.tools import progress
+from playground.run import is_program
+from playground.sources.posts import subject_of
 from playground.tools.exports.regression import pytest_file
 
 
@@ -47,8 +52,21 @@ def main(arguments: argparse.Namespace) -> int:
 
 def _content(job: Job, arguments: argparse.Namespace) -> bytes:
     if arguments.to == "pytest":
-        return pytest_file(job.repro, job.inputs, job.repro.engine).encode()
+        repro = subject_of(job.repro)
+        if is_program(repro.source, job.inputs):
+            repro = asyncio.run(_with_its_files(replace(job, repro=repro), arguments))
+        return pytest_file(repro, job.inputs, repro.engine).encode()
     return asyncio.run(_from_page(job, arguments))
+
+
+async def _with_its_files(job: Job, arguments: argparse.Namespace) -> Repro:
+    """Only a run tells which of the files beside it a program reads, and whether it is valid."""
+    async with open_page(arguments) as page:
+        reply = await page.submit("run", job, arguments.timeout, whole=False)
+        report = reply.payload["report"]
+        if report["verdict"] == Verdict.INVALID:
+            raise InvalidInputError(report["message"])
+        return replace(job.repro, files={**job.repro.files, **page.fetched})
 
 
 async def _from_page(job: Job, arguments: argparse.Namespace) -> bytes:

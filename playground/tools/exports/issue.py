@@ -11,6 +11,7 @@ from playground.engines import is_portable
 from playground.glsl import driver_log
 from playground.gpu.profiles import resolve
 from playground.judge.tolerance import wrong_elements
+from playground.run import is_program
 from playground.tools.exports.evidence import as_answer, telling_step
 from playground.tools.triage.fault import culprit
 from playground.tools.triage.remedies import SHIM_CAVEAT, RemedyKind, settings_text
@@ -158,14 +159,15 @@ def _releases(triage: Triage) -> Iterator[str]:
 
 
 def _link(triage: Triage, address: str) -> Iterator[str]:
-    is_program = triage.report.graph is not None and triage.report.graph.is_recorded
+    graph = triage.report.graph
+    is_code = graph.is_recorded if graph else is_program(triage.repro.source)
     for name, source in (("script", triage.repro.source), ("smallest script", triage.smallest)):
         if source and (link := triage.link_to(source)) and len(link) <= _LONGEST_LINK:
             if address:
                 yield f"[Open the {name} in the WebGL Tensor Playground](<{address}{link}>)"
             else:
                 yield f"The {name}, in the WebGL Tensor Playground:"
-                consent = " --allow-code" * (is_program and source == triage.repro.source)
+                consent = " --allow-code" * (is_code and source == triage.repro.source)
                 yield _block(f"playground run '{link}'{consent}", "sh")
             return
 

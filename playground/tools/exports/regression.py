@@ -5,19 +5,24 @@ import pprint
 from collections.abc import Mapping
 from dataclasses import replace
 
+from playground.core.errors import InvalidInputError
 from playground.core.graph import Array
 from playground.core.repro import Repro
 from playground.engines import TfjsEngine, is_portable
 from playground.engines.tfjs.versions import NEWEST
 from playground.formats.saved import dump_repro
 from playground.gpu.profiles import resolve
-from playground.run import load
+from playground.run import is_program, load
 from playground.sources.logs import is_pasted
 from playground.sources.posts import subject_of
 
 # With the flags that a build takes, where a saved repro cannot name the build itself.
 _STAND_IN = TfjsEngine(NEWEST).name
 _SOME_BUILD = TfjsEngine("tf.min.js").name
+_NEEDS_CONSENT = (
+    "This is a program from a link or a saved repro, and the test would run it. Read it first; then"
+    " click Run, or add --allow-code."
+)
 _TEMPLATE = '''\
 """Fails while this repro goes wrong on WebGL. Needs `pip install webgl-tensor-playground`."""
 
@@ -35,9 +40,13 @@ def pytest_file(repro: Repro, inputs: Mapping[str, Array], build: str = _SOME_BU
     """`build` names the user's own tf.js by its path, if the repro runs on one."""
     repro = subject_of(repro)
     resolve(repro.device)
-    if not is_pasted(repro.source):
-        load(repro, inputs)
     arguments = "REPRO"
+    if is_program(repro.source, inputs):
+        if repro.is_foreign:
+            raise InvalidInputError(_NEEDS_CONSENT)
+        arguments += ', "--allow-code"'
+    elif not is_pasted(repro.source):
+        load(repro, inputs)
     if not is_portable(repro.engine):
         repro = replace(repro, engine=_STAND_IN)
         arguments += f', "--engine", {build!r}'

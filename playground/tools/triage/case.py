@@ -8,12 +8,15 @@ from playground.core.graph import Graph
 from playground.core.report import Verdict
 from playground.engines import engine_named
 from playground.tools.triage.outcome import Outcome
+from playground.tools.triage.remedies import Remedy, RemedyKind
 from playground.tools.triage.result import Triage
 from playground.tools.triage.sketch import Sketch
 from playground.tools.triage.trials import Trials, Variant
 
 # Past these, a reduced script is asked first, and the original only confirms.
 _LARGE_ELEMENTS, _LARGE_STEPS = 10**6, 100
+# Of a program that failed before its first.
+NO_STEPS = Graph((), {}, {}, is_recorded=True)
 
 
 @dataclass(frozen=True)
@@ -33,13 +36,25 @@ class Case:
     def __init__(self, found: Triage, trials: Trials, on_progress: Callable[[Triage], None]):
         self.found, self.trials, self._on_progress = found, trials, on_progress
         self.repro, self.engine = found.repro, engine_named(found.repro.engine)
-        self.graph = found.report.graph or Graph((), {}, {})
+        self.graph = found.report.graph or NO_STEPS
         self.failure = Outcome.of(found.report)
         self._earlier_runs = found.runs
 
     def publish(self, **fields: Any) -> None:
         self.found = replace(self.found, runs=self._earlier_runs + self.trials.count, **fields)
         self._on_progress(self.found)
+
+    def offer(self, new: Remedy) -> None:
+        """It replaces the one of its kind that it improves on. Those with other settings stay."""
+        kept = (r for r in self.found.remedies if (r.kind, r.settings) != (new.kind, new.settings))
+        ranks = list(RemedyKind)
+        self.publish(remedies=tuple(sorted((*kept, new), key=lambda r: ranks.index(r.kind))))
+
+    async def run_below(self, code: str) -> Outcome:
+        """The original, with this pasted above it."""
+        is_page = self.repro.source.lstrip().startswith("<")
+        above = f"<script>\n{code}</script>\n" if is_page else code
+        return await self.trials.run(above + self.repro.source)
 
     async def run_original(self, variant: Variant) -> Outcome:
         if variant == Variant(self.repro.engine):

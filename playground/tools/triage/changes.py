@@ -62,6 +62,13 @@ def cut(sketch: Sketch, keys: set[int], values: Mapping[int, Array]) -> Sketch:
     return _without_orphans(sketch, sketch.rebuilt(items))
 
 
+def apart(sketch: Sketch, keys: set[int], values: Mapping[int, Array]) -> Sketch:
+    """These calls alone, the target among them, with what they were fed as plain tensors."""
+    sketch = sketch.only(sketch.ancestry(keys) | sketch.wrapping)
+    feeders = {sketch.makers[tensor.id] for key in keys for tensor in sketch.calls[key].inputs}
+    return cut(sketch, feeders - keys, values)
+
+
 def cuts(sketch: Sketch, values: Mapping[int, Array]) -> Iterator[Change]:
     """Latest first, since those take the most with them."""
     used = {sketch.makers[t.id] for call in sketch.calls.values() for t in call.inputs}

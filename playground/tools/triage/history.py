@@ -5,7 +5,7 @@ from playground.engines.tfjs import versions
 from playground.engines.tfjs.workarounds import release_code
 from playground.tools.triage import timeline
 from playground.tools.triage.case import Case
-from playground.tools.triage.remedies import Remedy, RemedyKind, with_remedy
+from playground.tools.triage.remedies import Remedy, RemedyKind
 from playground.tools.triage.trials import Variant
 
 
@@ -85,8 +85,6 @@ class History:
                 return
             outcome = await case.run_original(self._on(version))
             if case.is_pass(outcome):
-                remedy = Remedy(
-                    RemedyKind.RELEASE, release_code(version), outcome.drift, release=version
-                )
-                case.publish(remedies=with_remedy(case.found.remedies, remedy))
+                code = release_code(version)
+                case.offer(Remedy(RemedyKind.RELEASE, code, outcome.drift, release=version))
                 return

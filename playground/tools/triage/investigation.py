@@ -9,8 +9,8 @@ from playground.core.graph import Array
 from playground.core.host import Host
 from playground.core.report import Report, Verdict
 from playground.core.repro import Repro
-from playground.run import run
-from playground.tools.triage.case import Case
+from playground.run import is_program, run
+from playground.tools.triage.case import NO_STEPS, Case
 from playground.tools.triage.history import History
 from playground.tools.triage.reduction import Reduction
 from playground.tools.triage.result import Triage
@@ -45,13 +45,14 @@ async def triage(
             report = await run(repro, host, inputs=inputs)
             repro = what_ran(repro, report)
             trials = Trials(repro, host, inputs)
-            if report.graph is None:
+            is_invalid = report.verdict is Verdict.INVALID
+            if report.graph is None and (is_invalid or not is_program(repro.source, inputs)):
                 why = _why_not(repro, report)
                 return Triage(repro, report, why, complete=True, settings=repro.options)
             printer = await Printer.prepared(trials)
-            settings = printer.settings_for(report.graph)
+            settings = printer.settings_for(report.graph or NO_STEPS)
             found = Triage(repro, report, runs=1, has_inputs=bool(inputs), settings=settings)
-            if not report.verdict.failed or report.verdict is Verdict.INVALID or repro.edits:
+            if not report.verdict.failed or is_invalid or repro.edits:
                 return replace(found, status=_why_not(repro, report), complete=True)
             case = Case(found, trials, on_progress)
             await _investigate(case, printer, brief, _SHRINKING_SHARE * (end - clock()))

@@ -1,7 +1,7 @@
 """What makes the whole original pass, and advice, which nothing has tried."""
 
 import enum
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -75,12 +75,6 @@ class Remedy:
             "kernels": list(self.kernels),
             "release": self.release,
         }
-
-
-def with_remedy(remedies: Iterable[Remedy], new: Remedy) -> tuple[Remedy, ...]:
-    """It replaces one of its kind that it improves on. Those with other settings stay."""
-    kept = (old for old in remedies if (old.kind, old.settings) != (new.kind, new.settings))
-    return tuple(sorted((*kept, new), key=lambda remedy: list(RemedyKind).index(remedy.kind)))
 
 
 def settings_text(settings: Settings) -> str:

@@ -70,11 +70,6 @@ def settings_of(graph: Graph, engine: Engine) -> Settings:
     return dict(pairs) if engine.follows_script_settings else {}
 
 
-def pasted_above(code: str, source: str) -> str:
-    is_page = source.lstrip().startswith("<")
-    return f"<script>\n{code}</script>\n{source}" if is_page else f"{code}{source}"
-
-
 def _name_set_by(statement: Statement) -> str | None:
     if isinstance(statement, SetFlag):
         return statement.name

@@ -96,10 +96,11 @@ class Shrinker:
         `lenders` are the keys of calls that the fault probably depends on.
         """
         whole, keys = self.best, list(self.best.items)
-        settings = {key for key in keys if not results_of(whole.items[key])}
+        if await self._try(changes.apart(whole, {whole.target}, self.outcome.values)):
+            return
         for kept in (
-            whole.ancestry([whole.target]) | settings,
-            whole.ancestry([whole.target, *lenders]) | settings,
+            whole.ancestry([whole.target]) | whole.wrapping,
+            whole.ancestry([whole.target, *lenders]) | whole.wrapping,
             keys[: keys.index(whole.target) + 1],
         ):
             if await self._try(whole.only(kept)):

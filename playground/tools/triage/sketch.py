@@ -81,6 +81,19 @@ class Sketch:
                 found.update(self.makers[tensor.id] for tensor in self.calls[key].inputs)
         return found
 
+    def offspring(self, key: int) -> set[int]:
+        """This item, and all that it feeds."""
+        found = {key}
+        for later, call in self.calls.items():
+            if any(self.makers[tensor.id] in found for tensor in call.inputs):
+                found.add(later)
+        return found
+
+    @cached_property
+    def wrapping(self) -> set[int]:
+        """The items that make no tensor, such as flags and reads."""
+        return {key for key, item in self.items.items() if not results_of(item)}
+
     def edited(self, changes: Mapping[int, Item]) -> "Sketch":
         """Raises MisfitError at the first item that the changes make invalid."""
         return self.rebuilt({**self.items, **changes}, changed=changes)

@@ -7,9 +7,9 @@ from playground.core.kinds import FindingKind
 from playground.core.report import Verdict
 from playground.engines.tfjs import workarounds as tfjs
 from playground.tools.triage.case import Case, is_large
-from playground.tools.triage.outcome import Outcome
-from playground.tools.triage.remedies import Remedy, RemedyKind, settings_text, with_remedy
-from playground.tools.triage.scripts import pasted_above, settings_of
+from playground.tools.triage.cpu_kernels import move_kernels
+from playground.tools.triage.remedies import Remedy, RemedyKind, settings_text
+from playground.tools.triage.scripts import settings_of
 from playground.tools.triage.trials import Variant
 
 
@@ -33,9 +33,6 @@ class Workarounds:
             if fault and fault.symptom is FindingKind.INT_LITERAL and self._has_remedies:
                 await self._try_shim()
             await self._leave_the_gpu()
-
-    def _offer(self, remedy: Remedy) -> None:
-        self._case.publish(remedies=with_remedy(self._case.found.remedies, remedy))
 
     async def _find_flags(self, *, is_thorough: bool) -> None:
         case = self._case
@@ -78,7 +75,7 @@ class Workarounds:
             return False
         if code := await self._code_for(settings):
             kind = RemedyKind.BACKEND if "backend" in settings else RemedyKind.FLAGS
-            self._offer(Remedy(kind, code, outcome.drift, settings))
+            self._case.offer(Remedy(kind, code, outcome.drift, settings))
         return True
 
     async def _code_for(self, settings: Settings) -> str | None:
@@ -88,19 +85,16 @@ class Workarounds:
         if not (is_contested or self._case.graph.is_recorded):
             return plain
         for code in (plain, held):
-            if (await self._run_pasted(code)).passed:
+            if (await self._case.run_below(code)).passed:
                 return code
         return None
-
-    async def _run_pasted(self, code: str) -> Outcome:
-        return await self._case.trials.run(pasted_above(code, self._case.repro.source))
 
     async def _try_shim(self) -> None:
         case, variant = self._case, Variant(is_shimmed=True)
         case.publish(status="Trying the shaderSource shim")
         code = (await case.trials.host.call("tfjs.shim", {})).payload
         if case.graph.is_recorded:
-            outcome = await self._run_pasted(code)
+            outcome = await self._case.run_below(code)
             is_cured = outcome.passed
         else:
             is_cured = (await case.ask(variant)).is_cured
@@ -108,7 +102,7 @@ class Workarounds:
         if is_cured:
             case.publish(shim=code)
         if case.is_pass(outcome):
-            self._offer(Remedy(RemedyKind.SHIM, code, outcome.drift))
+            self._case.offer(Remedy(RemedyKind.SHIM, code, outcome.drift))
 
     async def _leave_the_gpu(self) -> None:
         case = self._case
@@ -119,33 +113,4 @@ class Workarounds:
                 case.publish(cpu_verdict=answer.outcome.verdict)
             is_enough = answer.is_cured and await self._prove({"backend": backend})
             if backend == "cpu" and is_enough:
-                await self._move_kernels()
-
-    async def _move_kernels(self) -> None:
-        """Moves the nearest suspects until the original passes, then takes back all that it can."""
-        moved: tuple[str, ...] = ()
-        outcome = self._case.failure
-        while not self._case.is_pass(outcome):
-            unmoved = ([name for name in step if name not in moved] for step in outcome.suspects)
-            if not (more := next(filter(None, unmoved), None)):
-                return
-            moved = tuple(dict.fromkeys((*moved, *more)))
-            outcome = await self._try_on_cpu(moved)
-        for kernel in moved:
-            fewer = tuple(name for name in moved if name != kernel)
-            if fewer and self._case.is_pass(await self._try_on_cpu(fewer)):
-                moved = fewer
-
-    async def _try_on_cpu(self, kernels: tuple[str, ...]) -> Outcome:
-        case = self._case
-        case.publish(status=f"Trying {', '.join(kernels)} on the CPU")
-        function = (await case.trials.host.call("tfjs.moveToCpu", {})).payload
-        code = tfjs.cpu_kernels_code(function, kernels)
-        if case.graph.is_recorded:
-            outcome = await self._run_pasted(code)
-        else:
-            settings = {tfjs.CPU_KERNELS: ",".join(kernels)}
-            outcome = await case.run_original(Variant(settings=settings))
-        if case.is_pass(outcome):
-            self._offer(Remedy(RemedyKind.CPU_KERNELS, code, outcome.drift, kernels=kernels))
-        return outcome
+                await move_kernels(case)

@@ -1,0 +1,103 @@
+"""Triage on real tf.js. A remedy must work as a user applies it: pasted above the original."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+
+from playground.core.repro import Repro
+from playground.run import run
+from playground.tools.triage import triage
+from playground.tools.triage.remedies import RemedyKind
+
+CASES = Path(__file__).parents[1] / "cases"
+NEWEST, PHONE = "tfjs@4.22.0", "iphone-ios12"
+RELU = "const y = tf.relu(tf.tensor([3, -Infinity]));"
+UNDERFLOW = """const x = tf.randomUniform([1, 128], 0, 0.0001);
+const n = x.square().sum(1, true).sqrt();
+const y = x.div(n);"""
+long = pytest.mark.long
+
+
+def case(name):
+    return (CASES / f"{name}.js").read_text()
+
+
+def triaged(host, repro, brief=True):
+    found = host.run(triage(repro, host, seconds=500, brief=brief))
+    assert found.complete
+    for remedy in found.remedies:
+        engine = f"tfjs@{remedy.release}" if remedy.release else repro.engine
+        pasted = replace(repro, source=remedy.code + repro.source, engine=engine)
+        report = host.run(run(pasted, host))
+        assert report.verdict in ("match", "precision"), (remedy.title, report.message)
+    return found
+
+
+def kinds(found):
+    return {remedy.kind for remedy in found.remedies}
+
+
+def kernels(found):
+    (moved,) = (r.kernels for r in found.remedies if r.kind is RemedyKind.CPU_KERNELS)
+    return set(moved)
+
+
+def test_an_underflow_is_shrunk_to_its_step_and_cured_on_the_cpu(host):
+    found = triaged(host, Repro(UNDERFLOW, NEWEST, PHONE))
+    smallest = host.run(run(found.repro_of(found.smallest), host))
+    assert smallest.cause.kind == "float16-underflow"
+    assert [step.call.op for step in smallest.steps if step.call.inputs] == ["square"]
+    assert kernels(found) == {"Square", "Sum"}
+    assert all(remedy.drift < 0.1 for remedy in found.remedies)
+    assert "Scale the values up" in found.advice[0]
+
+
+@long
+@pytest.mark.parametrize(
+    ("source", "kind"),
+    [
+        ("const y = tf.randomUniform([4, 4], 200, 400).square();", "float16-overflow"),
+        ("const y = tf.oneHot(2173, 3000).toFloat().argMax();", "float16-integer"),
+        (
+            "const ids = tf.tensor1d([2049, 3001, 17]).toInt();\n"
+            "const y = tf.gather(tf.randomNormal([5000, 4]), ids);",
+            "float16-integer",
+        ),
+        (
+            "const x = tf.tensor1d([1000.1, 1000.2, 1000.15, 1000.05]), c = x.sub(x.mean());\n"
+            "const y = c.div(c.square().mean().add(0.001).sqrt());",
+            "float16-cancellation",
+        ),
+    ],
+    ids=["overflow", "index", "ids", "cancellation"],
+)
+def test_each_cause_survives_shrinking_and_gets_remedies(host, source, kind):
+    found = triaged(host, Repro(source, NEWEST, PHONE))
+    assert host.run(run(found.repro_of(found.smallest), host)).cause.kind == kind
+    assert kinds(found) >= {"cpu-kernels", "backend"}
+
+
+@long
+@pytest.mark.parametrize(
+    ("repro", "expected"),
+    [
+        (Repro(case("core-depthwise-dilation4-small"), "tfjs@3.8.0"), "flags cpu-kernels release"),
+        (Repro(case("core-split-65536"), "tfjs@0.13.5", "galaxy-s5"), "shim backend"),
+        (
+            Repro(
+                "await tf.setBackend('webgl');\ntf.env().set('WEBGL_PACK_DEPTHWISECONV', true);\n"
+                + case("core-depthwise-dilation4-small"),
+                "tfjs@3.8.0",
+            ),
+            "flags cpu-kernels backend",
+        ),
+        (
+            Repro(UNDERFLOW, NEWEST, options={"WEBGL_FORCE_F16_TEXTURES": True}),
+            "flags cpu-kernels backend",
+        ),
+    ],
+    ids=["depthwise", "literal", "set by the script", "set by an option"],
+)
+def test_remedies_pass_when_pasted(host, repro, expected):
+    assert kinds(triaged(host, repro)) >= set(expected.split())
