@@ -58,7 +58,7 @@ def test_an_underflow_is_shrunk_to_its_step_and_cured_on_the_cpu(host):
     ("source", "kind"),
     [
         ("const y = tf.randomUniform([4, 4], 200, 400).square();", "float16-overflow"),
-        ("const y = tf.oneHot(2173, 3000).toFloat().argMax();", "float16-integer"),
+        ((CASES.parent / "trust/argmax-3000.js").read_text(), "float16-integer"),
         (
             "const ids = tf.tensor1d([2049, 3001, 17]).toInt();\n"
             "const y = tf.gather(tf.randomNormal([5000, 4]), ids);",
