@@ -23,10 +23,14 @@ from playground.core.repro import Repro
 from playground.core.trace import Observation, Observer, Trace
 from playground.engines import engine_named
 from playground.engines.programs import record
+from playground.engines.tfjs import versions
+from playground.engines.tfjs.captured import captured_trace
+from playground.formats.capture import Capture, capture_in, describes_capture, read_capture
 from playground.gpu.profiles import Profile, resolve
 from playground.gpu.shortfall import shortfalls
 from playground.gpu.slicing import row_slicing
 from playground.judge.blame import untried, with_second_opinion
+from playground.judge.elsewhere import with_local_run
 from playground.judge.hazards import HazardWatch
 from playground.judge.judge import Judge
 from playground.sources.logs import examine, is_pasted
@@ -47,6 +51,8 @@ def load(repro: Repro, inputs: Mapping[str, Array] | None = None) -> Graph:
 
 def is_program(source: str, inputs: Mapping[str, Array] | None = None) -> bool:
     """Whether running this text would run it as code."""
+    if describes_capture(source):
+        return False
     try:
         parse_annotated(source, inputs or {})
     except InvalidInputError as error:
@@ -66,6 +72,8 @@ async def trace_of(
     if graph:
         graph = as_replayed(graph) if graph.is_recorded else graph
         return Trace(graph, observer_for(repro, host, profile))
+    if data := capture_in(repro):
+        return _captured(repro, host, read_capture(data))
     try:
         graph = load(repro, inputs)
     except PastLimitError:
@@ -74,6 +82,22 @@ async def trace_of(
         hint = None if isinstance(error, NotAScriptError) else error
         return await record(repro, host, profile, inputs or {}, hint)
     return Trace(graph, observer_for(repro, host, profile), as_run=with_nodes(graph, repro))
+
+
+def _captured(repro: Repro, host: Host, capture: Capture) -> Trace:
+    """As it was recorded, unless the user has asked for its steps to run here."""
+    setup = capture.setup
+    trace = captured_trace(capture.recordings, capture.buffers, resolve(setup.device))
+    is_same = (repro.engine, repro.device, repro.options) == (
+        setup.engine,
+        setup.device,
+        setup.options,
+    )
+    if repro.chosen or repro.edits or not is_same:
+        return Trace(as_replayed(trace.graph), observer_for(repro, host, resolve(repro.device)))
+    if capture.context_lost:
+        raise EngineError("the app lost its WebGL context: that GPU was reset or ran out of memory")
+    return replace(trace, is_from_elsewhere=True)
 
 
 async def run(
@@ -110,7 +134,9 @@ async def run(
                 if sum(tensor.size for tensor in step.call.results) > _PAUSE_ELEMENTS:
                     await asyncio.sleep(0)
         report = _with_ending(judge.report(trace.observer.renderer), trace)
-        if report.steps:
+        if trace.is_from_elsewhere:
+            report = await with_local_run(report, lambda steps: _run_here(repro, host, steps))
+        elif report.steps:
             report = hazards.noted_in(with_notes(report, repro.source))
             if graph is None:
                 report = await with_second_opinion(repro, host, report, trace.as_run or trace.graph)
@@ -139,6 +165,14 @@ async def run(
     if trace:
         trouble = replace(trouble, graph=trace.graph, renderer=trace.observer.renderer)
     return _of(repro, trouble)
+
+
+async def _run_here(repro: Repro, host: Host, graph: Graph) -> Report:
+    """On the repro's release if the page has it, or else on the nearest one."""
+    engine, loaded = engine_named(repro.engine), (await host.call("tfjs.releases", {})).payload
+    release = engine.release and versions.nearest(engine.release, loaded)
+    nearest = engine.at_release(release) if release else engine
+    return await run(replace(repro, engine=nearest.name), host, graph=graph)
 
 
 def _of(repro: Repro, report: Report) -> Report:

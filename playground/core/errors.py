@@ -11,6 +11,8 @@ class Position:
 
     line: int
     column: int
+    # For a step of a captured app, the script that the line is in.
+    file: str = ""
 
 
 class InvalidInputError(Exception):

@@ -88,6 +88,8 @@ class Trace:
     stop: Stop | None = None
     findings: tuple[Finding, ...] = ()
     console: tuple[str, ...] = ()
+    # True for a capture as it was recorded, on a device that is not this one.
+    is_from_elsewhere: bool = False
     # The Graph with what only the engine needs, such as a model's nodes for its executor.
     as_run: Graph | None = None
 

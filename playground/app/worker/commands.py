@@ -25,8 +25,11 @@ def unpack_job(
     payload: Mapping[str, Any], buffers: Sequence[bytes | memoryview]
 ) -> tuple[Repro, dict[str, Array]]:
     """The repro and its input tensors, as `Page.submit` sent them."""
-    inputs = dict(zip(payload["inputs"], map(load_array, buffers), strict=True))
-    return replace(from_fields(payload["repro"]), is_foreign=payload["is_foreign"]), inputs
+    count = len(payload["inputs"])
+    inputs = dict(zip(payload["inputs"], map(load_array, buffers[:count]), strict=True))
+    files = dict(zip(payload["files"], map(bytes, buffers[count:]), strict=True))
+    repro = replace(from_fields(payload["repro"]), files=files, is_foreign=payload["is_foreign"])
+    return repro, inputs
 
 
 async def run_repro(host: Host, payload: Any, buffers: Sequence[bytes | memoryview]) -> Reply:

@@ -12,7 +12,7 @@ from typing import Any
 
 import playwright.async_api as playwright
 
-from playground.core.errors import EngineError, NoWebGLError
+from playground.core.errors import EngineError, InvalidInputError, NoWebGLError
 from playground.core.host import Reply
 from playground.desktop.cli.beside import read_within
 from playground.desktop.cli.jobs import Job
@@ -21,8 +21,9 @@ from playground.desktop.driver.relay import relay
 from playground.desktop.site import releases
 from playground.desktop.site.build import build_site
 from playground.desktop.site.server import serving
-from playground.desktop.site.tools import progress
+from playground.desktop.site.tools import BuildError, progress
 from playground.engines import engine_named
+from playground.formats.capture import capture_in
 from playground.formats.npy import dump_array
 from playground.formats.saved import to_fields
 
@@ -50,15 +51,22 @@ class Page:
 
     async def submit(self, name: str, job: Job, timeout: float | None, **fields: Any) -> Reply:
         """Run a command on a repro and its input tensors."""
-        repro = replace(job.repro, engine=await self.load_engine(job.repro.engine, job.build))
+        repro = replace(job.repro, files={})
+        try:
+            repro = replace(repro, engine=await self.load_engine(repro.engine, job.build))
+        except (BuildError, InvalidInputError):
+            # What a capture recorded can be judged without its release.
+            if not capture_in(job.repro):
+                raise
         self._folder, self.fetched = job.folder, {}
         payload = {
             "repro": to_fields(repro),
             "is_foreign": repro.is_foreign,
             "inputs": list(job.inputs),
+            "files": list(job.repro.files),
             **fields,
         }
-        buffers = [dump_array(array) for array in job.inputs.values()]
+        buffers = [*map(dump_array, job.inputs.values()), *job.repro.files.values()]
         return await self.command(name, payload, buffers, timeout)
 
     async def load_engine(self, engine: str, build: str | None = None) -> str:

@@ -10,9 +10,9 @@ from playground.engines.tfjs.diagnosis import Diagnosis
 from playground.engines.tfjs.frame import Frame
 from playground.engines.tfjs.plans import plans_of
 from playground.engines.tfjs.recording import (
-    RecordedStep,
     Recording,
     read_recording,
+    renumbered,
 )
 from playground.engines.tfjs.request import Request, check_options
 from playground.engines.tfjs.segments import Segment, segments_finding, segments_of
@@ -62,13 +62,5 @@ class TfjsObserver:
         reply = await self._frame.run(request.payload, request.buffers, edits, request.graph)
         recording = read_recording(reply, count)
         steps = recording.steps[count - len(segment.steps) :]
-        renumbered = (_renumbered(step, shift, segment.steps.start) for step in steps)
-        return dataclasses.replace(recording, steps=tuple(renumbered))
-
-
-def _renumbered(step: RecordedStep, shift: int, first: int) -> RecordedStep:
-    programs = (
-        dataclasses.replace(program, first_step=max(first, program.first_step + shift))
-        for program in step.programs
-    )
-    return dataclasses.replace(step, programs=tuple(programs))
+        shifted = (renumbered(step, shift, segment.steps.start) for step in steps)
+        return dataclasses.replace(recording, steps=tuple(shifted))

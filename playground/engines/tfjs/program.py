@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
 from typing import Any
 
 from playground.core import limits
@@ -13,9 +12,7 @@ from playground.core.kinds import FindingKind
 from playground.core.report import Finding, Verdict
 from playground.core.repro import Repro
 from playground.core.trace import Observation, Observed, Stop, Trace
-from playground.engines.tfjs.diagnosis import Diagnosis
 from playground.engines.tfjs.frame import Frame
-from playground.engines.tfjs.plans import plans_of
 from playground.engines.tfjs.request import check_options, overridden, settings_payload
 from playground.engines.tfjs.transcript import ProgramRecording, read_program, read_twins
 from playground.sources.program.ending import (
@@ -88,30 +85,17 @@ class _Run:
         self._frame, self._text, self._recorded, self._repro = frame, text, recorded, repro
         self._graph, self._refusals = graph_of(recorded.transcript)
         check_limits(self._graph)
-        self._observations = list(self._observe())
+        self._observations = list(recorded.steps.observe(self._graph, frame.profile, repro.edits))
         self._given: dict[int, Given] = {}
         # The steps that threw because they were called wrongly. Those are no fault of a backend.
         self._misused: set[int] = set()
-
-    def _observe(self) -> Iterator[Observation]:
-        recording = self._recorded.recording
-        plans = plans_of(recording.steps)
-        for index, (step, on_cpu) in enumerate(
-            zip(recording.steps, self._recorded.on_cpu, strict=True)
-        ):
-            diagnosis = Diagnosis(self._graph, self._frame.profile, index, step)
-            seen = diagnosis.observation(self._repro.edits)
-            # A program runs kernels that no script would show, many of them mere bookkeeping.
-            findings = tuple(f for f in seen.findings if f.kind is not FindingKind.NO_DRAWS)
-            storage = "float32" if on_cpu else recording.storage
-            yield replace(seen, findings=findings, plan=plans[index], storage=storage)
 
     async def consult_cpu_backend(self) -> None:
         """It judges the opaque steps, and tells whether a kernel that threw was misused."""
         threw = {
             index
             for index, (step, seen) in enumerate(
-                zip(self._recorded.recording.steps, self._observations, strict=True)
+                zip(self._recorded.steps.recording.steps, self._observations, strict=True)
             )
             if step.error is not None
             and seen.failure
@@ -122,7 +106,7 @@ class _Run:
         opaque = {
             index
             for index, call in enumerate(self._graph.steps)
-            if call.is_opaque and call.results and not self._recorded.on_cpu[index]
+            if call.is_opaque and call.results and not self._recorded.steps.on_cpu[index]
             if call.op.lower() not in _RANDOM_KERNELS
         }
         asked = sorted((opaque | threw) - self._misused)
@@ -152,7 +136,7 @@ class _Run:
             Observation(None) if index in self._misused else seen
             for index, seen in enumerate(self._observations)
         )
-        renderer = self._recorded.recording.renderer or "tf.js cpu backend"
+        renderer = self._recorded.steps.recording.renderer or "tf.js cpu backend"
         return Trace(
             with_given(self._graph, self._given),
             Observed(renderer, tuple(observations)),

@@ -3,7 +3,7 @@
 import contextlib
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, TypeVar, get_args
 
 import numpy as np
@@ -81,12 +81,28 @@ def read_recording(reply: Reply, step_count: int) -> Recording:
         )
 
 
+def renumbered(step: RecordedStep, shift: int, first: int) -> RecordedStep:
+    """As a step of a longer run, in which its part starts at `first`."""
+    programs = (
+        replace(program, first_step=max(first, program.first_step + shift))
+        for program in step.programs
+    )
+    return replace(step, programs=tuple(programs))
+
+
 @contextlib.contextmanager
 def as_nonsense() -> Iterator[None]:
     """Around reading a reply, which may have any form at all."""
     try:
         yield
-    except (ArithmeticError, LookupError, RecursionError, TypeError, ValueError) as error:
+    except (
+        ArithmeticError,
+        AttributeError,
+        LookupError,
+        RecursionError,
+        TypeError,
+        ValueError,
+    ) as error:
         raise EngineError(NONSENSE) from error
 
 

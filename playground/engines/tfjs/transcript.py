@@ -1,12 +1,13 @@
-"""The rest of a program's reply, checked as `recording.py` checks its steps."""
+"""What the kernel recorder saw, checked as `recording.py` checks the GL work."""
 
 import re
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Any, get_args
 
 import numpy as np
 
+from playground.core.errors import Position
 from playground.core.graph import (
     UNDEFINED,
     Argument,
@@ -14,6 +15,7 @@ from playground.core.graph import (
     Complex,
     Dispose,
     DType,
+    Graph,
     Read,
     SetBackend,
     SetFlag,
@@ -22,7 +24,12 @@ from playground.core.graph import (
     TypedArray,
 )
 from playground.core.host import Reply
+from playground.core.kinds import FindingKind
 from playground.core.limits import MAX_STEPS
+from playground.core.repro import ShaderEdit
+from playground.core.trace import Observation
+from playground.engines.tfjs.diagnosis import Diagnosis
+from playground.engines.tfjs.plans import plans_of
 from playground.engines.tfjs.recording import (
     RecordedStep,
     Recording,
@@ -31,53 +38,124 @@ from playground.engines.tfjs.recording import (
     one_of,
     optional,
     read_recording,
+    renumbered,
     values_in,
 )
+from playground.gpu.profiles import Profile
 from playground.sources.program.ending import Ending, EndingKind, UndefinedName
 from playground.sources.program.kernels import Kernel, Transcript
 from playground.sources.program.text import ProgramText
 from playground.sources.script.arrays import TYPED_ARRAYS
 
+# Real code runs many kernels that are mere bookkeeping, and a capture may lack any values.
+_NOISE = (FindingKind.NO_DRAWS, FindingKind.READ_BACK)
 _UNPRINTABLE = re.compile("[\ud800-\udfff]")
 
 
 @dataclass(frozen=True, eq=False)
-class ProgramRecording:
+class Steps:
+    """What one engine of tf.js did, in a program or an app."""
+
     recording: Recording
-    transcript: Transcript
+    events: tuple[Kernel | Statement, ...]
+    # By the recorder's ids.
+    tensors: Mapping[int, Tensor]
     # For each step, whether it ran on the cpu backend.
     on_cpu: tuple[bool, ...]
+
+    def observe(
+        self, graph: Graph, profile: Profile, edits: Sequence[ShaderEdit] = (), first: int = 0
+    ) -> Iterator[Observation]:
+        """`first` is the index of its first step in the Graph."""
+        steps = self.recording.steps
+        for number, (step, plan) in enumerate(zip(steps, plans_of(steps), strict=True)):
+            diagnosis = Diagnosis(graph, profile, first + number, renumbered(step, first, first))
+            seen = diagnosis.observation(edits)
+            findings = tuple(found for found in seen.findings if found.kind not in _NOISE)
+            storage = "float32" if self.on_cpu[number] else self.recording.storage
+            yield replace(seen, findings=findings, plan=plan, storage=storage)
+
+
+@dataclass(frozen=True, eq=False)
+class ProgramRecording:
+    steps: Steps
+    transcript: Transcript
     ending: Ending
     console: tuple[str, ...]
 
 
-def read_program(reply: Reply, text: ProgramText) -> ProgramRecording:
+def read_steps(
+    payload: Any,
+    buffers: Sequence[bytes | memoryview],
+    position_of: Callable[[Any], Position],
+    most: int = MAX_STEPS,
+    first_id: int = 0,
+) -> Steps:
+    """A step's plain inputs become steps too, so even a program may have more than `most`."""
     with as_nonsense():
-        payload = reply.payload
-        # A step's plain inputs become steps too, which may take a long program past the limit.
-        steps = payload["steps"][:MAX_STEPS]
-        recording = read_recording(Reply({**payload, "steps": steps}, reply.buffers), len(steps))
-        reader = _Reader(reply, text)
-        events = tuple(
-            reader.events(payload["statements"], zip(steps, recording.steps, strict=True))
-        )
+        steps = payload["steps"][:most]
+        recording = read_recording(Reply({**payload, "steps": steps}, buffers), len(steps))
+        reader = _Reader(buffers, position_of, first_id)
+        pairs = zip(steps, recording.steps, strict=True)
+        events = tuple(reader.events(payload["statements"], pairs))
         if sum(isinstance(event, Kernel) for event in events) != len(steps):
             raise ValueError("a step is in no statement")
+        return Steps(recording, events, reader.tensors, tuple(s["backend"] == "cpu" for s in steps))
+
+
+def place_in_app(entry: Any) -> Position:
+    """Of a step or statement in a capture."""
+    match entry.get("place"):
+        case {"file": str(file), "line": int(line), "column": int(column)}:
+            return Position(line, column, _text(file)[:300])
+    return Position(1, 1)
+
+
+def read_program(reply: Reply, text: ProgramText) -> ProgramRecording:
+    def position_of(entry: Any) -> Position:
+        return text.position(expect(entry["line"], int))
+
+    payload = reply.payload
+    steps = read_steps(payload, reply.buffers, position_of)
+    with as_nonsense():
+        outputs = {
+            _text(name) + part: steps.tensors[id_]
+            for name, ids in expect(payload["outputs"], dict).items()
+            for part, id_ in zip(("",) if len(ids) == 1 else (".real", ".imag"), ids, strict=True)
+            if id_ in steps.tensors
+        }
         return ProgramRecording(
-            recording,
-            Transcript(events, reader.outputs(payload["outputs"])),
-            tuple(step["backend"] == "cpu" for step in steps),
-            reader.ending(payload),
+            steps,
+            Transcript(steps.events, outputs),
+            _ending(payload, position_of(payload["ending"])),
             tuple(map(_text, payload["console"])),
         )
 
 
+def _ending(payload: Any, position: Position) -> Ending:
+    ending = expect(payload["ending"], dict)
+    return Ending(
+        EndingKind(ending["kind"]),
+        position,
+        _name(ending.get("name")) or "",
+        _text(ending.get("message", "")),
+        optional(ending.get("step"), int),
+        bool(ending.get("wasLogged")),
+        [
+            UndefinedName(_text(each["name"]), _name(each["library"]), bool(each["isObject"]))
+            for each in payload["undefinedNames"]
+        ],
+        list(map(_text, payload["missingFiles"])),
+    )
+
+
 def read_twins(reply: Reply) -> list[tuple[Array, ...] | None]:
     with as_nonsense():
-        return [
-            None if twin is None else tuple(values_in(each, reply.buffers) for each in twin)
-            for twin in reply.payload
-        ]
+        return [_twin(twin, reply.buffers) for twin in reply.payload]
+
+
+def _twin(results: Any, buffers: Sequence[bytes | memoryview]) -> tuple[Array, ...] | None:
+    return None if results is None else tuple(values_in(each, buffers) for each in results)
 
 
 def _text(value: object) -> str:
@@ -89,9 +167,14 @@ def _name(value: object) -> str | None:
 
 
 class _Reader:
-    def __init__(self, reply: Reply, text: ProgramText) -> None:
-        self._buffers, self._text = reply.buffers, text
-        self._tensors: dict[int, Tensor] = {}
+    def __init__(
+        self,
+        buffers: Sequence[bytes | memoryview],
+        position_of: Callable[[Any], Position],
+        first_id: int,
+    ) -> None:
+        self._buffers, self._position_of, self._first_id = buffers, position_of, first_id
+        self.tensors: dict[int, Tensor] = {}
         self._is_plain = True
 
     def events(
@@ -105,37 +188,13 @@ class _Reader:
             else:
                 return
 
-    def outputs(self, listed: Any) -> dict[str, Tensor]:
-        return {
-            _text(name) + part: self._tensors[id_]
-            for name, ids in expect(listed, dict).items()
-            for part, id_ in zip(("",) if len(ids) == 1 else (".real", ".imag"), ids, strict=True)
-            if id_ in self._tensors
-        }
-
-    def ending(self, payload: Any) -> Ending:
-        ending = expect(payload["ending"], dict)
-        return Ending(
-            EndingKind(ending["kind"]),
-            self._text.position(expect(ending["line"], int)),
-            _name(ending.get("name")) or "",
-            _text(ending.get("message", "")),
-            optional(ending.get("step"), int),
-            bool(ending.get("wasLogged")),
-            [
-                UndefinedName(_text(each["name"]), _name(each["library"]), bool(each["isObject"]))
-                for each in payload["undefinedNames"]
-            ],
-            list(map(_text, payload["missingFiles"])),
-        )
-
     def _statement(self, statement: Any) -> Iterator[Statement]:
-        position = self._text.position(expect(statement["line"], int))
+        position = self._position_of(statement)
         match statement:
             case {"kind": "read", "tensor": id_, "method": "data" | "dataSync" as method}:
-                yield Read(self._tensors[id_], method, position)
+                yield Read(self.tensors[id_], method, position)
             case {"kind": "dispose", "tensors": ids}:
-                yield Dispose(tuple(self._tensors[id_] for id_ in ids), position)
+                yield Dispose(tuple(self.tensors[id_] for id_ in ids), position)
             case {"kind": "backend", "name": str(name)}:
                 yield SetBackend(_text(name), position)
             case {"kind": "flag", "name": str(name), "value": int() | float() | str() as value}:
@@ -151,7 +210,7 @@ class _Reader:
             _name(call["kernel"]) if call else None,
             inputs,
             attrs,
-            self._text.position(expect(step["line"], int)),
+            self._position_of(step),
             results,
             tuple(result.values for result in recorded.results),
             tuple(_name(result["name"]) for result in step["results"]),
@@ -159,12 +218,13 @@ class _Reader:
             _name(step["layer"]),
             threw=recorded.error is not None,
             is_plain=self._is_plain,
+            twin=_twin(step.get("twin"), self._buffers),
         )
 
     def _tensor(self, result: Any) -> Tensor:
         shape = tuple(one_of(side, range(2**31)) for side in result["shape"])
-        tensor = Tensor(len(self._tensors), shape, one_of(result["dtype"], get_args(DType)))
-        self._tensors[tensor.id] = tensor
+        number, dtype = len(self.tensors), one_of(result["dtype"], get_args(DType))
+        tensor = self.tensors[number] = Tensor(self._first_id + number, shape, dtype)
         return tensor
 
     def _object(self, value: Any) -> Mapping[str, Argument]:
@@ -177,9 +237,9 @@ class _Reader:
             case list():
                 return tuple(map(self._argument, value))
             case {"tensor": id_}:
-                return self._tensors[id_]
+                return self.tensors[id_]
             case {"complex": [real, imag]}:
-                return Complex(self._tensors[real], self._tensors[imag])
+                return Complex(self.tensors[real], self.tensors[imag])
             case {"number": str(number)}:
                 return float(number)
             case {"typed": str(kind), "buffer": index} if kind in TYPED_ARRAYS:

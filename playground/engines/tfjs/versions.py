@@ -1,6 +1,7 @@
 """How a tf.js release is named."""
 
 import re
+from collections.abc import Iterable
 
 from playground.core.errors import InvalidInputError
 
@@ -29,6 +30,13 @@ def order(version: str) -> tuple[int, int, int, str]:
         )
     # A release follows its own previews.
     return int(match[1]), int(match[2]), int(match[3]), (match[4] or "final")
+
+
+def nearest(version: str, releases: Iterable[str]) -> str:
+    def distance(release: str) -> list[int]:
+        return [abs(a - b) for a, b in zip(order(release)[:3], order(version)[:3], strict=True)]
+
+    return min(filter(is_exact, releases), key=distance)
 
 
 def require_supported(version: str) -> None:

@@ -41,6 +41,8 @@ class Kernel:
     threw: bool = False
     # False if it was given strings, or something else that a Graph cannot hold.
     is_plain: bool = True
+    # What the cpu backend gave for it, where a capture has that.
+    twin: tuple[Array, ...] | None = None
 
 
 @dataclass(frozen=True, eq=False)
