@@ -52,7 +52,7 @@ _CALLS = {
     ],
     "complex": [
         "const z = signal(2, 3), w = signal(2, 3); tf.abs(z.mul(w).add(w).sub(z))",
-        "const z = signal(2, 3); tf.real(tf.concat([z, z], 1).reshape([3, 4]))",
+        "const z = signal(2, 3); tf.concat([z, z], 1).reshape([3, 4]); tf.real(z)",
         "const z = signal(2, 3); tf.imag(z); z.cast('int32')",
         "noise(4).cast('complex64'); tf.abs(tf.complex([3e30, 0, 1e-30], [4e30, 0, 0]))",
     ],
