@@ -7,11 +7,13 @@ const [reduce_util, selu_util, ENGINE] = [tf.backend_util, tf.backend_util, tf.e
 const [ALL_ENVS, jasmine] = [{}, {}];
 
 const declaredTests = [];
+// A pattern for the text of the tests to run, which is set before each file.
+let wanted;
 let setUps = [];
 const identityPoolTest = () => {};
 const beforeAll = () => {};
 const beforeEach = (setUp) => setUps.push(setUp);
-const it = (name, body) => declaredTests.push({ name, body, setUps });
+const it = (name, body) => wanted.test(body) && declaredTests.push({ name, body, setUps });
 const describe = (name, body) => describeWithFlags(name, ALL_ENVS, body);
 
 function describeWithFlags(name, flags, body) {
@@ -36,20 +38,17 @@ function expect(subject) {
   return matchers;
 }
 
-/** Runs those whose text matches, or only one of them, and prints how many passed. */
-async function runTests(pattern, only) {
-  const chosen = declaredTests.filter(({ body }) => pattern.test(body));
-  let passed = 0;
-  for (const test of only === null ? chosen : [chosen[only]]) {
+/** Prints a line for each test that fails, and then how many ran. */
+async function runTests() {
+  for (const test of declaredTests) {
     tf.engine().startScope();
     try {
       for (const step of [...test.setUps, test.body]) await step();
-      passed++;
     } catch (error) {
       console.log(`${test.name}: ${error.message}`);
     }
     tf.engine().endScope();
     tf.disposeVariables();
   }
-  console.log(`passed ${passed} of ${chosen.length}`);
+  console.log(`ran ${declaredTests.length}`);
 }

@@ -97,6 +97,12 @@ def test_a_kernel_is_its_public_function_where_one_reaches_it():
     assert as_call("Unique", {"x": x}, {}) is as_call("backend.where", {}, {"args": (x,)}) is None
 
 
+def test_a_part_of_a_complex_tensor_has_the_shape_that_tfjs_gave_it():
+    z = Complex(Tensor(0, (4,), "float32"), Tensor(1, (4,), "float32"))
+    assert as_call("Imag", {"input": z}, {}, (4,)) == ("imag", (z,))
+    assert as_call("Imag", {"input": z}, {}, (1, 4)) == ("reshape", (z.imag, (1, 4)))
+
+
 def test_kernel_ops_are_not_offered_as_functions():
     with pytest.raises(InvalidInputError) as caught:
         ops.find("maxPoolGrad")
