@@ -14,6 +14,7 @@ from playground.core.report import Verdict
 
 # No message is recognised by anything further along its line.
 LINE_START = 2000
+_NUMBER = re.compile(r"\b\d++\b")
 
 
 @dataclass(frozen=True)
@@ -48,10 +49,17 @@ def known_messages() -> tuple[KnownMessage, ...]:
 
 def symptoms_in(lines: Sequence[str]) -> tuple[Symptom, ...]:
     """One for each row of the table, however often it is repeated. Causes come first."""
-    return tuple(_symptoms([line[:LINE_START] for line in lines])) if any(lines) else ()
+    # Most of a long log is a few lines over and over, with other numbers in them.
+    alike: dict[str, list[int]] = {}
+    for index, line in enumerate(lines):
+        if line:
+            alike.setdefault(_NUMBER.sub("0", line[:LINE_START]), []).append(index)
+    groups = list(alike.values())
+    firsts = [lines[group[0]][:LINE_START] for group in groups]
+    return tuple(_symptoms(firsts, groups)) if groups else ()
 
 
-def _symptoms(lines: Sequence[str]) -> Iterator[Symptom]:
+def _symptoms(lines: Sequence[str], groups: Sequence[Sequence[int]]) -> Iterator[Symptom]:
     text = "\n".join(lines)
     starts = list(itertools.accumulate((len(line) + 1 for line in lines), initial=0))
     taken: set[int] = set()
@@ -64,7 +72,8 @@ def _symptoms(lines: Sequence[str]) -> Iterator[Symptom]:
             taken |= own
             message = row.says.format(**_fields(matches[min(own)])).strip()
             verdict, kind = Verdict(row.verdict), FindingKind(row.kind)
-            yield Symptom(verdict, kind, message, own, row.is_vague, row.guesses)
+            shown = frozenset(index for at in own for index in groups[at])
+            yield Symptom(verdict, kind, message, shown, row.is_vague, row.guesses)
 
 
 def _fields(match: re.Match[str]) -> dict[str, object]:
