@@ -53,6 +53,11 @@ class FindingKind(enum.StrEnum):
     MISSING_FILE = "missing-file"
     NEEDS_CONSENT = "needs-consent"
 
+    # About a capture.
+    CAPTURE = "capture"
+    REPRODUCED = "reproduced"
+    DEVICE_ONLY = "device-only"
+
     # About a pasted log.
     LOGGED_ERROR = "logged-error"
     LOGGED_WARNING = "logged-warning"
