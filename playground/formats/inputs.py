@@ -6,9 +6,10 @@ import re
 
 from playground.core.errors import InvalidInputError, PastLimitError
 from playground.core.graph import Array
-from playground.core.limits import MAX_SCRIPT_BYTES
+from playground.core.limits import MAX_LINK_BYTES, MAX_SCRIPT_BYTES
 from playground.core.repro import Repro
 from playground.core.text import decode_text, unfenced
+from playground.formats.capture import is_capture
 from playground.formats.images import is_image
 from playground.formats.link import decode_link, is_link
 from playground.formats.npy import is_npy
@@ -79,6 +80,7 @@ class FileKind(enum.StrEnum):
     """Each value is what a sentence calls it."""
 
     MODEL = "a model"
+    CAPTURE = "a capture"
     SHARD = "a shard of a model's weights"
     TENSOR = "a .npy tensor"
     IMAGE = "an image"
@@ -90,6 +92,8 @@ class FileKind(enum.StrEnum):
 
 def identify(name: str, data: bytes) -> FileKind:
     """Raises InvalidInputError, which says what the file is, if nothing here opens it."""
+    if is_capture(data):
+        return FileKind.CAPTURE
     if is_npy(data):
         return FileKind.TENSOR
     if is_image(data):
@@ -114,7 +118,8 @@ def _kind_of_text(name: str, text: str) -> FileKind:
     for start, what, advice in _TEXTS:
         if re.match(start, text[:_HEAD], re.DOTALL | re.IGNORECASE):
             raise InvalidInputError(f"{name} is {what}. {advice}")
-    bare = unfenced(text)
+    # Nothing but a saved repro may be longer than a link, so a huge log needs no closer look.
+    bare = unfenced(text) if len(text) <= 2 * MAX_LINK_BYTES or _REPRO_KEY.search(text) else ""
     if is_link(bare) or (_is_saved(bare) and '"nbformat"' not in bare):
         return FileKind.TEXT
     if is_tfjs_build(text):

@@ -98,6 +98,8 @@ def parse(log: str) -> tuple[Diagnostic, ...]:
 
 
 def parse_line(text: str) -> Diagnostic | None:
+    if ":" not in text:
+        return None
     match = next(filter(None, (form.search(text) for form in _FORMATS)), None)
     if not match:
         return None

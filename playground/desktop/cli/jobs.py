@@ -18,6 +18,7 @@ from playground.desktop.cli.files import read_file, read_standard_input
 from playground.desktop.cli.images import read_images
 from playground.desktop.cli.models import model_in_file, model_in_folder
 from playground.engines import is_portable
+from playground.formats.capture import capture_in, capture_repro
 from playground.formats.inputs import FileKind, identify, read_inputs, read_repro
 from playground.formats.link import decode_link
 from playground.formats.npy import check_size, is_npy, read_npy
@@ -84,6 +85,8 @@ class Configuration:
         kind = identify("Standard input" if argument == "-" else argument, data)
         if kind is FileKind.MODEL:
             return self._model_job(model_in_file(Path(argument), data))
+        if kind is FileKind.CAPTURE:
+            return self.apply(capture_repro(data))
         if kind is not FileKind.TEXT:
             raise InvalidInputError(f"{argument} is {kind}. {_HOW_TO_GIVE[kind]}")
         text = decode_text(data)
@@ -101,9 +104,9 @@ class Configuration:
     def apply(self, repro: Repro) -> Job:
         inputs = {name: _as_tensor(name, feed) for name, feed in self.inputs.items()}
         repro = self._configured(repro)
-        # Even `own` and `native` win over what a post names. Other links have no use for that.
+        # Even `own` and `native` win over what a post or a capture names.
         given = {name for name in ("engine", "device") if getattr(self, name)}
-        if given and read_post(repro.source):
+        if given and (read_post(repro.source) or capture_in(repro)):
             repro = replace(repro, chosen=repro.chosen | given)
         return Job(repro, inputs, self.build)
 

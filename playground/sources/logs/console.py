@@ -1,5 +1,6 @@
 """Takes off what consoles, terminals and Markdown put around a message."""
 
+import functools
 import html
 import re
 
@@ -64,6 +65,8 @@ def cleaned(line: str) -> str:
     return _unwrapped(_QUOTE.sub("", _ESCAPES.sub("", line).translate(_SPACES)))
 
 
+# A long log is the same shader many times.
+@functools.lru_cache(maxsize=2048)
 def _unwrapped(line: str) -> str:
     line = line.rstrip().removeprefix(FENCE).removesuffix(FENCE)
     for _ in range(4):

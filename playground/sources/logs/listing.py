@@ -1,11 +1,11 @@
 """Finds the shaders in a console dump, numbered or bare."""
 
+import functools
 import itertools
 import operator
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 from playground.glsl.reader import Glsl
 from playground.sources.logs.console import FENCE
@@ -40,12 +40,12 @@ class Listing:
     # Copied from a console, so it may have been cut short; else it is the user's whole file.
     is_excerpt: bool
 
-    @cached_property
+    @functools.cached_property
     def source(self) -> str:
         """With a blank for each missing line."""
         return "\n".join(self.lines.get(number, "") for number in range(1, max(self.lines) + 1))
 
-    @cached_property
+    @functools.cached_property
     def glsl(self) -> Glsl:
         return Glsl(self.source)
 
@@ -130,6 +130,7 @@ def _without_strays(matches: Sequence[re.Match[str]]) -> Iterator[re.Match[str]]
             yield match
 
 
+@functools.lru_cache(maxsize=2048)
 def _is_foreign(line: str) -> bool:
     return bool(_FOREIGN.search(Glsl(line).code))
 

@@ -16,6 +16,8 @@ from playground.sources.script import parse
 
 MAX_CANDIDATES = 20
 _MAX_COMMENTS = 500
+# Besides code. Anything longer is a console dump.
+_MAX_LINES = 10_000
 _WRITTEN = (Kind.PROSE, Kind.MENTION, Kind.WORDS, Kind.BREAK)
 
 
@@ -63,9 +65,10 @@ def read_post(text: str) -> Post | None:
     if len(text.encode(errors="replace")) > MAX_SCRIPT_BYTES or is_replay_result(text):
         return None
     texts = text.splitlines()
-    if all(
-        code is not None or not line for line, code in zip(texts, bare_code(texts), strict=True)
-    ):
+    others = sum(
+        bool(line) and code is None for line, code in zip(texts, bare_code(texts), strict=True)
+    )
+    if not 0 < others <= _MAX_LINES:
         return None
     lines = read_lines(text)
     if _is_code_alone(lines):
