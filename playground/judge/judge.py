@@ -187,7 +187,9 @@ class Judge:
         verdict, message = _agreement(self._steps)
         is_telling = worst and (worst.drift or verdict is Verdict.PRECISION)
         if worst and is_telling and self._max_drift is not None:
-            joint = " No step is wrong. First, " if verdict is Verdict.PRECISION else " "
+            joint = (
+                " No step is wrong. The first to differ: " if verdict is Verdict.PRECISION else " "
+            )
             return verdict, self._answer.describe(worst) + joint + message
         return verdict, message
 

@@ -40,6 +40,18 @@ def test_the_cause_is_named(host, name, kind, line, engine):
     assert "float16" in report.message
 
 
+@pytest.mark.parametrize(
+    ("engine", "options"),
+    [("own", {"storage": "float16"}), ("tfjs@4.22.0", {"WEBGL_FORCE_F16_TEXTURES": True})],
+)
+def test_the_cause_in_a_program(host, engine, options):
+    source = (TRUST / "optimizer-overflows.js").read_text()
+    report = host.run(run(Repro(source, engine, options=options), host))
+    assert report.verdict in ("mismatch", "limit"), report.message
+    assert report.cause.kind == "float16-overflow", report.message
+    assert report.steps[report.cause.step].call.op == "square"
+
+
 @pytest.mark.parametrize("engine", ENGINES)
 def test_honest_rounding_passes(host, engine):
     report = on_iphone(host, "honest-mean", engine)

@@ -26,6 +26,8 @@ MODES = [
     )
     if choice[1::2] != ("packed", "bytes")
 ]
+# The others are the native device but for one cap or extension.
+PROFILES = [name for name in builtin() if name not in ("android-14", "powervr-ge8320")]
 TINY = {"max_texture_size": 64, "texture_units": 8}
 
 
@@ -45,8 +47,6 @@ def clean_run(host, seed, ops, taste=None, **settings):
         is_blamed = is_ruined and step.index == report.cause.step
         is_right = not any(result.wrong_count for result in step.results)
         assert step.verdict != "mismatch" or (is_blamed and is_right), f"{settings}\n{script}"
-    if is_ruined:
-        print(f"{seed}: {report.message}")
     return report.cause.kind if is_ruined else report.verdict
 
 
@@ -56,9 +56,13 @@ def sequence(seed):
 
 
 def test_every_op(each_host):
+    in_32_bits = Counter()
     for op in OPS:
         seed = f"{each_host.driver} {op}"
-        clean_run(each_host, seed, [op], options=random.Random(seed).choice(MODES))
+        mode = random.Random(seed).choice(MODES)
+        verdict = clean_run(each_host, seed, [op], options=mode)
+        in_32_bits[verdict] += mode["storage"] != "float16"
+    assert in_32_bits["match"] >= 0.85 * in_32_bits.total()
 
 
 @pytest.mark.parametrize("mode", MODES, ids=lambda mode: "-".join(map(str, mode.values())))
@@ -68,7 +72,7 @@ def test_sequences_in_every_mode(each_host, mode):
         clean_run(each_host, seed, sequence(seed), options=mode)
 
 
-@pytest.mark.parametrize("device", [*builtin(), TINY], ids=str)
+@pytest.mark.parametrize("device", [*PROFILES, TINY], ids=str)
 def test_sequences_on_every_profile(host, device):
     taste = Taste(long_sizes=(130, 4097, 17000 if device is TINY else 65537), most_elements=2000)
     for number in range(8):
@@ -105,6 +109,8 @@ def test_five_thousand_clean_scripts(each_host, part):
         mode = MODES[number % len(MODES)]
         verdicts[clean_run(each_host, seed, sequence(seed), options=mode).value] += 1
     print(f"\n{each_host.driver}: {dict(verdicts)}")
+    # A third of the modes store halves, and few of those runs are a match.
+    assert verdicts["match"] >= 0.55 * verdicts.total()
 
 
 @pytest.mark.long
