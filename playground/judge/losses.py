@@ -19,7 +19,11 @@ from playground.tensor.primitives.estimate import (
     magnitudes,
 )
 from playground.tensor.primitives.evaluate import evaluate, simulate
-from playground.tensor.primitives.node import Input, Node
+from playground.tensor.primitives.node import Node, Reshape
+from playground.tensor.primitives.sources import Iota
+from playground.tensor.primitives.view import View
+
+_NEVER_STORED = (Iota, Reshape, View)
 
 
 @dataclass(frozen=True)
@@ -67,7 +71,7 @@ OVERFLOW_IN_SOME_ORDER = Weakness(
 def integers_above(limit: int) -> Weakness:
     def unfit(node: Node, inputs: Sequence[Array], value: Array) -> Array:
         sizes = _above(limit, node.peak(inputs, value))
-        if limit == FLOAT16_EXACT_INTEGERS and isinstance(node, Input):
+        if limit == FLOAT16_EXACT_INTEGERS and not node.inputs:
             return np.where(as_halves(value) == value, 0.0, sizes)
         return sizes
 
@@ -80,7 +84,7 @@ def loss_in(nodes: Sequence[Node], inputs: Mapping[int, Array], weakness: Weakne
 
     def computed_with(stand_in: Callable[[Array], Array]) -> list[Array]:
         def hold(node: Node, given: Sequence[Array], value: Array) -> Array:
-            if node.dtype != weakness.dtype or not node.size:
+            if node.dtype != weakness.dtype or not node.size or isinstance(node, _NEVER_STORED):
                 return value
             unfit = weakness.unfit(node, given, value)
             if not unfit.any():

@@ -7,7 +7,13 @@ from playground.core.report import Verdict
 from playground.core.trace import Storage
 from playground.judge.tolerance import NOTICEABLE, Judgement, scale_of, worst_element
 from playground.tensor.primitives.elementwise import distance_between
-from playground.tensor.primitives.estimate import FLOAT16_SMALLEST_NORMAL, FLOAT32_SMALLEST_NORMAL
+from playground.tensor.primitives.estimate import (
+    FLOAT16_EXACT_INTEGERS,
+    FLOAT16_LARGEST,
+    FLOAT16_SMALLEST_NORMAL,
+    FLOAT32_SMALLEST_NORMAL,
+    magnitudes,
+)
 from playground.tensor.primitives.view import show
 
 NAMES = {
@@ -29,8 +35,8 @@ def compare_with(witness: Witness, expected: Array, gpu: Array, storage: Storage
         if storage == "float16":
             tolerance = _SHARE_IN_HALVES * scale + FLOAT16_SMALLEST_NORMAL
 
-    def judged(verdict: Verdict, clause: str, wrong_count: int = 0) -> Judgement:
-        return Judgement(verdict, clause, expected, tolerance, wrong_count, witness)
+    def judged(verdict: Verdict, clause: str, wrong: int = 0, *, lost: bool = False) -> Judgement:
+        return Judgement(verdict, clause, expected, tolerance, wrong, witness, lost)
 
     if gpu.shape != expected.shape or gpu.dtype != expected.dtype:
         forms = (f"{array.dtype} {show(array.shape)}" for array in (gpu, expected))
@@ -39,7 +45,9 @@ def compare_with(witness: Witness, expected: Array, gpu: Array, storage: Storage
     if (wrong := distance > tolerance).any():
         count = f" in {wrong.sum():,} of {wrong.size:,} elements" if wrong.size > 1 else ""
         example = worst_element(gpu, expected, wrong, name)
-        return judged(Verdict.MISMATCH, f"is wrong{count}: {example}", int(wrong.sum()))
+        most = FLOAT16_LARGEST if expected.dtype == np.float32 else FLOAT16_EXACT_INTEGERS
+        lost = storage == "float16" and bool((magnitudes(expected[wrong]) > most).all())
+        return judged(Verdict.MISMATCH, f"is wrong{count}: {example}", int(wrong.sum()), lost=lost)
     if (outside := distance > strict).any():
         example = worst_element(gpu, expected, outside, name)
         return judged(Verdict.PRECISION, f"differs only by float16 storage: {example}")

@@ -52,6 +52,28 @@ def test_the_cause_in_a_program(host, engine, options):
     assert report.steps[report.cause.step].call.op == "square"
 
 
+@pytest.mark.parametrize(
+    ("script", "kind", "op"),
+    [
+        ("tf.oneHot(2173, 3000)", "integer", "oneHot"),
+        ("tf.gather(tf.randomNormal([3000]), tf.tensor1d([2049], 'int32'))", "integer", "tensor1d"),
+        ("tf.moments(tf.tensor1d([300, -300, 0, 0, 0])).variance", "overflow", "moments"),
+        ("tf.fill([64], 1e-4).norm()", "underflow", "norm"),
+        ("tf.randomUniform([300, 300], 0, 255).sum().div(90000)", "overflow", "sum"),
+        ("tf.topk(tf.randomNormal([3000]), 8).values", "integer", "topk"),
+    ],
+)
+def test_a_cause_inside_an_op_of_tfjs(host, script, kind, op):
+    report = host.run(run(Repro(script, "tfjs@4.22.0", "iphone-ios12"), host))
+    assert report.cause, report.message
+    assert (report.cause.kind, report.steps[report.cause.step].call.op) == (f"float16-{kind}", op)
+
+
+def test_a_sine_of_a_large_angle_is_only_imprecise(host):
+    report = host.run(run(Repro("tf.range(9000, 9600).sin()", "tfjs@4.22.0"), host))
+    assert not report.verdict.failed, report.message
+
+
 @pytest.mark.parametrize("engine", ENGINES)
 def test_honest_rounding_passes(host, engine):
     report = on_iphone(host, "honest-mean", engine)

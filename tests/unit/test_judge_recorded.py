@@ -84,6 +84,11 @@ def test_an_expected_tensor_of_another_shape_fails_only_its_own_step():
     assert [step.verdict for step in report.steps] == ["mismatch", "match"]
 
 
+def test_an_opaque_step_that_overflows_has_a_cause():
+    graph = opaque("a = tf.zeros([2])", floats(3, 90000), Witness.CPU_BACKEND)
+    assert judged(graph, floats(3, np.inf), storage="float16").cause.kind == "float16-overflow"
+
+
 def test_a_failure_counts_in_an_opaque_step():
     failure = Observation(None, Failure(Verdict.COMPILE_ERROR, "does not compile"))
     assert judged(opaque("a = tf.zeros([1])", floats(0), None), failure).verdict == "compile-error"
