@@ -12,7 +12,7 @@ MAX_LISTED_VALUES = 10_000
 
 
 def report_json(report: Report) -> dict[str, Any]:
-    divergence = report.first_divergence
+    divergence, position = report.first_divergence, report.position
     layouts = {
         result.tensor.id: _layout(result, step, report)
         for step in report.steps
@@ -21,7 +21,7 @@ def report_json(report: Report) -> dict[str, Any]:
     return {
         "verdict": report.verdict.value,
         "message": report.message,
-        "position": report.position and asdict(report.position),
+        "position": position and {"line": position.line, "column": position.column},
         "engine": report.engine or None,
         "device": report.device or None,
         "cause": _cause(report),
@@ -63,7 +63,9 @@ def _candidate(candidate: Candidate) -> dict[str, Any]:
 
 
 def _place(step: StepReport) -> dict[str, Any]:
-    return {"name": step.name, "op": step.call.op, "line": step.call.position.line}
+    position = step.call.position
+    place = {"name": step.name, "op": step.call.op, "line": position.line}
+    return place | {"file": position.file} if position.file else place
 
 
 def _step(step: StepReport) -> dict[str, Any]:

@@ -68,7 +68,10 @@ def ranks(nodes: Sequence[Node]) -> bool:
 
 def large_integers(values: Array) -> Array:
     """Those that a half may not hold, in a tensor of whole numbers of any dtype."""
-    return np.asarray((np.abs(values.astype(np.float64)) > FLOAT16_EXACT_INTEGERS) & whole(values))
+    sizes = np.abs(values.astype(np.float64))
+    # Any float is whole if it is large enough.
+    most = FLOAT16_LARGEST if values.dtype == np.float32 else math.inf
+    return np.asarray((sizes > FLOAT16_EXACT_INTEGERS) & (sizes <= most) & whole(values))
 
 
 def final_results(graph: Graph) -> set[int]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from playground.core.errors import InvalidInputError
-from playground.core.graph import Array
+from playground.core.graph import Array, Call
 from playground.core.kinds import CauseKind
 from playground.core.report import Cause, Comparison, StepReport
 from playground.judge import losses
@@ -241,5 +241,9 @@ def _magnified(spot: _Spot) -> Cause:
 
 
 def _cause(kind: CauseKind, step: StepReport, number: int, clause: str) -> Cause:
-    subject = f"{step.results[number].name} = {step.call.op} on line {step.call.position.line}"
-    return Cause(kind, step.index, f"{subject} {clause}.")
+    return Cause(kind, step.index, sentence(step.results[number].name, step.call, clause))
+
+
+def sentence(name: str, call: Call, clause: str) -> str:
+    file = f" of {call.position.file}" if call.position.file else ""
+    return f"{name} = {call.op} on line {call.position.line}{file} {clause.rstrip('.')}."

@@ -11,7 +11,7 @@ from playground.core.kinds import FindingKind
 from playground.core.report import Cause, Comparison, Finding, Report, StepReport, Verdict
 from playground.core.trace import Observation
 from playground.judge.answer import Answer, Operands
-from playground.judge.cause import Tracer
+from playground.judge.cause import Tracer, sentence
 from playground.judge.pattern import describe_pattern
 from playground.judge.tolerance import Judgement, StepJudge, has_halves_within, typical
 from playground.judge.witness import NAMES, compare_with
@@ -63,15 +63,12 @@ class Judge:
 
         name = results[0].name if results else f"_{call.position.line}"
         verdict, subject, clause, judged_by = _outcome(call, seen, results, judgements)
-        message = (
-            f"{subject or name} = {call.op} on line {call.position.line} {clause.rstrip('.')}."
-        )
         step = StepReport(
             index,
             name,
             call,
             verdict,
-            message,
+            sentence(subject or name, call, clause),
             tuple(results),
             seen.programs,
             seen.draws,

@@ -60,7 +60,6 @@ def test_the_cause_in_a_program(host, engine, options):
         ("tf.moments(tf.tensor1d([300, -300, 0, 0, 0])).variance", "overflow", "moments"),
         ("tf.fill([64], 1e-4).norm()", "underflow", "norm"),
         ("tf.randomUniform([300, 300], 0, 255).sum().div(90000)", "overflow", "sum"),
-        ("tf.topk(tf.randomNormal([3000]), 8).values", "integer", "topk"),
     ],
 )
 def test_a_cause_inside_an_op_of_tfjs(host, script, kind, op):

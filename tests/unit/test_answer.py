@@ -59,6 +59,7 @@ HARMED = [
     ("y = tf.tensor1d([2049, 5]).equal(2048)", "integer", "tensor1d"),
     ("y = tf.tensor1d([3001.4]).toInt()", "integer", "toInt"),
     ("y = tf.tensor1d([47]).mul(49).mod(48)", "integer", "mul"),
+    ("y = tf.randomUniform([900], 0, 60000).sum().div(900)", "overflow", "sum"),
     ("y = tf.tensor1d([47], 'int32').square()", "integer", "square"),
 ]
 
@@ -162,7 +163,7 @@ def test_a_real_fault_beside_an_overflow_is_not_put_down_to_float16(within):
     assert "at [1] the GPU gave 10 " in report.message
 
 
-@pytest.mark.parametrize(("script", "kind", "op"), [HARMED[at] for at in (0, 2, 7, 16)])
+@pytest.mark.parametrize(("script", "kind", "op"), [HARMED[at] for at in (0, 2, 7, -1)])
 def test_a_cause_is_found_where_a_large_run_has_kept_no_values(script, kind, op, monkeypatch):
     monkeypatch.setattr(judging, "_KEPT_ELEMENTS", 0)
     assert cause(in_halves(script)) == (kind, op)

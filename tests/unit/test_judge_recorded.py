@@ -9,6 +9,7 @@ from playground.core.errors import Position
 from playground.core.graph import Call, Given, Graph, Witness
 from playground.core.report import Verdict
 from playground.core.trace import Failure, Observation
+from playground.formats.report_json import report_json
 from playground.judge.judge import Judge
 from playground.sources.script import parse
 
@@ -87,6 +88,12 @@ def test_an_expected_tensor_of_another_shape_fails_only_its_own_step():
 def test_an_opaque_step_that_overflows_has_a_cause():
     graph = opaque("a = tf.zeros([2])", floats(3, 90000), Witness.CPU_BACKEND)
     assert judged(graph, floats(3, np.inf), storage="float16").cause.kind == "float16-overflow"
+
+
+def test_a_captured_step_names_its_file():
+    report = judged(recorded("a = tf.neg([1])", position=Position(12, 1, "app.js")), floats(1))
+    assert report.message.startswith("a = neg on line 12 of app.js is wrong")
+    assert report_json(report)["first_divergence"]["file"] == "app.js"
 
 
 def test_a_failure_counts_in_an_opaque_step():

@@ -125,3 +125,12 @@ def test_errors_are_counted_in_ulps():
 def test_bits_are_grouped_by_field():
     assert bits(np.float32(-1.5)) == "1 01111111 1" + "0" * 22
     assert bits(np.int32(-2)) == "11111111 11111111 11111111 11111110"
+
+
+def test_a_sine_that_is_slightly_off_is_no_shifted_copy():
+    angles = np.arange(9000, 12000)
+    expected, gpu = np.sin(angles).astype(np.float32), np.sin(angles + 44).astype(np.float32)
+    result = Comparison(
+        "y", Tensor(0, gpu.shape, "float32"), gpu, expected, np.array(0.005), wrong_count=1
+    )
+    assert "shifted" not in (describe_pattern(result) or "")
