@@ -11,12 +11,14 @@ from playground.core.repro import Repro
 from playground.core.resources import STATIC
 from playground.run import run
 from playground.tools.exports.issue import issue_markdown
+from playground.tools.exports.replay import replay_html
 from playground.tools.exports.standalone import standalone_html
 from playground.tools.triage import Triage
 
 CASES = Path(__file__).parents[1] / "cases"
 HUNTED = [example for example in examples() if example.group.startswith("Found by a hunt")]
 COLLIDING = {"WEBGL_USE_SHAPES_UNIFORMS": True, "WEBGL_PACK": False}
+PROGRAMS = CASES.parent / "programs"
 ROUNDED_IDS = (CASES.parent / "trust/ids-through-float.js").read_text()
 
 
@@ -85,6 +87,28 @@ def test_a_bug_report_lists_the_wrong_values_of_a_ruined_answer(host):
     report = issue_markdown(Triage(repro, host.run(run(repro, host))))
     assert re.search(r"`y` is wrong in 1\d of 20 elements", report)
     assert "Advice, not run" in report
+
+
+@pytest.mark.parametrize(
+    ("name", "engine", "expected"),
+    [
+        ("loop-over-backends", "tfjs@3.6.0", "compile-error"),
+        pytest.param("optimizer-minimize", "tfjs@4.22.0", "match", marks=pytest.mark.long),
+        pytest.param("fft-round-trip", "own", "match", marks=pytest.mark.long),
+    ],
+)
+def test_a_programs_exports_hold_its_steps_and_not_its_code(host, opened, name, engine, expected):
+    repro = Repro((PROGRAMS / f"{name}.js").read_text() + "const unseen = 'PLANTED';", engine)
+    assert opened(repro)[0] == expected
+    for write in (standalone_html, replay_html):
+        assert "PLANTED" not in host.run(write(repro, host, {}))
+
+
+def test_a_failing_custom_kernel_has_a_replay_and_no_plain_page(host):
+    repro = Repro((PROGRAMS / "custom-kernel.js").read_text(), "tfjs@4.22.0")
+    assert "exp(getXAtOutCoords())" in host.run(replay_html(repro, host))
+    with pytest.raises(InvalidInputError, match="Export a replay"):
+        host.run(standalone_html(repro, host, {}))
 
 
 def test_a_shader_has_no_plain_page(host):

@@ -6,13 +6,17 @@ from pathlib import Path
 import pytest
 
 from playground.core.repro import Repro
-from playground.run import run
+from playground.run import is_program, run
 from playground.tools.triage import triage
 from playground.tools.triage.remedies import RemedyKind
 
 CASES = Path(__file__).parents[1] / "cases"
 NEWEST, PHONE = "tfjs@4.22.0", "iphone-ios12"
-RELU = "const y = tf.relu(tf.tensor([3, -Infinity]));"
+PROGRAMS = CASES.parent / "programs"
+# The shape of `unique`'s result depends on its values, so that step is opaque.
+AFTER_OPAQUE = """const seen = tf.unique(tf.tensor([3, 3, -Infinity, 2])).values;
+let y;
+for (const bias of [0, 1]) y = tf.relu(seen.add(bias));"""
 UNDERFLOW = """const x = tf.randomUniform([1, 128], 0, 0.0001);
 const n = x.square().sum(1, true).sqrt();
 const y = x.div(n);"""
@@ -26,6 +30,7 @@ def case(name):
 def triaged(host, repro, brief=True):
     found = host.run(triage(repro, host, seconds=500, brief=brief))
     assert found.complete
+    assert found.smallest is None or not is_program(found.smallest)
     for remedy in found.remedies:
         engine = f"tfjs@{remedy.release}" if remedy.release else repro.engine
         pasted = replace(repro, source=remedy.code + repro.source, engine=engine)
@@ -101,3 +106,43 @@ def test_each_cause_survives_shrinking_and_gets_remedies(host, source, kind):
 )
 def test_remedies_pass_when_pasted(host, repro, expected):
     assert kinds(triaged(host, repro)) >= set(expected.split())
+
+
+@long
+def test_a_program_ends_in_a_plain_script(host):
+    found = triaged(host, Repro(AFTER_OPAQUE, NEWEST))
+    assert "tf.tensor([-Infinity], [1])" in found.smallest
+    assert kernels(found) == {"Relu"}
+
+
+@long
+def test_a_program_that_sets_its_backend_gets_every_remedy(host):
+    found = triaged(host, Repro((PROGRAMS / "loop-over-backends.js").read_text(), "tfjs@3.6.0"))
+    assert "depthwiseConv2d" in found.smallest
+    assert (kinds(found), found.fixed_in) == ({*RemedyKind} - {"shim"}, "3.9.0")
+
+
+@long
+def test_a_page_is_cured_by_a_script_element_above_it(host):
+    page = f"<!doctype html><canvas></canvas><script>{AFTER_OPAQUE}</script>"
+    found = host.run(triage(Repro(page, NEWEST), host, seconds=500, brief=True))
+    assert kinds(found) == {"cpu-kernels", "backend"}
+
+
+def test_a_custom_kernel_is_not_shrunk_but_flags_are_tried(host):
+    found = triaged(host, Repro((PROGRAMS / "custom-kernel.js").read_text(), NEWEST))
+    assert (found.smallest, found.remedies) == (None, ())
+    assert "custom" in found.unshrunk
+    assert {"WEBGL_VERSION": 1} in found.tried
+
+
+@long
+def test_a_fault_that_the_recorded_steps_lack_is_pursued_on_the_program(host):
+    source = """const x = tf.tensor([1, 2]), expected = tf.tensor([2, 4]);
+let y = x.mul(2);
+if (tf.ENV.get('WEBGL_PACK')) y = x.mul(3);
+// @expect y expected"""
+    found = triaged(host, Repro(source, NEWEST))
+    assert (found.smallest, found.workarounds) == (None, ({"WEBGL_PACK": False},))
+    assert "do not fail in the same way" in found.unshrunk
+    assert "flags" in kinds(found)

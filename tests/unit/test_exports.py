@@ -4,10 +4,12 @@ import ast
 import asyncio
 import json
 import re
+from dataclasses import replace
 
 import numpy as np
 import pytest
 
+from playground.core.errors import InvalidInputError
 from playground.core.report import Verdict
 from playground.core.repro import Repro
 from playground.core.trace import Failure
@@ -80,6 +82,15 @@ def test_no_text_breaks_out_of_a_bug_report(monkeypatch, text):
     assert report.count("PLANTED") >= 2
     assert "PLANTED" not in outside_code(report)
     assert "### Link" in outside_code(report)
+
+
+def test_a_programs_pytest_file_allows_code_and_holds_its_files():
+    repro = Repro("for (const n of [1]) await fetch('w.bin');", files={"w.bin": b"\0\1"})
+    text = pytest_file(repro, {})
+    assert 'playground.check(REPRO, "--allow-code")' in text
+    assert read_repro(json.dumps(ast.literal_eval(ast.parse(text).body[2].value))) == repro
+    with pytest.raises(InvalidInputError, match="--allow-code"):
+        pytest_file(replace(repro, is_foreign=True), {})
 
 
 @pytest.mark.parametrize("text", HOSTILE)

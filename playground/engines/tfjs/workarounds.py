@@ -72,7 +72,7 @@ def settings_code(settings: Settings) -> str:
 def held_settings_code(settings: Settings) -> str:
     """For code that would go on to undo them."""
     holds = (
-        "tf.engine().setBackend = async () => true;\n"
+        "for (const each of [tf, tf.engine()]) Reflect.set(each, 'setBackend', async () => true);\n"
         if name == "backend"
         else f"Object.defineProperty(tf.ENV.flags, '{name}', "
         f"{{get: () => {json.dumps(value)}, set() {{}}, configurable: true}});\n"
