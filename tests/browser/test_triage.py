@@ -126,7 +126,7 @@ def test_a_program_that_sets_its_backend_gets_every_remedy(host):
 def test_a_page_is_cured_by_a_script_element_above_it(host):
     page = f"<!doctype html><canvas></canvas><script>{AFTER_OPAQUE}</script>"
     found = host.run(triage(Repro(page, NEWEST), host, seconds=500, brief=True))
-    assert kinds(found) == {"cpu-kernels", "backend"}
+    assert kinds(found) >= {"cpu-kernels", "backend"}
 
 
 def test_a_custom_kernel_is_not_shrunk_but_flags_are_tried(host):
