@@ -85,7 +85,9 @@ def _computed(kernel: Kernel, spare_ids: Iterator[int]) -> Call | None:
         if kernel.literal is None or len(kernel.results) != 1:
             return None
         return literal_call(kernel.results[0], kernel.literal, kernel.position)
-    if not kernel.is_plain or not (spelled := as_call(kernel.name, kernel.inputs, kernel.attrs)):
+    shape = kernel.results[0].shape if kernel.results else None
+    spelled = as_call(kernel.name, kernel.inputs, kernel.attrs, shape) if kernel.is_plain else None
+    if spelled is None:
         return None
     op, args = spelled
     inferred = ops.infer(op, args, chained=False)
