@@ -73,6 +73,7 @@ def test_a_script_means_what_it_means_to_node(seeds):
             for text in (
                 "for (;;) {}",
                 "class A {}",
+                "tf.real(tf.fft(tf.complex([1, 2], [3, 4])))",
                 "x.neg().then(y => y)",
                 "'k' in x",
                 "document.title",

@@ -63,6 +63,8 @@ class GraphBuilder:
             raise PastLimitError(f"The script has more steps than the limit of {MAX_STEPS:,}.")
         args: tuple[Argument, ...] = tuple(freeze(value, self._budget) for value in values)
         self._flow.read_whole(values)
+        if op in ("real", "imag") and args and self._is_misshapen(args[0]):
+            raise NotAScriptError(f"tf.js gives tf.{op} of this transform another shape.")
         inference = ops.infer(op, args, chained=chained)
         results = tuple(
             Tensor(len(self._makers) + index, shape, dtype)
@@ -148,6 +150,12 @@ class GraphBuilder:
                     names.setdefault(tensor.id, name + path)
         in_order = dict(sorted(outputs.items(), key=lambda output: output[1].id))
         return Graph(tuple(self._statements), names, in_order)
+
+    def _is_misshapen(self, value: Argument) -> bool:
+        """tf.js reshapes a transform's result to its input's shape, but leaves its parts 2D."""
+        if not isinstance(value, Complex):
+            return False
+        return self._makers[value.real.id].op.endswith("fft") and len(value.real.shape) != 2
 
     def _seed(self, op: str) -> int:
         """A stored format: links show other numbers if this changes."""
