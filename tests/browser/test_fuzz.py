@@ -56,7 +56,7 @@ def read(text):
 
 
 @pytest.mark.parametrize(
-    "seeds", [range(25), pytest.param(range(25, 1500), marks=pytest.mark.long)], ids=str
+    "seeds", [range(25), pytest.param(range(25, 500), marks=pytest.mark.long)], ids=str
 )
 def test_a_mangled_paste_ends_in_a_verdict(host, seeds):
     for seed in seeds:

@@ -2,6 +2,7 @@
 
 import json
 import os
+import signal
 import socket
 import subprocess
 import sys
@@ -35,10 +36,10 @@ class Install:
         self._program = library / "bin/playground"
         self._environment = {**os.environ, "PYTHONPATH": str(library)}
 
-    def start(self, folder, *arguments):
+    def start(self, folder, *arguments, **options):
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
         return subprocess.Popen(
-            [self._program, *arguments], cwd=folder, env=self._environment, **pipes
+            [self._program, *arguments], cwd=folder, env=self._environment, **pipes, **options
         )
 
     def call(self, folder, *arguments):
@@ -129,6 +130,18 @@ def test_the_input_after_a_timeout_gets_a_fresh_page(playground, tmp_path):
     status, (slow, quick) = playground.run(tmp_path, "slow.js", "quick.js", "--timeout", "6")
     assert (status, slow["verdict"], quick["verdict"]) == (1, "engine-error", "match")
     assert "timed out" in slow["message"]
+
+
+@pytest.mark.long
+def test_ctrl_c_ends_a_run_without_a_word(playground, tmp_path):
+    (tmp_path / "a.js").write_text("const y = tf.randomNormal([9, 3]).abs().sum(1);")
+    with playground.start(tmp_path, "run", *["a.js"] * 500, start_new_session=True) as process:
+        for _ in range(5):
+            assert "match" in process.stdout.readline()
+        # As a terminal does it, to the browser too.
+        os.killpg(process.pid, signal.SIGINT)
+        _, errors = process.communicate(timeout=60)
+    assert (process.returncode, errors.rpartition("Starting the page…\n")[2]) == (130, "")
 
 
 def test_connects_to_a_running_browser_and_takes_a_tfjs_file(playground, browser, tmp_path):

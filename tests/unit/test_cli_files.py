@@ -215,3 +215,15 @@ def test_closed_streams_give_no_traceback(closed, output):
     command = ["sh", "-c", f'"$0" -m playground run - {closed}', sys.executable]
     ended = subprocess.run(command, capture_output=True, text=True, cwd=PACKAGE.parent)
     assert (ended.returncode, ended.stdout, ended.stderr) == (2, output, "")
+
+
+def test_a_models_folder_may_be_in_capitals_and_its_input_a_large_photo(tmp_path):
+    shape = {"shape": {"dim": [{"size": size} for size in (1, 224, 224, 3)]}}
+    nodes = [
+        {"name": "x", "op": "Placeholder", "attr": {"dtype": {"type": "DT_FLOAT"}, "shape": shape}},
+        {"name": "y", "op": "Square", "input": ["x"]},
+    ]
+    (tmp_path / "MODEL.JSON").write_text(json.dumps({"modelTopology": {"node": nodes}}))
+    Image.new("L", (4032, 3024), 255).save(tmp_path / "photo.pgm")
+    (tensor,) = job_for(tmp_path, "--input", f"x={tmp_path / 'photo.pgm'}").inputs.values()
+    assert (tensor.shape, tensor.min()) == ((1, 224, 224, 3), 1)

@@ -53,7 +53,7 @@ def clean_lines(text: str) -> list[str]:
     if "&lt;" in text and " < " not in text:
         text = html.unescape(text)
     text = _RUN_ON.sub(r"\1\n\2", _ESCAPES.sub("", text).translate(_SPACES))
-    lines = re.split(r"\r*\n|\r", text)
+    lines = re.split(r"\r{0,3}\n|\r", text)
     # A lone ">" at the start of a line is an operator.
     if sum(bool(_QUOTE.match(line)) for line in lines) * 3 > len(lines):
         lines = [_QUOTE.sub("", line) for line in lines]

@@ -95,7 +95,7 @@ def read_lines(text: str) -> list[Line]:
     """Fences that share a line with code get a Line of their own, with that line's number."""
     lines: list[Line] = []
     stretch: list[Line] = []
-    for line in _with_fences(re.split(r"\r*\n|\r", text.removeprefix("\ufeff"))):
+    for line in _with_fences(re.split(r"\r{0,3}\n|\r", text.removeprefix("\ufeff"))):
         if line.kind is Kind.FENCE:
             lines += [*_with_code(stretch), line]
             stretch = []
