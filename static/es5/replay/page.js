@@ -121,7 +121,30 @@
       );
     }
 
-    replay.run(recording, profile, showStep, showConclusion);
+    /**
+     * Runs the same steps as they were recorded under other flags.
+     * @param {any} conclusion @param {number} index @param {string[]} passing
+     */
+    function tryVariants(conclusion, index, passing) {
+      var variant = (recording.variants || [])[index];
+      if (!variant) {
+        var flags = passing.length ? passing.join("; ") : "none of those tried";
+        if (index) conclusion.message += " Flags that pass on this device: " + flags + ".";
+        return showConclusion(conclusion);
+      }
+      var other = Object.create(recording);
+      other.needs = variant.needs;
+      other.steps = variant.steps;
+      replay.run(other, profile, function () {}, function (/** @type {any} */ judgement) {
+        showStep({ title: "With " + variant.settings }, judgement);
+        var passes = /^(match|precision)$/.test(judgement.verdict);
+        tryVariants(conclusion, index + 1, passes ? passing.concat(variant.settings) : passing);
+      });
+    }
+
+    replay.run(recording, profile, showStep, function (/** @type {any} */ conclusion) {
+      tryVariants(conclusion, 0, []);
+    });
   }
 
   /** @param {any} recording */
