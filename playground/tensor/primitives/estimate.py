@@ -5,7 +5,7 @@ import math
 import operator
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -109,13 +109,10 @@ def in_blocks(function: Callable[..., Array]) -> Callable[..., Array]:
         if np.size(arrays[0]) <= _BLOCK:
             return function(*arrays)
         result = np.empty(np.broadcast(*arrays).shape)
-        with np.nditer(
-            [result, *arrays],
-            ["external_loop", "buffered"],
-            [["writeonly"], *[["readonly"]] * len(arrays)],
-            buffersize=_BLOCK,
-        ) as blocks:
-            for written, *read in blocks:
+        operands: Any = [result, *arrays]
+        access: Any = [["writeonly"], *[["readonly"]] * len(arrays)]
+        with np.nditer(operands, ["external_loop", "buffered"], access, buffersize=_BLOCK) as parts:
+            for written, *read in parts:
                 written[...] = function(*read)
         return result
 
