@@ -57,7 +57,7 @@ class _Background:
         found = self._task.result() if self._task.done() else self._latest
         fields = findings_json(found) if found else {}
         if found and not self._has_sent_report:
-            fields |= report_json(found.report)
+            fields |= report_json(found.shown)
             self._has_sent_report = True
         return Reply({"done": self._task.done(), "fields": fields})
 

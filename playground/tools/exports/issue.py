@@ -24,7 +24,7 @@ _LISTED_VALUES, _LISTED_FINDINGS = 8, 8
 
 def issue_markdown(triage: Triage, address: str = "") -> str:
     """`address` is that of the page, where there is one for a link to open."""
-    report = triage.report
+    report = triage.shown
     step = culprit(report)
     sections = {
         f"`{report.verdict}`" + (f" in `{step.call.op}`" if step else ""): _summary(triage),
@@ -42,12 +42,14 @@ def issue_markdown(triage: Triage, address: str = "") -> str:
 
 
 def _summary(triage: Triage) -> Iterator[str]:
-    yield _block(triage.report.message)
-    if findings := triage.report.findings[:_LISTED_FINDINGS]:
+    yield _block(triage.shown.message)
+    if findings := triage.shown.findings[:_LISTED_FINDINGS]:
         yield "\n".join(
             f"- {_span(found.kind)}{' (emulated)' * found.emulated}: {_span(found.message)}"
             for found in findings
         )
+    if triage.complete and triage.status and triage.report.verdict.failed:
+        yield _block(triage.status)
     if not triage.complete:
         yield "Triage was cut short, so a smaller script or more workarounds may exist."
 
@@ -60,7 +62,7 @@ def _environment(triage: Triage) -> Iterator[str]:
         "Engine": _span(repro.engine) if is_portable(repro.engine) else "a local tf.js build",
         "Settings": ", ".join(settings) or "the defaults",
         "Device": _span(resolve(repro.device).name) + emulated,
-        "Renderer": _span(triage.report.renderer or "unknown"),
+        "Renderer": _span(triage.shown.renderer or "unknown"),
         "The same on the cpu backend": triage.cpu_verdict and f"`{triage.cpu_verdict}`",
     }
     yield "\n".join(f"- {name}: {fact}" for name, fact in facts.items() if fact)
@@ -159,8 +161,7 @@ def _releases(triage: Triage) -> Iterator[str]:
 
 
 def _link(triage: Triage, address: str) -> Iterator[str]:
-    graph = triage.report.graph
-    is_code = graph.is_recorded if graph else is_program(triage.repro.source)
+    is_code = is_program(triage.repro.source, triage.inputs)
     for name, source in (("script", triage.repro.source), ("smallest script", triage.smallest)):
         if source and (link := triage.link_to(source)) and len(link) <= _LONGEST_LINK:
             if address:

@@ -10,6 +10,7 @@ from playground.core.graph import Array
 from playground.core.repro import Repro
 from playground.engines import TfjsEngine, is_portable
 from playground.engines.tfjs.versions import NEWEST
+from playground.formats.capture import capture_in
 from playground.formats.saved import dump_repro
 from playground.gpu.profiles import resolve
 from playground.run import is_program, load
@@ -45,7 +46,7 @@ def pytest_file(repro: Repro, inputs: Mapping[str, Array], build: str = _SOME_BU
         if repro.is_foreign:
             raise InvalidInputError(_NEEDS_CONSENT)
         arguments += ', "--allow-code"'
-    elif not is_pasted(repro.source):
+    elif not (is_pasted(repro.source) or capture_in(repro)):
         load(repro, inputs)
     if not is_portable(repro.engine):
         repro = replace(repro, engine=_STAND_IN)

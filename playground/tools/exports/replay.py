@@ -8,13 +8,15 @@ from string import Template
 from typing import Any
 
 from playground.core.errors import DeviceLimitError, EngineError, InvalidInputError
-from playground.core.graph import Array, Graph
+from playground.core.graph import Array, Graph, Settings
 from playground.core.host import Host
 from playground.core.kinds import FindingKind
 from playground.core.plan import Command, CreateTexture, Draw, Plan, ReadTexture
 from playground.core.report import Report, Verdict
 from playground.core.repro import Repro
 from playground.core.trace import Observation
+from playground.engines import engine_named
+from playground.formats.capture import capture_in
 from playground.formats.link import link_or_none
 from playground.glsl.reader import Glsl
 from playground.gpu.context import Context
@@ -23,7 +25,10 @@ from playground.gpu.wire import Encoder
 from playground.run import run
 from playground.sources.logs.mending import vertex_shader_for
 from playground.tensor.primitives.sources import Generated
+from playground.tools.captured_script import as_script
 from playground.tools.exports import replay_checks, replay_uploads
+from playground.tools.extract import extract
+from playground.tools.triage.remedies import settings_text
 
 # Elements to check, over all results and in each.
 _SAMPLES, _FEWEST_SAMPLES, _MOST_SAMPLES = 1200, 16, 400
@@ -34,7 +39,13 @@ _WEBGL1_FORMATS = {"rgba32f", "rgba16f", "rgba8"}
 
 
 async def replay_html(repro: Repro, host: Host, inputs: Mapping[str, Array] | None = None) -> str:
-    """Records the repro under its device's profile. Raises InvalidInputError if nothing can be."""
+    """Records the repro under its device's profile. Raises InvalidInputError if nothing can be.
+
+    Of a capture, it records the failing step alone, and again with each flag that might help.
+    """
+    variants: list[Settings] = []
+    if capture_in(repro):
+        repro, inputs, variants = await _failing_step(repro, host)
     observations: list[Observation] = []
     report = await run(repro, host, inputs=inputs or {}, on_observation=observations.append)
     if report.candidates:
@@ -44,9 +55,7 @@ async def replay_html(repro: Repro, host: Host, inputs: Mapping[str, Array] | No
     profile = resolve(repro.device)
     encoder = Encoder()
     if report.graph and observations:
-        needs = _needs([command for step in observations for command in step.plan])
-        reads = await _rehearse(observations, host, profile, needs["webgl"])
-        steps = _steps(report, report.graph, observations, reads, encoder)
+        needs, steps = await _recorded(report, observations, host, profile, encoder)
     else:
         needs, steps = _pasted(report, encoder)
     if not any(step["commands"] or step["carried"] for step in steps):
@@ -68,6 +77,7 @@ async def replay_html(repro: Repro, host: Host, inputs: Mapping[str, Array] | No
         },
         "needs": needs,
         "steps": steps,
+        "variants": await _variants(repro, host, inputs, variants, observations, encoder),
         **_by_line(encoder.sources),
     }
     scripts = (await host.call("replay.scripts", {})).payload
@@ -76,6 +86,63 @@ async def replay_html(repro: Repro, host: Host, inputs: Mapping[str, Array] | No
     return Template(page).substitute(
         recording=data.replace("<", r"\u003c"), scripts="\n".join(scripts)
     )
+
+
+async def _failing_step(
+    repro: Repro, host: Host
+) -> tuple[Repro, Mapping[str, Array], list[Settings]]:
+    """A capture's as a script, its inputs, and the flags to try on it. If none fails, all steps."""
+    report = await run(repro, host)
+    if report.graph is None:
+        raise InvalidInputError(f"There is nothing to replay. {report.message}")
+    if (step := report.first_divergence) is None:
+        return *as_script(repro, report.graph), []
+    if any(finding.kind is FindingKind.DEVICE_ONLY for finding in report.findings):
+        # It passes here, so no run here can tell which earlier steps it needs.
+        unjudged = (replace(each, verdict=None) for each in report.steps)
+        report = replace(report, steps=tuple(unjudged))
+    flags = engine_named(repro.engine).workarounds(repro.options, long_shots=True)
+    return *await extract(repro, host, report, step.index), flags
+
+
+async def _variants(
+    repro: Repro,
+    host: Host,
+    inputs: Mapping[str, Array] | None,
+    candidates: Sequence[Settings],
+    as_given: Sequence[Observation],
+    encoder: Encoder,
+) -> list[dict[str, Any]]:
+    """A recording for each candidate with which the last step draws, and with new shaders."""
+    seen, variants = {_shaders(as_given)}, []
+    for settings in candidates:
+        observations: list[Observation] = []
+        changed = replace(repro, options={**repro.options, **settings})
+        report = await run(changed, host, inputs=inputs, on_observation=observations.append)
+        if observations and observations[-1].draws and _shaders(observations) not in seen:
+            seen.add(_shaders(observations))
+            needs, steps = await _recorded(
+                report, observations, host, resolve(repro.device), encoder
+            )
+            variants.append({"settings": settings_text(settings), "needs": needs, "steps": steps})
+    return variants
+
+
+def _shaders(observations: Sequence[Observation]) -> frozenset[str]:
+    return frozenset(program.source for step in observations for program in step.programs)
+
+
+async def _recorded(
+    report: Report,
+    observations: Sequence[Observation],
+    host: Host,
+    profile: Profile,
+    encoder: Encoder,
+) -> tuple[dict[str, Any], list[dict[str, Any]]]:
+    assert report.graph
+    needs = _needs([command for step in observations for command in step.plan])
+    reads = await _rehearse(observations, host, profile, needs["webgl"])
+    return needs, _steps(report, report.graph, observations, reads, encoder)
 
 
 def _by_line(sources: Iterable[str]) -> dict[str, Any]:

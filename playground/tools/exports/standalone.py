@@ -19,6 +19,7 @@ from playground.core.report import Comparison, Report, StepReport, Verdict
 from playground.core.repro import Repro
 from playground.engines import TfjsEngine, engine_named
 from playground.engines.tfjs import versions
+from playground.formats.capture import capture_in
 from playground.gpu.profiles import resolve
 from playground.gpu.wire import json_number
 from playground.judge.tolerance import wrong_elements
@@ -26,6 +27,7 @@ from playground.run import run
 from playground.sources.posts import subject_of
 from playground.sources.script import print_graph
 from playground.tensor.primitives.estimate import magnitudes
+from playground.tools.captured_script import as_script
 from playground.tools.exports.evidence import as_answer, telling_step
 from playground.tools.triage.scripts import Printer
 from playground.tools.triage.sketch import Sketch
@@ -45,10 +47,13 @@ async def standalone_html(repro: Repro, host: Host, inputs: Mapping[str, Array])
     """A repro on the own engine is exported for the newest release."""
     if repro.edits:
         raise InvalidInputError("tf.js alone cannot run an edited shader. Export a replay instead.")
-    report = None
-    if engine_named(repro.engine).release or subject_of(repro) != repro:
+    report = captured = None
+    if engine_named(repro.engine).release or capture_in(repro) or subject_of(repro) != repro:
         report = await run(repro, host, inputs=inputs)
         repro = what_ran(repro, report)
+    if capture_in(repro) and report and report.graph:
+        captured, (repro, inputs) = report, as_script(repro, report.graph)
+        report = await run(repro, host, inputs=inputs)
     engine = engine_named(repro.engine)
     if report is None or not isinstance(engine, TfjsEngine):
         engine = TfjsEngine(versions.NEWEST)
@@ -68,6 +73,8 @@ async def standalone_html(repro: Repro, host: Host, inputs: Mapping[str, Array])
     is_indirect = report.graph.is_recorded or repro.files
     if is_indirect and report.verdict.failed and (await trials.run(sketch.graph)).passed:
         recorded += f" {_NOT_SHOWN}"
+    if captured:
+        recorded += f" As captured on {captured.renderer}: {captured.verdict}. {captured.message}"
     share = repro.max_drift if report.cause else None
     backend, script = _function_body(printer.with_settings(sketch.graph), sketch)
     texts = (await host.call("tfjs.texts", {"version": engine.version})).payload

@@ -9,7 +9,9 @@ from playground.core.graph import Array
 from playground.core.host import Host
 from playground.core.report import Report, Verdict
 from playground.core.repro import Repro
+from playground.formats.capture import capture_in
 from playground.run import is_program, run
+from playground.tools.captured_script import as_script
 from playground.tools.triage.case import NO_STEPS, Case
 from playground.tools.triage.history import History
 from playground.tools.triage.reduction import Reduction
@@ -21,6 +23,10 @@ from playground.tools.triage.workarounds import Workarounds
 DEFAULT_SECONDS = 120.0
 # Shrinking leaves this share of the time to the other questions, and gets what they leave.
 _SHRINKING_SHARE = 0.6
+_ONLY_THERE = (
+    "The same steps pass here, so the fault is only on the device that made the capture. Export a"
+    " replay, which tries the failing step there with each flag that might help."
+)
 
 
 async def triage(
@@ -42,18 +48,15 @@ async def triage(
     end, case = clock() + seconds, None
     try:
         async with asyncio.timeout_at(end):
-            report = await run(repro, host, inputs=inputs)
-            repro = what_ran(repro, report)
-            trials = Trials(repro, host, inputs)
-            is_invalid = report.verdict is Verdict.INVALID
-            if report.graph is None and (is_invalid or not is_program(repro.source, inputs)):
-                why = _why_not(repro, report)
-                return Triage(repro, report, why, complete=True, settings=repro.options)
-            printer = await Printer.prepared(trials)
-            settings = printer.settings_for(report.graph or NO_STEPS)
-            found = Triage(repro, report, runs=1, has_inputs=bool(inputs), settings=settings)
-            if not report.verdict.failed or is_invalid or repro.edits:
-                return replace(found, status=_why_not(repro, report), complete=True)
+            found = await _first_run(repro, host, inputs or {})
+            trials = Trials(found.repro, host, found.inputs)
+            if found.report.graph or not found.complete:
+                printer = await Printer.prepared(trials)
+                found = replace(
+                    found, settings=printer.settings_for(found.report.graph or NO_STEPS)
+                )
+            if found.complete:
+                return found
             case = Case(found, trials, on_progress)
             await _investigate(case, printer, brief, _SHRINKING_SHARE * (end - clock()))
             if may_fetch:
@@ -66,6 +69,25 @@ async def triage(
         return replace(case.found, status=status)
 
 
+async def _first_run(repro: Repro, host: Host, inputs: Mapping[str, Array]) -> Triage:
+    """It is complete if there is nothing to investigate."""
+    report, captured = await run(repro, host, inputs=inputs), None
+    repro = what_ran(repro, report)
+    if capture_in(repro) and report.graph and report.verdict.failed:
+        script, weights = as_script(repro, report.graph)
+        here = await run(script, host, inputs=weights)
+        if not here.verdict.failed or here.verdict is Verdict.INVALID:
+            why = (
+                f"Its steps cannot run here. {here.message}" if here.verdict.failed else _ONLY_THERE
+            )
+            return Triage(repro, report, why, complete=True, runs=2, settings=repro.options)
+        repro, inputs, report, captured = script, weights, here, report
+    why = _why_not(repro, report, inputs)
+    return Triage(
+        repro, report, why, bool(why), 1, inputs=inputs, captured=captured, settings=repro.options
+    )
+
+
 async def pinpoint(
     found: Triage,
     host: Host,
@@ -74,7 +96,7 @@ async def pinpoint(
     on_progress: Callable[[Triage], None] = lambda _: None,
 ) -> Triage:
     """Fetches published releases until `fixed_in` and `came_in` are exact."""
-    case = Case(found, Trials(found.repro, host, inputs), on_progress)
+    case = Case(found, Trials(found.repro, host, inputs or found.inputs), on_progress)
     await History(case).bisect()
     return replace(case.found, status="" if found.complete else found.status)
 
@@ -91,11 +113,15 @@ async def _investigate(case: Case, printer: Printer, brief: bool, shrinking_seco
     await reduction.finish(cures)
 
 
-def _why_not(repro: Repro, report: Report) -> str:
+def _why_not(repro: Repro, report: Report, inputs: Mapping[str, Array]) -> str:
     if not report.verdict.failed:
         return "There is nothing to triage: the repro passes."
     if report.verdict is Verdict.INVALID:
         return "There is nothing to triage: the input is invalid."
     if repro.edits:
         return "An edited shader fits one script only. Undo the edits to triage."
+    if report.graph or is_program(repro.source, inputs):
+        return ""
+    if capture_in(repro):
+        return "This capture has no steps to run again."
     return "A log or a shader cannot be varied. To triage this, give the script that led to it."

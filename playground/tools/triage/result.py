@@ -1,9 +1,10 @@
 """What triage has found so far, and the JSON that `playground triage` prints."""
 
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
-from playground.core.graph import Settings
+from playground.core.graph import Array, Settings
 from playground.core.report import Report, Verdict
 from playground.core.repro import Repro
 from playground.engines import engine_named
@@ -27,8 +28,10 @@ class Triage:
     status: str = ""
     complete: bool = False
     runs: int = 0
-    # Whether tensors came with the repro. No link holds those.
-    has_inputs: bool = False
+    # The tensors that came with the repro. No link holds those.
+    inputs: Mapping[str, Array] = field(default_factory=dict)
+    # Of a capture, as it was recorded. `repro` and `report` are then its steps as a script.
+    captured: Report | None = None
     # Every flag and option that the run had.
     settings: Settings = field(default_factory=dict)
     # Why no smaller script shows the fault.
@@ -56,6 +59,11 @@ class Triage:
     fetch_error: str | None = None
 
     @property
+    def shown(self) -> Report:
+        """The report whose verdict is the input's."""
+        return self.captured or self.report
+
+    @property
     def before_fix(self) -> list[str]:
         """The published releases that may have the fix as well, and were not tried."""
         return self._untried_before(self.fixed_in)
@@ -80,7 +88,7 @@ class Triage:
     def link_to(self, source: str) -> str | None:
         """To the original's text, or to a script that was found."""
         if source == self.repro.source:
-            return None if self.has_inputs else link_or_none(self.repro)
+            return None if self.inputs else link_or_none(self.repro)
         return link_or_none(self.repro_of(source))
 
     def repro_of(self, script: str) -> Repro:
@@ -88,7 +96,7 @@ class Triage:
 
 
 def triage_json(triage: Triage) -> dict[str, Any]:
-    return report_json(triage.report) | findings_json(triage)
+    return report_json(triage.shown) | findings_json(triage)
 
 
 def findings_json(triage: Triage) -> dict[str, Any]:
