@@ -12,7 +12,7 @@ from playground.core.repro import Repro
 from playground.formats.capture import capture_in
 from playground.run import is_program, run
 from playground.tools.captured_script import as_script
-from playground.tools.triage.case import NO_STEPS, Case
+from playground.tools.triage.case import NO_STEPS, Case, is_large
 from playground.tools.triage.history import History
 from playground.tools.triage.reduction import Reduction
 from playground.tools.triage.result import Triage
@@ -58,7 +58,7 @@ async def triage(
             if found.complete:
                 return found
             case = Case(found, trials, on_progress)
-            await _investigate(case, printer, brief, _SHRINKING_SHARE * (end - clock()))
+            await _investigate(case, printer, brief, end - clock())
             if may_fetch:
                 await History(case).bisect()
             return replace(case.found, status="", complete=True)
@@ -101,9 +101,11 @@ async def pinpoint(
     return replace(case.found, status="" if found.complete else found.status)
 
 
-async def _investigate(case: Case, printer: Printer, brief: bool, shrinking_seconds: float) -> None:
+async def _investigate(case: Case, printer: Printer, brief: bool, seconds: float) -> None:
     reduction = Reduction(case, printer, keeps_names=not brief)
-    await reduction.begin(shrinking_seconds)
+    # A large model's remedies need whole runs of it, and say more than its smallest script.
+    wants_remedies = case.found.report.cause and is_large(case.graph)
+    await reduction.begin(seconds * _SHRINKING_SHARE / (3 if wants_remedies else 1))
     await Workarounds(case, brief).search()
     cures = [Variant(settings=settings) for settings in case.found.workarounds[:1]]
     if case.engine.release:
