@@ -93,7 +93,11 @@ class ReleaseList:
                 raise EngineError("npm cannot be reached.")
             self.fetched.append(payload["version"])
             return Reply(payload)
-        return Reply({"tfjs.releases": RELEASES, "tfjs.moveToCpu": "function () {}"}[method])
+        if method == "tfjs.run":
+            raise EngineError("There is no tf.js here to give a second opinion.")
+        return Reply(
+            {"tfjs.stop": {}, "tfjs.releases": RELEASES, "tfjs.moveToCpu": "function () {}"}[method]
+        )
 
 
 def plant(monkeypatch, fault):

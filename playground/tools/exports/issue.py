@@ -91,7 +91,7 @@ def _logs(report: Report) -> Iterator[str]:
         refusals = [found for source, found in refused if source == program.source]
         yield _block(program.log or "\n".join(f"Emulated: {found.message}" for found in refusals))
         numbers = [found.line for found in driver_log.parse(program.log)]
-        numbers += [found.line for found in refusals]
+        numbers = [*numbers, *(found.line for found in refusals)]
         if quoted := _quoted_lines(program, set(filter(None, numbers))):
             yield _block(quoted, "glsl")
 
