@@ -164,6 +164,23 @@ def test_edits_and_options_wait_for_their_engine(tab):
     assert tab.session.hold is Hold.EDITED
 
 
+def test_back_from_another_engine_finds_the_edit(tab):
+    tab.follow(Repro(NEGATE))
+    edit(tab, "y")
+    pick_engine(tab, TFJS)
+    tab.go(-1)
+    tab.run()
+    assert tab.output("y") == [7, 7, 7]
+
+
+def test_a_damaged_draft_says_so_and_keeps_its_text(tab):
+    tab.draft = {"version": 1, "finished": True, "repro": {"source": NEGATE}, "model": 7}
+    tab.reload()
+    assert "damaged" in tab.session.report.message
+    tab.run()
+    assert tab.output("y") == [-1, -2, -3]
+
+
 def test_a_range_or_a_picture_keeps_the_changes_to_a_models_script(tab):
     tab.drop(MODEL)
     tab.write(f"// Mine.\n{tab.text}const mine = tf.ones([2]);\n")

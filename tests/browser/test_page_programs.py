@@ -23,6 +23,7 @@ console.log('<b>done</b>');"""
 OTHER = "const z = tf.range(0, 3);\nwhile (z.size < 0) {}"
 FETCHING = "const y = tf.tensor(await (await fetch('data/v.json')).json()).neg();"
 FOLDER = Path(__file__).parents[1] / "programs" / "script-loads-graph-model"
+LAYERS = Path(__file__).parents[1] / "fixtures" / "page-layers-model"
 
 
 class Watching:
@@ -135,6 +136,17 @@ def test_a_folder_opens_as_its_program_with_the_files_beside_it(tab):
     assert tab.session.verdict == "match"
 
 
+def test_a_layers_model_runs_unasked_and_takes_an_input(tab):
+    tab.drop({name: (LAYERS / name).read_bytes() for name in ("model.json", "weights.bin")})
+    assert tab.session.verdict == "match"
+    before = tab.session.report.outputs
+    tab.reload()
+    tab.drop({"input.npy": (LAYERS / "input.npy").read_bytes()})
+    assert (tab.session.verdict, tab.session.tray.trouble) == ("match", "")
+    (name,) = before
+    assert tab.output(name) != before[name].gpu.tolist()
+
+
 def test_what_a_program_does_not_load_opens_as_ever(tab):
     tab.write(LOOP)
     tab.drop({"red.png": picture()})
@@ -148,7 +160,7 @@ def test_a_script_comes_with_the_array_for_its_variable(tab):
     assert (tab.output("y"), len(tab.document.files)) == ([-8], 0)
 
 
-@pytest.mark.parametrize("engine", ["own", TFJS])
+@pytest.mark.parametrize("engine", ["own", pytest.param(TFJS, marks=pytest.mark.long)])
 def test_a_programs_shader_can_be_edited_and_the_edit_follows_it(tab, engine):
     program = f"{NEGATE}\nif (y.size) console.log(1);"
     tab.follow(Repro(program, engine))

@@ -154,6 +154,12 @@ def test_all_devices_runs_nothing_for_a_log_and_fits_a_phone(visitor, tool, phon
     assert phone.evaluate(RIGHT_EDGE) <= 360
 
 
+def test_the_hunts_fields_fit_a_phone(visitor, tool, phone):
+    visitor.click("Hunt")
+    expect(tool.get_by_label("Seed")).to_be_visible()
+    assert phone.evaluate(RIGHT_EDGE) <= 360
+
+
 @pytest.mark.long
 def test_a_hunt_outlives_a_mistyped_op_and_the_next_hunt_and_fits_a_phone(visitor, tool, phone):
     visitor.follow(Repro("tf.scalar(1);", "tfjs@4.22.0"))

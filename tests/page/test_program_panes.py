@@ -59,6 +59,10 @@ def test_a_posts_snippet_is_one_click_away(visitor):
     visitor.write(POST.replace(PROGRAM, "const y = tf.neg(tf.range(0, 3));"))
     assert visitor.verdict() == "match"
     expect(visitor.page.locator("#candidates")).to_contain_text("tf.js 3.7.0")
+    engine = visitor.page.locator("#pickers").get_by_label("Engine")
+    expect(engine).to_have_value("tf.js 3.7.0")
+    engine.select_option("own")
+    expect(visitor.page.locator("#candidates")).to_contain_text("shown here, own")
     visitor.page.locator("#candidates button").click()
     expect(visitor.script).not_to_contain_text("Any ideas")
     expect(visitor.page.locator("#candidates li")).to_have_count(0)

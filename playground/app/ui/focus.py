@@ -95,7 +95,7 @@ class Focus:
             session.progress("Running the step again…")
             try:
                 rerun = self._rerun or await StepRerun.record(
-                    session.examined.repro, session.host, graph, step
+                    session.examined.repro, session.host, graph, step, session.examined.inputs
                 )
                 if step is self.step:
                     self._rerun = rerun

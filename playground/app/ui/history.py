@@ -19,7 +19,7 @@ class Change(enum.StrEnum):
     # The browser is at its entry already: by a link, Back, Forward or a reload.
     ARRIVED = "arrived"
     OPENED = "opened"
-    # Much of its text gave way to other text.
+    # Much of its text gave way to other text, or it went to another engine or device.
     REPLACED = "replaced"
     CHANGED = "changed"
     # In a way that Back need not undo, such as the choice of a step.

@@ -151,7 +151,9 @@ class Session:
 
     def change(self, document: Document) -> None:
         """Change the document on show, and run it unless it has to wait."""
-        self._show(document, Change.CHANGED)
+        new, old = document.repro, self.repro
+        has_moved = (new.engine, new.device) != (old.engine, old.device)
+        self._show(document, Change.REPLACED if has_moved else Change.CHANGED)
         self._start_run(heavy_too=False)
 
     def update(self, repro: Repro) -> None:
@@ -314,8 +316,8 @@ class Session:
             graph = load(subject_of(document.repro), document.inputs)
         except InvalidInputError as error:
             # `run` reports it, unless it is a program, a log or a shader.
-            place = error.position
-            doubt = f"It is no plain script (line {place.line}): {error.message}" if place else ""
+            if place := error.position:
+                doubt = f"Line {place.line} is more than a plain script may hold, or has a mistake."
         if graph and not heavy_too and is_heavy(graph):
             self.result, self.hold = Result(document, graph=graph), Hold.HEAVY
             return

@@ -111,6 +111,9 @@ class Shell:
 
     async def _arrive(self, payload: Payload) -> None:
         session = self._session
+        if not session.document.source:
+            # What the editor shows meanwhile, and keeps if this cannot be read.
+            session.document = session.document.replaced_by(payload["text"])
         if payload["draft"]:
             draft = read_draft(payload["draft"])
             document = await self._shelf.restore(payload["draft"])
@@ -121,9 +124,6 @@ class Shell:
             if not draft.finished:
                 session.wait_for_run(Hold.UNFINISHED)
             return
-        if not session.document.source:
-            # What the editor shows meanwhile, and keeps if the address cannot be read.
-            session.document = session.document.replaced_by(payload["text"])
         found = payload["entry"] and await self._shelf.recall(payload["entry"]["key"])
         if not found and not payload["link"]:
             raise InvalidInputError("This browser no longer holds what was here.")

@@ -16,6 +16,8 @@ _MAX_FINDINGS = 50
 _IN_THE_PAGE = {
     FindingKind.NEEDS_CONSENT: "If this is sound JavaScript after all, Run runs it as a program."
 }
+# These come with runs that are sound, and so must not look like warnings.
+_FOR_INFORMATION = (FindingKind.OTHER_ENGINE, FindingKind.HAZARD)
 _DIFF_LOOKS = {"-": "bad", "+": "good"}
 
 
@@ -58,7 +60,8 @@ def _finding(finding: Finding) -> Markup:
         pieces.append(button(f"Step {finding.step + 1}", "step", finding.step))
     if finding.detail:
         pieces.append(_detail(finding))
-    return html("<li>{}</li>", join(pieces, " "))
+    look = "aside" if finding.kind in _FOR_INFORMATION else ""
+    return html('<li class="{}">{}</li>', look, join(pieces, " "))
 
 
 def _detail(finding: Finding) -> Markup:

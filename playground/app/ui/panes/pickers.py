@@ -38,7 +38,7 @@ class Pickers:
     ) -> None:
         """They show and change the session's document, unless `current` and `choose` are given."""
         self._session = session
-        self._current = current or (lambda: session.document)
+        self._current = current or self._as_run
         self._choose = choose or self._run_on
         # The last profile that was spelt out. It stays on offer after another is picked.
         self._custom: Mapping[str, Any] | None = None
@@ -114,11 +114,16 @@ class Pickers:
 
         return widget(kind, on_change, label=label, **params)
 
+    def _as_run(self) -> Document:
+        """A post runs where it says, until the user picks another place."""
+        document, examined = self._session.document, self._session.examined
+        return document if examined is document else document.set_up_as(examined.repro)
+
     def _run_on(self, changed: Document) -> None:
-        session, engine = self._session, changed.repro.engine
-        is_picked = engine != session.repro.engine
+        session, before, engine = self._session, self._as_run().repro, changed.repro.engine
+        is_picked = engine != before.engine
         if read_post(changed.source):
-            picked = {"engine": is_picked, "device": changed.repro.device != session.repro.device}
+            picked = {"engine": is_picked, "device": changed.repro.device != before.device}
             chosen = changed.repro.chosen | {name for name in picked if picked[name]}
             changed = changed.changed(replace(changed.repro, chosen=chosen))
         session.change(changed)
