@@ -15,6 +15,7 @@ from playground.formats.npy import dump_array
 from playground.formats.saved import dump_repro
 from playground.run import is_program
 from tests.browser.test_document import MODEL, NEGATE, TFJS, edit, edited_steps, picture
+from tests.oracle.models import dense_layers
 from tests.unit.tab import Tab
 
 LOOP = """let y = tf.tensor([1, 2, 3]);
@@ -23,7 +24,6 @@ console.log('<b>done</b>');"""
 OTHER = "const z = tf.range(0, 3);\nwhile (z.size < 0) {}"
 FETCHING = "const y = tf.tensor(await (await fetch('data/v.json')).json()).neg();"
 FOLDER = Path(__file__).parents[1] / "programs" / "script-loads-graph-model"
-LAYERS = Path(__file__).parents[1] / "fixtures" / "page-layers-model"
 
 
 class Watching:
@@ -107,6 +107,12 @@ def test_a_misspelt_op_is_shown_without_a_click(tab):
     assert (tab.session.verdict, tab.marks[0]["line"]) == ("invalid", 1)
 
 
+@pytest.mark.parametrize("text", ["", "// Nothing yet.\n"])
+def test_text_with_no_code_is_no_program(tab, text):
+    tab.write(text)
+    assert (tab.session.verdict, tab.session.hold) == ("invalid", None)
+
+
 def test_an_example_needs_no_click(tab, monkeypatch):
     example = replace(examples()[0], repro=Repro(LOOP))
     monkeypatch.setattr("playground.app.ui.session.examples", lambda: (example,))
@@ -137,11 +143,11 @@ def test_a_folder_opens_as_its_program_with_the_files_beside_it(tab):
 
 
 def test_a_layers_model_runs_unasked_and_takes_an_input(tab):
-    tab.drop({name: (LAYERS / name).read_bytes() for name in ("model.json", "weights.bin")})
+    tab.drop(dense_layers()[0])
     assert tab.session.verdict == "match"
     before = tab.session.report.outputs
     tab.reload()
-    tab.drop({"input.npy": (LAYERS / "input.npy").read_bytes()})
+    tab.drop({"input.npy": dump_array(np.float32([[4, 3, 2, 9]]))})
     assert (tab.session.verdict, tab.session.tray.trouble) == ("match", "")
     (name,) = before
     assert tab.output(name) != before[name].gpu.tolist()

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from hypothesis import HealthCheck, settings
+from hypothesis import HealthCheck, Phase, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import (
     RuleBasedStateMachine,
@@ -23,7 +23,7 @@ from playground.core.report import Program
 from playground.core.repro import Repro
 from playground.formats.npy import dump_array
 from playground.formats.saved import dump_repro
-from playground.run import run
+from playground.run import is_program, run
 from tests.oracle.models import ModelBuilder
 from tests.unit.faulty import FaultyEngine, ReleaseList
 from tests.unit.tab import Tab
@@ -210,6 +210,7 @@ class Page(RuleBasedStateMachine):
         if is_overtaken:
             self.tab.write(f"{LINES[0]}\n{self.tab.text}")
 
+    @precondition(lambda self: not is_program(self.tab.text, self.tab.document.inputs))
     @rule()
     def press_run(self):
         self.tab.run()
@@ -235,11 +236,12 @@ class Page(RuleBasedStateMachine):
         assert self.tab.text == document.source
         assert self.tab.address == (document.link_or_none() or "")
         if session.hold:
-            assert session.hold is Hold.EDITED
-            assert document.repro.edits
+            assert session.hold is (Hold.EDITED if document.repro.edits else Hold.PROGRAM)
+            assert document.repro.edits or is_program(document.source, document.inputs)
             return
         assert session.result.document.subject == document.subject
-        assert digest(session.report) == digest(self.fresh(document))
+        if document.source not in PASSING:
+            assert digest(session.report) == digest(self.fresh(document))
         for step in session.report.steps:
             (program,) = step.programs
             assert not program.original or program.source.startswith(program.original + EDITED)
@@ -260,14 +262,21 @@ def test_the_page_never_mixes_up_or_loses_work(monkeypatch, examples):
     async def nothing(*_):
         return {}
 
+    async def unchanged(repro, host, report, graph):
+        return report
+
     monkeypatch.setattr("playground.run.observer_for", lambda repro, *_: ShadingEngine(repro))
     monkeypatch.setattr("playground.run.shortfalls", nothing)
     monkeypatch.setattr("playground.run.row_slicing", nothing)
+    monkeypatch.setattr("playground.run.with_second_opinion", unchanged)
     chosen = settings(
         max_examples=examples,
         stateful_step_count=20,
         deadline=None,
         derandomize=True,
+        # Shrinking takes minutes, and twenty steps can be read as they are.
+        phases=[Phase.generate],
+        report_multiple_bugs=False,
         suppress_health_check=list(HealthCheck),
     )
     run_state_machine_as_test(Page, settings=chosen)

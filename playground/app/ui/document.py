@@ -14,6 +14,7 @@ from playground.core.errors import InvalidInputError
 from playground.core.graph import Array, Settings
 from playground.core.repro import Repro
 from playground.engines import engine_named
+from playground.formats.capture import capture_in
 from playground.formats.inputs import read_inputs, read_repro
 from playground.formats.link import encode_link
 from playground.gpu.profiles import from_json, is_profile
@@ -64,6 +65,10 @@ class Document:
     @property
     def files(self) -> Bundle[bytes]:
         return Bundle.of(self.repro.files)
+
+    @property
+    def is_capture(self) -> bool:
+        return capture_in(self.repro) is not None
 
     @cached_property
     def inputs(self) -> Mapping[str, Array]:
@@ -140,6 +145,11 @@ class Document:
 
     def trusted(self, is_trusted: bool = True) -> "Document":
         return replace(self, repro=replace(self.repro, is_foreign=not is_trusted))
+
+    def run_here(self) -> "Document":
+        """A capture is otherwise judged as it was recorded."""
+        chosen = self.repro.chosen | {"engine"}
+        return self.changed(replace(self.repro, chosen=chosen)) if self.is_capture else self
 
     def unedited(self) -> "Document":
         """With the engine's own shaders."""

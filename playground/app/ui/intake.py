@@ -14,6 +14,7 @@ from playground.core.errors import EngineError, InvalidInputError
 from playground.core.repro import Repro
 from playground.core.text import decode_text
 from playground.engines import TfjsEngine
+from playground.formats.capture import capture_repro
 from playground.formats.inputs import FileKind, identify, read_inputs, read_repro
 from playground.formats.npy import is_npy, read_npy
 from playground.gpu.profiles import from_json, is_profile
@@ -50,6 +51,9 @@ async def _take_files(session: Session, files: Mapping[str, bytes]) -> str | Non
     document = session.document
     kinds = {name: _kind(name, data) for name, data in files.items()}
     found = set(kinds.values())
+    if found == {FileKind.CAPTURE} and len(files) == 1:
+        session.open(capture_repro(*files.values()))
+        return None
     if found <= _FEEDS and document.model:
         return await _in_model_tool(session, models.take_feeds(session, document.model, files))
     if len(files) > 1 and (main := program_files.code_among(files, kinds)):
@@ -64,7 +68,7 @@ async def _take_files(session: Session, files: Mapping[str, bytes]) -> str | Non
         session.go_to(_with_inputs(document, files))
         return None
     if len(files) > 1:
-        raise InvalidInputError("Open one script, log, shader or saved repro at a time.")
+        raise InvalidInputError("Open one script, log, shader, capture or saved repro at a time.")
     ((name, data),) = files.items()
     return await _take_text_file(session, identify(name, data), decode_text(data))
 

@@ -20,6 +20,7 @@ from playground.core.graph import Array, Graph
 from playground.core.kinds import FindingKind
 from playground.core.report import Report, StepReport, Verdict
 from playground.core.repro import Repro
+from playground.core.text import unfenced
 from playground.engines import engine_named, is_portable
 from playground.formats.link import decode_link
 from playground.gpu.profiles import Profile
@@ -31,6 +32,7 @@ from playground.tools.edits import Edits, edit_of, follow_edits
 if TYPE_CHECKING:
     from playground.tools.triage import Triage
 
+_NO_CODE = "The script makes no tensor."
 _MOST_TRIAGES = 12
 # Each one repaints the page, which costs more than a small step does.
 _PROGRESS_UPDATES = 100
@@ -192,6 +194,11 @@ class Session:
         self._choose_step(step)
         self._publish()
 
+    def go_to_step(self, step: int) -> None:
+        self.select(step)
+        if self.step and not self.document.is_capture:
+            self.host.notify("page.reveal", {"line": self.step.call.position.line})
+
     def edit_shader(self, step: int, program: int, source: str | None) -> None:
         """None undoes the edit. New text waits for Run: half a loop could hang the GPU."""
         if self.examined is not self.document:
@@ -342,7 +349,9 @@ class Session:
         self._place_edits(followed.repro.edits, followed.aside)
         report = followed.report
         self.result = Result(self.document, report, report.graph)
-        if _needs_consent(report):
+        if _needs_consent(report) and not unfenced(document.source):
+            self.result = Result(self.document, Report(Verdict.INVALID, _NO_CODE))
+        elif _needs_consent(report):
             self.result = Result(self.document, replace(report, message=doubt, findings=()))
             self.hold = Hold.PROGRAM
         elif report.steps:

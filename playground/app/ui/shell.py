@@ -69,7 +69,9 @@ class Shell:
             marks=self._marks(),
         )
         if not session.running:
-            self._notify("page.highlight", line=session.step and session.step.call.position.line)
+            # A capture's lines are those of its app.
+            step = None if session.document.is_capture else session.step
+            self._notify("page.highlight", line=step and step.call.position.line)
             self._notify("page.pasted", only=bool(session.report and session.report.pasted))
 
     def _send_document(self, change: Change) -> None:
@@ -85,8 +87,8 @@ class Shell:
         )
 
     def _marks(self) -> list[dict[str, Any]]:
-        report = self._session.report
-        if report is None or self._session.running or self._session.hold is Hold.PROGRAM:
+        session, report = self._session, self._session.report
+        if not report or session.running or session.document.is_capture:
             return []
         marks = []
         if report.position:

@@ -24,7 +24,9 @@ class StepsPane:
     def __init__(self, session: Session) -> None:
         self._session = session
         self._shown: object = ()
-        self.view = Html({"select": self._select}, sizing_mode="stretch_both")
+        self.view = Html(
+            {"select": lambda index: session.go_to_step(int(index))}, sizing_mode="stretch_both"
+        )
 
     def refresh(self) -> None:
         session = self._session
@@ -54,11 +56,6 @@ class StepsPane:
             )
             for index, call in enumerate(graph.steps)
         )
-
-    def _select(self, index: str) -> None:
-        self._session.select(int(index))
-        if step := self._session.step:
-            self._session.host.notify("page.reveal", {"line": step.call.position.line})
 
 
 def _row(step: StepReport, status: Markup) -> Markup:

@@ -1,16 +1,21 @@
 """The verdict in one sentence, and the way on from it."""
 
+import functools
 from collections.abc import Callable
 from dataclasses import replace
 
 from markupsafe import Markup
 
 from playground.app.ui.components import Html
+from playground.app.ui.document import Document
 from playground.app.ui.markup import badge, button, count, html, join, running_badge, tag, tone
 from playground.app.ui.session import Hold, Session
 from playground.app.ui.setup import repro_engine
+from playground.core.errors import InvalidInputError
 from playground.core.report import Verdict
+from playground.core.repro import Repro
 from playground.engines import TfjsEngine
+from playground.formats.capture import capture_in, capture_repro
 from playground.gpu.profiles import builtin
 from playground.sources.logs.replay_result import is_replay_result
 from playground.sources.models.annotations import is_network
@@ -28,6 +33,8 @@ class VerdictPane:
                 "line": lambda line: session.host.notify("page.reveal", {"line": int(line)}),
                 "reset": lambda _: session.update(replace(session.repro, edits=())),
                 "discard": lambda _: session.change(replace(session.document, aside=())),
+                "here": lambda _: session.go_to(session.document.run_here()),
+                "recorded": self._show_as_recorded,
                 "tool": open_tool,
                 "engine": lambda engine: session.change(session.document.on_engine(engine)),
                 "device": lambda name: session.emulate(builtin()[name]),
@@ -59,7 +66,8 @@ class VerdictPane:
             elif not report.steps and is_replay_result(self._session.repro.source):
                 pieces.append(button("Emulate this phone", "adopt"))
             pieces += [button(f"Emulate {name}", "device", name) for name in report.refused_by]
-            if release := self._session.missing_release(self._session.repro.engine):
+            release = self._session.missing_release(self._session.repro.engine)
+            if release and not report.steps:
                 pieces.append(button(f"Fetch tf.js {release}", "fetch"))
             elif report.verdict is Verdict.ENGINE_ERROR:
                 pieces.append(button("Try again", "run"))
@@ -74,10 +82,18 @@ class VerdictPane:
     def _brought(self) -> list[Markup]:
         """What counts in the run, and is not in the script's text."""
         document = self._session.document
+        if capture := capture_in(document.repro):
+            if replace(document.repro, source="", selected_step=None) == _setup_of(capture):
+                return [tag("as recorded"), button("Run these steps here", "here")]
+            return [button("Show as recorded", "recorded")] if _setup_of(capture) else []
         if is_network(document.source):
             return []
         pieces = [tag(f"{_some(list(document.inputs))} from a file")] if document.inputs else []
         return pieces + ([tag(f"with {_some(list(document.files))}")] if document.files else [])
+
+    def _show_as_recorded(self, _: str) -> None:
+        if capture := capture_in(self._session.repro):
+            self._session.open(capture_repro(capture))
 
     def _way_on(self, verdict: Verdict) -> list[Markup]:
         repro, releases = self._session.examined.repro, self._session.releases
@@ -90,6 +106,14 @@ class VerdictPane:
             newest = TfjsEngine(releases[-1])
             return [button(f"Try {newest.label}", "engine", newest.name)]
         return []
+
+
+@functools.lru_cache(1)
+def _setup_of(capture: bytes) -> Repro | None:
+    try:
+        return Document(replace(capture_repro(capture), source="")).repro
+    except InvalidInputError:
+        return None
 
 
 def _some(names: list[str]) -> str:

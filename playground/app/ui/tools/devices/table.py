@@ -41,7 +41,7 @@ class DeviceTable:
         self._paint()
 
     def _on(self, profile: Profile) -> Document:
-        document = self._session.examined.unedited()
+        document = self._session.examined.unedited().run_here()
         return document.changed(replace(document.repro, device=profile.as_device()))
 
     async def _run(self) -> None:

@@ -16,6 +16,7 @@ from playground.core.graph import Array
 from playground.core.report import StepReport
 from playground.core.repro import Repro
 from playground.engines import is_portable
+from playground.formats.capture import describes_capture
 from playground.formats.saved import dump_repro
 from playground.sources.models.annotations import is_network
 from playground.tools.depth import LayerError, layer_errors, layers_before_run
@@ -37,22 +38,22 @@ class ModelTool(Tool):
         self._shown: object = ()
         self._extracted: Results[_Extracted] = Results(3)
         self._loader = Loader(session)
-        self._plot = DepthPlot(self._select)
+        self._plot = DepthPlot(session.go_to_step)
         self._actions = Html(
             {
-                "jump": lambda step: self._select(int(step)),
+                "jump": lambda step: session.go_to_step(int(step)),
                 "extract": lambda step: session.work(lambda: self._extract(int(step))),
                 "inspect": lambda _: session.host.notify("page.closeTool", {}),
                 "open": self._open_extracted,
                 "download": self._download_extracted,
             }
         )
-        self._list = Html({"select": lambda step: self._select(int(step))})
+        self._list = Html({"select": lambda step: session.go_to_step(int(step))})
         self.view = column(self._loader.view, self._plot.view, self._actions, self._list)
 
     @classmethod
     def presents(cls, repro: Repro) -> bool:
-        return is_network(repro.source)
+        return is_network(repro.source) or describes_capture(repro.source)
 
     def refresh(self) -> None:
         session = self.session
@@ -68,11 +69,6 @@ class ModelTool(Tool):
         self._plot.mark(step.index if step else None)
         self._list.current = str(step.index) if step else ""
         self._actions.show(self._controls(step) if step else "")
-
-    def _select(self, index: int) -> None:
-        self.session.select(index)
-        if step := self.session.step:
-            self.session.host.notify("page.reveal", {"line": step.call.position.line})
 
     def _controls(self, step: StepReport) -> Markup:
         first = self.session.report and self.session.report.first_divergence
