@@ -11,7 +11,7 @@ from PIL import Image
 
 from playground.app.ui import models
 from playground.app.ui.device_runs import has_run, tally
-from playground.app.ui.session import Hold
+from playground.app.ui.holds import Hold
 from playground.app.ui.triages import investigate, recall
 from playground.core.kinds import FindingKind
 from playground.core.repro import Repro, ShaderEdit
@@ -257,15 +257,18 @@ def test_queued_work_waits_for_a_triage_which_outlives_the_next(tab):
     async def export():
         seen.append(recall(session))
 
-    tab.follow(Repro(RELU, TFJS))
-    tab.do(session.work, lambda: investigate(session, 1, lambda: None), wait=False)
+    # An edited shader makes for a short triage.
+    tab.follow(Repro(NEGATE))
+    edit(tab, "y")
+    tab.do(session.work, lambda: investigate(session, 60, lambda: None), wait=False)
     tab.do(session.queue, export)
     assert seen == [recall(session)]
     assert "Stopped" not in seen[0].status
 
-    tab.follow(Repro(NEGATE))
+    tab.follow(Repro(SUM))
     assert recall(session) is None
-    tab.do(session.work, lambda: investigate(session, 1, lambda: None))
+    tab.do(session.work, lambda: investigate(session, 60, lambda: None))
+    assert recall(session)
     tab.go(-1)
     assert recall(session) is seen[0]
 

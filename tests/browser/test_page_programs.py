@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 from playground.app.ui.gallery import examples
+from playground.app.ui.holds import Hold
 from playground.app.ui.results import Result
-from playground.app.ui.session import Hold
 from playground.app.ui.triages import investigate
 from playground.core.repro import Repro
 from playground.formats.npy import dump_array
@@ -115,7 +115,7 @@ def test_text_with_no_code_is_no_program(tab, text):
 
 def test_an_example_needs_no_click(tab, monkeypatch):
     example = replace(examples()[0], repro=Repro(LOOP))
-    monkeypatch.setattr("playground.app.ui.session.examples", lambda: (example,))
+    monkeypatch.setattr("playground.app.ui.holds.examples", lambda: (example,))
     assert is_program(LOOP)
     tab.follow(Repro(LOOP))
     assert tab.session.verdict == "match"

@@ -17,8 +17,8 @@ from hypothesis.stateful import (
 )
 
 from playground.app.ui import models
+from playground.app.ui.holds import Hold
 from playground.app.ui.results import Result, Results
-from playground.app.ui.session import Hold
 from playground.core.report import Program
 from playground.core.repro import Repro
 from playground.formats.npy import dump_array

@@ -3,7 +3,8 @@
 import asyncio
 
 from playground.app.ui.document import Document
-from playground.app.ui.session import Hold, Session
+from playground.app.ui.holds import Hold
+from playground.app.ui.session import Session
 from playground.core.errors import InvalidInputError
 from playground.core.repro import Repro, ShaderEdit
 

@@ -1,14 +1,13 @@
 """The document on show, its result, and the work that is going on."""
 
 import asyncio
-import enum
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
 from playground.app.ui.document import Document
-from playground.app.ui.gallery import examples
 from playground.app.ui.history import Change
+from playground.app.ui.holds import Hold, edited_texts, needs_consent, vetted
 from playground.app.ui.jobs import Job, Jobs
 from playground.app.ui.results import Result, Results
 from playground.app.ui.revision import Overlap
@@ -17,7 +16,6 @@ from playground.app.ui.shelf import PageHost
 from playground.core.cost import is_heavy
 from playground.core.errors import EngineError, InvalidInputError
 from playground.core.graph import Array, Graph
-from playground.core.kinds import FindingKind
 from playground.core.report import Report, StepReport, Verdict
 from playground.core.repro import Repro
 from playground.core.text import unfenced
@@ -36,16 +34,6 @@ _NO_CODE = "The script makes no tensor."
 _MOST_TRIAGES = 12
 # Each one repaints the page, which costs more than a small step does.
 _PROGRESS_UPDATES = 100
-
-
-class Hold(enum.StrEnum):
-    """Why the document has no verdict until Run is pressed."""
-
-    HEAVY = "This is heavy work, so it waits for you."
-    EDITED = "An edited shader runs only when you say so."
-    PROGRAM = "This is a program: real JavaScript, which runs only when you say so."
-    UNFINISHED = "Your draft is back. Its last run never finished, so it was not run again."
-    STOPPED = "Stopped."
 
 
 class _UnapprovedError(Exception):
@@ -136,11 +124,11 @@ class Session:
         self, repro: Repro, inputs: Mapping[str, Array] | None = None, *, run_now: bool = False
     ) -> None:
         """Go to a repro from elsewhere; Back returns."""
-        self.go_to(_vetted(Document(repro).with_tensors(inputs or {})), run_now=run_now)
+        self.go_to(vetted(Document(repro).with_tensors(inputs or {})), run_now=run_now)
 
     def go_to(self, document: Document, *, run_now: bool = False) -> None:
         """Back returns. With `run_now` nothing waits for Run, except a program."""
-        self._approved = _edited_texts(document) if run_now else self._approved
+        self._approved = edited_texts(document) if run_now else self._approved
         self._selection = Selection()
         self._show(document, Change.OPENED)
         self._start_run(heavy_too=run_now)
@@ -148,7 +136,7 @@ class Session:
     def arrive(self, document: Document) -> None:
         """Take the document of the address, of the history or of a draft."""
         self._approved, self._selection = set(), Selection()
-        self._show(_vetted(document), Change.ARRIVED)
+        self._show(vetted(document), Change.ARRIVED)
         self._start_run(heavy_too=False)
 
     def change(self, document: Document) -> None:
@@ -229,7 +217,7 @@ class Session:
 
     def run(self) -> None:
         """The user's own word, which alone lets a program run."""
-        self._approved = _edited_texts(self.document)
+        self._approved = edited_texts(self.document)
         self.document = self.document.trusted()
         self._start_run(heavy_too=True)
 
@@ -349,9 +337,9 @@ class Session:
         self._place_edits(followed.repro.edits, followed.aside)
         report = followed.report
         self.result = Result(self.document, report, report.graph)
-        if _needs_consent(report) and not unfenced(document.source):
+        if needs_consent(report) and not unfenced(document.source):
             self.result = Result(self.document, Report(Verdict.INVALID, _NO_CODE))
-        elif _needs_consent(report):
+        elif needs_consent(report):
             self.result = Result(self.document, replace(report, message=doubt, findings=()))
             self.hold = Hold.PROGRAM
         elif report.steps:
@@ -394,21 +382,3 @@ class Session:
     def _publish(self) -> None:
         for watcher in self.watchers:
             watcher()
-
-
-def _vetted(document: Document) -> Document:
-    """Only a program of our own needs no click: an example, or what runs a dropped model."""
-    is_imported = document.model is not None and document.model.script == document.source
-    ours = ((example.repro.source, example.repro.files) for example in examples())
-    return document.trusted(is_imported or (document.source, document.files) in ours)
-
-
-def _edited_texts(document: Document) -> set[str]:
-    return {edit.source for edit in (*document.repro.edits, *document.aside)}
-
-
-def _needs_consent(report: Report) -> bool:
-    """A mistake that has a place, such as a misspelt op, is shown without running anything."""
-    kinds = (finding.kind for finding in report.findings)
-    is_refused = report.verdict is Verdict.INVALID and not report.position
-    return is_refused and FindingKind.NEEDS_CONSENT in kinds

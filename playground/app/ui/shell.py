@@ -8,7 +8,8 @@ from typing import Any, Protocol
 from playground.app.ui import intake
 from playground.app.ui.document import Document
 from playground.app.ui.history import Change, History
-from playground.app.ui.session import Hold, Session
+from playground.app.ui.holds import Hold
+from playground.app.ui.session import Session
 from playground.app.ui.shelf import Shelf
 from playground.core.errors import InvalidInputError, Position
 from playground.core.host import Reply

@@ -8,8 +8,9 @@ from markupsafe import Markup
 
 from playground.app.ui.components import Html
 from playground.app.ui.document import Document
+from playground.app.ui.holds import Hold
 from playground.app.ui.markup import badge, button, count, html, join, running_badge, tag, tone
-from playground.app.ui.session import Hold, Session
+from playground.app.ui.session import Session
 from playground.app.ui.setup import repro_engine
 from playground.core.errors import InvalidInputError
 from playground.core.report import Verdict
