@@ -135,7 +135,9 @@ def test_the_input_after_a_timeout_gets_a_fresh_page(playground, tmp_path):
 @pytest.mark.long
 def test_ctrl_c_ends_a_run_without_a_word(playground, tmp_path):
     (tmp_path / "a.js").write_text("const y = tf.randomNormal([9, 3]).abs().sum(1);")
-    with playground.start(tmp_path, "run", *["a.js"] * 500, start_new_session=True) as process:
+    with playground.start(
+        tmp_path, "run", "--json", *["a.js"] * 500, start_new_session=True
+    ) as process:
         for _ in range(5):
             assert "match" in process.stdout.readline()
         # As a terminal does it, to the browser too.
