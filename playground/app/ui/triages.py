@@ -35,11 +35,10 @@ async def make_exact(session: Session, found: "Triage", on_news: Callable[[], No
     from playground.tools.triage import pinpoint
 
     session.require_leave()
-    inputs = session.examined.inputs
     try:
         await _keeping(
             session,
-            lambda keep: pinpoint(found, session.host, inputs=inputs, on_progress=keep),
+            lambda keep: pinpoint(found, session.host, on_progress=keep),
             on_news,
         )
     finally:

@@ -99,7 +99,8 @@ class TriageTool(Tool):
             if repro.source == document.source:
                 self.session.go_to(document.set_up_as(repro), run_now=True)
             else:
-                self.session.open(repro, run_now=True)
+                inputs = found.inputs if repro.source == found.repro.source else None
+                self.session.open(repro, inputs, run_now=True)
 
     def _save_shim(self) -> None:
         if (found := recall(self.session)) and found.shim:
