@@ -90,9 +90,9 @@ def _logs(report: Report) -> Iterator[str]:
     if program := next(failed, None):
         refusals = [found for source, found in refused if source == program.source]
         yield _block(program.log or "\n".join(f"Emulated: {found.message}" for found in refusals))
-        numbers = [found.line for found in driver_log.parse(program.log)]
-        numbers = [*numbers, *(found.line for found in refusals)]
-        if quoted := _quoted_lines(program, set(filter(None, numbers))):
+        numbers = {found.line or 0 for found in driver_log.parse(program.log)}
+        numbers |= {found.line or 0 for found in refusals}
+        if quoted := _quoted_lines(program, numbers - {0}):
             yield _block(quoted, "glsl")
 
 
