@@ -111,16 +111,11 @@
    * @property {MessagePort} port
    */
 
-  /** Typed arrays leave the JSON, for their index. @param {unknown} reply */
+  /** @param {unknown} reply */
   function pack(reply) {
-    /** @type {Map<ArrayBufferView, number>} */
-    const views = new Map();
-    const json = JSON.stringify(reply, (_, value) => {
-      if (!ArrayBuffer.isView(value)) return value;
-      if (!views.has(value)) views.set(value, views.size);
-      return views.get(value);
-    });
-    const buffers = [...views.keys()].map(({ buffer, byteOffset, byteLength }) =>
+    /** @type {{json: string, views: ArrayBufferView[]}} */
+    const { json, views } = tfjs.pack(reply);
+    const buffers = views.map(({ buffer, byteOffset, byteLength }) =>
       /** @type {ArrayBuffer} */ (buffer.slice(byteOffset, byteOffset + byteLength)));
     return { json, buffers };
   }

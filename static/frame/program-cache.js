@@ -1,10 +1,11 @@
-// In the frame: watches tf.js's cache of programs, which every release since 0.6.1 reaches
+// Watches tf.js's cache of programs, which every release since 0.6.1 reaches
 // through the backend's `getAndSaveBinary(key, build)`.
 (function () {
   "use strict";
   const { tfjs } = self.Playground;
 
-  const ABANDONED = Symbol("abandoned build");
+  /** Thrown through tf.js on purpose. */
+  const ABANDONED = (tfjs.ABANDONED = {});
 
   /**
    * The shader that `build` generates. The build is abandoned before anything is compiled.
@@ -32,8 +33,8 @@
    * @param {() => boolean} avoidsCollisions Whether a program with the wrong source is rebuilt.
    */
   tfjs.watchProgramCache = (backend, recorder, avoidsCollisions) => {
-    if (typeof backend?.getAndSaveBinary !== "function") return;
-    const getAndSave = backend.getAndSaveBinary.bind(backend);
+    /** @type {(key: string, build: () => unknown) => unknown} */
+    let getAndSave;
     /** The shader behind each key. @type {Map<string, any>} */
     const shaders = new Map();
 
@@ -70,7 +71,9 @@
       return binary;
     }
 
-    backend.getAndSaveBinary = (/** @type {string} */ key, /** @type {() => unknown} */ build) => {
+    /** @param {typeof getAndSave} original @param {string} key @param {() => unknown} build */
+    function getAndSaveBinary(original, key, build) {
+      getAndSave = original;
       const { step } = recorder;
       const cached = shaders.get(key);
       const editKey = `${key} as edited for step ${step?.index}`;
@@ -82,6 +85,7 @@
         step.collisions.set(cached, clean);
       }
       return get(key, build);
-    };
+    }
+    recorder.intercept(backend, "getAndSaveBinary", getAndSaveBinary);
   };
 })();

@@ -1,4 +1,4 @@
-// In the frame: notes what each step does to a WebGL context. It knows nothing of tf.js.
+// Notes what each step does to a WebGL context. It knows nothing of tf.js.
 (function () {
   "use strict";
   const tfjs = self.Playground.tfjs || (self.Playground.tfjs = {});
@@ -7,6 +7,20 @@
   /** By sized internal format. @type {Record<number, string>} */
   const FORMATS = { 0x822d: "r16f", 0x822e: "r32f", 0x881a: "rgba16f", 0x8814: "rgba32f" };
   const UNIFORM_SETTER = /^uniform(Matrix)?[1-4](f|i|ui)v?$/;
+
+  /**
+   * Replaces a method, if the object has it.
+   * @param {any} object @param {string} name
+   * @param {(original: (...args: any[]) => any, ...args: any[]) => any} replacement
+   */
+  function intercept(object, name, replacement) {
+    const original = object?.[name];
+    if (typeof original !== "function") return;
+    object[name] = function (/** @type {any[]} */ ...args) {
+      return replacement.call(this, original.bind(this), ...args);
+    };
+  }
+  tfjs.intercept = intercept;
 
   /**
    * Why GL is being called: for the op itself, to read a result as the user would, or to read an
@@ -21,6 +35,7 @@
    * @property {string | null} original The release's own text, if `source` is an edit.
    * @property {Program | null} program
    * @property {number | null} firstStep
+   * @property {{ok: boolean, log: string, refusals: object[]}} [outcome]
    */
   /**
    * @typedef {object} Program
@@ -58,6 +73,11 @@
     /** @param {{step: number, program: number, source: string}[]} edits */
     constructor(edits) {
       this.edits = edits;
+      /** Every hook, on GL or on tf.js, is set through this. */
+      this.intercept = intercept;
+      this.keepsCommands = true;
+      /** @type {WeakMap<object, boolean>} */
+      this.attached = new WeakMap();
       /** @type {StepRecord[]} */
       this.steps = [];
       /** Null while nothing is being recorded. @type {StepRecord | null} */
@@ -93,6 +113,13 @@
       if (this.purpose !== "read-back") this.step?.refusals.push(refusal);
     }
 
+    /** A fragment shader that is about to be compiled. @param {Shader} shader */
+    noteNew(shader) {
+      const edit = this.nextEdit();
+      if (edit) Object.assign(shader, { source: edit.source, original: shader.source });
+      this.noteUse(shader);
+    }
+
     /** @param {Shader} shader */
     noteUse(shader) {
       if (!this.step || this.step.shaders.has(shader)) return;
@@ -109,13 +136,14 @@
 
     /** @param {object} command */
     add(command) {
+      if (!this.keepsCommands) return;
       this.step?.[this.purpose === "op" ? "commands" : "readCommands"].push(command);
     }
 
     /** @param {Texture} texture @param {any} [data] */
     write(texture, data) {
       texture.id = this.textureCount++;
-      this.add({ op: "create", ...texture, data: data?.slice() ?? null });
+      if (this.keepsCommands) this.add({ op: "create", ...texture, data: data?.slice() ?? null });
     }
 
     /** A step's GL work as data. Ask before the context is given up. @param {number} index */
@@ -127,39 +155,42 @@
 
     /** @param {StepRecord} step */
     programsOf(step) {
-      return [...step.shaders].map(([shader, purpose]) => {
-        const { gl, handle, program } = shader;
-        const { real, refusalsOf } = gl.emulation;
-        const isCompiled = real.getShaderParameter(handle, gl.COMPILE_STATUS);
-        const isLinked = program && real.getProgramParameter(program.handle, gl.LINK_STATUS);
-        const linkLog = program && isCompiled && !isLinked &&
-          real.getProgramInfoLog(program.handle);
-        const refusals = refusalsOf(program?.handle ?? handle);
-        return {
-          source: this.intern(shader.source),
-          original: this.intern(shader.original),
-          clean: this.intern(step.collisions.get(shader)),
-          ok: Boolean(isCompiled && (isLinked || !program) && !refusals.length),
-          log: ((real.getShaderInfoLog(handle) || "") + (linkLog || "")).replace(/\0/g, ""),
-          firstStep: shader.firstStep,
-          purpose,
-          refusals,
-        };
+      return [...step.shaders].map(([shader, purpose]) => ({
+        source: this.intern(shader.source),
+        original: this.intern(shader.original),
+        clean: this.intern(step.collisions.get(shader)),
+        ...this.outcomeOf(shader),
+        firstStep: shader.firstStep,
+        purpose,
+      }));
+    }
+
+    /** What the driver made of a shader. It is asked once. @param {Shader} shader */
+    outcomeOf(shader) {
+      if (shader.outcome) return shader.outcome;
+      const { gl, handle, program } = shader;
+      const { real, refusalsOf } = gl.emulation;
+      const isCompiled = real.getShaderParameter(handle, gl.COMPILE_STATUS);
+      const isLinked = program && real.getProgramParameter(program.handle, gl.LINK_STATUS);
+      const linkLog = program && isCompiled && !isLinked && real.getProgramInfoLog(program.handle);
+      const refusals = refusalsOf(program?.handle ?? handle);
+      return (shader.outcome = {
+        ok: Boolean(isCompiled && (isLinked || !program) && !refusals.length),
+        log: ((real.getShaderInfoLog(handle) || "") + (linkLog || "")).replace(/\0/g, ""),
+        refusals,
       });
     }
 
     /** @param {any} gl A context from the device wrapper, whose methods are its own to replace. */
     attach(gl) {
+      if (this.attached.has(gl)) return;
+      this.attached.set(gl, true);
       /** @param {string} name @param {(...args: any[]) => void} note Gets the result last. */
-      const after = (name, note) => {
-        const method = gl[name];
-        if (!method) return;
-        gl[name] = (/** @type {any[]} */ ...args) => {
-          const result = method(...args);
-          note(...args, result);
-          return result;
-        };
-      };
+      const after = (name, note) => this.intercept(gl, name, (original, ...args) => {
+        const result = original(...args);
+        note(...args, result);
+        return result;
+      });
       this.watchDraws(gl, after, this.watchPrograms(gl, after));
     }
 
@@ -179,24 +210,20 @@
       after("createShader", (type, handle) => {
         if (handle && type === gl.FRAGMENT_SHADER) fragments.add(handle);
       });
-      const { shaderSource } = gl;
-      gl.shaderSource = (/** @type {WebGLShader} */ handle, /** @type {string} */ source) => {
+      this.intercept(gl, "shaderSource", (shaderSource, handle, source) => {
         /** @type {Shader} */
         const shader = { gl, handle, source, original: null, program: null, firstStep: null };
         shaders.set(handle, shader);
         if (fragments.has(handle)) {
           this.onSource?.(shader);
-          const edit = this.nextEdit();
-          if (edit) Object.assign(shader, { source: edit.source, original: source });
-          this.noteUse(shader);
+          this.noteNew(shader);
         }
         shaderSource(handle, shader.source);
-      };
+      });
       // An emulated device does not get to refuse what the user's script never asked of it.
       for (const name of ["compileShader", "linkProgram"]) {
-        const emulated = gl[name];
-        gl[name] = (/** @type {object} */ handle) =>
-          this.purpose === "read-back" ? gl.emulation.real[name](handle) : emulated(handle);
+        this.intercept(gl, name, (emulated, handle) =>
+          this.purpose === "read-back" ? gl.emulation.real[name](handle) : emulated(handle));
       }
       after("createProgram", (handle) => {
         if (handle) programs.set(handle, { handle, uniforms: new Map() });
@@ -207,6 +234,7 @@
         program[fragments.has(handle) ? "fragment" : "vertex"] = shader;
         shader.program = program;
       });
+      if (!this.keepsCommands) return programs;
       after("getUniformLocation", (handle, name, location) => {
         const program = programs.get(handle);
         if (location && program) locations.set(location, { program, name });
@@ -215,7 +243,7 @@
         after(setter, (location, ...args) => {
           const uniform = locations.get(location);
           const given = args.slice(0, -1);
-          const values = setter.endsWith("v") ? given.at(-1) : given;
+          const values = setter.endsWith("v") ? given[given.length - 1] : given;
           uniform?.program.uniforms.set(uniform.name, Array.from(values, Number));
         });
       }
@@ -281,16 +309,23 @@
         this.step.units = Math.max(this.step.units, samplers.length);
         if (target.format.endsWith("16f")) this.storage = "float16";
       }
-      const sampled = samplers.map((name) => [name, textureAt(uniforms.get(name)?.[0] ?? 0)?.id]);
-      const values = [...uniforms].filter(([name]) => !samplers.includes(name));
+      if (!this.keepsCommands) return;
+      /** @type {Record<string, number>} */
+      const sampled = {};
+      for (const name of samplers) sampled[name] = textureAt(uniforms.get(name)?.[0] ?? 0)?.id;
+      /** @type {Record<string, Float64Array>} */
+      const values = {};
+      for (const [name, all] of uniforms) {
+        if (samplers.indexOf(name) < 0) values[name] = Float64Array.from(all);
+      }
       this.write(target);
       this.add({
         op: "draw",
         vertex: this.intern(vertex.source),
         fragment: this.intern(fragment.source),
         target: target.id,
-        samplers: Object.fromEntries(sampled),
-        uniforms: Object.fromEntries(values.map(([name, all]) => [name, Float64Array.from(all)])),
+        samplers: sampled,
+        uniforms: values,
       });
     }
   };
@@ -299,6 +334,7 @@
   function samplersOf(gl, program) {
     const length = gl.getProgramParameter(program, gl.ACTIVE_UNIFORMS);
     return Array.from({ length }, (_, index) => gl.getActiveUniform(program, index))
-      .flatMap((uniform) => (uniform?.type === gl.SAMPLER_2D ? [uniform.name] : []));
+      .filter((uniform) => uniform?.type === gl.SAMPLER_2D)
+      .map((uniform) => String(uniform?.name));
   }
 })();

@@ -1,10 +1,13 @@
-// In the frame: one newly loaded tf.js, with the differences between releases smoothed over.
+// One loaded tf.js, with the differences between releases smoothed over.
 (function () {
   "use strict";
   const { tfjs } = self.Playground;
 
   /** @type {Record<string, any>} */
   const ARRAY_TYPES = { float32: Float32Array, int32: Int32Array, bool: Uint8Array };
+
+  /** @param {object} object @param {string} name */
+  const has = (object, name) => Object.prototype.hasOwnProperty.call(object, name);
 
   /** The run cannot start, or go on. Python words the message. */
   class Refusal extends Error {
@@ -16,7 +19,7 @@
   }
   tfjs.Refusal = Refusal;
   tfjs.messageOf = (/** @type {any} */ error) => String(error?.message ?? error);
-  tfjs.isReal = (/** @type {any} */ tensor) => Object.hasOwn(ARRAY_TYPES, tensor?.dtype);
+  tfjs.isReal = (/** @type {any} */ tensor) => has(ARRAY_TYPES, tensor?.dtype);
 
   /**
    * The real tensors in a tensor. WebGL leaves a reshaped complex tensor's parts as they were.
@@ -41,6 +44,28 @@
     return isRounding && Number.isFinite(value) ? readBack[index] : value;
   });
 
+  /** @param {WebGLRenderingContext} gl */
+  tfjs.rendererOf = (gl) => {
+    const names = gl.getExtension("WEBGL_debug_renderer_info");
+    return gl.getParameter(names?.UNMASKED_RENDERER_WEBGL ?? gl.RENDERER) ?? "";
+  };
+
+  /**
+   * Typed arrays leave the JSON, for their index.
+   * @param {unknown} data @param {(view: ArrayBufferView) => ArrayBufferView} [keep]
+   */
+  tfjs.pack = (data, keep = (view) => view) => {
+    /** @type {Map<ArrayBufferView, number>} */
+    const views = new Map();
+    const json = JSON.stringify(data, (_, value) => {
+      if (!ArrayBuffer.isView(value)) return value;
+      const view = keep(value);
+      if (!views.has(view)) views.set(view, views.size);
+      return views.get(view);
+    });
+    return { json, views: [...views.keys()] };
+  };
+
   tfjs.Release = class {
     /** @param {any} tf @param {any} recorder */
     constructor(tf, recorder) {
@@ -48,7 +73,7 @@
       this.recorder = recorder;
       // A program may be handed others in their place.
       this.switchTo = tf.setBackend;
-      this.setFlagUnchecked = tf.ENV.set.bind(tf.ENV);
+      this.setFlagUnchecked = tf.ENV?.set.bind(tf.ENV);
       /** Those that have started. @type {{webgl?: any, cpu?: any}} */
       this.backends = {};
       this.renderer = "";
@@ -73,7 +98,7 @@
     /** @param {string} name */
     hasFlag(name) {
       const { ENV } = this.tf;
-      if (ENV.flagRegistry) return Object.hasOwn(ENV.flagRegistry, name);
+      if (ENV.flagRegistry) return has(ENV.flagRegistry, name);
       // Before 1.1 the flags are branches of one function, and asking for one would fix its value.
       return new RegExp(`["']${name.replace(/\W/g, "-")}["']`).test(String(ENV.evaluateFeature));
     }
@@ -110,13 +135,16 @@
       const { ENV } = this.tf;
       const started = this.tf.engine?.().registry ?? ENV.registry ?? ENV.backends ??
         this.engine.registry;
-      const [webgl, cpu] = [started.webgl, started.cpu].map((each) => each?.backend ?? each);
+      const named = (/** @type {string} */ name) => started[name]?.backend ?? started[name];
+      // A library may register the WebGL backend under a name of its own.
+      const webgl = Object.keys(started).map(named).filter((each) => each?.gpgpu).pop();
+      const cpu = named("cpu");
       const isNew = webgl && webgl !== this.backends.webgl;
       this.backends = { webgl, cpu };
       if (isNew) {
+        this.recorder.attach(webgl.gpgpu.gl);
         tfjs.watchProgramCache(webgl, this.recorder, () => this.avoidsCollisions);
-        const names = this.gl.getExtension("WEBGL_debug_renderer_info");
-        this.renderer = this.gl.getParameter(names?.UNMASKED_RENDERER_WEBGL ?? this.gl.RENDERER);
+        this.renderer = tfjs.rendererOf(this.gl);
       }
       return this.backends;
     }

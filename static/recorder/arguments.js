@@ -1,6 +1,7 @@
 // A kernel's inputs and attributes as data, in the form that engines/tfjs/request.py also writes.
 
 import { isTensor } from "./ledger.js";
+import { mapValues } from "./lists.js";
 
 const MAX_DEPTH = 8;
 
@@ -14,7 +15,7 @@ export function encode(value, handleOf, depth = 0) {
   if (typeof value === "number" && (!Number.isFinite(value) || Object.is(value, -0))) {
     return { number: Object.is(value, -0) ? "-0" : String(value) };
   }
-  if (value === null || ["number", "string", "boolean"].includes(typeof value)) return value;
+  if (value === null || /number|string|boolean/.test(typeof value)) return value;
   if (isTensor(value)) return handleOf(value);
   if (ArrayBuffer.isView(value)) {
     return { typed: value.constructor.name, buffer: /** @type {any} */ (value).slice() };
@@ -37,19 +38,20 @@ export function decode(value, tensorOf) {
   return Object.keys(value).length ? tensorOf(value) : undefined;
 }
 
-/** @param {object} object @param {(item: any) => any} change */
-export function mapValues(object, change) {
-  return Object.fromEntries(Object.entries(object).map(([key, item]) => [key, change(item)]));
-}
-
-/** A picture as `fromPixels` means it, since its canvas may change. @param {any} source */
-export function pixelsOf(source) {
+/**
+ * A picture as `fromPixels` means it, since its canvas may change.
+ * @param {any} source @param {import("./ledger.js").Ledger} ledger
+ */
+export function pixelsOf(source, ledger) {
   const width = source.videoWidth ?? source.width;
   const height = source.videoHeight ?? source.height;
+  if (!width || !height || !ledger.affords(4 * width * height)) return undefined;
   if (source.data) return { data: new Uint8Array(source.data), width, height };
-  const canvas = Object.assign(document.createElement("canvas"), { width, height });
-  const pen = /** @type {CanvasRenderingContext2D} */ (
-    canvas.getContext("2d", { willReadFrequently: true }));
+  const canvas = self.document
+    ? Object.assign(document.createElement("canvas"), { width, height })
+    : new OffscreenCanvas(width, height);
+  // The same kind of canvas as tf.js draws on, so that it scales and converts colours alike.
+  const pen = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
   pen.drawImage(source, 0, 0, width, height);
   return { data: new Uint8Array(pen.getImageData(0, 0, width, height).data), width, height };
 }

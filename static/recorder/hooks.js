@@ -9,31 +9,29 @@ export const CUSTOM_KERNEL = "compileAndRun";
 export const BACKEND_METHOD = "backend.";
 const NOT_A_KERNEL = /^(read|write|register|dispose|make|floatPrecision|epsilon)/;
 
-/** @type {WeakSet<object>} */
-const watched = new WeakSet();
+/** @type {WeakMap<object, boolean>} */
+const watched = new WeakMap();
+/** By backend. @type {WeakMap<object, object>} */
+const spies = new WeakMap();
 
 /**
  * Replaces a method, if the object has it.
- * @param {any} object @param {string} name
- * @param {(original: (...args: any[]) => any, ...args: any[]) => any} replacement
+ * @typedef {(original: (...args: any[]) => any, ...args: any[]) => any} Replacement
+ * @typedef {(object: any, name: string, replacement: Replacement) => void} Intercept
  */
-export function intercept(object, name, replacement) {
-  const original = object?.[name];
-  if (typeof original !== "function") return;
-  object[name] = function (/** @type {any[]} */ ...args) {
-    return replacement.call(this, original.bind(this), ...args);
-  };
-}
+/** @type {Intercept} */
+export const intercept = Playground.tfjs.intercept;
 
 /** @param {any} object */
 function isNew(object) {
-  return Boolean(object) && !watched.has(object) && Boolean(watched.add(object));
+  return Boolean(object) && !watched.has(object) && Boolean(watched.set(object, true));
 }
 
 /** Call it again after `setBackend`, for which the oldest releases make a new engine.
  * @param {KernelRecorder} recorder */
 export function watch(recorder) {
   const { engine, tf } = recorder.release;
+  const { intercept } = recorder;
   watchBackends(recorder);
   if (isNew(tf.layers?.Layer)) watchLayers(recorder, tf.layers.Layer);
   if (!isNew(engine)) return;
@@ -56,7 +54,7 @@ export function watch(recorder) {
 
 /** @param {KernelRecorder} recorder @param {any} engine */
 function watchKernels(recorder, engine) {
-  const { tf } = recorder.release;
+  const { intercept, ledger, release: { tf } } = recorder;
   // Some releases look for a kernel before they have chosen the backend that would have it.
   intercept(engine, "runKernel", (original, ...args) => engine.backend && original(...args));
   intercept(engine, engine.runKernelFunc ? "runKernelFunc" : "runKernel", (original, ...args) => {
@@ -68,7 +66,7 @@ function watchKernels(recorder, engine) {
       ? { forwardFunc: first, inputs: args[1], kernelName: args[3], attrs: args[4] }
       : first;
     if (!forwardFunc || tf.getKernel?.(kernel, tf.getBackend())) {
-      return recorder.step(() => callOf(kernel, inputs, attrs), () => original(...args));
+      return recorder.step(() => callOf(kernel, inputs, attrs, ledger), () => original(...args));
     }
     // What is left of the newer form is `customGrad`, whose inner kernels have names.
     if (!isPositional) return original(...args);
@@ -77,31 +75,41 @@ function watchKernels(recorder, engine) {
   });
 }
 
-/** @param {string} kernel @param {any} inputs @param {any} attrs */
-function callOf(kernel, inputs, attrs) {
+/** @param {string} kernel @param {any} inputs @param {any} attrs @param {any} ledger */
+function callOf(kernel, inputs, attrs, ledger) {
   return kernel === "FromPixels"
-    ? { kernel, inputs: {}, attrs: { ...attrs, pixels: pixelsOf(inputs.pixels) } }
+    ? { kernel, inputs: {}, attrs: { ...attrs, pixels: pixelsOf(inputs.pixels, ledger) } }
     : { kernel, inputs: { ...inputs }, attrs: { ...attrs } };
 }
 
 /** A closure keeps its arguments to itself, but the backend's method gets them all.
  * @param {any} backend @param {KernelRecorder} recorder */
 function spyOn(backend, recorder) {
-  return new Proxy(backend, {
-    get(_, name) {
-      const member = backend[name];
-      if (typeof member !== "function") return member;
-      if (NOT_A_KERNEL.test(String(name))) return member.bind(backend);
-      return (/** @type {any[]} */ ...args) => recorder.step(
-        () => ({ kernel: BACKEND_METHOD + String(name), inputs: {}, attrs: { args } }),
-        () => member.apply(backend, args),
-      );
-    },
-  });
+  if (spies.has(backend)) return spies.get(backend);
+  const spy = Object.create(backend);
+  for (const name of methodsOf(backend)) {
+    spy[name] = (/** @type {any[]} */ ...args) => backend[name](...args);
+    if (NOT_A_KERNEL.test(name)) continue;
+    recorder.intercept(spy, name, (original, ...args) => recorder.step(
+      () => ({ kernel: BACKEND_METHOD + name, inputs: {}, attrs: { args } }),
+      () => original(...args),
+    ));
+  }
+  spies.set(backend, spy);
+  return spy;
+}
+
+/** @param {object} object @returns {string[]} */
+function methodsOf(object) {
+  if (object === Object.prototype) return [];
+  return Object.getOwnPropertyNames(object)
+    .filter((name) => typeof Object.getOwnPropertyDescriptor(object, name)?.value === "function")
+    .concat(methodsOf(Object.getPrototypeOf(object)));
 }
 
 /** @param {KernelRecorder} recorder */
 function watchBackends(recorder) {
+  const { intercept } = recorder;
   const { webgl } = recorder.release.noteBackends();
   if (!isNew(webgl)) return;
   for (const name of [CUSTOM_KERNEL, "runWebGLProgram"]) {
@@ -118,7 +126,7 @@ function watchBackends(recorder) {
 
 /** @param {KernelRecorder} recorder @param {any} Layer */
 function watchLayers(recorder, Layer) {
-  intercept(Layer.prototype, "apply", /** @this {any} */ function (original, ...args) {
+  recorder.intercept(Layer.prototype, "apply", /** @this {any} */ function (original, ...args) {
     const outer = recorder.layer;
     recorder.layer = this.name;
     try {

@@ -3,6 +3,7 @@
 
 import { encode } from "./arguments.js";
 import { isTensor, Ledger } from "./ledger.js";
+import { flatten, last } from "./lists.js";
 
 /** @typedef {import("./ledger.js").Entry} Entry */
 /** @typedef {{kernel: string, inputs: any, attrs: any}} KernelCall */
@@ -24,7 +25,8 @@ import { isTensor, Ledger } from "./ledger.js";
  * @property {(call: KernelCall) => void} beforeKernel What it throws is the kernel's error.
  * @property {(shape: number[]) => void} beforeTexture
  * @property {() => void} afterStep
- * @property {(reading: Promise<unknown>) => Promise<unknown>} onRead
+ * @property {(noted: Promise<unknown>, own: Promise<unknown>) => Promise<unknown>} onRead
+ *   Gives what the code is to wait for. `noted` follows tf.js's `own`, once we have the values.
  */
 
 // Reading each of many would take longer than the run did, and their textures were read already.
@@ -36,6 +38,8 @@ export class KernelRecorder {
     this.release = release;
     this.watcher = watcher;
     this.gl = release.recorder;
+    /** @type {import("./hooks.js").Intercept} */
+    this.intercept = this.gl.intercept;
     this.ledger = new Ledger(release);
     /** @type {Step[]} */
     this.steps = [];
@@ -73,7 +77,7 @@ export class KernelRecorder {
       this.throwers.set(error, index);
       throw error;
     }
-    const tensors = [returned].flat().filter(isTensor);
+    const tensors = flatten([returned]).filter(isTensor);
     step.isView = tensors.some((tensor) => this.ledger.data.has(tensor.dataId) ||
       tensor.dtype === "complex64");
     for (const entry of given) this.ledger.noteUpload(entry);
@@ -124,7 +128,7 @@ export class KernelRecorder {
     if (known) return known;
     const made = this.made.get(tensor.dataId);
     // The older releases reshape without a kernel.
-    const whole = this.ledger.entries.get(tensor.dataId)?.at(-1);
+    const whole = last(this.ledger.entries.get(tensor.dataId));
     const x = whole?.tensor.dtype === tensor.dtype && whole?.parts.length === 1 && whole.parts[0];
     const index = x
       ? this.open({
@@ -164,7 +168,7 @@ export class KernelRecorder {
 
   /** @param {object} dataId @param {"data" | "dataSync"} method @param {(id: object) => any} run */
   read(dataId, method, run) {
-    const tensor = (this.ledger.entries.get(dataId)?.at(-1) ?? this.made.get(dataId))?.tensor;
+    const tensor = (last(this.ledger.entries.get(dataId)) ?? this.made.get(dataId))?.tensor;
     if (this.isInside || tensor?.dataId !== dataId || tensor.dtype === "string") return run(dataId);
     const entry = this.entryOf(tensor);
     for (const { id } of entry.parts) {
@@ -185,7 +189,7 @@ export class KernelRecorder {
     try {
       const values = this.inside(entry.step, "read", run);
       if (typeof values.then !== "function") return keep(values);
-      return this.watcher.onRead(values.then(keep, blame));
+      return this.watcher.onRead(values.then(keep, blame), values);
     } catch (error) {
       return blame(error);
     }
@@ -193,12 +197,12 @@ export class KernelRecorder {
 
   /** @param {object} dataId */
   noteDisposal(dataId) {
-    const tensors = this.ledger.forget(dataId).flatMap(({ parts }) => parts.map(({ id }) => id));
+    const tensors = resultsOf(this.ledger.forget(dataId)).map(({ id }) => id);
     if (!tensors.length) return;
-    if (this.statements.at(-1).kind !== "dispose") {
-      this.statements.push({ kind: "dispose", tensors: [], line: this.steps.at(-1)?.line });
+    if (last(this.statements).kind !== "dispose") {
+      this.statements.push({ kind: "dispose", tensors: [], line: last(this.steps)?.line });
     }
-    this.statements.at(-1).tensors.push(...tensors);
+    last(this.statements).tensors.push(...tensors);
   }
 
   /** Reading has shaders of its own, and so faults. The last result is read as the user would. */
@@ -221,12 +225,15 @@ export class KernelRecorder {
       ...step,
       kernels: step.call ? [step.call.kernel] : [],
       ...this.gl.reportOf(index),
-      results: entries.flatMap(({ parts }) => parts).map((part) => describe(part, "values")),
+      results: resultsOf(entries).map((part) => describe(part, "values")),
       literal: step.call ? null : describe(entries[0].parts[0], "first"),
     }));
     return { ...this.release.report(), steps, statements: this.statements };
   }
 }
+
+/** @param {Entry[]} entries */
+const resultsOf = (entries) => flatten(entries.map(({ parts }) => parts));
 
 /** @param {import("./ledger.js").Result} result @param {"values" | "first"} which */
 function describe({ data, ...result }, which) {

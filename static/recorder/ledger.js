@@ -1,6 +1,7 @@
 // Which step made each of tf.js's tensors, and the values that it gave them.
 
-import { valuesInTexture } from "./texels.js";
+import { flatten, last } from "./lists.js";
+import { sizeOf, valuesInTexture } from "./texels.js";
 
 /**
  * What lies under one of tf.js's data ids. Views share it.
@@ -48,6 +49,13 @@ export class Ledger {
     /** @type {WeakMap<object, Data>} */
     this.data = new WeakMap();
     this.elements = 0;
+    /** How many more bytes of values may be kept. Once some were refused, all later ones are. */
+    this.budget = Infinity;
+  }
+
+  /** @param {number} bytes */
+  affords(bytes) {
+    return (this.budget -= bytes) >= 0;
   }
 
   /** Takes a tensor's values as they are now. @param {any} tensor @param {number} step */
@@ -62,7 +70,7 @@ export class Ledger {
         id: this.results.length,
         shape: [...shape],
         dtype: pieces ? "float32" : dtype,
-        data: this.dataUnder(piece.dataId),
+        data: this.dataUnder(piece.dataId, sizeOf(shape)),
         name: null,
         readError: null,
         readDecides: false,
@@ -77,13 +85,14 @@ export class Ledger {
     return entry;
   }
 
-  /** @param {object} dataId */
-  dataUnder(dataId) {
+  /** @param {object} dataId @param {number} size */
+  dataUnder(dataId, size) {
     let data = this.data.get(dataId);
     if (!data) {
-      const onCpu = this.arrayOf(dataId)?.slice() ?? null;
+      const isKept = this.affords(4 * size);
+      const onCpu = (isKept && this.arrayOf(dataId)?.slice()) || null;
       const layout = this.release.layoutOf(dataId);
-      const values = onCpu ?? this.onGpu(dataId);
+      const values = isKept ? (onCpu ?? this.onGpu(dataId)) : null;
       data = { dataId, values, first: values, onCpu, layout };
       this.data.set(dataId, data);
       this.elements += data.values?.length ?? 0;
@@ -116,8 +125,8 @@ export class Ledger {
       this.entries.delete(tensor.dataId);
     }
     const [all, own] = [this.entries.get(tensor.dataId) ?? [], this.ofTensor.get(tensor)];
-    return all.find((entry) => entry === own) ?? all.findLast(({ tensor: other }) =>
-      other.dtype === tensor.dtype && String(other.shape) === String(tensor.shape));
+    return all.find((entry) => entry === own) ?? last(all.filter(({ tensor: other }) =>
+      other.dtype === tensor.dtype && String(other.shape) === String(tensor.shape)));
   }
 
   /** A tensor on the CPU shares its array with the code that made or read it. @param {object} id */
@@ -134,14 +143,17 @@ export class Ledger {
     for (const { data, dtype } of parts.filter((part) => !part.data.layout)) {
       const layout = (data.layout = this.release.layoutOf(data.dataId));
       const isNarrow = dtype === "float32" && layout?.format.endsWith("16f");
-      const uploaded = isNarrow && data.values instanceof Float32Array && this.onGpu(data.dataId);
+      const uploaded = isNarrow && data.values instanceof Float32Array &&
+        this.affords(data.values.byteLength) && this.onGpu(data.dataId);
       if (uploaded) data.values = Playground.tfjs.asUploaded(data.values, uploaded);
     }
   }
 
   /** What the user's own read gave is what counts. @param {Entry} entry @param {any} values */
   noteRead({ parts }, values) {
-    if (parts.length === 1) parts[0].data.values = parts[0].data.onCpu = values.slice();
+    if (parts.length !== 1) return;
+    const { data } = parts[0];
+    if (data.values || this.affords(4 * values.length)) data.values = data.onCpu = values.slice();
   }
 
   /** The entries whose data tf.js has just given up, if it has. @param {object} dataId */
@@ -153,7 +165,7 @@ export class Ledger {
 
   /** Live tensors that no step has used and nobody has read, latest first. */
   unread() {
-    return [...this.entries.values()].flat()
+    return flatten([...this.entries.values()])
       .filter(({ isUsed, parts }) => !isUsed && parts.some((part) => !part.readDecides))
       .sort((a, b) => b.step - a.step);
   }

@@ -3,25 +3,32 @@
 import { decode } from "./arguments.js";
 import { BACKEND_METHOD } from "./hooks.js";
 import { isTensor } from "./ledger.js";
+import { flatten, valuesOf } from "./lists.js";
 
 /**
  * @param {import("./kernels.js").KernelRecorder} recorder @param {number[]} indices
  * @returns {Promise<(object[] | null)[]>} Each step's results; null where it has no twin.
  */
-export async function twinsOf(recorder, indices) {
-  const { tf } = recorder.release;
+export function twinsOf(recorder, indices) {
   recorder.isInside = true;
-  await recorder.release.switchTo("cpu");
-  return indices.map((index) => {
-    /** @type {object[] | null} */
-    let results = null;
-    try {
-      tf.tidy(() => void (results = runOnCpu(recorder, index).flatMap((t) => partsOf(tf, t))));
-    } catch {
-      // The cpu backend lacks the kernel, or an input could not be read.
-    }
-    return results;
-  });
+  return Promise.resolve(recorder.release.switchTo("cpu"))
+    .then(() => indices.map((index) => twinOf(recorder, index)));
+}
+
+/**
+ * The cpu backend must be the running one.
+ * @param {import("./kernels.js").KernelRecorder} recorder @param {number} index
+ */
+export function twinOf(recorder, index) {
+  const { tf } = recorder.release;
+  /** @type {object[] | null} */
+  let results = null;
+  try {
+    tf.tidy(() => void (results = flatten(runOnCpu(recorder, index).map((t) => partsOf(tf, t)))));
+  } catch {
+    // The cpu backend lacks the kernel, or an input could not be read.
+  }
+  return results;
 }
 
 /** @param {import("./kernels.js").KernelRecorder} recorder @param {number} index */
@@ -40,8 +47,8 @@ function runOnCpu({ release, ledger, steps, strings }, index) {
   const [inputs, attrs] = decode([call.inputs, call.attrs], tensorOf);
   const returned = call.kernel.startsWith(BACKEND_METHOD)
     ? release.backends.cpu[call.kernel.slice(BACKEND_METHOD.length)](...attrs.args)
-    : engine.runKernel(call.kernel, "0" in inputs ? Object.values(inputs) : inputs, attrs);
-  return [returned].flat().filter(isTensor);
+    : engine.runKernel(call.kernel, "0" in inputs ? valuesOf(inputs) : inputs, attrs);
+  return flatten([returned]).filter(isTensor);
 }
 
 /** @param {any} tf @param {any} tensor */

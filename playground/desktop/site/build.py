@@ -9,10 +9,13 @@ from string import Template
 from typing import TypeAlias
 
 from playground.app.ui.gallery import examples
+from playground.core.limits import MAX_STEPS
 from playground.core.resources import STATIC
 from playground.desktop.site import packages, python, releases
 from playground.desktop.site.cache import cached, digest, files_under
 from playground.desktop.site.tools import node
+from playground.gpu import profiles
+from playground.tensor.kernels.table import CALLS
 
 # The file to serve at each address, relative to the site's root.
 Site: TypeAlias = Mapping[str, Path]
@@ -21,6 +24,7 @@ Site: TypeAlias = Mapping[str, Path]
 RUNTIME_PREFIX = "python-"
 
 _BUNDLER = Path(__file__).with_name("esbuild.mjs")
+_CAPTURE_BUNDLER = Path(__file__).with_name("capture.mjs")
 _ENTRY_POINTS = [STATIC / f"page/{name}.js" for name in ("main", "worker", "service-worker")]
 _AS_THEY_ARE = (
     "index.html",
@@ -61,6 +65,7 @@ def build_parts(extra_releases: Iterable[str] = ()) -> Site:
     site |= files_under(runtime, f"{RUNTIME_PREFIX}{runtime.name}/")
     site |= files_under(_bundle("esm", _ENTRY_POINTS, "page"), "page/")
     site |= program_files()
+    site["capture.js"] = capture_script()
     site |= _npm_licences(node_modules)
     site |= releases.site_files(extra_releases)
     site["app.bin"] = python.application(runtime)
@@ -97,14 +102,35 @@ def program_files() -> Site:
     return {"frame/program.js": bundled / "main.js"}
 
 
+def capture_script() -> Path:
+    """`capture.js`: the recorder as one line of ES5, for other people's apps."""
+    node_modules = packages.node_modules()
+    constants = {
+        "profiles": {name: profile.emulation for name, profile in profiles.builtin().items()},
+        "knownKernels": sorted(CALLS),
+        "maxSteps": MAX_STEPS,
+    }
+    entry_point, text = STATIC / "capture/main.js", json.dumps(constants)
+
+    def build(folder: Path) -> None:
+        node(_CAPTURE_BUNDLER, node_modules, entry_point, text, "capture.js", cwd=folder)
+
+    sources = _sources_in("capture", "recorder", "frame", "es5")
+    key = (str(node_modules), _CAPTURE_BUNDLER, text, *sources)
+    return cached("scripts", key, build) / "capture.js"
+
+
+def _sources_in(*folders: str) -> list[Path]:
+    return [path for name in folders for path in files_under(STATIC / name).values()]
+
+
 def _bundle(form: str, entry_points: list[Path], *folders: str) -> Path:
     node_modules = packages.node_modules()
 
     def build(folder: Path) -> None:
         node(_BUNDLER, node_modules, form, folder, *entry_points, cwd=folder)
 
-    sources = (path for name in folders for path in files_under(STATIC / name).values())
-    return cached("scripts", (str(node_modules), _BUNDLER, *sources), build)
+    return cached("scripts", (str(node_modules), _BUNDLER, *_sources_in(*folders)), build)
 
 
 def _npm_licences(node_modules: Path) -> Site:
