@@ -19,6 +19,7 @@ from playwright.async_api import async_playwright
 from playground.core.errors import EngineError
 from playground.core.host import Reply
 from playground.core.resources import STATIC
+from playground.desktop.driver.browser import RENDERER
 from playground.desktop.driver.chromium import LLVMPIPE, launch_options
 from playground.desktop.site.build import page_scripts
 
@@ -47,14 +48,6 @@ CALL = """async ([text, inlineBytes]) => {
     answer.inline = btoa(parts.map((p) => String.fromCharCode(...new Uint8Array(p))).join(""));
   }
   return JSON.stringify(answer);
-}"""
-RENDERER = """() => {
-  const gl = document.createElement("canvas").getContext("webgl");
-  if (!gl) return "no WebGL";
-  const info = gl.getExtension("WEBGL_debug_renderer_info");
-  const name = gl.getParameter(info.UNMASKED_RENDERER_WEBGL);
-  gl.getExtension("WEBGL_lose_context").loseContext();
-  return name;
 }"""
 
 

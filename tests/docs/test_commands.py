@@ -14,6 +14,7 @@ from playwright.sync_api import sync_playwright
 
 from playground.desktop.driver.chromium import launch_options
 from playground.desktop.site import releases
+from tests.browser.captured import small_app
 from tests.docs.pages import CHECKOUT, blocks
 from tests.oracle.models import dilated_network
 
@@ -36,6 +37,7 @@ def folder(tmp_path_factory):
     for place in "dist", "node_modules/@tensorflow/tfjs/dist":
         (folder / place).mkdir(parents=True)
         shutil.copy(releases.fetch("4.22.0"), folder / place)
+    small_app(folder / "app")
     dilated_network().save(folder / "detector")
     shutil.make_archive(folder / "detector", "zip", folder / "detector")
     Image.linear_gradient("L").save(folder / "street.jpg")
@@ -69,7 +71,7 @@ def test_a_command(folder, arguments, request):
         port = request.getfixturevalue("phone_port")
         arguments = [word.replace(":9222", f":{port}") for word in arguments]
     done = python(folder, "playground", *arguments, *BRIEFLY.get(arguments[0], []))
-    may_find_a_fault = "tfjs@" in " ".join(arguments)
+    may_find_a_fault = any(word.startswith(("tfjs@", "galaxy")) for word in arguments)
     assert done.returncode in ((0, 1) if may_find_a_fault else (0,)), done.stdout + done.stderr
     assert "Traceback" not in done.stderr
     assert "engine-error" not in done.stdout

@@ -15,7 +15,7 @@ from collections.abc import Sequence
 import playwright.async_api as playwright
 
 from playground.core.errors import InvalidInputError, NoWebGLError
-from playground.desktop.cli import bench, build, export, hunt, run, serve, triage
+from playground.desktop.cli import bench, build, capture, export, hunt, run, serve, triage
 from playground.desktop.driver.browser import NoBrowserError
 from playground.desktop.site.tools import BuildError
 
@@ -23,6 +23,7 @@ COMMANDS = {
     "serve": serve,
     "build": build,
     "run": run,
+    "capture": capture,
     "triage": triage,
     "hunt": hunt,
     "export": export,

@@ -1,6 +1,7 @@
 """From the arguments that `run` and its kin share to the repros that they describe."""
 
 import argparse
+import functools
 import math
 import os
 from collections.abc import Mapping
@@ -64,16 +65,22 @@ class Configuration:
 
     @classmethod
     def read(cls, arguments: argparse.Namespace) -> "Configuration":
-        return cls(
-            engine=arguments.engine,
-            build=_read_build(arguments.engine),
-            device=arguments.device and _read_device(arguments.device),
+        anywhere = cls(
+            engine=None,
+            build=None,
+            device=None,
             options=dict(map(parse_setting, arguments.set)),
             inputs=_read_inputs(arguments),
             value_range=arguments.range,
             max_drift=arguments.max_drift,
             allows_code=arguments.allow_code,
         )
+        return anywhere.on(arguments.engine, arguments.device)
+
+    def on(self, engine: str | None, device: str | None) -> "Configuration":
+        """Both as they are typed."""
+        profile = read_device(device) if device else None
+        return replace(self, engine=engine, build=_read_build(engine), device=profile)
 
     def job(self, argument: str) -> Job:
         """What an INPUT asks for."""
@@ -81,7 +88,7 @@ class Configuration:
             return self.apply(decode_link(argument))
         if argument != "-" and os.path.isdir(argument):  # noqa: PTH112  (it never raises)
             return self._model_job(model_in_folder(Path(argument)))
-        data = read_standard_input() if argument == "-" else read_file(argument)
+        data = _standard_input() if argument == "-" else read_file(argument)
         kind = identify("Standard input" if argument == "-" else argument, data)
         if kind is FileKind.MODEL:
             return self._model_job(model_in_file(Path(argument), data))
@@ -125,14 +132,6 @@ class Configuration:
 
 def add_job_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--engine", metavar="ENGINE", help="own, tfjs@VERSION or tfjs@FILE")
-    parser.add_argument("--device", metavar="NAME|FILE", help="a device profile to emulate")
-    parser.add_argument(
-        "--set",
-        action="append",
-        default=[],
-        metavar="KEY=VALUE",
-        help="an option of the own engine (webgl, layout, shapes, storage) or a tf.js flag",
-    )
     parser.add_argument(
         "--input",
         action="append",
@@ -146,6 +145,22 @@ def add_job_options(parser: argparse.ArgumentParser) -> None:
         help="of a model's float input, from an image or noise (0..1); write --range=-1..1",
     )
     parser.add_argument(
+        "--allow-code", action="store_true", help="run a program from a link or a saved repro"
+    )
+    add_device_options(parser)
+
+
+def add_device_options(parser: argparse.ArgumentParser) -> None:
+    """Those that `capture` takes too."""
+    parser.add_argument("--device", metavar="NAME|FILE", help="a device profile to emulate")
+    parser.add_argument(
+        "--set",
+        action="append",
+        default=[],
+        metavar="KEY=VALUE",
+        help="an option of the own engine (webgl, layout, shapes, storage) or a tf.js flag",
+    )
+    parser.add_argument(
         "--max-drift",
         type=_share,
         metavar="X",
@@ -153,11 +168,14 @@ def add_job_options(parser: argparse.ArgumentParser) -> None:
         f"({DEFAULT_MAX_DRIFT})",
     )
     parser.add_argument(
-        "--allow-code", action="store_true", help="run a program from a link or a saved repro"
-    )
-    parser.add_argument(
         "--timeout", type=_seconds, default=120.0, metavar="SECONDS", help="for each input (120)"
     )
+
+
+@functools.cache
+def _standard_input() -> bytes:
+    """Read once, for all engines and devices."""
+    return read_standard_input()
 
 
 def names_link(argument: str) -> bool:
@@ -185,7 +203,7 @@ def _read_build(engine: str | None) -> str | None:
     return decode_text(read_file(file))
 
 
-def _read_device(argument: str) -> str | Mapping[str, Any]:
+def read_device(argument: str) -> str | Mapping[str, Any]:
     if not (_is_file(argument) or Path(argument).suffix == ".json" or "/" in argument):
         return argument
     profile = parse_json(unfenced(decode_text(read_file(argument))), f"The profile {argument}")

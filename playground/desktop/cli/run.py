@@ -4,7 +4,8 @@ import argparse
 import asyncio
 import json
 import re
-from collections.abc import AsyncGenerator, Iterable, Mapping
+import sys
+from collections.abc import AsyncGenerator, Iterable, Mapping, Sequence
 from contextlib import aclosing, suppress
 from dataclasses import replace
 from pathlib import Path
@@ -15,6 +16,7 @@ from playground.core.host import Reply
 from playground.core.report import Report, Verdict
 from playground.desktop.cli.files import FileNames, write_inside
 from playground.desktop.cli.jobs import Configuration, Job, add_job_options, names_link
+from playground.desktop.cli.matrix import Cell, cells_of, could_not_start, table
 from playground.desktop.cli.page import Page, open_page
 from playground.desktop.cli.pipeline import Pipeline, lane
 from playground.desktop.driver.browser import add_browser_options
@@ -41,31 +43,39 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def main(arguments: argparse.Namespace) -> int:
-    configuration = Configuration.read(arguments)
+    cells = cells_of(arguments)
     if arguments.save:
         if arguments.save.is_file():
             raise InvalidInputError(f"--save takes a folder, and {arguments.save} is a file.")
         arguments.save.mkdir(parents=True, exist_ok=True)
-    return asyncio.run(_run_all(arguments, configuration))
+    return asyncio.run(_run_all(arguments, cells))
 
 
-async def _run_all(arguments: argparse.Namespace, configuration: Configuration) -> int:
+async def _run_all(arguments: argparse.Namespace, cells: Sequence[Cell]) -> int:
     status, folders = 0, FileNames()
-    sources = enumerate(arguments.inputs, start=1)
-    jobs = (_read(source, configuration) for source in arguments.inputs)
+    jobs = (_read(source, cell.configuration) for source in arguments.inputs for cell in cells)
     async with (
         open_page(arguments) as page,
         aclosing(run_jobs(page, jobs, arguments.timeout, whole=bool(arguments.save))) as results,
     ):
-        async for link, reply in results:
-            number, source = next(sources)
-            result = {"source": source, "link": link, **reply.payload["report"]}
-            nameless = source == "-" or names_link(source)
-            label = f"input-{number}" if nameless else source
-            print(json.dumps(result) if arguments.json else describe(label, result), flush=True)
-            if arguments.save:
-                _save(arguments.save, folders.claim(Path(label).stem), reply)
-            status = max(status, Verdict(result["verdict"]).exit_status)
+        for number, source in enumerate(arguments.inputs, start=1):
+            name = f"input-{number}" if source == "-" or names_link(source) else source
+            row = []
+            for cell in cells:
+                link, reply = await anext(results)
+                result = {"source": source, "link": link, **reply.payload["report"]}
+                pair = f" ({cell.label})" if len(cells) > 1 else ""
+                print(
+                    json.dumps(result) if arguments.json else describe(name + pair, result),
+                    flush=True,
+                )
+                if arguments.save:
+                    _save(arguments.save, folders.claim(Path(name).stem + pair), reply)
+                if not (cell.is_from_all and could_not_start(result)):
+                    status = max(status, Verdict(result["verdict"]).exit_status)
+                row.append((cell, result))
+            if len(cells) > 1:
+                print(f"\n{table(row)}\n", file=sys.stderr if arguments.json else None, flush=True)
     return status
 
 
@@ -99,11 +109,17 @@ def run_jobs(
     return Pipeline(run, failed).results(lanes)
 
 
+async def run_job(
+    page: Page, job: Job | InvalidInputError, timeout: float
+) -> tuple[str | None, Reply]:
+    async with aclosing(run_jobs(page, [job], timeout)) as results:
+        return await anext(results)
+
+
 async def run_one(
     page: Page, source: str, configuration: Configuration, timeout: float
 ) -> tuple[str | None, Reply]:
-    async with aclosing(run_jobs(page, [_read(source, configuration)], timeout)) as results:
-        return await anext(results)
+    return await run_job(page, _read(source, configuration), timeout)
 
 
 async def _fetch_named_release(page: Page, job: Job) -> None:

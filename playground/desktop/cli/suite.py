@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 from playground.core.report import Verdict
-from playground.desktop.cli import run
+from playground.desktop.cli import capture, run
 from playground.desktop.cli.jobs import Configuration
 from playground.desktop.cli.page import Page
 
@@ -45,6 +45,19 @@ class Suite:
             link = f"\n{result['link']}" if result["link"] else ""
             raise AssertionError(run.describe(Path(result["source"]).name[:60], result) + link)
         return result
+
+    def capture(self, page: str | os.PathLike[str], *options: str) -> dict[str, Any]:
+        """The object that `playground capture PAGE OPTIONS --json` prints."""
+        parser = argparse.ArgumentParser(prog="the playground fixture")
+        capture.configure(parser)
+        # The suite's options are those of `run`, of which a capture takes the browser and device.
+        shared, _ = parser.parse_known_args(
+            ["-o", str(self._scratch / "app.capture"), os.fspath(page), *self._options]
+        )
+        arguments = parser.parse_args(
+            ["-o", str(shared.output), *options, "--", shared.page], shared
+        )
+        return self._thread.submit(self._loop.run, capture.capture(self._page, arguments)).result()
 
     def close(self) -> None:
         self._thread.submit(self._loop.run, self._page.close()).result()

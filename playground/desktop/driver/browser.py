@@ -2,12 +2,22 @@
 
 import argparse
 import contextlib
+import re
 from collections.abc import AsyncIterator
 
 from playwright.async_api import Browser, BrowserType, Error, async_playwright
 
 from playground.desktop.driver.chromium import INSTALL_HINT, launch_options
 
+RENDERER = """() => {
+  const gl = document.createElement("canvas").getContext("webgl");
+  if (!gl) return "no WebGL";
+  const info = gl.getExtension("WEBGL_debug_renderer_info");
+  const name = gl.getParameter(info ? info.UNMASKED_RENDERER_WEBGL : gl.RENDERER);
+  gl.getExtension("WEBGL_lose_context").loseContext();
+  return name;
+}"""
+_SOFTWARE = re.compile("no WebGL|SwiftShader|llvmpipe|softpipe|Basic Render", re.IGNORECASE)
 _CONNECT_MILLISECONDS = 15_000
 
 
@@ -21,6 +31,9 @@ def add_browser_options(parser: argparse.ArgumentParser) -> None:
     choice.add_argument("--browser", metavar="PATH", help="the Chromium to start")
     choice.add_argument(
         "--connect", metavar="URL", help="a running browser: Playwright's or Chrome's own protocol"
+    )
+    group.add_argument(
+        "--gpu", action="store_true", help="use this machine's real GPU, or else exit with 3"
     )
     group.add_argument(
         "--browser-arg",
@@ -37,8 +50,10 @@ async def open_browser(arguments: argparse.Namespace) -> AsyncIterator[Browser]:
         if arguments.connect:
             browser = await _connect(playwright.chromium, arguments.connect)
         else:
-            browser = await _launch(playwright.chromium, arguments.browser, arguments.browser_arg)
+            browser = await _launch(playwright.chromium, arguments)
         try:
+            if arguments.gpu:
+                await _require_gpu(browser)
             yield browser
         finally:
             # After Ctrl+C the driver is gone already, and Playwright raises a bare Exception.
@@ -50,11 +65,24 @@ def summary(error: Error) -> str:
     return error.message.partition("\n")[0].rstrip(". ")
 
 
-async def _launch(chromium: BrowserType, path: str | None, args: list[str]) -> Browser:
+async def _launch(chromium: BrowserType, arguments: argparse.Namespace) -> Browser:
+    options = launch_options(arguments.browser, arguments.browser_arg, on_gpu=arguments.gpu)
     try:
-        return await chromium.launch(**launch_options(path, args))
+        return await chromium.launch(**options, headless=not getattr(arguments, "headed", False))
     except Error as error:
         raise NoBrowserError(f"No browser started ({summary(error)}). {INSTALL_HINT}") from None
+
+
+async def _require_gpu(browser: Browser) -> None:
+    """Chromium falls back to software without a word."""
+    tab = await (browser.contexts[0] if browser.contexts else browser).new_page()
+    renderer = await tab.evaluate(RENDERER)
+    await tab.close()
+    if _SOFTWARE.search(renderer):
+        raise NoBrowserError(
+            f"--gpu was given, but the browser has no GPU: it gives {renderer}. On Linux it needs"
+            " a Vulkan driver, which VK_DRIVER_FILES can name."
+        )
 
 
 async def _connect(chromium: BrowserType, url: str) -> Browser:

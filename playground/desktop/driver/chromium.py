@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import sys
 from collections.abc import Sequence
 from typing import Any
 
@@ -25,6 +26,10 @@ _CANDIDATES = (
 # Software rendering gives the same answer on every machine, with a GPU or without.
 SWIFTSHADER = ("--use-angle=swiftshader", "--enable-unsafe-swiftshader")
 LLVMPIPE = ("--use-angle=gl-egl", "--ignore-gpu-blocklist")
+_ANY_GPU = ("--enable-gpu", "--ignore-gpu-blocklist")
+# With no display, Linux reaches its GPU through Vulkan alone.
+_VULKAN = ("--use-angle=vulkan", "--enable-features=Vulkan", "--disable-vulkan-surface")
+GPU = (*_ANY_GPU, *_VULKAN) if sys.platform == "linux" else _ANY_GPU
 
 # Otherwise Chromium denies WebGL to the pages that follow one which lost its context.
 _KEEP_WEBGL = ("--disable-gpu-process-crash-limit", "--disable-domain-blocking-for-3d-apis")
@@ -37,10 +42,12 @@ def find_chromium() -> str | None:
     return os.environ.get(SETTING) or next(filter(None, map(shutil.which, _CANDIDATES)), None)
 
 
-def launch_options(path: str | None = None, args: Sequence[str] = ()) -> dict[str, Any]:
+def launch_options(
+    path: str | None = None, args: Sequence[str] = (), *, on_gpu: bool = False
+) -> dict[str, Any]:
     """Keywords for Playwright's `chromium.launch`. Of two equal flags, the later one wins."""
     browser = path or find_chromium()
     return {
         "executable_path": browser and (shutil.which(browser) or browser),
-        "args": [*SWIFTSHADER, *_KEEP_WEBGL, *_PAINT_ON_CPU, *args],
+        "args": [*(GPU if on_gpu else SWIFTSHADER), *_KEEP_WEBGL, *_PAINT_ON_CPU, *args],
     }
