@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from playground.core.plan import Command, CreateTexture, Draw, FreeTexture, Plan
 from playground.engines.tfjs.recording import RecordedStep
+from playground.glsl.reader import Glsl
 
 # tf.js gives up on a shader before it shows us a vertex shader or a target.
 _VERTEX = """attribute vec2 corner;
@@ -40,7 +41,7 @@ def _failed_draws(step: RecordedStep, spare_ids: Iterator[int]) -> Iterator[Comm
     for program in step.programs:
         if not program.ok and program.purpose != "read-back":
             target = next(spare_ids)
-            vertex = _VERTEX_300 if "#version 300" in program.source else _VERTEX
+            vertex = _VERTEX_300 if Glsl(program.source).webgl == 2 else _VERTEX
             yield CreateTexture(target, 1, 1, "rgba8")
             yield Draw(vertex, program.source, target, {})
 
