@@ -69,7 +69,7 @@ async def capture(page: Page, arguments: argparse.Namespace) -> dict[str, Any]:
     drift = DEFAULT_MAX_DRIFT if arguments.max_drift is None else arguments.max_drift
     job = Job(replace(capture_repro(data), max_drift=drift), {})
     _, reply = await run.run_job(page, job, _JUDGING_SECONDS)
-    result = about | reply.payload["report"]
+    result: dict[str, Any] = about | reply.payload["report"]
     troubles = tuple(Finding(FindingKind.CAPTURE, trouble) for trouble in visit.troubles)
     result["findings"] += report_json(Report(Verdict.INVALID, "", findings=troubles))["findings"]
     return result

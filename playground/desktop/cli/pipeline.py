@@ -6,6 +6,7 @@ from collections.abc import AsyncGenerator, Awaitable, Callable, Iterable
 from typing import Generic, TypeVar
 
 from playground.desktop.cli.jobs import Job
+from playground.engines import engine_named, is_portable
 from playground.sources.posts import read_post
 from playground.sources.script import parse
 
@@ -23,9 +24,13 @@ _SMALL_MULTIPLY_ADDS = 2**20
 def lane(job: Job) -> str | None:
     """Jobs of one lane may overlap. None for a job that must have the page to itself."""
     repro = job.repro
-    if repro.engine != "own" or repro.edits or job.inputs or len(repro.source) > _SMALL_CHARACTERS:
+    if repro.edits or repro.files or job.inputs or len(repro.source) > _SMALL_CHARACTERS:
         return None
-    if read_post(repro.source):
+    if (
+        not is_portable(repro.engine)
+        or engine_named(repro.engine).release
+        or read_post(repro.source)
+    ):
         return None
     try:
         steps = parse(repro.source).steps
