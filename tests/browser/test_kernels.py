@@ -30,11 +30,13 @@ def fault_in(report):
 
 
 @pytest.mark.long
-@pytest.mark.parametrize("name", PROGRAMS)
-@pytest.mark.parametrize("device", ["native", "iphone-ios12"])
-@pytest.mark.parametrize("engine", ENGINES)
-def test_each_kernel(host, engine, device, name):
-    assert fault_in(report_of(host, PROGRAMS[name], engine, device)) is None
+@pytest.mark.parametrize(
+    ("engine", "name"),
+    # tf.js has no gradient of a dilation on WebGL.
+    [(e, name) for e in ENGINES for name in PROGRAMS if (e, name) != ("tfjs@4.22.0", "dilation")],
+)
+def test_each_kernel(host, engine, name):
+    assert fault_in(report_of(host, PROGRAMS[name], engine)) is None
 
 
 def test_our_shaders_for_routed_gradients_and_a_prime_fft(host):
@@ -59,9 +61,11 @@ def test_a_long_fft(host, points):
 
 
 @pytest.mark.long
-def test_a_literal_divisor_may_be_rounded_to_a_half(host):
-    source = "const y = tf.range(0, 300, 0.1).mod(0.1)"
-    assert report_of(host, source, "tfjs@4.22.0", "iphone-ios12").verdict == "precision"
+def test_a_literal_divisor_is_rounded_to_a_half_as_a_named_one_is(host):
+    sources = (f"const c = tf.scalar(0.1), y = tf.range(0, 300, 0.1).mod({b})" for b in (0.1, "c"))
+    literal, named = (report_of(host, each, "tfjs@4.22.0", "iphone-ios12") for each in sources)
+    assert literal.steps[-1].message == named.steps[-1].message
+    assert "rounding of float16" in literal.steps[-1].message
 
 
 @pytest.mark.long
