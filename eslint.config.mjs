@@ -28,5 +28,22 @@ export default [
     files: ["static/es5/**"],
     languageOptions: { ecmaVersion: 5, sourceType: "script", globals: withWebGL },
   },
+  {
+    // capture.js is made from these. Syntax is transpiled, but the library is an old phone's.
+    files: ["static/{capture,recorder}/**", "static/frame/{program-cache,recorder,release}.js"],
+    languageOptions: {
+      globals: { BUILD: "readonly", captureScript: "readonly", require: "readonly" },
+    },
+    rules: {
+      "no-restricted-properties": [
+        "error",
+        ...["at", "finally", "findLast", "flat", "flatMap"].map((property) => ({ property })),
+        ...["entries", "fromEntries", "hasOwn", "values"].map((property) => ({
+          object: "Object",
+          property,
+        })),
+      ],
+    },
+  },
   { files: ["playground/**/*.mjs"], languageOptions: { globals: globals.node } },
 ];

@@ -119,6 +119,6 @@ export class Capture {
 /** As the app saw it, so through any emulation. @returns {Promise<object | null>} */
 function measureDevice() {
   return new Promise((resolve) => Playground.device.measure(
-    (/** @type {unknown} */ error, /** @type {object} */ profile) => resolve(error ? null : profile),
+    (/** @type {any} */ error, /** @type {any} */ profile) => resolve(error ? null : profile),
   ));
 }

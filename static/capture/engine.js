@@ -1,7 +1,7 @@
 // Finds the engine that every copy of tf.js shares, and makes from it the few functions of `tf`
 // that the recorder needs: a library that bundles tf.js shows no `tf`.
 
-import { valuesOf } from "../recorder/lists.js";
+import { intercept } from "../recorder/hooks.js";
 
 /** @type {any} */
 const scope = self;
@@ -78,9 +78,9 @@ export function onCpu(engine, work) {
 export function versionOf(engine) {
   // No getter is called, since it may do anything.
   const globals = Object.keys(scope).map((name) => Object.getOwnPropertyDescriptor(scope, name));
-  for (const { value } of valuesOf(globals)) {
+  for (const global of globals) {
     try {
-      const tf = value.tf ?? value;
+      const tf = global?.value.tf ?? global?.value;
       const version = tf.version_core ?? tf.version?.["tfjs-core"];
       const isOurs = typeof version === "string" && (!engine || tf.engine() === engine);
       if (isOurs) return version;
@@ -97,15 +97,14 @@ export function versionOf(engine) {
  * @returns {Record<string, any>} Each flag that was set, by us or by the app. It stays up to date.
  */
 export function applyFlags(environment, given) {
-  const { intercept } = Playground.tfjs;
   const set = { ...given };
   Object.assign(environment.flags, given);
-  intercept(environment, "set", (/** @type {any} */ original, name = "", /** @type {any} */ own) => {
+  intercept(environment, "set", (original, name, own) => {
     const value = name in given ? given[name] : own;
     original(name, value);
     set[name] = value;
   });
-  intercept(environment, "setFlags", (/** @type {any} */ original, /** @type {any} */ flags) => {
+  intercept(environment, "setFlags", (original, flags) => {
     original({ ...flags, ...given });
     for (const name of Object.keys(set)) delete set[name];
     Object.assign(set, flags, given);

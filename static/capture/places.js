@@ -19,7 +19,8 @@ export function takeStack() {
 }
 
 /**
- * The stack starts in capture.js, which is one line. Whatever called that holds tf.js.
+ * The stack starts in capture.js, and whatever called that holds tf.js. In a worker made from a
+ * blob, capture.js is one line of the app's own file.
  * @param {Error} error @returns {Place | null}
  */
 export function placeIn(error) {
@@ -30,7 +31,7 @@ export function placeIn(error) {
     if (file) frames.push({ file, line: Number(line), column: Number(column) });
   }
   const others = frames.filter(({ file, line }) =>
-    file !== frames[0].file || line !== frames[0].line);
+    file !== frames[0].file || (/^blob:/.test(file) && line !== frames[0].line));
   const place = others.find(({ file }) => file !== others[0].file && !LIBRARY.test(file));
   // A query may hold a secret, and the file is passed around.
   return place ? { ...place, file: place.file.replace(/[?#].*/, "") } : null;

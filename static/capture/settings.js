@@ -60,7 +60,7 @@ function attribute(name) {
 function profileOf(given) {
   const names = Object.keys(BUILD.profiles);
   if (given !== null && typeof given !== "object" && names.indexOf(given) < 0) {
-    throw new Error(`there is no profile ${JSON.stringify(given)}: choose from ${names.join(", ")}`);
+    throw new Error(`there is no profile "${given}": choose from ${names.join(", ")}`);
   }
   const profile = typeof given === "string" ? BUILD.profiles[given] : given;
   const hasLimits = Object.keys(profile ?? {}).some((key) => key !== "name");

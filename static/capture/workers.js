@@ -41,7 +41,8 @@ export class Parent {
 
   connect() {
     const { port1, port2 } = new MessageChannel();
-    port1.onmessage = () => this.capture.gather().then((gathered) => port1.postMessage({ gathered }));
+    port1.onmessage = () =>
+      this.capture.gather().then((gathered) => port1.postMessage({ gathered }));
     this.post({ [HELLO]: port2 }, [port2]);
     return port1;
   }

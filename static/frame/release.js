@@ -5,6 +5,8 @@
 
   /** @type {Record<string, any>} */
   const ARRAY_TYPES = { float32: Float32Array, int32: Int32Array, bool: Uint8Array };
+  // Of tf.js's kinds of texture, the last two are for pictures and for downloads.
+  const FIRST_USAGE_OF_BYTES = 2;
 
   /** @param {object} object @param {string} name */
   const has = (object, name) => Object.prototype.hasOwnProperty.call(object, name);
@@ -157,9 +159,20 @@
 
     /** @param {object} dataId */
     layoutOf(dataId) {
-      const { texture: held, isPacked } = this.storageOf(dataId) ?? {};
-      const texture = this.recorder.textures.get(held?.texture ?? held);
-      return texture ? { ...texture, lanes: isPacked ? 4 : 1 } : null;
+      const notes = this.storageOf(dataId);
+      if (!notes?.texture) return null;
+      const texture = this.recorder.textures.get(notes.texture.texture ?? notes.texture) ??
+        this.textureBy(notes);
+      return texture && { ...texture, lanes: notes.isPacked ? 4 : 1 };
+    }
+
+    /** For a texture that was made before the recorder came. @param {any} notes */
+    textureBy({ texture, texShape, isPacked, usage }) {
+      if (!texShape || usage >= FIRST_USAGE_OF_BYTES) return null;
+      const [height, width] = texture.texShape ??
+        texShape.map((/** @type {number} */ side) => Math.ceil(side / (isPacked ? 2 : 1)));
+      const isNarrow = this.tf.ENV.flags?.WEBGL_RENDER_FLOAT32_ENABLED === false;
+      return { width, height, format: isNarrow ? "rgba16f" : "rgba32f" };
     }
 
     /** Once a context is lost every shader fails and every value is zero, so none is reported. */

@@ -1,10 +1,16 @@
 // Reads a tensor straight from its texture. `dataSync` would free the texture and draw with the
 // backend's own programs, and either can hide a fault; this leaves no trace that tf.js could see.
 
+import { readEncoded } from "./encoded.js";
+
 /** @typedef {{width: number, height: number, format: string, lanes: number}} Layout */
 
 /** @type {WeakMap<WebGLRenderingContext, WebGLFramebuffer>} */
 const framebuffers = new WeakMap();
+/** Whether each format can be read as floats. @type {WeakMap<object, Record<string, boolean>>} */
+const readable = new WeakMap();
+// No half float has this value, and no read is likely to.
+const UNWRITTEN = Math.fround(-1.2345678e-33);
 
 /** @param {number[]} shape */
 export const sizeOf = (shape) => shape.reduce((size, side) => size * side, 1);
@@ -13,7 +19,7 @@ export const sizeOf = (shape) => shape.reduce((size, side) => size * side, 1);
  * @param {WebGLRenderingContext} gl The real context, beneath any emulation.
  * @param {any} held The WebGL backend's notes on the tensor.
  * @param {Layout} layout
- * @returns {Float32Array | null} Null where this device cannot read that texture as floats.
+ * @returns {Float32Array | null} Null for a texture of bytes, or on a lost context.
  */
 export function valuesInTexture(gl, held, layout) {
   const texture = held.texture.texture ?? held.texture;
@@ -28,7 +34,8 @@ export function valuesInTexture(gl, held, layout) {
 }
 
 /** @param {WebGLRenderingContext} gl @param {WebGLTexture} texture @param {Layout} layout */
-function read(gl, texture, { width, height }) {
+function read(gl, texture, layout) {
+  if (gl.isContextLost()) return null;
   const before = gl.getParameter(gl.FRAMEBUFFER_BINDING);
   if (!framebuffers.has(gl)) framebuffers.set(gl, gl.createFramebuffer());
   /** @param {WebGLTexture | null} target */
@@ -36,14 +43,32 @@ function read(gl, texture, { width, height }) {
     gl.framebufferTexture2D(gl.FRAMEBUFFER, gl.COLOR_ATTACHMENT0, gl.TEXTURE_2D, target, 0);
   gl.bindFramebuffer(gl.FRAMEBUFFER, framebuffers.get(gl) ?? null);
   attach(texture);
-  let texels = null;
-  if (gl.checkFramebufferStatus(gl.FRAMEBUFFER) === gl.FRAMEBUFFER_COMPLETE) {
-    texels = new Float32Array(4 * width * height);
-    gl.readPixels(0, 0, width, height, gl.RGBA, gl.FLOAT, texels);
+  try {
+    const texels = readFloats(gl, layout) ?? readEncoded(gl, texture, layout);
+    return gl.isContextLost() ? null : texels;
+  } finally {
+    attach(null);
+    gl.bindFramebuffer(gl.FRAMEBUFFER, before);
   }
-  attach(null);
-  gl.bindFramebuffer(gl.FRAMEBUFFER, before);
-  return texels;
+}
+
+/**
+ * Extensions do not tell whether a format can be read, so it is tried.
+ * @param {WebGLRenderingContext} gl @param {Layout} layout
+ */
+function readFloats(gl, { width, height, format }) {
+  const formats = readable.get(gl) ?? {};
+  readable.set(gl, formats);
+  if (formats[format] === false) return null;
+  if (gl.checkFramebufferStatus(gl.FRAMEBUFFER) !== gl.FRAMEBUFFER_COMPLETE) return null;
+  const texels = new Float32Array(4 * width * height);
+  texels[0] = UNWRITTEN;
+  gl.readPixels(0, 0, width, height, gl.RGBA, gl.FLOAT, texels);
+  formats[format] = texels[0] !== UNWRITTEN;
+  if (formats[format]) return texels;
+  // The error is ours, and tf.js must not find it.
+  gl.getError();
+  return null;
 }
 
 /**

@@ -11,16 +11,17 @@ from typing import Any
 from playground.core.errors import EngineError
 from playground.core.resources import STATIC
 from playground.desktop.bench.page import measure_page
+from playground.desktop.bench.recording import measure_recording
 from playground.desktop.cli.page import open_page
 from playground.desktop.driver.browser import add_browser_options
 from playground.desktop.site import releases
 from playground.desktop.site.tools import progress
 from playground.tools.bench.workloads import GPU_KERNELS, KERNELS, SCALING, TFJS_VERSION
 
-_PARTS = ("kernels", "reference", "scaling", "page")
+_PARTS = ("kernels", "reference", "scaling", "page", "recording")
 _SOFTWARE_RENDERER = re.compile("SwiftShader|llvmpipe")
 # The slower a part's samples, the fewer it takes.
-_ROUNDS = {"kernels": 9, "reference": 3, "scaling": 3, "page": 3}
+_ROUNDS = {"kernels": 9, "reference": 3, "scaling": 3, "page": 3, "recording": 5}
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -48,6 +49,8 @@ async def _measure(arguments: argparse.Namespace, parts: Sequence[str]) -> dict[
         figures[f"{part}_speedup"] = round(statistics.geometric_mean(speedups), 2)
     if "page" in parts:
         figures |= await measure_page(arguments, _ROUNDS["page"])
+    if "recording" in parts:
+        figures["recording"] = await measure_recording(arguments, _ROUNDS["recording"])
     return figures
 
 
@@ -86,6 +89,9 @@ def _describe(figures: Mapping[str, Any]) -> Iterator[str]:
             yield f"{row['name']:24}{row['time_ratio']:11.1f}×{row['memory_ratio']:13.1f}×"
     if "cold_link" in figures:
         yield from _describe_page(figures)
+    if recording := figures.get("recording"):
+        took, ratio = recording["recorded_ms"], recording["ratio"]
+        yield f"\nRecorded inference      {took} ms, {ratio}× without capture.js"
 
 
 def _describe_page(figures: Mapping[str, Any]) -> Iterator[str]:
