@@ -32,6 +32,7 @@ export class Capture {
   /** What changes the app's run stays in force when the recording stops. */
   prepare() {
     const { guard, settings } = this;
+    // @ts-expect-error It is a classic script, which the bundler runs only if we come here.
     if (settings.shim) require("../es5/int-literal-shim.js");
     if (settings.software) allowSoftware();
     if (settings.profile) {
@@ -66,7 +67,7 @@ export class Capture {
     const statuses = this.workers.map((worker) => worker.status);
     return {
       kernels: statuses.reduce((sum, each) => sum + each.kernels, this.recording?.kernels ?? 0),
-      idleMilliseconds: Date.now() - this.busyAt,
+      idleMilliseconds: this.recording?.isWaiting ? 0 : Date.now() - this.busyAt,
       stopped: this.guard.isOff || statuses.some((each) => each.stopped),
       foundTfjs: Boolean(this.recording) || statuses.length > 0,
       error: this.errors[0] ?? null,

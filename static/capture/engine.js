@@ -81,7 +81,7 @@ export function versionOf(engine) {
   for (const global of globals) {
     try {
       const tf = global?.value.tf ?? global?.value;
-      const version = tf.version_core ?? tf.version?.["tfjs-core"];
+      const version = tf.version?.tfjs ?? tf.version_core ?? tf.version?.["tfjs-core"];
       const isOurs = typeof version === "string" && (!engine || tf.engine() === engine);
       if (isOurs) return version;
     } catch {

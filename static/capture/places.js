@@ -5,7 +5,7 @@
 // A layer's gradient is this far below the line that asked for it.
 const STACK_DEPTH = 200;
 const FRAME = /(?:^\s*at (?:async )?|[(@])([^()@\s][^()\s]*):(\d+):(\d+)\)?$/;
-const LIBRARY = /node_modules|@tensorflow|\/tf(js)?([-.][\w.-]+)?\.m?js(\?|$)/;
+const LIBRARY = /node_modules|@tensorflow|\/tf(js)?([-.][\w.-]+)?\.m?js$/;
 
 /** Taking a stack is cheap, and writing it out is not: that waits until it is asked for. */
 export function takeStack() {
@@ -19,20 +19,27 @@ export function takeStack() {
 }
 
 /**
- * The stack starts in capture.js, and whatever called that holds tf.js. In a worker made from a
- * blob, capture.js is one line of the app's own file.
- * @param {Error} error @returns {Place | null}
+ * The innermost call outside the file that holds tf.js. There is none if one bundle holds it all,
+ * or after a library's own `await`, and then the outermost call is the nearest to the app.
+ * @param {Error} stack @returns {Place | null}
  */
-export function placeIn(error) {
+export function placeIn(stack) {
+  const frames = framesBelowOurs(stack);
+  const own = frames.find(({ file }) => file !== frames[0].file && !LIBRARY.test(file));
+  return own ?? frames.pop() ?? null;
+}
+
+/** The first of them is in the file that holds tf.js. @param {Error} error */
+function framesBelowOurs(error) {
   /** @type {Place[]} */
   const frames = [];
   for (const text of String(error.stack).split("\n")) {
-    const [, file, line, column] = FRAME.exec(text) ?? [];
+    const [, address, line, column] = FRAME.exec(text) ?? [];
+    // A query may hold a secret, and the capture is passed around.
+    const file = address?.replace(/[?#].*/, "");
     if (file) frames.push({ file, line: Number(line), column: Number(column) });
   }
-  const others = frames.filter(({ file, line }) =>
-    file !== frames[0].file || (/^blob:/.test(file) && line !== frames[0].line));
-  const place = others.find(({ file }) => file !== others[0].file && !LIBRARY.test(file));
-  // A query may hold a secret, and the file is passed around.
-  return place ? { ...place, file: place.file.replace(/[?#].*/, "") } : null;
+  // In a worker made from a blob, capture.js is one line of the app's own file.
+  return frames.filter(({ file, line }) => file !== "<anonymous>" &&
+    (file !== frames[0].file || (/^blob:/.test(file) && line !== frames[0].line)));
 }

@@ -32,6 +32,7 @@ export class Recording {
     /** A step's `line` is an index into these until the report. @type {Error[]} */
     this.stacks = [];
     this.kernels = 0;
+    this.pendingReads = 0;
     /** How much was recorded before the latest step, which an error of ours may have cut short. */
     this.whole = { steps: 0, statements: 0 };
     /** Why it stopped, if not because it was asked to. @type {string | null} */
@@ -80,8 +81,14 @@ export class Recording {
 
   /** @param {Promise<unknown>} noted @param {Promise<unknown>} own */
   onRead(noted, own) {
-    const resume = () => (this.onProgress(), own);
+    this.pendingReads++;
+    const resume = () => (this.pendingReads--, this.onProgress(), own);
     return noted.then(resume, resume);
+  }
+
+  /** On a lost context a read never ends. */
+  get isWaiting() {
+    return this.pendingReads > 0 && !this.contexts.context?.isContextLost();
   }
 
   /** Outside a kernel, each new shader starts a step. @param {boolean} isNewShader */

@@ -243,10 +243,12 @@ def test_a_bad_setting_leaves_the_app_alone(app):
 def test_a_lost_context_ends_the_recording_and_spoils_nothing_before(app):
     app.open(PAGE, SQUARES).evaluate("main()")
     app.evaluate("tf.backend().gpgpu.gl.getExtension('WEBGL_lose_context').loseContext()")
-    app.evaluate("main().then(main).catch(() => {})")
+    app.evaluate("() => { try { tf.relu(tf.matMul(x, x)) } catch {} }")
     captured = app.captured()
     assert captured.header["contextLost"]
-    assert captured.kernels == ["BatchMatMul", "Relu"]
+    assert captured.kernels == ["BatchMatMul", "Relu", "BatchMatMul"]
+    assert all(result["values"] is None for result in captured.steps[-1]["results"])
+    np.testing.assert_array_equal(product_in(captured), X @ X)
     assert all(program["ok"] for step in captured.steps for program in step["programs"])
 
 
