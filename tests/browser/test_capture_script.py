@@ -9,6 +9,7 @@ from playground.desktop.site import packages
 from playground.desktop.site.build import capture_script
 from playground.desktop.site.tools import node
 from tests.browser.apps import App, Captured, recorder, script, tfjs
+from tests.browser.captured import FACE_LIBRARIES, face_app
 
 # Large enough that tf.js does not hand it to the CPU.
 SQUARES = """var x = tf.tensor(Float32Array.from({length: 256}, (_, i) => i / 8 - 4), [16, 16]);
@@ -285,6 +286,22 @@ def test_a_workers_recording_joins_the_pages(app, address, text, options):
     assert [each["scope"] for each in captured.header["recordings"]] == ["worker"]
     assert captured.step(*MATMUL)["backend"] == "webgl"
     np.testing.assert_array_equal(product_in(captured), X @ X)
+
+
+@long
+@pytest.mark.parametrize("library", FACE_LIBRARIES)
+def test_a_bundled_tfjs_finds_the_same_face(app, library):
+    faces = []
+    # Past one kernel the recorder is off, and has only let tf.js take the software renderer.
+    for options in {"kernels": 1}, {}:
+        face_app(app.folder, library, above=recorder(**options))
+        app.host.run(app.page.goto(f"{app.host.page.url}app/index.html"))
+        app.host.run(app.page.wait_for_function("self.found", timeout=200_000))
+        faces.append(app.evaluate("found"))
+    status = app.evaluate("playgroundCapture.status()")
+    assert status["kernels"] > 100
+    assert not status["stopped"]
+    assert faces[0] == faces[1]
 
 
 def test_the_button_saves_the_file(app):
