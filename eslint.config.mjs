@@ -9,7 +9,8 @@ const withWebGL = Object.fromEntries(
 );
 
 export default [
-  { ignores: [".venv/", "dist/", "playground/app/ui/examples/", "tests/"] },
+  // All but the first two hold users' code, as they wrote it.
+  { ignores: [".venv/", "dist/", "playground/app/ui/examples/", "tests/{cases,programs,trust}/"] },
   js.configs.recommended,
   {
     languageOptions: { globals: { ...globals.browser, Playground: "writable" } },
@@ -46,4 +47,16 @@ export default [
     },
   },
   { files: ["playground/**/*.mjs"], languageOptions: { globals: globals.node } },
+  {
+    // These run scripts and tf.js's own tests as text.
+    files: ["tests/oracle/*.cjs"],
+    languageOptions: { globals: globals.node },
+    rules: { "no-new-func": "off", "max-len": ["error", { code: 120 }] },
+  },
+  {
+    // It stands above tf.js's own tests, which use what it declares.
+    files: ["tests/browser/jasmine_prelude.js"],
+    languageOptions: { globals: { tf: "readonly" } },
+    rules: { "no-unused-vars": "off", "max-len": ["error", { code: 120 }] },
+  },
 ];

@@ -7,7 +7,7 @@ from playground.judge.hazards import known_hazards
 from playground.run import run
 
 TESTS = Path(__file__).parents[1]
-NARROW = (TESTS / "browser/narrow-texture-filter.js").read_text()
+NARROW = (TESTS / "trust/narrow-texture-filter.js").read_text()
 NEWEST = "tfjs@4.22.0"
 
 

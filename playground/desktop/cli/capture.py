@@ -88,6 +88,7 @@ def visit_for(arguments: argparse.Namespace) -> Visit:
         "kernels": arguments.kernels,
         "button": False,
         "software": True,
+        "workers": True,
     }
     return Visit(
         arguments.page,

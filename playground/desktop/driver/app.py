@@ -71,7 +71,7 @@ class Visit:
         context = browser.contexts[0] if browser.contexts else await browser.new_context()
         tab = await context.new_page()
         self._listen(tab)
-        options = json.dumps({**self.options, "source": self.recorder})
+        options = json.dumps(self.options)
         await tab.add_init_script(f"self.playgroundCaptureOptions = {options};\n{self.recorder}")
         if self.camera:
             feed = json.dumps(base64.b64encode(self.camera).decode())
