@@ -24,6 +24,8 @@ TEST_PACKAGES = (
     ("glslang-tools", "libegl1", "libgl1-mesa-dri"),
     ("firefox-esr", "libgl1", "xauth", "xvfb"),
 )
+# The tests of one file share a browser, so they stay together.
+TWO_AT_A_TIME = ("--numprocesses=2", "--dist=loadfile")
 
 
 def succeeds(*command: str | Path) -> bool:
@@ -105,7 +107,7 @@ def test(pytest_arguments: list[str]) -> int:
         "mypy": [PYTHON, "-m", "mypy"],
         "eslint": [tool("node"), NODE_MODULES / "eslint/bin/eslint.js"],
         "tsc": [tool("node"), NODE_MODULES / "typescript/bin/tsc"],
-        "pytest": [PYTHON, "-m", "pytest", *pytest_arguments],
+        "pytest": [PYTHON, "-m", "pytest", *(pytest_arguments or TWO_AT_A_TIME)],
     }
     failed = []
     for name, command in checks.items():

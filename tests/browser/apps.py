@@ -61,8 +61,14 @@ class App:
         host.mount("/capture.js", capture_script())
         self.page = host.run(host.browser.new_page())
         self.errors, self.requests = [], []
-        self.page.on("pageerror", lambda error: self.errors.append(str(error)))
-        self.page.on("request", lambda request: self.requests.append(request.url))
+        self.listen("pageerror", lambda error: self.errors.append(str(error)))
+        self.listen("request", lambda request: self.requests.append(request.url))
+
+    def listen(self, event, listener):
+        async def on_playwrights_thread():
+            self.page.on(event, listener)
+
+        self.host.run(on_playwrights_thread())
 
     def open(self, head, code="", **files):
         for name, text in {"app": code, **files}.items():

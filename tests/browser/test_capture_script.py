@@ -235,7 +235,7 @@ def test_an_error_of_ours_leaves_the_app_working(app, breakage):
 
 def test_a_bad_setting_leaves_the_app_alone(app):
     warnings = []
-    app.page.on("console", lambda message: warnings.append(message.text))
+    app.listen("console", lambda message: warnings.append(message.text))
     app.open(recorder(profile="galaxy-s55") + script(tfjs()), SQUARES)
     assert app.evaluate("main()") == ANSWER
     assert 'there is no profile "galaxy-s55"' in warnings[0]

@@ -55,7 +55,9 @@ def sequence(seed):
     return chance.choices(OPS, k=chance.randint(1, 3))
 
 
-def test_every_op(each_host):
+@pytest.mark.parametrize("driver", ["llvmpipe_host", pytest.param("host", marks=pytest.mark.long)])
+def test_every_op(driver, request):
+    each_host = request.getfixturevalue(driver)
     in_32_bits = Counter()
     for op in OPS:
         seed = f"{each_host.driver} {op}"

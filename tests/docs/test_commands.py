@@ -65,7 +65,16 @@ def test_the_other_commands_set_up_or_run_these_tests():
     assert {command[0] for command in COMMANDS} == {"playground", "python3", "pip", "uv", "adb"}
 
 
-@pytest.mark.parametrize("arguments", OURS, ids=" ".join)
+def first_of_each_kind():
+    """Each command starts a browser and Python, so the other examples of it are long."""
+    seen = {"bench"}
+    for arguments in OURS:
+        marks = pytest.mark.long if arguments[0] in seen else ()
+        yield pytest.param(arguments, id=" ".join(arguments), marks=marks)
+        seen.add(arguments[0])
+
+
+@pytest.mark.parametrize("arguments", list(first_of_each_kind()))
 def test_a_command(folder, arguments, request):
     if "--connect" in arguments:
         port = request.getfixturevalue("phone_port")

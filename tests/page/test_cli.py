@@ -63,7 +63,7 @@ def gallery(playground, tmp_path_factory):
     """Each example's result, and the folder of its whole outputs."""
     folder = tmp_path_factory.mktemp("gallery")
     links = [encode_link(example.repro) for example in examples()]
-    _, results = playground.run(folder, *links, "--save", "out", "--timeout", "600")
+    _, results = playground.run(folder, *links, "--save", "out", "--allow-code", "--timeout", "600")
     return [(result, folder / f"out/input-{n}") for n, result in enumerate(results, start=1)]
 
 

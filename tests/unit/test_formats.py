@@ -52,7 +52,7 @@ def test_version_1_files_and_drafts_open():
     repro = spelt_out(V1["draft"]["repro"])
     assert read_repro(json.dumps(V1["saved"])) == repro
     assert read_repro(f"```json\n{json.dumps(V1['saved'])}\n```") == repro
-    assert read_draft(V1["draft"]) == Draft(repro, finished=False)
+    assert read_draft(V1["draft"]) == Draft(repro, repro.source, finished=False)
 
 
 @pytest.mark.parametrize(
