@@ -24,8 +24,8 @@ TEST_PACKAGES = (
     ("glslang-tools", "libegl1", "libgl1-mesa-dri"),
     ("firefox-esr", "libgl1", "xauth", "xvfb"),
 )
-# The tests of one file share a browser, so they stay together.
-TWO_AT_A_TIME = ("--numprocesses=2", "--dist=loadfile")
+# See tests/conftest.py for which tests stay together.
+TWO_AT_A_TIME = ("--numprocesses=2", "--dist=loadgroup")
 
 
 def succeeds(*command: str | Path) -> bool:

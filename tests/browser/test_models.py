@@ -49,7 +49,7 @@ def failures(report):
     return [step.name for step in report.steps if step.verdict != "match"]
 
 
-@pytest.mark.parametrize("device", ["native", "pixel-2"])
+@pytest.mark.parametrize("device", ["native", pytest.param("pixel-2", marks=pytest.mark.long)])
 @pytest.mark.parametrize(("name", "outputs"), [("blazeface", 4), ("movenet-lightning", 1)])
 def test_a_published_model_gives_the_outputs_of_tfjs(host, name, outputs, device):
     report = run_published(host, name, device)
@@ -57,6 +57,7 @@ def test_a_published_model_gives_the_outputs_of_tfjs(host, name, outputs, device
     assert all(node.startswith("Identity") for node in report.outputs)
 
 
+@pytest.mark.long
 def test_a_detector_runs_up_to_what_depends_on_its_data(host):
     report = run_published(host, "handtrack", "native")
     assert report.outputs["Identity_6"].tensor.shape == (1, 12804, 4)

@@ -73,7 +73,10 @@ def expected_verdict(version, name):
 def measured_cases():
     pairs = [(v, name) for name, c in CASES.items() for v in (*c["fails_on"], *c["passes_on"])]
     for version, name in sorted(pairs):
-        marks = () if version in releases.SHIPPED else pytest.mark.unshipped
+        # Their small twin has the same history, and runs on every release.
+        is_slow = name in ("core-depthwise-dilation4", "core-depthwise-dilation4-values")
+        marks = pytest.mark.long if is_slow and version != "3.8.0" else ()
+        marks = marks if version in releases.SHIPPED else pytest.mark.unshipped
         yield pytest.param(version, name, marks=marks, id=f"{version}-{name}")
 
 

@@ -82,6 +82,7 @@ def test_sequences_on_every_profile(host, device):
         clean_run(host, seed, sequence(seed), taste, device=device)
 
 
+@pytest.mark.long
 def test_ops_on_split_tensors(llvmpipe_host, monkeypatch):
     """With textures smaller than a profile may have, small tensors split as large ones do."""
     whole = Target.of

@@ -29,13 +29,13 @@ def test_an_app_is_captured_and_then_guarded_on_every_device(capsys, tmp_path):
         ("app.js", 1)
     }
 
-    devices = "native,galaxy-s5,mali-400"
+    devices = "native,galaxy-s5,no-float-render"
     status, output, table = playground(capsys, "run", file, "--device", devices, "--json")
     verdicts = {each["device"]: each["verdict"] for each in map(json.loads, output.splitlines())}
-    assert verdicts == {"native": "match", "galaxy-s5": "compile-error", "mali-400": "limit"}
+    assert verdicts == {"native": "match", "galaxy-s5": "compile-error", "no-float-render": "limit"}
     assert status == 1
-    assert "galaxy-s5  compile-error" in table
-    assert "tfjs@4.22.0 cannot start on mali-400" in table
+    assert ["galaxy-s5", "compile-error"] in [line.split() for line in table.splitlines()]
+    assert "tfjs@4.22.0 cannot start on no-float-render" in table
 
 
 @pytest.mark.long
@@ -45,7 +45,7 @@ def test_a_device_from_all_that_cannot_start_is_no_failure(capsys, tmp_path):
     status, output, _ = playground(capsys, "run", tmp_path / "a.js", *options)
     assert status == 0, output
     assert "a.js (own, pixel-2): match" in output
-    assert "Not run: tfjs@4.22.0 cannot start on mali-400." in output
+    assert "Not run: tfjs@4.22.0 cannot start on no-float-render." in output
 
 
 @pytest.mark.long

@@ -124,6 +124,7 @@ def test_small_inputs_overlap_and_give_what_they_would_alone(playground, tmp_pat
     assert results[:6] == results[7::2]
 
 
+@pytest.mark.long
 def test_the_input_after_a_timeout_gets_a_fresh_page(playground, tmp_path):
     (tmp_path / "slow.js").write_text("const x = tf.ones([4000, 4000]);\nconst y = x.matMul(x);")
     (tmp_path / "quick.js").write_text("const y = tf.neg(tf.scalar(3));")
@@ -146,6 +147,7 @@ def test_ctrl_c_ends_a_run_without_a_word(playground, tmp_path):
     assert (process.returncode, errors.rpartition("Starting the page…\n")[2]) == (130, "")
 
 
+@pytest.mark.long
 def test_connects_to_a_running_browser_and_takes_a_tfjs_file(playground, browser, tmp_path):
     with socket.create_server(("127.0.0.1", 0)) as placeholder:
         port = placeholder.getsockname()[1]

@@ -58,7 +58,7 @@ def census(page):
     programs, shaders = page_own.pop("Program"), page_own.pop("Shader")
     assert programs <= 2 * CACHED_PROGRAMS, "one cache for each WebGL version"
     assert shaders <= 2 * programs
-    assert len(frames) <= IDLE_FRAMES
+    assert len(frames) <= 2 * IDLE_FRAMES, "each stands in a frame that holds its policy"
     assert sum(frame["Context"] for frame in frames) == 0
     models = page.evaluate("Bokeh.documents[0].all_models.size")
     return {**page_own, "Bokeh models": models, "workers": len(page.workers)}

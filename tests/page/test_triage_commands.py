@@ -75,6 +75,7 @@ def test_an_interrupted_triage_prints_the_best_so_far(relu):
     assert decode_link(found["smallest_link"]).source == found["smallest"]
 
 
+@pytest.mark.long
 def test_a_shard_of_a_hunt_runs_in_a_remote_browser(playwright_server):
     options = ["--ops", "maxPoolWithArgmax", "--cases", "6", "--shard", "2/3", *ON_TFJS]
     status, (fault,) = objects("hunt", *options, "--connect", playwright_server)

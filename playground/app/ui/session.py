@@ -18,7 +18,6 @@ from playground.core.errors import EngineError, InvalidInputError
 from playground.core.graph import Array, Graph
 from playground.core.report import Report, StepReport, Verdict
 from playground.core.repro import Repro
-from playground.core.text import unfenced
 from playground.engines import engine_named, is_portable
 from playground.formats.link import decode_link
 from playground.gpu.profiles import Profile
@@ -30,7 +29,6 @@ from playground.tools.edits import Edits, edit_of, follow_edits
 if TYPE_CHECKING:
     from playground.tools.triage import Triage
 
-_NO_CODE = "The script makes no tensor."
 _MOST_TRIAGES = 12
 # Each one repaints the page, which costs more than a small step does.
 _PROGRESS_UPDATES = 100
@@ -337,9 +335,7 @@ class Session:
         self._place_edits(followed.repro.edits, followed.aside)
         report = followed.report
         self.result = Result(self.document, report, report.graph)
-        if needs_consent(report) and not unfenced(document.source):
-            self.result = Result(self.document, Report(Verdict.INVALID, _NO_CODE))
-        elif needs_consent(report):
+        if needs_consent(report):
             self.result = Result(self.document, replace(report, message=doubt, findings=()))
             self.hold = Hold.PROGRAM
         elif report.steps:

@@ -70,7 +70,9 @@ class _Evaluator(Expressions):
             require_all_used(self._unused_inputs)
             if not self.builder.step_count:
                 hint = f": {self._uncalled[0]} is never called" if self._uncalled else ""
-                raise NotAScriptError(f"The script makes no tensor{hint}.")
+                # With no code at all there is nothing that a program's run could add.
+                kind = NotAScriptError if script.children or self.source.is_page else PastLimitError
+                raise kind(f"The script makes no tensor{hint}.")
             return self.builder.graph()
         except InvalidInputError as error:
             raise error.at(Position(1, 1)) from None

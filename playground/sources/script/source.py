@@ -28,7 +28,9 @@ _LANGUAGES = {"js", "javascript", "jsx", "mjs", "node", "ts", "typescript", "htm
 
 class Source:
     def __init__(self, text: str) -> None:
-        self.code = _without_html(without_markdown(text))
+        text = without_markdown(text)
+        self.is_page = bool(_STARTS_WITH_TAG.match(text))
+        self.code = _without_html(text)
         self._line_starts = [0, *(match.end() for match in re.finditer("\n", self.code))]
 
     def position(self, offset: int) -> Position:
