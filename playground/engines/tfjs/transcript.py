@@ -49,6 +49,8 @@ from playground.sources.script.arrays import TYPED_ARRAYS
 
 # Real code runs many kernels that are mere bookkeeping, and a capture may lack any values.
 _NOISE = (FindingKind.NO_DRAWS, FindingKind.READ_BACK)
+# `playground capture` serves a folder on whichever port is free.
+_LOOPBACK = re.compile(r"^http://127\.0\.0\.1:\d+/")
 _UNPRINTABLE = re.compile("[\ud800-\udfff]")
 
 
@@ -107,7 +109,7 @@ def place_in_app(entry: Any) -> Position:
     """Of a step or statement in a capture."""
     match entry.get("place"):
         case {"file": str(file), "line": int(line), "column": int(column)}:
-            return Position(line, column, _text(file)[:300])
+            return Position(line, column, _LOOPBACK.sub("", _text(file))[:300])
     return Position(1, 1)
 
 
