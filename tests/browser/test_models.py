@@ -50,7 +50,10 @@ def failures(report):
 
 
 @pytest.mark.parametrize("device", ["native", pytest.param("pixel-2", marks=pytest.mark.long)])
-@pytest.mark.parametrize(("name", "outputs"), [("blazeface", 4), ("movenet-lightning", 1)])
+@pytest.mark.parametrize(
+    ("name", "outputs"),
+    [("blazeface", 4), pytest.param("movenet-lightning", 1, marks=pytest.mark.long)],
+)
 def test_a_published_model_gives_the_outputs_of_tfjs(host, name, outputs, device):
     report = run_published(host, name, device)
     assert len(report.outputs) == outputs
@@ -99,6 +102,7 @@ def test_a_large_model_runs_on_tfjs_in_segments(host, tmp_path, monkeypatch):
     ]
 
 
+@pytest.mark.long
 def test_the_gallerys_network_drifts_in_float16(host):
     (example,) = (
         e for e in examples() if e.repro.device == "iphone-ios12" and "SSD" in e.repro.source

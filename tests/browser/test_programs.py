@@ -37,7 +37,7 @@ def posted():
     for entry in INDEX:
         yield pytest.param(entry, entry["engine"], id=entry["file"])
         if "y" in entry and entry["engine"] == NEWEST:
-            marks = () if "gradients" in entry["file"] else pytest.mark.long
+            marks = () if "optimizer" in entry["file"] else pytest.mark.long
             yield pytest.param(entry, "own", id=f"{entry['file']}-own", marks=marks)
 
 

@@ -73,9 +73,10 @@ def expected_verdict(version, name):
 def measured_cases():
     pairs = [(v, name) for name, c in CASES.items() for v in (*c["fails_on"], *c["passes_on"])]
     for version, name in sorted(pairs):
-        # Their small twin has the same history, and runs on every release.
+        # Their small twin has the same history. Of the releases that pass, one stands for all.
         is_slow = name in ("core-depthwise-dilation4", "core-depthwise-dilation4-values")
-        marks = pytest.mark.long if is_slow and version != "3.8.0" else ()
+        is_spare = version in CASES[name]["passes_on"][:-1] or (is_slow and version != "3.8.0")
+        marks = pytest.mark.long if is_spare else ()
         marks = marks if version in releases.SHIPPED else pytest.mark.unshipped
         yield pytest.param(version, name, marks=marks, id=f"{version}-{name}")
 

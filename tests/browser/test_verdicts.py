@@ -67,7 +67,11 @@ def test_every_op(driver, request):
     assert in_32_bits["match"] >= 0.85 * in_32_bits.total()
 
 
-@pytest.mark.parametrize("mode", MODES, ids=lambda mode: "-".join(map(str, mode.values())))
+@pytest.mark.parametrize(
+    "mode",
+    [pytest.param(mode, marks=pytest.mark.long if n % 3 else ()) for n, mode in enumerate(MODES)],
+    ids=lambda mode: "-".join(map(str, mode.values())),
+)
 def test_sequences_in_every_mode(each_host, mode):
     for number in range(3):
         seed = f"{each_host.driver} {mode} {number}"

@@ -67,7 +67,7 @@ def test_the_other_commands_set_up_or_run_these_tests():
 
 def first_of_each_kind():
     """Each command starts a browser and Python, so the other examples of it are long."""
-    seen = {"bench", "triage"}
+    seen = {"bench", "capture", "hunt", "triage"}
     for arguments in OURS:
         marks = pytest.mark.long if arguments[0] in seen else ()
         yield pytest.param(arguments, id=" ".join(arguments), marks=marks)
@@ -94,6 +94,7 @@ def test_the_scripts_match(folder):
     assert [json.loads(line)["verdict"] for line in output.splitlines()] == ["match"] * len(scripts)
 
 
+@pytest.mark.long
 def test_the_regression_suite_passes_and_fails_with_its_repros(folder):
     (folder / "repros").mkdir()
     for name in "isnan.js", "matmul-dirty-padding-stock.js":

@@ -68,12 +68,14 @@ def gallery(playground, tmp_path_factory):
 
 
 @pytest.mark.parametrize("index", range(len(examples())), ids=[e.title for e in examples()])
+@pytest.mark.long
 def test_an_example_gives_the_verdict_that_it_is_there_to_show(gallery, index):
     result, _ = gallery[index]
     assert result["verdict"] == examples()[index].verdict, result["message"]
 
 
 @pytest.mark.parametrize("case", CORE, ids=lambda case: case["name"])
+@pytest.mark.long
 def test_a_core_case_is_in_the_gallery_and_gives_its_values(gallery, case):
     repro = Repro((CASES / f"{case['name']}.js").read_text())
     result, folder = gallery[[example.repro for example in examples()].index(repro)]
@@ -114,6 +116,7 @@ def test_several_inputs_in_order_with_tensors_from_files(playground, tmp_path):
     assert c["position"]["line"] == 2
 
 
+@pytest.mark.long
 def test_small_inputs_overlap_and_give_what_they_would_alone(playground, tmp_path):
     small = [f"const y = tf.randomNormal([{n}, 3]).abs().sum(1);" for n in range(1, 7)]
     # An invalid input has the page to itself, so the one between two of them overlaps with none.

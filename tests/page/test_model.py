@@ -5,6 +5,7 @@ import json
 import zipfile
 
 import numpy as np
+import pytest
 from PIL import Image
 from playwright.sync_api import expect
 
@@ -93,6 +94,7 @@ def test_an_input_may_come_with_its_model(visitor):
     expect(layers(visitor).first).to_contain_text("match")
 
 
+@pytest.mark.long
 def test_a_thousand_layers_filter_without_python(visitor):
     model = ModelBuilder()
     x = model.input("x", [1, 4])

@@ -86,6 +86,7 @@ def test_a_click_on_the_sweeps_map_opens_that_cell(visitor, tool):
     assert visitor.verdict() == "match"
 
 
+@pytest.mark.long
 def test_a_hunt_lists_its_faults_with_links(visitor, tool):
     visitor.follow(Repro("tf.scalar(1);", "tfjs@4.22.0"))
     visitor.click("Hunt")

@@ -63,6 +63,7 @@ def playwright_server(tmp_path):
         os.killpg(server.pid, signal.SIGTERM)
 
 
+@pytest.mark.long
 def test_an_interrupted_triage_prints_the_best_so_far(relu):
     process = start("playground", "triage", relu, *ON_TFJS, "--json")
     next(line for line in process.stderr if line.startswith("Trying"))

@@ -74,6 +74,7 @@ def test_every_op_and_method_has_a_recipe():
     assert set(RECIPES) == set(FUNCTIONS) - exempt - {"browser.fromPixels"} | methods
 
 
+@pytest.mark.long
 def test_the_calls_in_the_op_tests_of_tfjs():
     records = suite_calls()
     assert sum("error" in record for record in records) > 500

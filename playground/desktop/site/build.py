@@ -116,7 +116,7 @@ def capture_script() -> Path:
         node(_CAPTURE_BUNDLER, node_modules, entry_point, text, "capture.js", cwd=folder)
 
     sources = _sources_in("capture", "recorder", "frame", "es5")
-    key = (str(node_modules), _CAPTURE_BUNDLER, text, *sources)
+    key: tuple[str | Path, ...] = (str(node_modules), _CAPTURE_BUNDLER, text, *sources)
     return cached("scripts", key, build) / "capture.js"
 
 
