@@ -298,7 +298,8 @@ await model.fit(tf.randomNormal([4, 8, 8, 1]), tf.oneHot([0, 1, 2, 0], 3), {epoc
 """
 
 
-@pytest.mark.parametrize("engine", [NEWEST, pytest.param("own", marks=pytest.mark.long)])
+@pytest.mark.long
+@pytest.mark.parametrize("engine", [NEWEST, "own"])
 def test_a_model_trains_with_no_false_alarm(host, engine):
     started = time.monotonic()
     report = run_on(host, TRAINING, engine)

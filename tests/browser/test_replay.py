@@ -87,6 +87,7 @@ def record(host):
     ],
     ids=lambda value: value if isinstance(value, str) else value.engine,
 )
+@pytest.mark.long
 def test_a_replay_gives_the_playgrounds_verdict(host, record, play, repro, verdict):
     html = record(repro)
     shown = play(html)

@@ -79,6 +79,7 @@ def test_sequences_in_every_mode(each_host, mode):
 
 
 @pytest.mark.parametrize("device", [*PROFILES, TINY], ids=str)
+@pytest.mark.long
 def test_sequences_on_every_profile(host, device):
     taste = Taste(long_sizes=(130, 4097, 17000 if device is TINY else 65537), most_elements=2000)
     for number in range(8):

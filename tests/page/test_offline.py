@@ -6,6 +6,7 @@ import gzip
 import threading
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
+import pytest
 from playwright.sync_api import expect
 
 from playground.core.repro import Repro
@@ -67,6 +68,7 @@ def test_all_that_a_first_visit_stores_is_under_14_mb(parts):
     assert sum(len(gzip.compress(file.read_bytes(), 6)) for file in files) < 14_000_000
 
 
+@pytest.mark.long
 def test_the_site_works_offline_and_picks_up_a_new_build(browser, parts, tmp_path):
     folder, changed = tmp_path / "some/path", tmp_path / "main.js"
     changed.write_bytes(parts["page/main.js"].read_bytes() + NEW_SCRIPT)

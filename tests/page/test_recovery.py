@@ -1,3 +1,4 @@
+import pytest
 from playwright.sync_api import expect
 
 from playground.core.repro import Repro
@@ -30,6 +31,7 @@ def test_a_lost_context_says_so_and_the_next_run_works(visitor):
     assert all("CONTEXT_LOST" in complaint for complaint in visitor.take_complaints())
 
 
+@pytest.mark.long
 def test_no_webgl_and_then_a_crash_lose_nothing(stranger, address):
     page = stranger.page
     page.add_init_script(NO_WEBGL)

@@ -9,6 +9,7 @@ RANDOM = "const x = tf.randomNormal([2, 3]);\nconst y = tf.abs(x);"
 MARKUP = "<img src=x onerror=console.error('ran')>"
 
 
+@pytest.mark.long
 def test_a_copied_link_gives_a_stranger_the_same_numbers(visitor, stranger):
     visitor.write(RANDOM)
     assert visitor.verdict() == "match"

@@ -85,6 +85,7 @@ def test_a_shard_of_a_hunt_runs_in_a_remote_browser(playwright_server):
     assert (fault["workarounds"], fault["fixed_in"]) == ([], None)
 
 
+@pytest.mark.long
 def test_the_pytest_export_fails_while_the_repro_does(relu, tmp_path):
     for name, options in (("test_tfjs.py", ON_TFJS), ("test_own.py", ())):
         exporting = start(

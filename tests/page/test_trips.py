@@ -3,6 +3,7 @@
 import re
 import textwrap
 
+import pytest
 from playwright.sync_api import expect
 
 from playground.core.resources import ROOT
@@ -18,6 +19,7 @@ def click(visitor, name):
     visitor.click(name)
 
 
+@pytest.mark.long
 def test_from_a_bug_report_to_a_link_with_a_workaround(visitor):
     page, snippet = visitor.page, textwrap.dedent(re.search(r"```js\n(.*?) *```", MANUAL, re.S)[1])
     visitor.write(snippet)

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from playground.core.kinds import FindingKind
 from playground.core.report import Verdict
 from playground.desktop.cli.jobs import Configuration
 from playground.gpu.profiles import builtin
@@ -48,7 +49,11 @@ def _listed(argument: str | None) -> list[str | None]:
 
 
 def could_not_start(result: Mapping[str, Any]) -> bool:
-    return result["verdict"] == Verdict.LIMIT and not result["steps"] and not result["programs"]
+    """Whether the device has nothing that the engine can draw to."""
+    kinds = {finding["kind"] for finding in result["findings"]}
+    has_drawn = any(step["draws"] and step["judged_by"] for step in result["steps"])
+    is_limit = result["verdict"] == Verdict.LIMIT
+    return is_limit and not has_drawn and FindingKind.RENDER_TARGET in kinds
 
 
 def table(results: Sequence[tuple[Cell, Mapping[str, Any]]]) -> str:
