@@ -24,13 +24,23 @@ _CANDIDATES = (
 )
 
 # Software rendering gives the same answer on every machine, with a GPU or without.
-SWIFTSHADER = ("--use-angle=swiftshader", "--enable-unsafe-swiftshader")
+SWIFTSHADER = (
+    "--use-angle=swiftshader",
+    "--enable-unsafe-swiftshader",
+    "--use-webgpu-adapter=swiftshader",
+)
 LLVMPIPE = ("--use-angle=gl-egl", "--ignore-gpu-blocklist")
-_ANY_GPU = ("--enable-gpu", "--ignore-gpu-blocklist")
+_ANY_GPU = (
+    "--enable-gpu",
+    "--ignore-gpu-blocklist",
+    "--enable-dawn-features=allow_unsafe_apis,disable_adapter_blocklist,vulkan_enable_f16_on_nvidia",
+)
 # With no display, Linux reaches its GPU through Vulkan alone.
 _VULKAN = ("--use-angle=vulkan", "--enable-features=Vulkan", "--disable-vulkan-surface")
 GPU = (*_ANY_GPU, *_VULKAN) if sys.platform == "linux" else _ANY_GPU
 
+# Otherwise Chromium has no WebGPU on Linux, nor in software anywhere.
+_WEBGPU = ("--enable-unsafe-webgpu",)
 # Otherwise Chromium denies WebGL to the pages that follow one which lost its context.
 _KEEP_WEBGL = ("--disable-gpu-process-crash-limit", "--disable-domain-blocking-for-3d-apis")
 # No one sees the page, and painting it on an emulated GPU would take time from the shaders.
@@ -49,5 +59,5 @@ def launch_options(
     browser = path or find_chromium()
     return {
         "executable_path": browser and (shutil.which(browser) or browser),
-        "args": [*(GPU if on_gpu else SWIFTSHADER), *_KEEP_WEBGL, *_PAINT_ON_CPU, *args],
+        "args": [*(GPU if on_gpu else SWIFTSHADER), *_WEBGPU, *_KEEP_WEBGL, *_PAINT_ON_CPU, *args],
     }
