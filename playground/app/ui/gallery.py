@@ -8,6 +8,8 @@ from typing import Any
 
 from playground.core.report import Verdict
 from playground.core.repro import Repro
+from playground.engines import engine_named
+from playground.formats.link import encode_link
 from playground.formats.saved import from_fields
 
 
@@ -18,17 +20,43 @@ class Example:
     shows: str
     verdict: Verdict
     repro: Repro
+    is_featured: bool
+
+    @property
+    def places(self) -> list[str]:
+        """Its engine, backend and device, where they are not the usual ones."""
+        repro, usual = self.repro, Repro("")
+        device = repro.device if isinstance(repro.device, str) else "a custom device"
+        places = (
+            repro.engine != usual.engine and engine_named(repro.engine).label,
+            repro.options.get("backend"),
+            repro.device != usual.device and device,
+        )
+        return [str(place) for place in places if place]
 
 
 @functools.cache
 def examples() -> tuple[Example, ...]:
     """The page opens on the first."""
     text = Path(__file__).with_name("gallery.toml").read_text(encoding="utf-8")
-    return tuple(
-        Example(group, entry["title"], entry["shows"], Verdict(entry["verdict"]), _repro(entry))
-        for group, entries in tomllib.loads(text).items()
-        for entry in entries
-    )
+    groups = tomllib.loads(text)
+    return tuple(_example(group, entry) for group in groups for entry in groups[group])
+
+
+def first_screen() -> dict[str, Any]:
+    """What the page shows before Python is up. `static/page/welcome.js` reads it."""
+    sample = examples()[0].repro
+    faults = [
+        {"title": each.title, "places": each.places, "link": encode_link(each.repro)}
+        for each in examples()
+        if each.is_featured
+    ]
+    return {"example": sample.source, "home": encode_link(sample), "faults": faults}
+
+
+def _example(group: str, entry: dict[str, Any]) -> Example:
+    verdict, is_featured = Verdict(entry["verdict"]), entry.get("featured", False)
+    return Example(group, entry["title"], entry["shows"], verdict, _repro(entry), is_featured)
 
 
 def _repro(entry: dict[str, Any]) -> Repro:

@@ -33,13 +33,11 @@ class Examples(Tool):
 
 
 def _card(index: int, example: Example) -> Markup:
-    repro = example.repro
-    where = [name for name in (repro.engine, repro.device) if name not in ("own", "native")]
     return html(
         '<button class="card" data-action="open" data-value="{}">'
         '<span class="row"><b>{}</b>{}</span><span class="muted">{}</span></button>',
         index,
         example.title,
-        join(tag(name if isinstance(name, str) else "custom device") for name in where),
+        join(map(tag, example.places)),
         example.shows,
     )
