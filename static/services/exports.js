@@ -3,10 +3,14 @@
   "use strict";
   const { services, siteFile } = self.Playground;
 
-  services["export.address"] = () => ({
-    payload: location.origin + location.pathname,
-    buffers: [],
-  });
+  /** What a link for someone else starts with: the address that the build was given, or this one. */
+  function publicAddress() {
+    const given = document.querySelector("meta[name=public-address]")?.getAttribute("content");
+    return given || location.origin + location.pathname;
+  }
+  self.Playground.publicAddress = publicAddress;
+
+  services["export.address"] = () => ({ payload: publicAddress(), buffers: [] });
 
   // The function alone, without its types.
   services["tfjs.moveToCpu"] = async () => {
