@@ -20,7 +20,7 @@ _RECIPE = (Path(__file__), _LAUNCHER, _PRECOMPILE)
 _PYODIDE_FILES = ("pyodide.mjs", "pyodide.asm.mjs", "pyodide.asm.wasm")
 
 # What a run needs. The other libraries are for the panes, which the command line does without.
-_CORE_LIBRARIES = ("lark", "numpy", "segno")
+_CORE_LIBRARIES = ("google", "lark", "markupsafe", "numpy", "onnx", "segno")
 _HOST_ONLY = (
     "playground/desktop/",
     "playground/static/",

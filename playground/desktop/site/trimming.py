@@ -15,6 +15,8 @@ _NEVER_IMPORTED = re.compile(
     | numpy/linalg/(lapack_lite|_umath_linalg)
     | panel/(package-lock|(command|chat|ui)/|dist/(?!css/|assets/|bundled/(theme|reactiveesm)/))
     | pyviz_comms/labextension/(?!package\.json)
+    | onnx/(?!onnx_ml_pb2\.py$)
+    | google/protobuf/(.*_benchmark|(?!descriptor_pb2).*_pb2|json_format|service_reflection)
     | narwhals/(_arrow|_dask|_duckdb|_ibis|_pandas_like|_polars|_spark_like|_sql|testing)/
     """,
     re.VERBOSE,
