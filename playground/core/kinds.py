@@ -23,6 +23,8 @@ class FindingKind(enum.StrEnum):
     INT_RANGE = "int-range"
     LOOP_LENGTH = "loop-length"
     PROFILE_EXCEEDS_GPU = "profile-exceeds-gpu"
+    NO_WEBGPU = "no-webgpu"
+    SHADER_F16 = "shader-f16"
 
     # About a shader.
     SHADER_ERROR = "shader-error"
@@ -40,6 +42,7 @@ class FindingKind(enum.StrEnum):
     OVERRIDDEN_SETTING = "overridden-setting"
     OTHER_ENGINE = "other-engine"
     CPU_BACKEND = "cpu-backend"
+    NO_KERNEL = "no-kernel"
 
     # About a model.
     LEFT_OUT = "left-out"

@@ -3,6 +3,7 @@
 import enum
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import Literal
 
 from playground.core.errors import Position
 from playground.core.graph import Array, Call, Graph, Tensor, Witness
@@ -50,7 +51,7 @@ class Finding:
 
 @dataclass(frozen=True)
 class Program:
-    """A fragment shader that a step drew with, or tried to."""
+    """A fragment or compute shader that a step ran, or tried to."""
 
     op: str
     source: str
@@ -62,6 +63,7 @@ class Program:
     read_back: bool = False
     # The engine's own text, when `source` is the user's edit of it.
     original: str | None = None
+    language: Literal["glsl", "wgsl"] = "glsl"
 
 
 @dataclass(frozen=True)

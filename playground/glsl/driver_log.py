@@ -2,7 +2,7 @@
 
 import difflib
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from playground.core.kinds import FindingKind
@@ -13,11 +13,12 @@ MAX_FINDINGS = 20
 _MAX_REPEATS = 5
 
 _FORMATS = (
-    # ANGLE, Adreno and Apple; Mesa; NVIDIA; Mali.
+    # ANGLE, Adreno and Apple; Mesa; NVIDIA; Mali; and WGSL, as static/frame/webgpu.js writes it.
     re.compile(r"\b(?P<level>ERROR|WARNING): ?\d+:(?P<line>\d{1,7}): ?(?P<text>.*)"),
     re.compile(r"\b\d{1,3}:(?P<line>\d{1,7})\(\d+\): (?P<level>error|warning): (?P<text>.*)"),
     re.compile(r"\b\d{1,3}\((?P<line>\d{1,7})\) ?: (?P<level>error|warning) (?P<text>.*)"),
     re.compile(r"\b\d{1,3}:(?P<line>\d{1,7}): (?P<level>[LPS])\d{4}: (?P<text>.*)"),
+    re.compile(r"^(?P<line>\d{1,7}):\d+ (?P<level>error|warning): (?P<text>.*)"),
 )
 
 # The first that matches the driver's words explains them.
@@ -76,6 +77,21 @@ _CAUSES = {
         "The text is not valid GLSL at {name}, or just before it."
     ),
 }
+_WGSL_CAUSES = {
+    r"unresolved|no definition in scope|member .* not found|invalid (vector swizzle|member)": (
+        "{name} is used, but not declared. In generated code, the generator named something that "
+        "it did not write, usually for an unusual rank or option."
+    ),
+    r"cannot (assign|initialize|convert)|type mismatch|no matching|must match|does not match": (
+        "The types do not agree. WGSL never turns an i32 into an f32 or a vector by itself; in "
+        "generated code, look for an input whose dtype or rank the kernel did not expect."
+    ),
+    r"cannot be represented": "A constant does not fit its type: WGSL has no NaN or infinite one.",
+    r"uniform control flow": "Every invocation of a workgroup must reach this call, or none.",
+    r"redeclar|redefin": "{name} is declared twice.",
+    r"reserved": "{name} is a reserved word in WGSL.",
+    r"expected|invalid character": "The text is not valid WGSL here, or just before.",
+}
 _LEAKED_VALUE = re.compile(r"\b(undefined|NaN|Infinity|null|object Object)\b")
 
 
@@ -108,7 +124,7 @@ def parse_line(text: str) -> Diagnostic | None:
     )
 
 
-def explain(diagnostic: Diagnostic, shader: Glsl) -> str:
+def explain(diagnostic: Diagnostic, shader: Glsl, causes: Mapping[str, str] = _CAUSES) -> str:
     """The likely cause, or nothing when the driver's words are none of the common ones."""
     lines = shader.code.split("\n")
     code = lines[diagnostic.line - 1] if 0 < diagnostic.line <= len(lines) else ""
@@ -116,7 +132,7 @@ def explain(diagnostic: Diagnostic, shader: Glsl) -> str:
     if leaked and (diagnostic.token in leaked[0] or "syntax" in diagnostic.text):
         return leak_cause(leaked[0])
     name = f"`{diagnostic.token}`" if diagnostic.token else "a name on this line"
-    for pattern, cause in _CAUSES.items():
+    for pattern, cause in causes.items():
         if re.search(pattern, diagnostic.text, re.IGNORECASE):
             hint = _similar_names(diagnostic.token, shader) if "undeclared" in pattern else ""
             return cause.format(name=name) + hint
@@ -140,9 +156,9 @@ def findings(program: Program) -> tuple[Finding, ...]:
         # Generated names differ only in their numbers, such as xTexelC8 and xTexelC10Ready.
         words = re.sub(r"\d\w*", "", diagnostic.text)
         by_cause.setdefault((diagnostic.is_error, words), []).append(diagnostic)
-    shader = Glsl(program.source)
+    shader, causes = Glsl(program.source), _WGSL_CAUSES if program.language == "wgsl" else _CAUSES
     return tuple(
-        with_repeats(_finding(first, shader), [other.line for other in rest])
+        with_repeats(_finding(first, shader, causes), [other.line for other in rest])
         for first, *rest in list(by_cause.values())[:MAX_FINDINGS]
     )
 
@@ -158,12 +174,12 @@ def with_repeats(finding: Finding, lines: Sequence[int | None]) -> Finding:
     return replace(finding, message=f"{finding.message} {note}")
 
 
-def _finding(diagnostic: Diagnostic, shader: Glsl) -> Finding:
+def _finding(diagnostic: Diagnostic, shader: Glsl, causes: Mapping[str, str]) -> Finding:
     kind = FindingKind.SHADER_ERROR if diagnostic.is_error else FindingKind.SHADER_WARNING
     place, text = f"Line {diagnostic.line}", diagnostic.text.rstrip(".")
     # An emulated refusal names its own line.
     words = f"{text}." if text.startswith(f"{place} ") else f"{place}: {text}."
-    return Finding(kind, f"{words} {explain(diagnostic, shader)}".strip(), diagnostic.line)
+    return Finding(kind, f"{words} {explain(diagnostic, shader, causes)}".strip(), diagnostic.line)
 
 
 def _similar_names(name: str, shader: Glsl) -> str:

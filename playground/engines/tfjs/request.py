@@ -125,7 +125,7 @@ class Request:
         elif "seed" in ops.find(op, chained=chained).parameters:
             raise InvalidInputError(
                 f"In tf.js, {op} draws other random numbers than the reference does, so it cannot "
-                "be judged. Use the own engine, or build it from tf.randomUniform.",
+                "be judged. Use the built-in engine, or build it from tf.randomUniform.",
                 call.position,
             )
         return {
