@@ -25,7 +25,7 @@ class OwnEngine(Engine):
 
     @property
     def label(self) -> str:
-        return "own"
+        return "built-in WebGL"
 
     def observer(
         self, host: Host, profile: Profile, options: Settings, edits: Sequence[ShaderEdit] = ()

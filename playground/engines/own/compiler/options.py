@@ -30,8 +30,8 @@ class Options:
         for key, value in settings.items():
             if key not in CHOICES:
                 hint = "; it looks like a tf.js flag, for a tf.js engine" if key.isupper() else ""
-                known = ", ".join(CHOICES)
-                raise InvalidInputError(f"the own engine has no option {key}, only {known}{hint}")
+                known = ", ".join(CHOICES) + hint
+                raise InvalidInputError(f"the built-in engine has no option {key}, only {known}")
             allowed = {str(choice): choice for choice in CHOICES[key]}
             if str(value) not in allowed:
                 raise InvalidInputError(f"{key} must be {' or '.join(allowed)}, not {value}")
