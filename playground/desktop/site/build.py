@@ -8,7 +8,7 @@ from pathlib import Path
 from string import Template
 from typing import TypeAlias
 
-from playground.app.ui.gallery import examples
+from playground.app.ui.gallery import first_screen
 from playground.core.limits import MAX_STEPS
 from playground.core.resources import STATIC
 from playground.desktop.site import packages, python, releases
@@ -155,7 +155,7 @@ def _index_page(site: Site) -> Path:
     manifest = {
         "worker": address("page/worker.js"),
         "pyodide": runtime,
-        "example": examples()[0].repro.source,
+        **first_screen(),
         "bundles": [bundle(f"{runtime}core.bin"), bundle("app.bin")],
         "paneBundles": [bundle(f"{runtime}ui.bin")],
         "paneScripts": [address(name) for name in _PANE_SCRIPTS],
