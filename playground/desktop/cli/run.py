@@ -20,6 +20,7 @@ from playground.desktop.cli.matrix import Cell, cells_of, could_not_start, table
 from playground.desktop.cli.page import Page, open_page
 from playground.desktop.cli.pipeline import Pipeline, lane
 from playground.desktop.driver.browser import add_browser_options
+from playground.desktop.site.address import add_address_option, whole_link
 from playground.desktop.site.tools import BuildError
 from playground.formats.link import link_or_none
 from playground.formats.report_json import report_json
@@ -39,6 +40,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="print one JSON object a line")
     parser.add_argument("--save", type=Path, metavar="DIR", help="write whole outputs as .npy")
     add_job_options(parser)
+    add_address_option(parser)
     add_browser_options(parser)
 
 
@@ -63,7 +65,7 @@ async def _run_all(arguments: argparse.Namespace, cells: Sequence[Cell]) -> int:
             row = []
             for cell in cells:
                 link, reply = await anext(results)
-                result = {"source": source, "link": link, **reply.payload["report"]}
+                result = result_of(source, link, reply, arguments.address)
                 pair = f" ({cell.label})" if len(cells) > 1 else ""
                 print(
                     json.dumps(result) if arguments.json else describe(name + pair, result),
@@ -77,6 +79,11 @@ async def _run_all(arguments: argparse.Namespace, cells: Sequence[Cell]) -> int:
             if len(cells) > 1:
                 print(f"\n{table(row)}\n", file=sys.stderr if arguments.json else None, flush=True)
     return status
+
+
+def result_of(source: str, link: str | None, reply: Reply, address: str) -> dict[str, Any]:
+    url = whole_link(address, link)
+    return {"source": source, "link": link, "url": url, **reply.payload["report"]}
 
 
 def run_jobs(
@@ -173,5 +180,7 @@ def describe(label: str, result: Mapping[str, Any]) -> str:
         if not program["ok"]:
             lines += [f"  {line}" for line in _start_of(program["log"])]
     lines += [f"  console: {line}" for entry in result["console"] for line in entry.splitlines()]
+    if result.get("url") and Verdict(result["verdict"]).failed:
+        lines.append(f"  {result['url']}")
     # Messages quote the input, which must not be able to steer the terminal.
     return "\n".join(re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", line) for line in lines)
