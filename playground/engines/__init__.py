@@ -2,10 +2,14 @@
 
 from playground.core.errors import InvalidInputError
 from playground.engines.engine import Engine
+from playground.engines.ort.builds import ORT
 from playground.engines.own import OwnEngine
 from playground.engines.tfjs import TfjsEngine
+from playground.engines.tfjs.published import TFJS
 
-__all__ = ["Engine", "OwnEngine", "TfjsEngine", "engine_named", "is_portable"]
+__all__ = ["LIBRARIES", "Engine", "OwnEngine", "TfjsEngine", "engine_named", "is_portable"]
+
+LIBRARIES = {library.key: library for library in (TFJS, ORT)}
 
 
 def engine_named(name: str) -> Engine:

@@ -9,13 +9,18 @@ from playground.core.graph import Array, Setting, Settings
 from playground.core.host import Host
 from playground.core.repro import Repro, ShaderEdit
 from playground.core.trace import Observer, Trace
+from playground.engines.library import Library
 from playground.gpu.profiles import Profile
 
 
 @dataclass(frozen=True)
 class Engine(ABC):
-    # The options that it has, each with its values. Empty where they are typed as flags.
+    # The library that it is a release of, if any.
+    library: ClassVar[Library | None] = None
+    # The options that it has, each with its values, the default first.
     choices: ClassVar[Mapping[str, Sequence[Setting]]] = {}
+    # Whether it also takes its library's own flags, as free text.
+    takes_flags: ClassVar[bool] = False
     # Whether it does what a script's `setBackend` and `env().set` say.
     follows_script_settings: ClassVar[bool] = False
     # Whether `limit` is its own honest word, and so no fault.

@@ -40,7 +40,7 @@ async function activation(worker) {
 function keepUsedReleases() {
   const resources = performance.getEntriesByType("resource");
   const missed = resources.filter(
-    (entry) => entry.name.endsWith("/tf.min.js") && !(/** @type {any} */ (entry).workerStart),
+    (entry) => entry.name.includes("/releases/") && !(/** @type {any} */ (entry).workerStart),
   );
   return Promise.all(missed.map(({ name }) => fetch(name)));
 }

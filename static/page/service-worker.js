@@ -9,8 +9,8 @@ import { openStore } from "./store.js";
 const ADDRESSES = /** @type {any} */ (self).ADDRESSES;
 const INDEX = "index.html";
 // A release is kept once it has been used, and from one build to the next.
-const RELEASE = /^tfjs\/releases\/[^/]+\/tf\.min\.js$/;
-const FETCH_RELEASE = "tfjs/fetch";
+const RELEASE = /^\w+\/releases\/[^/]+\/[^/]+\.(m?js|wasm)$/;
+const FETCH_RELEASE = /^\w+\/fetch$/;
 const PATIENCE_MILLISECONDS = 4000;
 
 const worker = /** @type {any} */ (self);
@@ -62,7 +62,7 @@ async function release(request, url) {
   const found = await kept(url);
   if (found) return found;
   const response = await fetch(request);
-  if (response.ok && response.headers.get("Content-Type")?.includes("javascript")) {
+  if (response.ok && /javascript|wasm/.test(response.headers.get("Content-Type") ?? "")) {
     const copy = response.clone();
     // A full disk must not fail the run.
     await openStore(scope)
@@ -74,8 +74,9 @@ async function release(request, url) {
 
 /** What `playground serve` fetches for the page is kept beside the shipped releases. */
 async function fetchedRelease(/** @type {Request} */ request) {
-  const { version } = await request.clone().json();
-  return release(request, absolute(`tfjs/releases/${encodeURIComponent(version)}/tf.min.js`));
+  const { version, file } = await request.clone().json();
+  const path = [version, file].map(encodeURIComponent).join("/");
+  return release(request, new URL(`releases/${path}`, request.url).href);
 }
 
 /** @param {Request} request @returns {Promise<Response> | null} Null leaves it to the browser. */
@@ -83,7 +84,7 @@ function answer(request) {
   const { url, method } = request;
   if (!url.startsWith(scope)) return null;
   const name = nameOf(url);
-  if (method === "POST" && name === FETCH_RELEASE) return fetchedRelease(request);
+  if (method === "POST" && FETCH_RELEASE.test(name)) return fetchedRelease(request);
   if (method !== "GET") return null;
   if (RELEASE.test(name)) return release(request, absolute(name));
   if (current.has(url) && name !== INDEX) return kept(url).then((found) => found ?? fetch(request));

@@ -1,12 +1,12 @@
-// On the page: a frame that holds one tf.js release, with no origin and no network.
+// On the page: a frame that holds one release of a library, with no origin and no network.
 (function () {
   "use strict";
-  const tfjs = self.Playground.tfjs || (self.Playground.tfjs = {});
 
   // Code reaches the frame as text: it may fetch nothing, and no service worker could serve it.
-  // Releases 0.14 to 1.0 evaluate strings of their own as they load.
-  const POLICY = "default-src 'none'; script-src 'unsafe-inline' 'unsafe-eval'; base-uri 'none';" +
-    " style-src 'unsafe-inline'; img-src blob: data:; connect-src blob: data:; form-action 'none'";
+  // tf.js 0.14 to 1.0 evaluate strings of their own as they load.
+  const POLICY = "default-src 'none'; script-src 'unsafe-inline' 'unsafe-eval' blob:;" +
+    " base-uri 'none'; style-src 'unsafe-inline'; img-src blob: data:; connect-src blob: data:;" +
+    " form-action 'none'; worker-src 'none'";
   const INNER = `<!doctype html>
     <script>
       addEventListener("message", function start(event) {
@@ -15,7 +15,7 @@
         for (const text of event.data.scripts) {
           document.head.append(Object.assign(document.createElement("script"), { text }));
         }
-        Playground.tfjs.serve(event.ports[0], event.data.release);
+        Playground[event.data.library].serve(event.ports[0], event.data.release);
       });
     </script><body>`;
   // A frame may navigate itself wherever its parent's policy allows. So the code runs in a second
@@ -39,12 +39,15 @@
 
   /** @typedef {{payload: unknown, buffers: ArrayBuffer[]}} Reply */
 
-  /** A reply is data, whatever code sent it. @param {any} message @returns {Reply} */
-  function replyIn(message) {
+  /**
+   * A reply is data, whatever code sent it.
+   * @param {any} message @param {string} label @returns {Reply}
+   */
+  function replyIn(message, label) {
     if (typeof message?.error === "string") throw new Error(message.error);
     const isValid = typeof message?.json === "string" && Array.isArray(message.buffers) &&
       message.buffers.every((/** @type {unknown} */ buffer) => buffer instanceof ArrayBuffer);
-    if (!isValid) throw new Error("the tf.js frame sent a reply that makes no sense");
+    if (!isValid) throw new Error(`the ${label} frame sent a reply that makes no sense`);
     return { payload: JSON.parse(message.json), buffers: message.buffers };
   }
 
@@ -53,9 +56,14 @@
     port.postMessage((await self.Playground.headless?.fileBeside(file)) ?? null);
   }
 
-  tfjs.Sandbox = class {
-    /** @param {string} kind @param {string} release Its text. @param {string[]} scripts Ours. */
-    constructor(kind, release, scripts) {
+  self.Playground.Sandbox = class {
+    /**
+     * @param {{key: string, label: string}} library @param {string} kind
+     * @param {{release: unknown, scripts: string[]}} contents Our scripts define
+     *   `Playground[key].serve(port, release)`.
+     */
+    constructor({ key, label }, kind, contents) {
+      this.label = label;
       this.kind = kind;
       this.runs = 0;
       /** @type {(error: Error) => void} */
@@ -67,7 +75,7 @@
       this.frame.setAttribute("sandbox", "allow-scripts");
       this.frame.srcdoc = OUTER;
       const start = () => this.frame.contentWindow?.postMessage(
-        { scripts, release, inner: INNER }, "*", [channel.port2, departures.port2]);
+        { ...contents, library: key, inner: INNER }, "*", [channel.port2, departures.port2]);
       this.frame.addEventListener("load", start, { once: true });
       document.body.append(this.frame);
     }
@@ -84,7 +92,8 @@
       const message = await new Promise((resolve, reject) => {
         const wait = () => {
           clearTimeout(timer);
-          const cause = `tf.js did not answer for ${request.patience} seconds, and was stopped`;
+          const cause =
+            `${this.label} did not answer for ${request.patience} seconds, and was stopped`;
           timer = setTimeout(() => reject(new Error(cause)), request.patience * 1000);
         };
         this.abort = reject;
@@ -99,7 +108,7 @@
         this.port.postMessage({ request, buffers }, buffers);
         wait();
       }).finally(() => clearTimeout(timer));
-      return replyIn(message);
+      return replyIn(message, this.label);
     }
 
     close() {

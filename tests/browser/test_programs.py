@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from playground.core.repro import Repro, ShaderEdit
-from playground.desktop.site.releases import SHIPPED
+from playground.desktop.site.releases import shipped
 from playground.formats.report_json import report_json
 from playground.run import run
 
@@ -64,7 +64,7 @@ def shipped_cases():
         telling = re.search("dirty|key-", case["name"])
         for version in (*case["fails_on"], *case["passes_on"]):
             is_quick = telling and version == case["fails_on"][-1]
-            if version in SHIPPED:
+            if version in shipped():
                 marks = () if is_quick else pytest.mark.long
                 yield pytest.param(case, version, id=f"{version}-{case['name']}", marks=marks)
 

@@ -77,13 +77,13 @@ def measured_cases():
         is_slow = name in ("core-depthwise-dilation4", "core-depthwise-dilation4-values")
         is_spare = version in CASES[name]["passes_on"][:-1] or (is_slow and version != "3.8.0")
         marks = pytest.mark.long if is_spare else ()
-        marks = marks if version in releases.SHIPPED else pytest.mark.unshipped
+        marks = marks if version in releases.shipped() else pytest.mark.unshipped
         yield pytest.param(version, name, marks=marks, id=f"{version}-{name}")
 
 
 @pytest.mark.parametrize(("version", "name"), list(measured_cases()))
 def test_cases_agree_with_what_was_measured(host, version, name):
-    if version not in releases.SHIPPED:
+    if version not in releases.shipped():
         version_here = add_build(host, releases.fetch(version).read_text())
     else:
         version_here = version
@@ -292,9 +292,9 @@ def test_serve_fetches_a_release_only_when_asked(host):
 
     with serving(site) as address:
         before, refused, _, after = host.run(steps(address))
-    assert before["payload"]["refusal"] == {"kind": "release", "known": list(releases.SHIPPED)}
+    assert before["payload"]["refusal"] == {"kind": "release", "known": releases.shipped()}
     assert "exact version" in refused
-    assert after["payload"] == ["0.6.1", *releases.SHIPPED]
+    assert after["payload"] == ["0.6.1", *releases.shipped()]
 
 
 def test_a_long_script_tells_of_its_progress(host):

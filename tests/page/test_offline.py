@@ -63,7 +63,7 @@ def kept_addresses(page):
 
 
 def test_all_that_a_first_visit_stores_is_under_14_mb(parts):
-    optional = ("licenses/", "tfjs/releases/")
+    optional = ("licenses/", "tfjs/releases/", "ort/releases/")
     files = [file for name, file in with_page(parts).items() if not name.startswith(optional)]
     assert sum(len(gzip.compress(file.read_bytes(), 6)) for file in files) < 14_000_000
 

@@ -8,8 +8,9 @@ import pytest
 from playground.core.errors import InvalidInputError
 from playground.desktop.site import cache, releases
 from playground.desktop.site.tools import BuildError, npm
-from playground.engines.tfjs import versions
-from playground.engines.tfjs.published import PUBLISHED
+from playground.engines import LIBRARIES, versions
+from playground.engines.ort.builds import ORT
+from playground.engines.tfjs.published import TFJS
 
 
 @pytest.fixture
@@ -33,7 +34,7 @@ def npm_calls(monkeypatch, tmp_path):
 
 
 def test_a_release_is_fetched_once_and_only_its_bundle_is_kept(npm_calls):
-    file = releases.fetch_route({"version": "3.10.0"})
+    file = releases.fetch_route(TFJS, {"version": "3.10.0", "file": "tf.min.js"})
     assert releases.fetch("3.10.0") == file
     assert npm_calls == [("pack", "--ignore-scripts", "@tensorflow/tfjs@3.10.0")]
     assert [path.read_text() for path in file.parent.iterdir()] == ["package/dist/tf.min.js"]
@@ -56,8 +57,16 @@ def test_a_release_is_fetched_once_and_only_its_bundle_is_kept(npm_calls):
     ],
 )
 def test_only_an_exact_version_reaches_npm(npm_calls, version):
+    for library, file in (TFJS, "tf.min.js"), (ORT, "ort.webgl.min.js"):
+        with pytest.raises(InvalidInputError):
+            releases.fetch_route(library, {"version": version, "file": file})
+    assert not npm_calls
+
+
+@pytest.mark.parametrize("file", ["../tf.min.js", "ort-wasm-simd-threaded.asyncify.wasm", None])
+def test_only_a_file_that_the_release_is_known_to_have_reaches_npm(npm_calls, file):
     with pytest.raises(InvalidInputError):
-        releases.fetch_route({"version": version})
+        releases.fetch_route(ORT, {"version": "1.22.0", "file": file})
     assert not npm_calls
 
 
@@ -73,21 +82,32 @@ def test_versions_sort_by_number():
     assert all(versions.order(a) < versions.order(b) for a, b in itertools.pairwise(ordered))
 
 
-def test_the_published_releases_are_in_order_and_include_those_shipped():
-    assert list(PUBLISHED) == sorted(set(PUBLISHED) | set(releases.SHIPPED), key=versions.order)
-    assert (PUBLISHED[0], PUBLISHED[-1]) == (versions.OLDEST, versions.NEWEST)
+@pytest.mark.parametrize("library", LIBRARIES.values(), ids=list(LIBRARIES))
+def test_the_published_releases_are_in_order_and_the_newest_is_shipped(library):
+    shipped = releases.shipped(library)
+    assert list(library.published) == sorted({*library.published, *shipped}, key=versions.order)
+    assert library.published[-1] == shipped[-1]
 
 
 @pytest.mark.unshipped
-def test_the_published_releases_are_those_on_npm(tmp_path):
-    listed = json.loads(npm("view", "@tensorflow/tfjs", "versions", "--json", cwd=tmp_path))
+@pytest.mark.parametrize("library", LIBRARIES.values(), ids=list(LIBRARIES))
+def test_the_published_releases_are_those_on_npm(tmp_path, library):
+    oldest = library.published[0]
+    package = next(iter(library.packages(oldest)))
+    listed = json.loads(npm("view", package, "versions", "--json", cwd=tmp_path))
     finals = (version for version in listed if "-" not in version)
-    assert set(PUBLISHED) == {v for v in finals if versions.order(v) >= versions.order("0.6.1")}
+    assert set(library.published) == {
+        version for version in finals if versions.order(version) >= versions.order(oldest)
+    }
 
 
-def test_each_shipped_release_comes_with_its_licence():
-    files = releases.site_files()
-    assert json.loads(files["tfjs/releases.json"].read_text()) == list(releases.SHIPPED)
-    for version in releases.SHIPPED:
-        assert version in files[f"tfjs/releases/{version}/tf.min.js"].read_text()
-        assert "Apache License" in files[f"tfjs/releases/{version}/LICENSE"].read_text()
+@pytest.mark.parametrize(
+    ("library", "file", "licence"),
+    [(TFJS, "tf.min.js", "Apache License"), (ORT, "ort.webgl.min.js", "MIT License")],
+)
+def test_each_shipped_release_comes_with_its_licence(library, file, licence):
+    files, shipped = releases.site_files(), releases.shipped(library)
+    assert json.loads(files[f"{library.key}/releases.json"].read_text()) == shipped
+    for version in shipped:
+        assert version in files[f"{library.key}/releases/{version}/{file}"].read_text()
+        assert licence in files[f"{library.key}/releases/{version}/LICENSE"].read_text()

@@ -17,7 +17,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         type=lambda versions: versions.replace(",", " ").split(),
         default=[],
         metavar="A,B",
-        help="tf.js versions to ship beside the usual ones",
+        help="more releases to ship, such as 3.10.0 for tf.js, or ort@1.22.0",
     )
 
 

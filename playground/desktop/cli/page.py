@@ -70,19 +70,20 @@ class Page:
         return await self.command(name, payload, buffers, timeout)
 
     async def load_engine(self, engine: str, build: str | None = None) -> str:
-        """Give the page a tf.js that the site does not ship. Returns the page's name for it."""
-        version = engine_named(engine).release
-        if version is None or version in releases.SHIPPED:
+        """Give the page a release that the site does not ship. Returns the page's name for it."""
+        named = engine_named(engine)
+        library, version = named.library, named.release
+        if library is None or version is None or version in releases.shipped(library):
             return engine
         if engine not in self._engines:
             if build is None:
                 # Here, a version that does not exist is bad input and not a failure of the page.
-                releases.fetch(version)
-            service = "tfjs.fetch" if build is None else "tfjs.addBuild"
+                releases.fetch(version, library)
+            service = f"{library.key}.{'fetch' if build is None else 'addBuild'}"
             request = json.dumps({"version": version, "text": build})
             async with self._guarded(None) as tab:
                 loaded = await _call(tab, "service", service, request)
-            self._engines[engine] = engine_named(engine).at_release(loaded["version"]).name
+            self._engines[engine] = named.at_release(loaded["version"]).name
         return self._engines[engine]
 
     async def command(

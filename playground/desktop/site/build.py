@@ -14,6 +14,7 @@ from playground.core.resources import STATIC
 from playground.desktop.site import packages, python, releases
 from playground.desktop.site.cache import cached, digest, files_under
 from playground.desktop.site.tools import node
+from playground.engines import LIBRARIES
 from playground.gpu import profiles
 from playground.tensor.kernels.table import CALLS
 
@@ -39,7 +40,7 @@ _PANE_SCRIPTS = ("bokeh/bokeh.min.js", "bokeh/bokeh-widgets.min.js", "panel/pane
 _SERVICE_WORKER = "service-worker.js"
 # These name the other files.
 _WRITTEN_LAST = ("index.html", _SERVICE_WORKER)
-_NOT_KEPT_OFFLINE = ("licenses/", "tfjs/releases/")
+_NOT_KEPT_OFFLINE = ("licenses/", *(f"{key}/releases/" for key in LIBRARIES))
 
 
 def script_groups() -> Mapping[str, list[str]]:

@@ -6,6 +6,7 @@ import shutil
 import sys
 import threading
 from collections.abc import Callable, Iterator
+from functools import partial
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
@@ -17,10 +18,13 @@ from playground.desktop.site import releases
 from playground.desktop.site.build import Site
 from playground.desktop.site.cache import digest
 from playground.desktop.site.tools import BuildError
+from playground.engines import LIBRARIES
 
 # A route takes the request's JSON and gives the file to answer with. It refuses by raising
 # InvalidInputError or BuildError, whose message is sent as plain text.
-POST_ROUTES: dict[str, Callable[[Any], Path]] = {"tfjs/fetch": releases.fetch_route}
+POST_ROUTES: dict[str, Callable[[Any], Path]] = {
+    f"{key}/fetch": partial(releases.fetch_route, library) for key, library in LIBRARIES.items()
+}
 
 _MAX_REQUEST_BYTES = 4096
 _LOCAL_NAMES = ("127.0.0.1", "localhost")

@@ -12,6 +12,7 @@ from playground.engines.engine import Engine, new_among
 from playground.engines.tfjs import program, versions, workarounds
 from playground.engines.tfjs.frame import Frame
 from playground.engines.tfjs.observer import TfjsObserver
+from playground.engines.tfjs.published import TFJS
 from playground.gpu.profiles import Profile
 
 
@@ -20,6 +21,8 @@ class TfjsEngine(Engine):
     # An exact version, or what stands for a build of the user's own.
     version: str
 
+    library = TFJS
+    takes_flags = True
     follows_script_settings = True
     has_prelude = True
     presets: ClassVar[Settings] = {"WEBGL_CPU_FORWARD": False}

@@ -13,6 +13,7 @@ from playground.core.host import Host, Reply
 from playground.core.kinds import FindingKind
 from playground.core.repro import ShaderEdit
 from playground.engines.tfjs import versions
+from playground.engines.tfjs.published import TFJS
 from playground.engines.tfjs.recording import NONSENSE, expect
 from playground.gpu.profiles import Profile
 
@@ -26,7 +27,7 @@ class Frame:
 
     def __init__(self, host: Host, version: str, profile: Profile) -> None:
         if not versions.is_local(version):
-            versions.require_supported(version)
+            TFJS.require_supported(version)
         self.profile = profile
         self.name = "This tf.js build" if versions.is_local(version) else f"tf.js {version}"
         self._host, self._version = host, version
@@ -72,10 +73,7 @@ class Frame:
                     "The page no longer holds that tf.js build: pick it again."
                 )
             case {"kind": "release", "known": list(known)}:
-                return InvalidInputError(
-                    f"{self.name} is not loaded. Fetch it, or choose from "
-                    f"{', '.join(map(str, known))}."
-                )
+                return TFJS.not_loaded(self._version, known)
             case {"kind": "build", "problem": str(problem)}:
                 return InvalidInputError(f"{self.name} cannot be loaded as tf.min.js: {problem}.")
             case {"kind": "flag", "name": str(name), "known": list(known)}:

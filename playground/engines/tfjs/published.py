@@ -1,5 +1,7 @@
 """Every release of `@tensorflow/tfjs` that can be an engine, but for previews. Oldest first."""
 
+from playground.engines.library import Library
+
 _LISTED = """
 0.6.1 0.7.0 0.8.0 0.9.0 0.9.1 0.10.0 0.10.3 0.11.1 0.11.2 0.11.4 0.11.5 0.11.6 0.11.7 0.12.0 0.12.1
 0.12.2 0.12.3 0.12.4 0.12.5 0.12.6 0.12.7 0.13.0 0.13.1 0.13.2 0.13.3 0.13.4 0.13.5 0.14.0 0.14.1
@@ -12,3 +14,10 @@ _LISTED = """
 4.20.0 4.21.0 4.22.0
 """
 PUBLISHED = tuple(_LISTED.split())
+
+
+def _packages(version: str) -> dict[str, list[str]]:
+    return {"@tensorflow/tfjs": ["tf.min.js"]}
+
+
+TFJS = Library("tfjs", "tf.js", PUBLISHED, _packages)

@@ -15,7 +15,7 @@ from playground.app.ui.setup import repro_engine
 from playground.core.errors import InvalidInputError
 from playground.core.repro import Repro
 from playground.engines import OwnEngine, TfjsEngine
-from playground.engines.tfjs.versions import require_supported
+from playground.engines.tfjs.published import TFJS
 from playground.formats.settings import format_setting, parse_setting
 from playground.gpu.profiles import builtin
 from playground.sources.posts import read_post
@@ -148,7 +148,7 @@ def _select(picker: Any, options: Mapping[str, str], value: str) -> None:
 
 def _with_version(document: Document, version: str) -> Document:
     version = version.strip().removeprefix("v")
-    require_supported(version)
+    TFJS.require_supported(version)
     return document.on_engine(TfjsEngine(version).name)
 
 

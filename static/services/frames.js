@@ -1,0 +1,77 @@
+// On the page: a library's sandboxed frames, at work or kept warm for the next run.
+(function () {
+  "use strict";
+  const { Sandbox, services } = self.Playground;
+
+  const MAX_IDLE_FRAMES = 2;
+  // Each run leaves a little behind in its frame.
+  const MAX_RUNS_IN_A_FRAME = 40;
+
+  /**
+   * @typedef {object} Plan
+   * @property {unknown} kind Runs of one kind and version can use the same frame.
+   * @property {() => Promise<{release: unknown, scripts: string[]}>} contents Of a new frame.
+   * @property {() => void} onProgress
+   * @property {boolean} [isKept] Whether the frame stays with this run until that is stopped.
+   * @property {(reply: any) => boolean} [spoils] Whether the frame is of no more use after this.
+   */
+
+  self.Playground.Frames = class {
+    /** @param {any} releases */
+    constructor(releases) {
+      this.releases = releases;
+      /** @type {any[]} */
+      this.idle = [];
+      /** By run; null until its frame is made. @type {Map<string, any>} */
+      this.running = new Map();
+      services[`${releases.key}.stop`] = (/** @type {{run: string}} */ { run }) => {
+        this.running.get(run)?.close();
+        this.running.delete(run);
+        return { payload: {}, buffers: [] };
+      };
+    }
+
+    /**
+     * @param {{run: string, version: string}} request @param {ArrayBuffer[]} buffers
+     * @param {Plan} plan
+     */
+    async run(request, buffers, plan) {
+      let sandbox, isKept;
+      this.running.set(request.run, null);
+      try {
+        const known = await this.releases.available();
+        if (!known.includes(request.version)) {
+          return { payload: { refusal: { kind: "release", known } }, buffers: [] };
+        }
+        sandbox = await this.take(JSON.stringify([request.version, plan.kind]), plan);
+        if (!this.running.has(request.run)) throw new Error("the run was stopped");
+        this.running.set(request.run, sandbox);
+        const reply = await sandbox.run(request, buffers, plan.onProgress);
+        isKept = plan.isKept;
+        if (plan.spoils?.(reply.payload)) sandbox.close();
+        else if (!isKept) this.putBack(sandbox);
+        return reply;
+      } catch (error) {
+        // Frames share a process, so one that hangs stalls the others.
+        if (sandbox) [sandbox, ...this.idle.splice(0)].forEach((each) => each.close());
+        throw error;
+      } finally {
+        if (!isKept) this.running.delete(request.run);
+      }
+    }
+
+    /** @param {string} kind @param {Plan} plan */
+    async take(kind, plan) {
+      const index = this.idle.findIndex((sandbox) => sandbox.kind === kind);
+      if (index >= 0) return this.idle.splice(index, 1)[0];
+      return new Sandbox(this.releases, kind, await plan.contents());
+    }
+
+    /** @param {any} sandbox */
+    putBack(sandbox) {
+      if (sandbox.runs >= MAX_RUNS_IN_A_FRAME) return sandbox.close();
+      this.idle.push(sandbox);
+      if (this.idle.length > MAX_IDLE_FRAMES) this.idle.shift().close();
+    }
+  };
+})();
