@@ -95,6 +95,7 @@ def _program(program: Program, step: int | None) -> dict[str, Any]:
     return {
         "op": program.op,
         "source": program.source,
+        "language": program.language,
         "ok": program.ok,
         "log": program.log,
         "step": step,

@@ -1,7 +1,15 @@
-// On the page: the files of each library's releases, shipped or fetched. None loads until asked for.
+// On the page: the files of each library's releases, shipped or fetched. None loads unasked.
 (function () {
   "use strict";
   const { services, siteFile } = self.Playground;
+
+  /**
+   * An error whose `isMissing` says that the release has no such file.
+   * @param {Response} response @param {string} message
+   */
+  function refused({ status }, message) {
+    return Object.assign(new Error(message), { isMissing: [400, 404].includes(status) });
+  }
 
   class Releases {
     /** @param {string} key @param {string} label @param {string} mainFile */
@@ -62,8 +70,8 @@
     async fromSite(path) {
       const address = `${this.key}/releases/${path}`;
       const response = await fetch(address, { cache: "no-cache" });
-      if (!response.ok) throw new Error(`${address} could not be loaded (HTTP ${response.status})`);
-      return response.blob();
+      if (response.ok) return response.blob();
+      throw refused(response, `${address} could not be loaded (HTTP ${response.status})`);
     }
 
     /** @param {string} version @param {string} file */
@@ -73,7 +81,7 @@
         headers: { "Content-Type": "application/json" },
         body: JSON.stringify({ version, file }),
       });
-      if ([400, 502].includes(response.status)) throw new Error(await response.text());
+      if ([400, 502].includes(response.status)) throw refused(response, await response.text());
       if (!response.ok || !/javascript|wasm/.test(response.headers.get("Content-Type") ?? "")) {
         throw new Error("This site cannot fetch releases. Use `playground serve`, or build the" +
           ` site with \`--releases ${this.key}@${version}\`.`);

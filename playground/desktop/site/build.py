@@ -53,8 +53,8 @@ def page_scripts() -> list[str]:
     return [name for group in ("device", "replay", "services") for name in script_groups()[group]]
 
 
-def build_site(extra_releases: Iterable[str] = ()) -> Site:
-    return with_page(build_parts(extra_releases))
+def build_site(extra_releases: Iterable[str] = (), public_address: str = "") -> Site:
+    return with_page(build_parts(extra_releases), public_address)
 
 
 def build_parts(extra_releases: Iterable[str] = ()) -> Site:
@@ -73,9 +73,9 @@ def build_parts(extra_releases: Iterable[str] = ()) -> Site:
     return site
 
 
-def with_page(parts: Site) -> Site:
+def with_page(parts: Site, public_address: str = "") -> Site:
     """Adds the two files that name all the others."""
-    site = {**parts, "index.html": _index_page(parts)}
+    site = {**parts, "index.html": _index_page(parts, public_address)}
     addresses = {
         name: _address(site, name)
         for name in site
@@ -144,7 +144,7 @@ def _address(site: Site, name: str) -> str:
     return name if name.startswith(RUNTIME_PREFIX) else f"{name}?v={digest([site[name]])}"
 
 
-def _index_page(site: Site) -> Path:
+def _index_page(site: Site, public_address: str) -> Path:
     runtime = next(name for name in site if name.endswith("/core.bin")).removesuffix("core.bin")
 
     def address(name: str) -> str:
@@ -165,6 +165,7 @@ def _index_page(site: Site) -> Path:
     page = Template(site["index.html"].read_text(encoding="utf-8")).substitute(
         manifest=json.dumps(manifest).replace("<", r"\u003c"),
         services="\n".join(f'<script src="{html.escape(address(s))}"></script>' for s in services),
+        public_address=html.escape(public_address),
         main=address("page/main.js"),
         shell_style=address("page/shell.css"),
         pane_style=address("page/panes.css"),
