@@ -42,11 +42,14 @@ export function setUpFiles(onFiles) {
     // Caught on the way down, before an editor pastes the file's text into itself.
     event.preventDefault();
     event.stopPropagation();
+    // A leave that is only into another element is followed at once by `dragover`.
+    document.documentElement.toggleAttribute("data-dragging", event.type === "dragover");
     if (event.type !== "drop") return;
     const items = [...event.dataTransfer.items].filter((item) => item.kind === "file");
     deliver(Promise.all(items.map(listItem)).then((lists) => lists.flat()));
   }
   addEventListener("dragover", onDrag, true);
+  addEventListener("dragleave", onDrag, true);
   addEventListener("drop", onDrag, true);
 
   provide("download", ({ name }, buffers) => {

@@ -16,14 +16,14 @@ if (!document.documentElement.hasAttribute("data-unsupported")) {
   const started = channel.call("start", {
     base: document.baseURI,
     pyodide: manifest.pyodide,
-    bundles: [...manifest.bundles, ...(headless ? [] : manifest.paneBundles)],
+    bundles: manifest.bundles,
+    paneBundles: headless ? [] : manifest.paneBundles,
     headless,
   });
   if (headless) {
     exposeHeadless(channel, started);
   } else {
-    startShell(channel, started, manifest).catch(showCrash);
-    prepareForOffline(channel);
+    startShell(channel, started, manifest).then(() => prepareForOffline(channel), showCrash);
   }
   started.catch(Playground.offerMeasurement);
   requestAnimationFrame(() => setTimeout(warmUpWebGL));

@@ -1,9 +1,12 @@
 // Sets up `service-worker.js`. `<html data-offline>` says that the next visit needs no network.
 
+import { untilDone } from "./status.js";
+
 /** @param {import("./channel.js").Channel} channel */
 export async function prepareForOffline(channel) {
   try {
-    await firstResult();
+    // Until then, the visitor needs the network and the CPU more.
+    await untilDone();
     await channel.call("keepDownloads");
     const registration = await navigator.serviceWorker.register("service-worker.js");
     // With no network this fails, and the build that is kept stays.
@@ -14,17 +17,6 @@ export async function prepareForOffline(channel) {
     document.documentElement.toggleAttribute("data-offline", true);
   } catch {
     // Private windows and hosts without HTTPS have no service workers. The page does without.
-  }
-}
-
-/** Until then, the visitor needs the network and the CPU more. */
-async function firstResult() {
-  const root = document.documentElement;
-  while (root.dataset.state !== "done") {
-    await new Promise((resolve) => {
-      const observer = new MutationObserver(() => resolve(observer.disconnect()));
-      observer.observe(root, { attributeFilter: ["data-state"] });
-    });
   }
 }
 

@@ -5,7 +5,7 @@ import { renderHtml } from "./views/html.js";
 import { renderShaderEditor } from "./views/shader-editor.js";
 
 /** @param {string[]} urls Fetched together, run in order. */
-export function loadScripts(urls) {
+function loadScripts(urls) {
   const loads = urls.map(
     (src) =>
       new Promise((resolve, reject) => {
@@ -17,8 +17,16 @@ export function loadScripts(urls) {
   return Promise.all(loads);
 }
 
-/** @param {import("./channel.js").Channel} channel */
-export async function showPanes(channel) {
+/**
+ * `<html data-panes>` says that they are there.
+ * @param {import("./channel.js").Channel} channel
+ * @param {string[]} scripts Bokeh's and Panel's.
+ */
+export async function showPanes(channel, scripts) {
+  const loading = loadScripts(scripts);
+  await channel.call("installPanes");
+  // Python makes its half while the page reads these.
+  await Promise.all([channel.call("ui.makePanes"), loading]);
   const { Bokeh } = /** @type {any} */ (self);
   Bokeh.logger.set_level("warn");
   Playground.views = { html: renderHtml, shaderEditor: renderShaderEditor };
@@ -41,4 +49,5 @@ export async function showPanes(channel) {
   }, false);
   const slots = bokeh.roots().map((/** @type {any} */ root) => element(payload.slots[root.id]));
   await Bokeh.embed.add_document_standalone(bokeh, document.body, slots);
+  document.documentElement.toggleAttribute("data-panes", true);
 }

@@ -5,29 +5,42 @@ import { button, element, provide } from "./dom.js";
 import { findDraft, newDraft, peekLink, saveDraft } from "./draft.js";
 import { setUpFiles } from "./files.js";
 import { presentEntry, storedHistory, writeHistory } from "./history.js";
-import { loadScripts, showPanes } from "./panes.js";
+import { showPanes } from "./panes.js";
 import { setUpShelf } from "./shelf.js";
 import { setUpSplitters } from "./splitters.js";
-import { copy, showNotice, showProgress, showState, toast } from "./status.js";
+import {
+  copy,
+  enableActions,
+  showNotice,
+  showProgress,
+  showState,
+  toast,
+  untilDone,
+} from "./status.js";
 import { setUpTheme } from "./theme.js";
 import { ScriptEditor } from "./views/script-editor.js";
+import { Welcome } from "./welcome.js";
 
 const TYPING_PAUSE_MILLISECONDS = 120;
 const STOP_PATIENCE_MILLISECONDS = 1500;
+// Loading the panes would hold up the first verdict, so they wait for it, but only so long.
+const PANES_PATIENCE_MILLISECONDS = 3000;
 
 /**
  * @param {import("./channel.js").Channel} channel
  * @param {Promise<unknown>} started
- * @param {{example: string, paneScripts: string[]}} manifest
+ * @param {import("./welcome.js").FirstScreen & {paneScripts: string[]}} manifest
  */
 export async function startShell(channel, started, manifest) {
   provide("loading", showProgress);
   provide("progress", showProgress);
   provide("toast", ({ text }) => toast(text));
-  provide("tool", ({ title }) => {
+  provide("tool", ({ title, purpose }) => {
     document.documentElement.toggleAttribute("data-tool", title !== null);
     element("tool-title").textContent = title;
+    element("tool-purpose").textContent = purpose;
   });
+  provide("verdict", ({ markup }) => void (element("verdict").innerHTML = markup));
   provide("pasted", ({ only }) => document.documentElement.toggleAttribute("data-pasted", only));
   button("restart").onclick = () => location.reload();
   setUpTheme();
@@ -38,17 +51,22 @@ export async function startShell(channel, started, manifest) {
   const found = findDraft(link, presentEntry()?.key);
   const linked = link && !found ? await peekLink(link) : null;
   const fields = linked ?? findDraft("")?.draft.repro ?? { source: manifest.example };
-  const shell = new Shell(channel, found?.draft ?? newDraft(fields, link), found?.written ?? false);
+  const draft = found?.draft ?? newDraft(fields, link);
+  const shell = new Shell(channel, draft, found?.written ?? false, manifest);
   setUpFiles((names, buffers) => shell.sendFiles(names, buffers));
 
-  await Promise.all([started, loadScripts(manifest.paneScripts)]);
-  await showPanes(channel);
+  await started;
+  await channel.call("ui.start");
   shell.connect(found !== null);
+  const patience = new Promise((resolve) => setTimeout(resolve, PANES_PATIENCE_MILLISECONDS));
+  await Promise.race([untilDone(), patience]);
+  await showPanes(channel, manifest.paneScripts);
 }
 
 class Shell {
   #channel;
   #editor;
+  #welcome;
   #draft;
   /** Whether the user has changed the draft since it was opened. */
   #written;
@@ -65,12 +83,15 @@ class Shell {
    * @param {import("./channel.js").Channel} channel
    * @param {import("./draft.js").Draft} draft
    * @param {boolean} written
+   * @param {import("./welcome.js").FirstScreen} firstScreen
    */
-  constructor(channel, draft, written) {
+  constructor(channel, draft, written, firstScreen) {
     this.#channel = channel;
     this.#draft = draft;
     this.#written = written;
     this.#editor = new ScriptEditor(element("script"), draft.repro.source, () => this.#onEdit());
+    this.#welcome = new Welcome(firstScreen, this.#editor);
+    addEventListener("popstate", () => this.#navigate());
 
     provide("document", (message) => this.#onDocument(message));
     provide("status", (message) => this.#onStatus(message));
@@ -83,13 +104,15 @@ class Shell {
   /** @param {boolean} restored Whether the draft came from storage. */
   connect(restored) {
     this.#connected = true;
-    for (const id of ["run", "open", "save", "copy"]) button(id).disabled = false;
+    enableActions(true);
     button("run").onclick = () => this.#run();
     button("stop").onclick = () => this.#stop();
     button("save").onclick = () => this.#send("ui.save");
     button("copy").onclick = () => this.#copyLink();
     button("close").onclick = () => this.#send("ui.close");
-    addEventListener("popstate", () => this.#navigate());
+    element("verdict").onclick = ({ target }) => {
+      if (target instanceof HTMLButtonElement) this.#send("ui.banner", { ...target.dataset });
+    };
     addEventListener("keydown", (event) => this.#onKey(event), true);
     // As it bubbles, so that an editor may first close its own pop-up.
     addEventListener("keydown", ({ key, defaultPrevented }) => {
@@ -177,10 +200,17 @@ class Shell {
     showNotice("");
   }
 
-  #navigate() {
-    if (!this.#live) return location.reload();
+  async #navigate() {
+    if (this.#channel.crashed) return location.reload();
     this.#written = false;
-    this.#open({ draft: null });
+    if (this.#connected) return this.#open({ draft: null });
+    // `connect` will open the address that it finds. Its script can be read meanwhile.
+    const link = location.hash;
+    const fields = (await peekLink(link)) ?? findDraft(link)?.draft.repro;
+    if (!fields || this.#connected || link !== location.hash) return;
+    this.#editor.text = fields.source;
+    this.#draft = newDraft(fields, link);
+    this.#welcome.follow();
   }
 
   /** @param {object} more */
@@ -207,6 +237,7 @@ class Shell {
     if (revision < this.#movedAt) return;
     const { repro } = stored;
     if (revision === this.#revision) this.#editor.text = repro.source;
+    if (change !== "changed" && change !== "amended") this.#welcome.follow();
     if (change === "changed" || change === "replaced") this.#written = true;
     else if (change === "opened") this.#written = false;
     writeHistory(entries, link, history);

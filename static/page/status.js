@@ -19,6 +19,21 @@ export function showState(state, verdict) {
   showProgress({ text: "", fraction: null });
 }
 
+/** Resolves when nothing is loading or running. */
+export async function untilDone() {
+  while (root.dataset.state !== "done") {
+    await new Promise((resolve) => {
+      const observer = new MutationObserver(() => resolve(observer.disconnect()));
+      observer.observe(root, { attributeFilter: ["data-state"] });
+    });
+  }
+}
+
+/** @param {boolean} isUp Whether Python is. */
+export function enableActions(isUp) {
+  for (const id of ["run", "open", "browse", "save", "copy"]) button(id).disabled = !isUp;
+}
+
 /** @param {{text: string, fraction: number | null}} progress */
 export function showProgress({ text, fraction }) {
   element(root.dataset.state === "loading" ? "loading" : "activity").textContent = text;
@@ -39,7 +54,7 @@ export function showCrash(error) {
   showNotice(`The playground's Python stopped (${cause}). Your script is kept.`);
   showState("done", "engine-error");
   root.dataset.crashed = "";
-  for (const id of ["run", "open", "save", "copy"]) button(id).disabled = true;
+  enableActions(false);
 }
 
 /** @param {string} text */

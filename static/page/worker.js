@@ -3,7 +3,14 @@
 import { openStore } from "./store.js";
 
 /** @typedef {{url: string, bytes: number}} Bundle */
-/** @typedef {{base: string, pyodide: string, bundles: Bundle[], headless: boolean}} Options */
+/**
+ * @typedef {object} Options
+ * @property {string} base
+ * @property {string} pyodide Its folder.
+ * @property {Bundle[]} bundles What a verdict needs.
+ * @property {Bundle[]} paneBundles Fetched after those, and installed on request.
+ * @property {boolean} headless
+ */
 
 /**
  * @param {string} kind
@@ -33,18 +40,23 @@ function progress(text, fraction) {
 
 /**
  * @param {URL} url
- * @param {(bytes: number) => void} onBytes
+ * @param {(bytes: number) => void} [onBytes]
  */
 async function download(url, onBytes) {
   const response = await fetch(url);
   if (!response.ok || !response.body) throw new Error(`${url.pathname}: HTTP ${response.status}`);
   const counter = new TransformStream({
     transform(chunk, controller) {
-      onBytes(chunk.length);
+      onBytes?.(chunk.length);
       controller.enqueue(chunk);
     },
   });
-  const unzipped = response.body.pipeThrough(counter).pipeThrough(new DecompressionStream("gzip"));
+  return response.body.pipeThrough(counter);
+}
+
+/** @param {ReadableStream} stream */
+async function unzip(stream) {
+  const unzipped = stream.pipeThrough(new DecompressionStream("gzip"));
   return new Uint8Array(await new Response(unzipped).arrayBuffer());
 }
 
@@ -92,7 +104,7 @@ function copyDownloads(base) {
 }
 
 /** @param {Options} options */
-async function start({ base, pyodide: folder, bundles, headless }) {
+async function start({ base, pyodide: folder, bundles, paneBundles, headless }) {
   const indexURL = new URL(folder, base).href;
   const total = bundles.reduce((sum, bundle) => sum + bundle.bytes, 0);
   let loaded = 0;
@@ -101,23 +113,33 @@ async function start({ base, pyodide: folder, bundles, headless }) {
   const env = { PANEL_CDN_ROOT: "./panel/", PYTHONDONTWRITEBYTECODE: "1" };
   const [pyodide, ...archives] = await Promise.all([
     import(`${indexURL}pyodide.mjs`).then((module) => module.loadPyodide({ indexURL, env })),
-    ...bundles.map((bundle) => download(new URL(bundle.url, base), onBytes)),
+    ...bundles.map((bundle) => download(new URL(bundle.url, base), onBytes).then(unzip)),
   ]);
   progress("Starting Python…", null);
+  const later = Promise.all(paneBundles.map((bundle) => download(new URL(bundle.url, base))));
   pyodide._api.on_fatal = crash;
   for (const archive of archives) install(pyodide, archive);
-  return pyodide.pyimport("playground.app.worker.main").start(post, headless);
+  return {
+    receive: pyodide.pyimport("playground.app.worker.main").start(post, headless),
+    async installPanes() {
+      for (const stream of await later) install(pyodide, await unzip(stream));
+    },
+  };
 }
 
 self.onmessage = async ({ data: first }) => {
   try {
     const options = JSON.parse(first.json);
     const keepDownloads = options.headless ? null : copyDownloads(options.base);
-    const receive = await start(options);
+    const { receive, installPanes } = await start(options);
+    const chores = new Map(Object.entries({ installPanes, keepDownloads }));
     self.onmessage = ({ data: { kind, id, method, json, buffers } }) => {
-      if (method !== "keepDownloads") return receive(kind, id, method, json, buffers);
-      const reply = () => post("reply", id, method, "null");
-      keepDownloads?.().then(reply, reply);
+      const chore = chores.get(method);
+      if (!chore) return receive(kind, id, method, json, buffers);
+      chore().then(
+        () => post("reply", id, method, "null"),
+        (error) => post("error", id, method, JSON.stringify(error.message)),
+      );
     };
     post("reply", first.id, first.method, "null");
   } catch (error) {

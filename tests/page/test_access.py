@@ -52,7 +52,7 @@ def test_no_tool_has_a_serious_finding(visitor, page, scheme):
     found, view = {}, page.locator("#tool .html:visible").first
     for tool in TOOLS:
         before = view.element_handle() if found else None
-        visitor.click(tool)
+        visitor.open_tool(tool)
         if before:
             before.wait_for_element_state("hidden")
         expect(view).to_be_visible()

@@ -10,7 +10,7 @@ CASES = Path(__file__).parents[1] / "cases"
 
 @pytest.fixture
 def tool(visitor):
-    visitor.click("Compare")
+    visitor.open_tool("Compare")
     tool = visitor.page.locator("#tool")
     expect(tool.get_by_role("button", name="Run both")).to_be_visible()
     return tool

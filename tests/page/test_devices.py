@@ -15,7 +15,7 @@ PHONE = {"name": "measured", "webgl": 1, "max_int_literal": 65535}
 
 @pytest.fixture
 def tool(visitor):
-    visitor.click("Devices")
+    visitor.open_tool("Devices")
     tool = visitor.page.locator("#tool")
     expect(tool.get_by_role("button", name="All devices")).to_be_visible()
     return tool

@@ -107,7 +107,7 @@ def test_a_sweep_is_of_the_document_on_show_or_says_that_it_is_not(visitor, tool
     visitor.follow(Repro(NEGATE))
     visitor.page.evaluate(HOLD_THE_GPU)
     visitor.write("const wide = tf.ones([5]);\nconst e = tf.exp(wide);")
-    visitor.click("Sweep")
+    visitor.open_tool("Sweep")
     expect(tool).to_contain_text("still running")
     visitor.page.evaluate("release()")
     expect(tool.get_by_label("Across", exact=True)).to_have_value("wide.shape[0]")
@@ -147,7 +147,7 @@ def test_stop_ends_the_reading_of_texels(visitor):
 
 def test_all_devices_runs_nothing_for_a_log_and_fits_a_phone(visitor, tool, phone):
     visitor.follow(Repro("Error: Failed to compile fragment shader."))
-    visitor.click("Devices")
+    visitor.open_tool("Devices")
     visitor.click("All devices")
     visitor.click("Run on every device")
     expect(tool.get_by_role("status")).to_contain_text("Nothing ran")
@@ -155,7 +155,7 @@ def test_all_devices_runs_nothing_for_a_log_and_fits_a_phone(visitor, tool, phon
 
 
 def test_the_hunts_fields_fit_a_phone(visitor, tool, phone):
-    visitor.click("Hunt")
+    visitor.open_tool("Hunt")
     expect(tool.get_by_label("Seed")).to_be_visible()
     assert phone.evaluate(RIGHT_EDGE) <= 360
 
@@ -163,7 +163,7 @@ def test_the_hunts_fields_fit_a_phone(visitor, tool, phone):
 @pytest.mark.long
 def test_a_hunt_outlives_a_mistyped_op_and_the_next_hunt_and_fits_a_phone(visitor, tool, phone):
     visitor.follow(Repro("tf.scalar(1);", "tfjs@4.22.0"))
-    visitor.click("Hunt")
+    visitor.open_tool("Hunt")
     tool.get_by_label("Cases").fill("2")
     for ops, shown in (("maxPoolWithArgmax", "2 of 2"), ("ngg", "no op"), ("neg", "Earlier, on")):
         tool.get_by_label("Ops").fill(ops)
@@ -177,9 +177,9 @@ def test_a_hunt_outlives_a_mistyped_op_and_the_next_hunt_and_fits_a_phone(visito
 @pytest.mark.long
 def test_a_bug_report_waits_for_the_triage(visitor, tool):
     visitor.follow(Repro(f"{RELU.source} // again", RELU.engine))
-    visitor.click("Triage")
+    visitor.open_tool("Triage")
     expect(tool.get_by_role("button", name="Stop and keep")).to_be_visible()
-    visitor.click("Export")
+    visitor.open_tool("Export")
     report = download(visitor, "Bug report")
     assert "cut short" not in report
     assert "tf.tensor([-Infinity], [1])" in report

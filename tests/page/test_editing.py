@@ -115,7 +115,7 @@ def test_a_pasted_shader_is_compiled(visitor):
 
 
 def test_the_gallery_opens_an_example(visitor):
-    visitor.click("Examples")
+    visitor.open_tool("Examples")
     visitor.page.get_by_role("button", name="Depthwise, stride 2").first.click()
     expect(visitor.script).to_contain_text("tf.range(1, 61)")
     expect(visitor.column(GPU).first).to_have_text("2")

@@ -46,7 +46,7 @@ def test_from_a_dropped_model_to_its_broken_layer_as_a_script(visitor):
     visitor.click("Show its shader and values")
     expect(visitor.page.locator("#values")).to_contain_text("middle/depthwise")
     expect(visitor.page.locator("#tool")).to_be_hidden()
-    visitor.click("Model")
+    visitor.open_tool("Model")
 
     visitor.click("Extract this layer")
     expect(note(visitor)).not_to_contain_text("too large")

@@ -15,7 +15,7 @@ POST = f"On tfjs 3.7.0 this is wrong:\n\n```js\n{PROGRAM}\n```\n\nAny ideas?"
 def test_a_program_waits_for_run_and_shows_its_console_as_text(visitor):
     assert visitor.follow(Repro(PROGRAM)) is None
     expect(visitor.banner).to_contain_text("This is a program")
-    visitor.click("Compare")
+    visitor.open_tool("Compare")
     visitor.click("Run both")
     expect(visitor.page.locator("#toast")).to_contain_text("press Run")
     visitor.close_tool()
@@ -45,10 +45,10 @@ def test_the_tools_work_on_a_program(visitor, engine):
     page.locator(".probe [data-action=variable]").first.click()
     expect(page.locator(".reading")).to_contain_text("On line")
 
-    visitor.click("Compare")
+    visitor.open_tool("Compare")
     visitor.click("Run both")
     expect(tool.locator(".outcome .badge")).to_contain_text(["match", "match"])
-    visitor.click("Devices")
+    visitor.open_tool("Devices")
     visitor.click("All devices")
     visitor.click("Run on every device")
     expect(tool.get_by_role("status")).to_contain_text("It ", timeout=150_000)

@@ -25,24 +25,24 @@ def download(visitor, name):
 
 
 def test_a_passing_repro_has_nothing_to_triage(visitor, tool):
-    visitor.click("Triage")
+    visitor.open_tool("Triage")
     expect(tool).to_contain_text("There is nothing to triage")
 
 
 def test_one_click_triages_and_stop_keeps_the_best_so_far(visitor, tool):
     visitor.follow(RELU)
-    visitor.click("Triage")
+    visitor.open_tool("Triage")
     expect(tool.locator(".listing").first).to_contain_text("tf.tensor([-Infinity], [1])")
     visitor.click("Stop and keep")
     expect(tool.get_by_role("status")).to_contain_text("Stopped; this is the best so far")
     assert visitor.verdict() == "mismatch"
 
-    visitor.click("Export")
+    visitor.open_tool("Export")
     report = download(visitor, "Bug report")
     assert "cut short" in report
     assert "tf.tensor([-Infinity], [1])" in report
 
-    visitor.click("Triage")
+    visitor.open_tool("Triage")
     visitor.click("Open the smallest")
     expect(visitor.script).to_contain_text("tf.tensor([-Infinity], [1])")
     assert visitor.verdict() == "mismatch"
@@ -51,7 +51,7 @@ def test_one_click_triages_and_stop_keeps_the_best_so_far(visitor, tool):
 @pytest.mark.long
 def test_a_whole_triage_shows_the_history_and_applies_a_workaround(visitor, tool):
     visitor.follow(Repro(DEPTHWISE, "tfjs@3.8.0"))
-    visitor.click("Triage")
+    visitor.open_tool("Triage")
     expect(tool.get_by_role("status")).to_contain_text("Done.", timeout=TRIAGE_MS)
     verdicts = [text.split()[-1] for text in tool.locator(".timeline .badge").all_inner_texts()]
     broken = ["mismatch", "mismatch", "compile-error", "compile-error", "mismatch"]
@@ -62,13 +62,13 @@ def test_a_whole_triage_shows_the_history_and_applies_a_workaround(visitor, tool
     expect(visitor.banner).to_contain_text("match the CPU reference")
     visitor.page.go_back()
     expect(visitor.banner).to_contain_text("mismatch")
-    visitor.click("Triage")
+    visitor.open_tool("Triage")
     expect(tool.get_by_role("status")).to_contain_text("Done.")
 
 
 def test_a_click_on_the_sweeps_map_opens_that_cell(visitor, tool):
     visitor.follow(Repro(DEPTHWISE, "tfjs@3.7.0"))
-    visitor.click("Sweep")
+    visitor.open_tool("Sweep")
     tool.get_by_label("Across", exact=True).select_option("dilations of y")
     expect(tool.get_by_label("Across over")).to_have_value("1..8")
     tool.get_by_label("Across over").fill("1, 4")
@@ -89,7 +89,7 @@ def test_a_click_on_the_sweeps_map_opens_that_cell(visitor, tool):
 @pytest.mark.long
 def test_a_hunt_lists_its_faults_with_links(visitor, tool):
     visitor.follow(Repro("tf.scalar(1);", "tfjs@4.22.0"))
-    visitor.click("Hunt")
+    visitor.open_tool("Hunt")
     tool.get_by_label("Ops").fill("maxPoolWithArgmx")
     visitor.click("Start the hunt")
     expect(tool).to_contain_text("Did you mean maxPoolWithArgmax?")
@@ -107,7 +107,7 @@ def test_a_hunt_lists_its_faults_with_links(visitor, tool):
 
 def test_exports_download_and_only_a_short_link_gets_a_qr_code(visitor, tool):
     visitor.follow(RELU)
-    visitor.click("Export")
+    visitor.open_tool("Export")
     expect(tool.get_by_alt_text("QR code of the link")).to_be_visible()
     assert tool.get_by_role("img").evaluate("image => image.decode().then(() => image.width)") > 100
     assert "gl_FragColor" in (replay := download(visitor, "Replay file")) or "outputColor" in replay

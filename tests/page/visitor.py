@@ -26,7 +26,7 @@ class Visitor:
 
     def verdict(self):
         """None if the page is waiting for Run."""
-        self.page.wait_for_selector("html[data-state=done]", state="attached")
+        self.page.wait_for_selector("html[data-panes][data-state=done]", state="attached")
         return self.page.get_attribute("html", "data-verdict")
 
     def follow(self, target):
@@ -42,6 +42,13 @@ class Visitor:
 
     def click(self, name):
         self.page.get_by_role("button", name=name, exact=True).click()
+
+    def open_tool(self, title):
+        """From the header, or else from under More."""
+        entry = self.page.locator(f"#tabs [data-value={title}]")
+        if not entry.is_visible():
+            self.click("More")
+        entry.click()
 
     def close_tool(self):
         if self.page.locator("html[data-tool]").count():

@@ -3,6 +3,7 @@
 import asyncio
 import json
 
+from playground.app.ui.drawer import Drawer
 from playground.app.ui.session import Session
 from playground.app.ui.shell import Shell
 from playground.core.host import Reply
@@ -19,7 +20,8 @@ class Tab:
         self.entries, self.at = [[None, ""]], 0
         self.shelf, self.history = {}, None
         self.draft = {"version": 1, "finished": True, "repro": {"source": ""}}
-        self.toasts, self.downloads, self.marks, self.tool = [], {}, [], None
+        self.toasts, self.downloads, self.marks = [], {}, []
+        self.drawer = Drawer()
         self.session = None
         self.reload()
 
@@ -50,7 +52,7 @@ class Tab:
             self.do(self.session.stop)
             self.draft = draft
         self.session = Session(self)
-        shell = Shell(self.session, self)
+        shell = Shell(self.session, self.drawer)
         self.session.watchers.append(shell.send_status)
         self._handlers = shell.handlers()
         self._open(draft=self.draft, history=self.history)
@@ -101,10 +103,9 @@ class Tab:
 
         self.loop.run_until_complete(until())
 
-    def show(self, title):
-        self.tool = title
-
-    show_arrival = show
+    @property
+    def tool(self):
+        return self.drawer.title
 
     async def call(self, method, payload, buffers=()):
         if method == "page.recall":

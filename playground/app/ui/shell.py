@@ -3,10 +3,11 @@
 import asyncio
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import replace
-from typing import Any, Protocol
+from typing import Any
 
 from playground.app.ui import intake
 from playground.app.ui.document import Document
+from playground.app.ui.drawer import Drawer
 from playground.app.ui.history import Change, History
 from playground.app.ui.holds import Hold
 from playground.app.ui.session import Session
@@ -21,12 +22,6 @@ from playground.tensor.ops import FUNCTIONS, METHODS
 Payload = Mapping[str, Any]
 Buffers = Sequence[bytes | memoryview]
 Handler = Callable[[Payload, Buffers], Awaitable[Any]]
-
-
-class Drawer(Protocol):
-    def show(self, title: str | None) -> None: ...
-
-    def show_arrival(self, title: str) -> None: ...
 
 
 class Shell:
@@ -139,7 +134,7 @@ class Shell:
             try:
                 self._revision = payload["revision"]
                 if tool := await intake.take_files(self._session, files):
-                    self._drawer.show_arrival(tool)
+                    self._drawer.show(tool, arrival=True)
             finally:
                 self.send_status()
 

@@ -34,7 +34,7 @@ class PanelSync:
         self._bokeh._session_context = None
         self._bokeh.unhold()
 
-    def connect(self) -> Reply:
+    async def connect(self, payload: Any, buffers: Buffers) -> Reply:
         """All the views. From here on, their changes go out as patches."""
         whole = self._bokeh.to_json(deferred=False)
         self._bokeh.on_change(self._collect)

@@ -1,54 +1,82 @@
-"""The row of tools in the header, and the drawer that shows the open one."""
+"""The tools that apply, in the header and under More, and the view of the open one."""
+
+from markupsafe import Markup
 
 from playground.app.ui.components import Html, column
+from playground.app.ui.drawer import Drawer
 from playground.app.ui.history import Change
 from playground.app.ui.markup import button, html, join
 from playground.app.ui.session import Session
-from playground.app.ui.tools import TOOLS
+from playground.app.ui.tools import TOOLS, Offer
 from playground.app.ui.tools.tool import Tool
+
+_OFFERS = {offer.kind.title: offer for offer in TOOLS}
 
 
 class Toolbox:
-    def __init__(self, session: Session) -> None:
-        self._session = session
-        self._kinds = {kind.title: kind for kind in TOOLS}
+    def __init__(self, session: Session, drawer: Drawer) -> None:
+        self._session, self._drawer = session, drawer
         self._tools: dict[str, Tool] = {}
-        self._open: str | None = None
         self.tabs = Html({"toggle": self._toggle})
         self.view = column()
-        self._show_tabs()
+        session.document_watchers.append(self._on_document)
+        drawer.watchers.append(self._follow_drawer)
+        if drawer.title:
+            self._follow_drawer()
+        else:
+            self._on_document(Change.ARRIVED)
 
     def refresh(self) -> None:
-        if self._open:
-            self._tools[self._open].refresh()
+        if self._drawer.title:
+            self._tools[self._drawer.title].refresh()
+        self._show_tabs()
 
-    def on_document(self, change: Change) -> None:
+    def _on_document(self, change: Change) -> None:
         """Whoever opens a repro wants to see it, and the drawer covers it."""
         if change in (Change.OPENED, Change.ARRIVED):
             repro = self._session.repro
-            best = next((t for t, kind in self._kinds.items() if kind.presents(repro)), None)
+            best = next((offer.kind.title for offer in TOOLS if offer.kind.presents(repro)), None)
             if best or change is Change.OPENED:
-                self.show(best)
-
-    def show_arrival(self, title: str) -> None:
-        self.show(title)
-        self._tools[title].show_arrival()
+                self._drawer.show(best)
 
     def _toggle(self, title: str) -> None:
-        self.show(None if title == self._open else title)
+        self._drawer.show(None if title == self._drawer.title else title)
 
-    def show(self, title: str | None) -> None:
-        """None closes the drawer."""
-        self._open = title
-        if title:
+    def _follow_drawer(self) -> None:
+        title = self._drawer.title
+        if title and title not in self._tools:
             # Made on first use, so that a tool costs nothing at start-up.
-            if title not in self._tools:
-                self._tools[title] = self._kinds[title](self._session)
-            self.refresh()
+            self._tools[title] = _OFFERS[title].kind(self._session)
+        self.refresh()
+        if title:
             self.view.objects = [self._tools[title].view]
-        self._show_tabs()
-        self._session.host.notify("page.tool", {"title": title})
+            if self._drawer.has_arrival:
+                self._tools[title].show_arrival()
+        purpose = title and _OFFERS[title].purpose
+        self._session.host.notify("page.tool", {"title": title, "purpose": purpose})
 
     def _show_tabs(self) -> None:
-        tabs = (button(t, "toggle", t, pressed=t == self._open, look="quiet") for t in self._kinds)
-        self.tabs.show(html('<div class="row tools">{}</div>', join(tabs)))
+        session, shown = self._session, self._drawer.title
+        tabs, others = [], []
+        for title, offer in _OFFERS.items():
+            if title == shown or (offer.applies(session) and offer.is_next(session)):
+                tabs.append(button(title, "toggle", title, pressed=title == shown, look="quiet"))
+            elif offer.applies(session):
+                others.append(_menu_item(offer))
+        self.tabs.show(
+            html(
+                '<div class="row tools">{}<button class="quiet more" popovertarget="more">More'
+                '</button><div class="menu" id="more" popover>{}</div></div>',
+                join(tabs),
+                join(others),
+            )
+        )
+
+
+def _menu_item(offer: Offer) -> Markup:
+    return html(
+        '<button data-action="toggle" data-value="{0}" popovertarget="more"'
+        ' popovertargetaction="hide"><b>{0}</b> <span class="muted">{1}</span></button>',
+        offer.kind.title,
+        offer.purpose,
+    )

@@ -1,25 +1,21 @@
 """Where `static/page/worker.js` enters Python."""
 
 import functools
-import gc
 from collections.abc import Callable
 
-from playground.app.worker.host import WorkerHost
+from playground.app.worker.importing import without_collection
 
 
 def start(post: Callable[..., None], headless: bool) -> Callable[..., None]:
     """Returns the function that takes the page's messages."""
-    # Start-up makes much that stays and little garbage, so collecting would only slow it down.
-    gc.disable()
-    from playground.app.worker.commands import COMMANDS
+    with without_collection():
+        from playground.app.worker.commands import COMMANDS
+        from playground.app.worker.host import WorkerHost
 
-    host = WorkerHost(post)
-    host.handlers |= {name: functools.partial(command, host) for name, command in COMMANDS.items()}
-    if not headless:
-        # A headless page has not even fetched Panel.
-        from playground.app.ui.app import mount
+        host = WorkerHost(post)
+        host.handlers |= {name: functools.partial(each, host) for name, each in COMMANDS.items()}
+        if not headless:
+            from playground.app.ui.app import mount
 
-        mount(host)
-    gc.freeze()
-    gc.enable()
+            mount(host)
     return host.receive

@@ -32,7 +32,7 @@ export class ScriptEditor {
         basics("Script"),
         javascriptLanguage,
         EditorView.lineWrapping,
-        placeholder("Paste tf.js code, a bug report, a console log or a shader."),
+        placeholder("Paste tf.js code, a bug report, a console log or a shader, or drop a model."),
         autocompletion({
           icons: false,
           // Enter ends the line, unless an arrow key has chosen an entry.
@@ -61,6 +61,16 @@ export class ScriptEditor {
       annotations: [Transaction.remote.of(true), isolateHistory.of("full")],
     });
     this.#view.scrollDOM.scrollTo(0, 0);
+  }
+
+  /**
+   * As if the user had selected all, and pasted.
+   * @param {string} text
+   */
+  overwrite(text) {
+    const changes = { from: 0, to: this.#view.state.doc.length, insert: text };
+    this.#view.dispatch({ changes, selection: { anchor: 0 }, userEvent: "input.paste" });
+    this.#view.focus();
   }
 
   /** @param {{functions: Op[], methods: Op[]}} ops */

@@ -1,13 +1,13 @@
-"""The verdict in one sentence, and the way on from it."""
+"""The verdict in one sentence, and the way on from it. It shows before Panel has loaded."""
 
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 
 from markupsafe import Markup
 
-from playground.app.ui.components import Html
 from playground.app.ui.document import Document
+from playground.app.ui.drawer import Drawer
 from playground.app.ui.holds import Hold
 from playground.app.ui.markup import badge, button, count, html, join, running_badge, tag, tone
 from playground.app.ui.session import Session
@@ -21,37 +21,49 @@ from playground.gpu.profiles import builtin
 from playground.sources.logs.replay_result import is_replay_result
 from playground.sources.models.annotations import is_network
 
+_NOTHING_YET = "Nothing to run yet. Paste something, or drop a file."
 
-class VerdictPane:
-    def __init__(self, session: Session, open_tool: Callable[[str], None]) -> None:
+
+class Banner:
+    def __init__(self, session: Session, drawer: Drawer) -> None:
         self._session = session
-        self._shows_hold = False
-        self.view = Html(
-            {
-                "run": lambda _: session.run(),
-                "fetch": lambda _: session.fetch_release(),
-                "adopt": lambda _: session.adopt(session.repro.source),
-                "line": lambda line: session.host.notify("page.reveal", {"line": int(line)}),
-                "reset": lambda _: session.update(replace(session.repro, edits=())),
-                "discard": lambda _: session.change(replace(session.document, aside=())),
-                "here": lambda _: session.go_to(session.document.run_here()),
-                "recorded": self._show_as_recorded,
-                "tool": open_tool,
-                "engine": lambda engine: session.change(session.document.on_engine(engine)),
-                "device": lambda name: session.emulate(builtin()[name]),
-            }
-        )
+        self._shown = Markup()
+        self._shows_hold = True
+        self._actions: Mapping[str, Callable[[str], None]] = {
+            "run": lambda _: session.run(),
+            "fetch": lambda _: session.fetch_release(),
+            "adopt": lambda _: session.adopt(session.repro.source),
+            "line": lambda line: session.host.notify("page.reveal", {"line": int(line)}),
+            "reset": lambda _: session.update(replace(session.repro, edits=())),
+            "discard": lambda _: session.change(replace(session.document, aside=())),
+            "here": lambda _: session.go_to(session.document.run_here()),
+            "recorded": self._show_as_recorded,
+            "tool": drawer.show,
+            "engine": lambda engine: session.change(session.document.on_engine(engine)),
+            "device": lambda name: session.emulate(builtin()[name]),
+        }
+
+    async def act(self, clicked: Mapping[str, str], buffers: object) -> None:
+        self._actions[clicked["action"]](clicked["value"])
 
     def refresh(self) -> None:
-        verdict, self._shows_hold = self._session.verdict, self._session.hold is not None
-        template = '<p class="verdict {}">{}<span>{}</span></p>'
-        self.view.show(html(template, tone(verdict), badge(verdict), join(self._sentence(), " ")))
+        session, verdict = self._session, self._session.verdict
+        if session.running:
+            # A verdict stays, and fades, so that quick runs do not flicker. A wait is over.
+            if self._shows_hold:
+                self._show("idle", running_badge())
+        elif not session.document.source.strip():
+            self._show("idle", html('<span class="muted">{}</span>', _NOTHING_YET))
+        else:
+            sentence = html("<span>{}</span>", join(self._sentence(), " "))
+            self._show(tone(verdict), badge(verdict) + sentence)
+        self._shows_hold = session.hold is not None
 
-    def show_running(self) -> None:
-        """A verdict stays, and fades, so that quick runs do not flicker. A wait is over."""
-        if self._shows_hold:
-            self._shows_hold = False
-            self.view.show(html('<p class="verdict idle">{}</p>', running_badge()))
+    def _show(self, look: str, content: Markup) -> None:
+        markup = html('<p class="verdict {}">{}</p>', look, content)
+        if markup != self._shown:
+            self._shown = markup
+            self._session.host.notify("page.verdict", {"markup": str(markup)})
 
     def _sentence(self) -> list[Markup | str]:
         report, hold, edits = self._session.report, self._session.hold, self._session.repro.edits
