@@ -224,7 +224,7 @@ class Shell {
   async #copyLink() {
     const { payload } = await this.#send("ui.link");
     if (payload.error) return toast(payload.error);
-    await copy(new URL(payload.link, location.href).href, "Link");
+    await copy(self.Playground.publicAddress() + payload.link, "Link");
   }
 
   /**
