@@ -86,7 +86,7 @@ async def _export(host: Host, payload: Any, buffers: Buffers) -> Reply:
         found = await _triage(repro, host, inputs=inputs, seconds=payload["seconds"])
         if found.report.verdict is Verdict.INVALID:
             raise InvalidInputError(found.report.message)
-        text = issue_markdown(found)
+        text = issue_markdown(found, payload["address"])
     else:
         write = replay_html if payload["to"] == "replay" else standalone_html
         text = await write(repro, host, inputs)

@@ -4,6 +4,7 @@ import argparse
 from pathlib import Path
 
 from playground.core.errors import InvalidInputError
+from playground.desktop.site.address import add_address_option
 from playground.desktop.site.build import build_site, write_site
 
 _OUR_PAGE = b'<meta name="generator" content="webgl-tensor-playground">'
@@ -19,6 +20,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         metavar="A,B",
         help="more releases to ship, such as 3.10.0 for tf.js, or ort@1.22.0",
     )
+    add_address_option(parser)
 
 
 def main(arguments: argparse.Namespace) -> int:
@@ -28,6 +30,6 @@ def main(arguments: argparse.Namespace) -> int:
         raise InvalidInputError(f"{folder} is a file, not a folder.")
     if index.exists() and _OUR_PAGE not in index.read_bytes():
         raise InvalidInputError(f"{index} is some other page; choose another folder.")
-    write_site(build_site(arguments.releases), folder)
+    write_site(build_site(arguments.releases, arguments.address), folder)
     print(f"Wrote the site to {folder}")
     return 0

@@ -14,6 +14,7 @@ from playground.desktop.cli.jobs import Configuration, Job, add_job_options
 from playground.desktop.cli.page import open_page
 from playground.desktop.cli.triage import GRACE_SECONDS, checked
 from playground.desktop.driver.browser import add_browser_options
+from playground.desktop.site.address import add_address_option
 from playground.desktop.site.tools import progress
 from playground.run import is_program
 from playground.sources.posts import subject_of
@@ -27,6 +28,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "-o", "--output", required=True, metavar="FILE", help="- for standard output"
     )
     add_job_options(parser)
+    add_address_option(parser)
     add_browser_options(parser)
 
 
@@ -72,6 +74,7 @@ async def _with_its_files(job: Job, arguments: argparse.Namespace) -> Repro:
 async def _from_page(job: Job, arguments: argparse.Namespace) -> bytes:
     seconds = arguments.timeout
     patience = seconds + GRACE_SECONDS * (arguments.to == "issue")
+    fields = {"to": arguments.to, "seconds": seconds, "address": arguments.address}
     async with open_page(arguments) as page:
-        reply = await page.submit("export", job, patience, to=arguments.to, seconds=seconds)
+        reply = await page.submit("export", job, patience, **fields)
     return bytes(checked(reply).buffers[0])

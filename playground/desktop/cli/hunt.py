@@ -12,8 +12,9 @@ from playground.core.report import Verdict
 from playground.core.repro import Repro
 from playground.desktop.cli.jobs import Configuration, Job, add_job_options
 from playground.desktop.cli.page import Page, open_page
-from playground.desktop.cli.triage import checked, describe, follow
+from playground.desktop.cli.triage import checked, describe, follow, with_urls
 from playground.desktop.driver.browser import add_browser_options
+from playground.desktop.site.address import add_address_option
 from playground.desktop.site.tools import progress
 from playground.tools.triage.hunt import Group, Hunt, Sighting, chosen_ops
 
@@ -34,6 +35,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--json", action="store_true", help="print one JSON object a fault")
     add_job_options(parser)
+    add_address_option(parser)
     add_browser_options(parser)
 
 
@@ -46,7 +48,7 @@ def main(arguments: argparse.Namespace) -> int:
     hunt = Hunt(setup.repro, chosen_ops(arguments.ops, setup.repro.engine), arguments.seed, numbers)
 
     def show(group: Group) -> None:
-        result = group.to_json()
+        result = with_urls(group.to_json(), arguments.address)
         heading = f"== {result['cause']} ({len(group.cases)} cases: {', '.join(result['ops'])})"
         text = json.dumps(result) if arguments.json else f"{heading}\n{describe(result)}\n"
         print(text, flush=True)

@@ -16,6 +16,7 @@ from playground.core.repro import Repro
 from playground.desktop.cli.jobs import Configuration, Job, add_job_options
 from playground.desktop.cli.page import Page, open_page
 from playground.desktop.driver.browser import add_browser_options
+from playground.desktop.site.address import add_address_option, whole_link
 from playground.desktop.site.tools import progress
 from playground.engines import TfjsEngine
 from playground.formats.link import link_or_none
@@ -33,6 +34,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "--releases", default="", metavar="A,B", help="tf.js releases to try beyond those shipped"
     )
     add_job_options(parser)
+    add_address_option(parser)
     add_browser_options(parser)
 
 
@@ -47,9 +49,9 @@ def main(arguments: argparse.Namespace) -> int:
         result |= _unrun(Report(Verdict.INVALID, error.message, position=error.position))
     except KeyboardInterrupt:
         if "verdict" in result:
-            _print(result | {"status": STOPPED}, arguments.json)
+            _print(result | {"status": STOPPED}, arguments)
         raise
-    _print(result, arguments.json)
+    _print(result, arguments)
     return Verdict(result["verdict"]).exit_status
 
 
@@ -93,6 +95,14 @@ def checked(reply: Reply) -> Reply:
     return reply
 
 
+def with_urls(result: Mapping[str, Any], address: str) -> dict[str, Any]:
+    return {
+        **result,
+        "url": whole_link(address, result["link"]),
+        "smallest_url": whole_link(address, result["smallest_link"]),
+    }
+
+
 def describe(result: Mapping[str, Any]) -> str:
     lines = [f"{result['verdict']}: {result['message']}", *_paragraphs(result)]
     # Messages quote the input, which must not be able to steer the terminal.
@@ -133,7 +143,7 @@ def _paragraphs(result: Mapping[str, Any]) -> Iterator[str]:
     if result["fetch_error"]:
         yield f"The releases between these were not tried. {result['fetch_error']}"
     if result["smallest_link"]:
-        yield f"Link to the smallest: {result['smallest_link']}"
+        yield f"Link to the smallest: {result['smallest_url'] or result['smallest_link']}"
 
 
 def _rows(result: Mapping[str, Any]) -> Iterator[str]:
@@ -157,5 +167,6 @@ def _unrun(report: Report) -> dict[str, Any]:
     return triage_json(Triage(Repro(""), report))
 
 
-def _print(result: Mapping[str, Any], as_json: bool) -> None:
-    print(json.dumps(result) if as_json else describe(result), flush=True)
+def _print(result: Mapping[str, Any], arguments: argparse.Namespace) -> None:
+    result = with_urls(result, arguments.address)
+    print(json.dumps(result) if arguments.json else describe(result), flush=True)

@@ -25,7 +25,14 @@ _NEEDS_CONSENT = (
     " click Run, or add --allow-code."
 )
 _TEMPLATE = '''\
-"""Fails while this repro goes wrong on WebGL. Needs `pip install webgl-tensor-playground`."""
+"""Fails while this repro goes wrong in the browser.
+
+It needs the WebGL Tensor Playground, which is not on PyPI. Clone its repository, and then:
+
+    pip install pytest PATH/TO/THE/CLONE
+
+That in turn needs Node.js 20 or newer with npm, and Chromium.
+"""
 
 pytest_plugins = ["playground.pytest_plugin"]
 

@@ -13,6 +13,10 @@ from playground.app.ui.triages import investigate, recall
 from playground.core.errors import InvalidInputError
 from playground.core.report import Verdict
 
+_ONLY_HERE = (
+    "A phone reaches this address only if its port is forwarded, as by adb reverse. For links that"
+    " open anywhere, publish the site and serve this one with --address."
+)
 # By file name.
 _EXPORTS = {
     "issue.md": (
@@ -65,9 +69,8 @@ class Export(Tool):
                 '<p class="muted">{}</p>', "This repro has no link short enough for a QR code."
             )
         is_local = urlsplit(address).hostname in ("127.0.0.1", "localhost")
-        note = "A phone reaches this address only if its port is forwarded, as by adb reverse."
         template = '<img src="{}" alt="QR code of the link"><p class="muted">{}</p>'
-        return html(template, image, note * is_local)
+        return html(template, image, _ONLY_HERE * is_local)
 
     def _ask(self, name: str) -> None:
         """It waits its turn: a bug report needs the end of a triage that is going on."""
