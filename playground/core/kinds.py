@@ -43,6 +43,7 @@ class FindingKind(enum.StrEnum):
     OTHER_ENGINE = "other-engine"
     CPU_BACKEND = "cpu-backend"
     NO_KERNEL = "no-kernel"
+    NOT_EMULATED = "not-emulated"
 
     # About a model.
     LEFT_OUT = "left-out"

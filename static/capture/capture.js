@@ -1,6 +1,6 @@
 // One capture: this page or worker, the workers that it starts, and the file that they come to.
 
-import { flatten } from "../recorder/lists.js";
+import { flatten, last } from "../recorder/lists.js";
 import { allowSoftware, awaitContexts } from "./contexts.js";
 import { applyFlags, awaitEngine } from "./engine.js";
 import { writeFile } from "./file.js";
@@ -89,7 +89,11 @@ export class Capture {
 
   /** With the workers'. @returns {Promise<Gathered>} */
   gather() {
-    return Promise.all([this.finish(), ...this.workers.map((worker) => worker.gather())])
+    this.guard.isOff = true;
+    const finish = () => this.finish();
+    const own = Promise.resolve().then(() => this.recording?.recorder.release.settle())
+      .then(finish, finish);
+    return Promise.all([own, ...this.workers.map((worker) => worker.gather())])
       .then((all) => ({
         recordings: flatten(all.map((each) => each.recordings)),
         errors: flatten(all.map((each) => each.errors)),
@@ -101,8 +105,11 @@ export class Capture {
     return (this.file ??= this.gather().then(({ recordings, errors }) =>
       measureDevice().then((device) => {
         const [main] = recordings.slice().sort((a, b) => b.steps.length - a.steps.length);
+        /** @type {{backend: string}[]} */
+        const steps = main?.steps ?? [];
         return writeFile({
           release: main?.release ?? null,
+          backend: last(steps.filter((step) => step.backend !== "cpu"))?.backend ?? null,
           flags: main?.flags ?? this.settings.flags,
           device,
           emulated: this.settings.profile?.name ?? null,

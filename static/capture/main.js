@@ -17,6 +17,8 @@ import "../es5/runner/gpu.js";
 import "../es5/runner/runner.js";
 import "../frame/recorder.js";
 import "../frame/program-cache.js";
+import "../frame/webgpu.js";
+import "../frame/stores.js";
 import "../frame/release.js";
 import { showButton } from "./button.js";
 import { Capture } from "./capture.js";

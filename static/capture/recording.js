@@ -54,9 +54,8 @@ export class Recording {
     this.engine = engine;
     this.recorder = Object.assign(this.newRecorder(), { steps, statements });
     watch(this.recorder);
-    // A warm-up that only compiles leaves whatever was in its textures.
     this.guard.intercept(this.recorder, "step", (original, describe, run) =>
-      engine.ENV.flags.ENGINE_COMPILE_ONLY ? run() : original(describe, run));
+      this.recorder.release.isCompilingOnly ? run() : original(describe, run));
   }
 
   line() {
@@ -136,12 +135,12 @@ export class Recording {
     return twins;
   }
 
-  /** One item of the file's `recordings`. The guard must be off. */
+  /** One item of the file's `recordings`. The guard must be off, and the release settled. */
   report() {
     const { context } = this.contexts;
     this.contexts.settle();
     const twins = this.twins();
-    const { steps, statements, renderer, ...report } = this.recorder.report();
+    const { steps, statements, renderer, webgpu, ...report } = this.recorder.report();
     const placed = (/** @type {any} */ item) => {
       const place = item.line in this.stacks ? placeIn(this.stacks[item.line]) : null;
       return { ...item, line: place?.line ?? 0, place };
@@ -151,6 +150,7 @@ export class Recording {
     return {
       ...report,
       renderer: renderer || (context ? Playground.tfjs.rendererOf(context) : ""),
+      webgpu: webgpu && { ...webgpu, loss: null },
       steps: steps.map((/** @type {any} */ step, /** @type {number} */ index) =>
         ({ ...placed(step), twin: twins[index] ?? null })),
       statements: statements.map((/** @type {any} */ each) =>
@@ -159,7 +159,7 @@ export class Recording {
       release: this.settings.release ?? versionOf(this.engine),
       flags: encoded(this.flags),
       evaluatedFlags: encoded(this.engine?.ENV.flags),
-      contextLost: Boolean(context?.isContextLost()),
+      contextLost: Boolean(context?.isContextLost() || typeof webgpu?.loss === "string"),
       isPastBudget: this.recorder.ledger.budget < 0,
       ending: this.ending,
     };

@@ -1,4 +1,4 @@
-// In the frame: gives each run a newly loaded tf.js with new WebGL contexts.
+// In the frame: gives each run a newly loaded tf.js with new WebGL contexts and WebGPU devices.
 (function () {
   "use strict";
   const { device, tfjs } = self.Playground;
@@ -21,6 +21,36 @@
     };
   }
 
+  /** @param {string} text @returns {() => any} It throws if the text does not parse. */
+  function asFunction(text) {
+    let problem = "";
+    self.onerror = (message) => void (problem = String(message));
+    const script = document.createElement("script");
+    script.text = `Playground.tfjs.compiled = function () {${text}\n};`;
+    document.head.append(script);
+    self.onerror = null;
+    const { compiled } = tfjs;
+    return () => {
+      if (problem) throw problem;
+      return compiled.call(self);
+    };
+  }
+
+  /** By backend. @type {Map<string, () => void>} */
+  const packages = new Map();
+
+  /** @param {any} tf @param {Record<string, string>} scripts By backend. */
+  function addBackends(tf, scripts) {
+    for (const [name, text] of Object.entries(scripts)) {
+      if (!packages.has(name)) packages.set(name, asFunction(text));
+      packages.get(name)?.();
+      // Being loaded must not make it the default.
+      const factory = tf.engine().registryFactory[name];
+      if (factory) factory.priority = 0;
+    }
+    return tf;
+  }
+
   /**
    * The release as a function. Calling it again is far cheaper than a new frame, and unlike
    * tf.js's own ways to reset, it leaves no state and works on every release.
@@ -28,22 +58,15 @@
    * @returns {() => any}
    */
   function compile(text) {
-    let problem = "";
-    self.onerror = (message) => void (problem = String(message));
-    const script = document.createElement("script");
-    script.text = `Playground.tfjs.release = function () {${text}\n;` +
-      `return typeof tf === "undefined" ? null : tf; };`;
-    document.head.append(script);
-    self.onerror = null;
-    const { release } = tfjs;
+    const release = asFunction(`${text}\n;return typeof tf === "undefined" ? null : tf;`);
     const ownNames = new Set(Object.getOwnPropertyNames(self));
     return () => {
       for (const name of Object.getOwnPropertyNames(self)) {
         if (!ownNames.has(name)) Reflect.deleteProperty(self, name);
       }
-      let tf;
+      let tf, problem;
       try {
-        tf = release?.call(self);
+        tf = release();
       } catch (error) {
         problem = String(error);
       }
@@ -71,10 +94,11 @@
       return real && contexts.get(real);
     };
     try {
-      return await work(new tfjs.Release(load(), recorder));
+      return await work(new tfjs.Release(addBackends(load(), request.backendScripts), recorder));
     } finally {
       openContext = (_, create) => create();
       for (const real of contexts.keys()) real.getExtension("WEBGL_lose_context")?.loseContext();
+      for (const device of recorder.webgpu?.devices ?? []) device.destroy();
     }
   }
 

@@ -93,19 +93,25 @@
       this.textureCount = 0;
       /** Each distinct text, with the index that stands for it. @type {Map<string, number>} */
       this.sources = new Map();
+      /** Follows the same steps, once there is a WebGPU device. See webgpu.js. @type {any} */
+      this.webgpu = null;
     }
 
     /** @param {number | null} index @param {Purpose} [purpose] */
     enter(index, purpose = "op") {
       this.step = index === null ? null : (this.steps[index] ??= new StepRecord(index));
       this.purpose = purpose;
+      this.webgpu?.enter(index);
+    }
+
+    /** @param {number} step @param {number} program */
+    editOf(step, program) {
+      return this.edits.find((edit) => edit.step === step && edit.program === program);
     }
 
     /** The user's text for the next program that this step takes up. */
     nextEdit() {
-      const { step } = this;
-      return this.edits.find((edit) => edit.step === step?.index &&
-        edit.program === step.shaders.size);
+      return this.step && this.editOf(this.step.index, this.step.shaders.size);
     }
 
     /** @param {{kind: string}} refusal */

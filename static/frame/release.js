@@ -7,6 +7,7 @@
   const ARRAY_TYPES = { float32: Float32Array, int32: Int32Array, bool: Uint8Array };
   // Of tf.js's kinds of texture, the last two are for pictures and for downloads.
   const FIRST_USAGE_OF_BYTES = 2;
+  const CPU_FORWARDS = ["WEBGL_CPU_FORWARD", "WEBGPU_CPU_FORWARD"];
 
   /** @param {object} object @param {string} name */
   const has = (object, name) => Object.prototype.hasOwnProperty.call(object, name);
@@ -20,6 +21,8 @@
     }
   }
   tfjs.Refusal = Refusal;
+  /** The backends that come in a package of their own. */
+  tfjs.PACKAGED = ["webgpu", "wasm"];
   tfjs.messageOf = (/** @type {any} */ error) => String(error?.message ?? error);
   tfjs.isReal = (/** @type {any} */ tensor) => has(ARRAY_TYPES, tensor?.dtype);
 
@@ -76,8 +79,10 @@
       // A program may be handed others in their place.
       this.switchTo = tf.setBackend;
       this.setFlagUnchecked = tf.ENV?.set.bind(tf.ENV);
-      /** Those that have started. @type {{webgl?: any, cpu?: any}} */
+      /** Those that have started. @type {{webgl?: any, webgpu?: any, wasm?: any, cpu?: any}} */
       this.backends = {};
+      /** See stores.js. @type {any[]} */
+      this.stores = [];
       this.renderer = "";
       this.avoidsCollisions = false;
     }
@@ -93,7 +98,7 @@
 
     /** @param {{flags: {name: string, value: any}[]}} request */
     configure({ flags }) {
-      if (this.hasFlag("WEBGL_CPU_FORWARD")) this.setFlagUnchecked("WEBGL_CPU_FORWARD", false);
+      for (const name of CPU_FORWARDS) if (this.hasFlag(name)) this.setFlagUnchecked(name, false);
       flags.forEach((flag) => this.setFlag(flag));
     }
 
@@ -114,8 +119,15 @@
       this.setFlagUnchecked(name, value?.number ? Number(value.number) : value);
     }
 
+    /** A warm-up that only compiles leaves whatever was in its textures and buffers. */
+    get isCompilingOnly() {
+      const { flags } = this.tf.ENV ?? {};
+      return Boolean(flags?.ENGINE_COMPILE_ONLY || flags?.WEBGPU_ENGINE_COMPILE_ONLY);
+    }
+
     /** @param {string} name */
     async setBackend(name) {
+      if (tfjs.PACKAGED.indexOf(name) >= 0) await this.requirePackaged(name);
       let problem = "";
       try {
         if ((await this.switchTo(name)) === false) problem = "it failed to initialise";
@@ -124,6 +136,15 @@
       }
       if (problem) throw this.failedToStart(name, problem);
       this.noteBackends();
+    }
+
+    /** With no WebGPU, its package registers nothing. @param {string} name */
+    async requirePackaged(name) {
+      const { gpu } = /** @type {any} */ (navigator);
+      if (name === "webgpu" && !this.backends.webgpu && !(await gpu?.requestAdapter())) {
+        throw new Refusal({ kind: "no-webgpu" });
+      }
+      if (!this.tf.findBackendFactory?.(name)) throw new Refusal({ kind: "no-package", name });
     }
 
     /** @param {string} name @param {string} problem */
@@ -140,10 +161,17 @@
       const named = (/** @type {string} */ name) => started[name]?.backend ?? started[name];
       // A library may register the WebGL backend under a name of its own.
       const webgl = Object.keys(started).map(named).filter((each) => each?.gpgpu).pop();
-      const cpu = named("cpu");
-      const isNew = webgl && webgl !== this.backends.webgl;
-      this.backends = { webgl, cpu };
-      if (isNew) {
+      const [webgpu, wasm, cpu] = ["webgpu", "wasm", "cpu"].map(named);
+      const known = this.backends;
+      this.backends = { webgl, webgpu, wasm, cpu };
+      if (wasm && wasm !== known.wasm) this.stores.push(new tfjs.WasmStore(wasm));
+      if (webgpu && webgpu !== known.webgpu) {
+        const { recorder } = this;
+        recorder.webgpu ??= new self.Playground.WebGpuWatcher(recorder.intercept,
+          (/** @type {number[]} */ ...place) => recorder.editOf(...place)?.source);
+        this.stores.push(new tfjs.WebGpuStore(webgpu, recorder.webgpu));
+      }
+      if (webgl && webgl !== known.webgl) {
         this.recorder.attach(webgl.gpgpu.gl);
         tfjs.watchProgramCache(webgl, this.recorder, () => this.avoidsCollisions);
         this.renderer = tfjs.rendererOf(this.gl);
@@ -154,7 +182,19 @@
     /** A backend's notes on a tensor; looking changes nothing. @param {object} dataId */
     storageOf(dataId) {
       const { webgl, cpu } = this.backends;
-      return [webgl?.texData, cpu?.data].find((all) => all?.has?.(dataId))?.get(dataId) ?? null;
+      return [webgl?.texData, cpu?.data].find((all) => all?.has?.(dataId))?.get(dataId) ??
+        this.storeOf(dataId)?.notesOn(dataId) ?? null;
+    }
+
+    /** For a tensor of the webgpu or wasm backend. @param {object} dataId */
+    storeOf(dataId) {
+      return this.stores.find((store) => store.notesOn(dataId));
+    }
+
+    /** Resolves once WebGPU has given every value, log and error. */
+    settle() {
+      for (const store of this.stores) store.flush?.();
+      return Promise.resolve(this.recorder.webgpu?.settle());
     }
 
     /** @param {object} dataId */
@@ -182,10 +222,10 @@
       }
     }
 
-    /** What a recording says of the whole run. Ask after each step's `reportOf`. */
+    /** What a recording says of the whole run. Ask after `settle` and each step's `reportOf`. */
     report() {
-      const { storage, sources } = this.recorder;
-      return { renderer: this.renderer, storage, sources: [...sources.keys()] };
+      const { renderer, recorder: { storage, sources, webgpu } } = this;
+      return { renderer, storage, sources: [...sources.keys()], webgpu: webgpu?.report() ?? null };
     }
   };
 })();

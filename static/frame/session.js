@@ -11,11 +11,16 @@
    * @property {number} step
    * @property {boolean} isFinal No later step uses it, so reading it is the user's own doing.
    * @property {boolean} isDisposed
-   * @property {any} onCpu Its values as the op left them, if it left them on the CPU.
+   * @property {any} onCpu Its values as the op left them, unless it left them in a texture.
    * @property {any} values What a read gave.
    * @property {string | null} readError
    * @property {boolean} readDecides Whether that read was one that the user would make.
    * @property {object | null} layout
+   */
+
+  /**
+   * @typedef {{ids: number[], backend: string, error: string | null, isView: boolean,
+   *   kernels: string[]}} Step
    */
 
   tfjs.Session = class {
@@ -33,7 +38,7 @@
       this.onProgress = onProgress;
       /** By tensor id. @type {Map<number, Result>} */
       this.results = new Map();
-      /** @type {{ids: number[], error: string | null, isView: boolean, kernels: string[]}[]} */
+      /** @type {Step[]} */
       this.steps = [];
     }
 
@@ -62,6 +67,8 @@
         else this.dispose(statement.tensors, readBeforeDisposal);
         this.onProgress();
       }
+      this.recorder.enter(null);
+      await this.release.settle();
     }
 
     /** @param {any} value @returns {any} */
@@ -101,8 +108,8 @@
     /** @param {any} call */
     async call(call) {
       const index = this.steps.length;
-      /** @type {(typeof this.steps)[number]} */
-      const step = { ids: [], error: null, isView: false, kernels: [] };
+      /** @type {Step} */
+      const step = { ids: [], backend: this.tf.getBackend(), error: null, isView: false, kernels: [] };
       this.steps.push(step);
       this.recorder.enter(index);
       if (!call.inputs.every((/** @type {number} */ id) => this.results.has(id))) return;
@@ -122,7 +129,8 @@
         this.results.get(id)?.tensor.dataId === tensors[0]?.dataId);
       tensors.forEach((tensor, position) => {
         const id = call.results[position];
-        this.results.set(id, {
+        /** @type {Result} */
+        const result = {
           tensor,
           step: index,
           isFinal: call.finals.includes(id),
@@ -132,7 +140,18 @@
           readError: null,
           readDecides: false,
           layout: this.release.layoutOf(tensor.dataId),
-        });
+        };
+        this.results.set(id, result);
+        if (!result.onCpu) this.peek(result);
+      });
+    }
+
+    /** @param {Result} result */
+    peek(result) {
+      const { dataId } = result.tensor;
+      this.release.storeOf(dataId)?.peek(dataId, (/** @type {unknown} */ values) => {
+        result.onCpu = values;
+        this.onProgress();
       });
     }
 

@@ -139,7 +139,8 @@
       /** What the compiler said comes first: the pipeline's error would only point at that.
        * @param {Shader} shader @returns {(message: string) => void} */
       const refusalOf = (shader) => (message) => {
-        if (shader.ok) Object.assign(shader, { ok: false, log: `${shader.log}\n${message}`.trim() });
+        if (shader.ok) shader.log = `${shader.log}\n${message}`.trim();
+        shader.ok = false;
       };
       /** @param {any} descriptor @param {Shader} shader @param {any} handle */
       const adopt = (descriptor, shader, handle) => {
@@ -149,8 +150,8 @@
         const withSource = (source) => {
           if (!variants.has(source)) {
             const other = compile({}, source, shader.original);
-            const compute = { ...descriptor.compute, module: other.module };
-            const made = attempt(() => createPipeline({ ...descriptor, compute }), refusalOf(other));
+            const own = { ...descriptor, compute: { ...descriptor.compute, module: other.module } };
+            const made = attempt(() => createPipeline(own), refusalOf(other));
             variants.set(source, { shader: other, handle: made, withSource });
           }
           return /** @type {Pipeline} */ (variants.get(source));
@@ -210,7 +211,7 @@
       return encoder;
     }
 
-    /** An edit is for one step: the others still get the library's text. @param {string} original */
+    /** An edit is for one step: the others get the library's text. @param {string} original */
     sourceFor(original) {
       if (!this.step) return original;
       const { index, shaders } = this.step;

@@ -37,12 +37,19 @@ export class Activity {
     };
     // A hidden frame is never painted.
     self.requestAnimationFrame = (callback) => setTimeout(() => callback(performance.now()));
+    const prototypeOf = (/** @type {string} */ name) => Reflect.get(self, name)?.prototype;
     /** @type {[object, string[]][]} */
     const natives = [
       [self, ["createImageBitmap"]],
       [HTMLImageElement.prototype, ["decode"]],
       [Blob.prototype, ["arrayBuffer", "text"]],
       [Response.prototype, ["arrayBuffer", "blob", "json", "text"]],
+      [WebAssembly, ["instantiate", "instantiateStreaming"]],
+      [prototypeOf("GPU"), ["requestAdapter"]],
+      [prototypeOf("GPUAdapter"), ["requestDevice"]],
+      [prototypeOf("GPUBuffer"), ["mapAsync"]],
+      [prototypeOf("GPUDevice"), ["createComputePipelineAsync"]],
+      [prototypeOf("GPUQueue"), ["onSubmittedWorkDone"]],
     ];
     for (const [holder, names] of natives) {
       for (const name of names) intercept(holder, name, (run, ...args) => this.track(run(...args)));

@@ -20,7 +20,7 @@ tasks.program = (job) => {
     tasks.twins = (/** @type {any} */ { request }) => twinsOf(run.recorder, request.steps);
     seedRandom();
     await run.perform();
-    return { ...run.report(), missingFiles: [...files.missing] };
+    return { ...(await run.report()), missingFiles: [...files.missing] };
   });
 };
 

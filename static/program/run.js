@@ -32,7 +32,7 @@ export class Run {
     /** @type {import("./limits.js").Limits} */
     this.limits = job.request.limits;
     this.recorder = new KernelRecorder(release, this);
-    this.settings = new Settings(this.recorder, job.request);
+    this.settings = new Settings(this.recorder, job.request, (refusal) => this.end({ refusal }));
     /** The first error that it caught and logged, as `main().catch(console.error)` does. */
     this.logged = /** @type {object | null} */ (null);
     this.console = captureConsole(
@@ -62,6 +62,10 @@ export class Run {
     if (recorder.steps.length >= limits.steps) this.end({ kind: "steps" });
     if (recorder.ledger.elements > limits.recordedElements) this.end({ kind: "memory" });
     if (this.ending) throw new Over();
+    this.onProgress();
+  }
+
+  onProgress() {
     this.lastStep = performance.now();
     if (this.lastStep - this.lastHeartbeat < HEARTBEAT_MILLISECONDS) return;
     this.lastHeartbeat = this.lastStep;
@@ -251,10 +255,11 @@ export class Run {
     }));
   }
 
-  report() {
+  async report() {
     if (this.ending.refusal) throw this.ending.refusal;
     const outputs = this.outputs();
     this.recorder.readFinals();
+    await this.recorder.release.settle();
     this.recorder.release.requireContext();
     const { ending, console, undefinedNames } = this;
     return { ...this.recorder.report(), outputs, ending, console, undefinedNames };

@@ -3,10 +3,14 @@
 import { intercept, watch } from "../recorder/hooks.js";
 
 export class Settings {
-  /** @param {import("../recorder/kernels.js").KernelRecorder} recorder @param {any} request */
-  constructor(recorder, request) {
+  /**
+   * @param {import("../recorder/kernels.js").KernelRecorder} recorder @param {any} request
+   * @param {(refusal: Error) => void} onRefusal Hears of a backend that cannot start.
+   */
+  constructor(recorder, request, onRefusal) {
     this.recorder = recorder;
     this.request = request;
+    this.onRefusal = onRefusal;
     /** The backend that should be running. */
     this.backend = request.backend ?? "webgl";
   }
@@ -39,8 +43,16 @@ export class Settings {
       this.backend = request.backend ?? name;
       const outcome = original(this.backend, ...others);
       watch(recorder);
-      return outcome;
+      return Playground.tfjs.PACKAGED.includes(this.backend) ? this.confirmed(outcome) : outcome;
     });
+  }
+
+  /** tf.js does not say why a backend did not start. @param {Promise<boolean>} outcome */
+  async confirmed(outcome) {
+    const { backend, recorder: { release } } = this;
+    if (await outcome.catch(() => false)) return true;
+    await release.setBackend(backend).catch(this.onRefusal);
+    return false;
   }
 
   /** @param {object} statement */

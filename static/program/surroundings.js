@@ -118,7 +118,7 @@ export function showPage(markup) {
 
 /** Another library does no harm until it is called. @param {any} tf @param {string} name */
 export function moduleNamed(tf, name) {
-  if (isTfjs(name)) return tf;
+  if (isTfjs(name)) return (name.includes("backend-wasm") && tf.wasm) || tf;
   const refuse = () => {
     throw new NeedsApp(`the library ${name}`);
   };

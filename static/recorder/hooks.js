@@ -40,6 +40,8 @@ export function watch(recorder) {
     watchBackends(recorder);
     return outcome;
   });
+  // A backend that starts asynchronously is there by this call.
+  intercept(engine, "setupRegisteredKernels", (original) => (watchBackends(recorder), original()));
   watchKernels(recorder, engine);
   intercept(engine, "makeTensor", (original, ...args) => recorder.noteMade(original(...args)));
   intercept(engine, "registerTensor", (original, tensor) => original(recorder.noteMade(tensor)));
@@ -55,8 +57,15 @@ export function watch(recorder) {
 /** @param {KernelRecorder} recorder @param {any} engine */
 function watchKernels(recorder, engine) {
   const { intercept, ledger, release: { tf } } = recorder;
-  // Some releases look for a kernel before they have chosen the backend that would have it.
-  intercept(engine, "runKernel", (original, ...args) => engine.backend && original(...args));
+  intercept(engine, "runKernel", (original, ...args) => {
+    // Some releases look for a kernel before they have chosen the backend that would have it.
+    void engine.backend;
+    const [[kernel, inputs, attrs], backend] = [args, tf.getBackend()];
+    const isLacking = Playground.tfjs.PACKAGED.indexOf(backend) >= 0 &&
+      !tf.getKernel(kernel, backend);
+    if (!isLacking) return original(...args);
+    return recorder.step(() => callOf(kernel, inputs, attrs, ledger), () => original(...args));
+  });
   intercept(engine, engine.runKernelFunc ? "runKernelFunc" : "runKernel", (original, ...args) => {
     void engine.backend;
     const [first, ...others] = args;
@@ -110,18 +119,19 @@ function methodsOf(object) {
 /** @param {KernelRecorder} recorder */
 function watchBackends(recorder) {
   const { intercept } = recorder;
-  const { webgl } = recorder.release.noteBackends();
-  if (!isNew(webgl)) return;
-  for (const name of [CUSTOM_KERNEL, "runWebGLProgram"]) {
-    intercept(webgl, name, (original, program, inputs, ...others) => recorder.step(
-      () => ({ kernel: CUSTOM_KERNEL, inputs: { ...inputs }, attrs: {} }),
-      () => original(program, inputs, ...others),
-    ));
+  const { webgl, webgpu } = recorder.release.noteBackends();
+  for (const backend of [webgl, webgpu].filter(isNew)) {
+    for (const name of [CUSTOM_KERNEL, "runWebGLProgram", "runWebGPUProgram"]) {
+      intercept(backend, name, (original, program, inputs, ...others) => recorder.step(
+        () => ({ kernel: CUSTOM_KERNEL, inputs: { ...inputs }, attrs: {} }),
+        () => original(program, inputs, ...others),
+      ));
+    }
+    intercept(backend, "makeTensorInfo", (original, shape, ...others) => {
+      recorder.watcher.beforeTexture(shape);
+      return original(shape, ...others);
+    });
   }
-  intercept(webgl, "makeTensorInfo", (original, shape, ...others) => {
-    recorder.watcher.beforeTexture(shape);
-    return original(shape, ...others);
-  });
 }
 
 /** @param {KernelRecorder} recorder @param {any} Layer */

@@ -25,6 +25,7 @@ import { flatten, last } from "./lists.js";
  * @property {(call: KernelCall) => void} beforeKernel What it throws is the kernel's error.
  * @property {(shape: number[]) => void} beforeTexture
  * @property {() => void} afterStep
+ * @property {() => void} onProgress
  * @property {(noted: Promise<unknown>, own: Promise<unknown>) => Promise<unknown>} onRead
  *   Gives what the code is to wait for. `noted` follows tf.js's `own`, once we have the values.
  */
@@ -40,7 +41,7 @@ export class KernelRecorder {
     this.gl = release.recorder;
     /** @type {import("./hooks.js").Intercept} */
     this.intercept = this.gl.intercept;
-    this.ledger = new Ledger(release);
+    this.ledger = new Ledger(release, () => watcher.onProgress());
     /** @type {Step[]} */
     this.steps = [];
     /** The steps in order, and what was done between them. @type {any[]} */
@@ -205,10 +206,11 @@ export class KernelRecorder {
     last(this.statements).tensors.push(...tensors);
   }
 
-  /** Reading has shaders of its own, and so faults. The last result is read as the user would. */
+  /** On WebGL, reading has shaders of its own, and so faults. The last result is read first. */
   readFinals() {
     const live = this.ledger.unread().filter(({ tensor, dataId }) =>
-      tensor.dataSync && !tensor.isDisposed && tensor.dataId === dataId);
+      tensor.dataSync && !tensor.isDisposed && tensor.dataId === dataId &&
+      !this.release.storeOf(dataId));
     for (const entry of live.slice(0, MAX_FINAL_READS)) {
       this.release.avoidsCollisions = entry.step !== live[0].step;
       try {

@@ -37,9 +37,13 @@ import { sizeOf, valuesInTexture } from "./texels.js";
 export const isTensor = (value) => Boolean(value?.dataId) && Array.isArray(value.shape);
 
 export class Ledger {
-  /** @param {any} release See frame/release.js. */
-  constructor(release) {
+  /**
+   * @param {any} release See frame/release.js.
+   * @param {() => void} onValues WebGPU gives a step's values long after the step.
+   */
+  constructor(release, onValues) {
     this.release = release;
+    this.onValues = onValues;
     /** By id. @type {Result[]} */
     this.results = [];
     /** By data id, while tf.js holds that. @type {Map<object, Entry[]>} */
@@ -92,19 +96,30 @@ export class Ledger {
       const isKept = this.affords(4 * size);
       const onCpu = (isKept && this.arrayOf(dataId)?.slice()) || null;
       const layout = this.release.layoutOf(dataId);
-      const values = isKept ? (onCpu ?? this.onGpu(dataId)) : null;
+      const isComputed = isKept && !this.release.isCompilingOnly;
+      const values = onCpu ?? (isComputed ? this.onGpu(dataId) : null);
       data = { dataId, values, first: values, onCpu, layout };
       this.data.set(dataId, data);
-      this.elements += data.values?.length ?? 0;
+      if (isComputed && !values) this.peek(data);
+      if (isKept) this.elements += size;
     }
     return data;
+  }
+
+  /** @param {Data} data */
+  peek(data) {
+    this.release.storeOf(data.dataId)?.peek(data.dataId, (/** @type {unknown} */ values) => {
+      data.first = values;
+      data.values ??= values;
+      this.onValues();
+    });
   }
 
   /** @param {object} dataId */
   arrayOf(dataId) {
     const held = this.release.storageOf(dataId);
     // The oldest cpu backends keep the bare array.
-    return ArrayBuffer.isView(held) ? held : (held?.values ?? null);
+    return ArrayBuffer.isView(held) ? held : (held?.values ?? held?.stringBytes ?? null);
   }
 
   /** @param {object} dataId */

@@ -10,13 +10,14 @@ from playground.core.kinds import FindingKind
 from playground.core.report import Finding, Program, Verdict
 from playground.core.repro import ShaderEdit
 from playground.core.trace import Failure, Observation
-from playground.engines.tfjs.recording import RecordedProgram, RecordedStep
+from playground.engines.tfjs.recording import RecordedProgram, RecordedStep, Recording
 from playground.glsl import driver_log
 from playground.gpu.profiles import Profile
 from playground.tensor import ops
 
 _TOO_LARGE = re.compile(r"Requested texture size .* greater than .*\[(\d+)x\d+\]")
 _TOO_MANY_TEXTURES = re.compile(r"MAX_TEXTURE_IMAGE_UNITS|textureUnit must be|too many .*sampler")
+_NO_KERNEL = re.compile(r"'(\w+)' not (?:registered for backend|yet implemented)")
 _MAX_QUOTED = 400
 
 
@@ -28,17 +29,27 @@ class Diagnosis:
     step: RecordedStep
 
     def observation(self, edits: Sequence[ShaderEdit]) -> Observation:
-        step, call, failure = self.step, self.graph.steps[self.index], self._failure()
+        step, call = self.step, self.graph.steps[self.index]
+        webgpu = step.webgpu.observation(call.op)
+        failure = webgpu.failure or self._failure()
         values = tuple(result.values for result in step.results if result.values is not None)
         layouts = tuple(result.layout for result in step.results if result.layout)
-        found = (*self._of_programs(), *self._of_limits(), *self._of_results(), *self._of(edits))
+        programs = (*_programs(self.index, call.op, step), *webgpu.programs)
+        found = (
+            *self._of_programs(),
+            *webgpu.findings,
+            *self._of_limits(),
+            *self._of_results(),
+            *self._of(edits, len(programs)),
+        )
         return Observation(
             values=values if len(values) == len(call.results) and not failure else None,
             failure=failure,
-            programs=_programs(self.index, call.op, step),
-            draws=step.draws,
+            programs=programs,
+            draws=step.draws + webgpu.draws,
             units=step.units,
             kernels=step.kernels,
+            storage=step.storage,
             layouts=layouts if len(layouts) == len(call.results) else (),
             findings=tuple(dataclasses.replace(finding, step=self.index) for finding in found),
         )
@@ -77,6 +88,9 @@ class Diagnosis:
         yield from (
             found for found in dict.fromkeys(self.step.refusals) if found not in of_programs
         )
+        if match := _NO_KERNEL.search(self._error() or ""):
+            message = f"This release's {self.step.backend} backend has no kernel for {match[1]}."
+            yield Finding(FindingKind.NO_KERNEL, message)
         if match := _TOO_LARGE.search(self._error() or ""):
             emulated = int(match[1]) == self.profile.max_texture_size
             whose = f" That is the limit of {self.profile.name} (emulated)." if emulated else ""
@@ -92,18 +106,18 @@ class Diagnosis:
                 cause = _quote(result.read_error or "a second run did not make it")
                 message = f"{self._label(self.index)} could not be read back, and is not judged"
                 yield Finding(FindingKind.READ_BACK, f"{message}: {cause}.", call.position.line)
-        if call.is_opaque:
+        if call.is_opaque or step.backend == "wasm":
             return
         group = ops.find(call.op, chained=call.chained).group
         computes = bool(call.inputs) or group not in ("Creation", "Random")
-        if step.results and computes and not step.draws and not step.is_view:
+        if step.results and computes and not (step.draws or step.webgpu.dispatches or step.is_view):
             message = f"{self._label(self.index)} drew nothing: tf.js ran no shader for it."
             yield Finding(FindingKind.NO_DRAWS, message, call.position.line)
 
-    def _of(self, edits: Sequence[ShaderEdit]) -> Iterator[Finding]:
+    def _of(self, edits: Sequence[ShaderEdit], programs: int) -> Iterator[Finding]:
         message = "An edit was not applied: with these settings, its step has no such program."
         for edit in edits:
-            if edit.step == self.index and edit.program >= len(self.step.programs):
+            if edit.step == self.index and edit.program >= programs:
                 yield Finding(FindingKind.UNUSED_EDIT, message)
 
     def _collision(self, index: int, program: RecordedProgram, clean: str) -> Finding:
@@ -128,6 +142,12 @@ class Diagnosis:
         call = self.graph.steps[index]
         name = self.graph.names[call.results[0].id] if call.results else call.op
         return f"{name} ({call.op}, line {call.position.line})"
+
+
+def unemulated(recording: Recording, profile: Profile) -> Iterator[Finding]:
+    if profile.as_device() != "native" and not any(step.is_on_webgl for step in recording.steps):
+        message = f"{profile.name} was not emulated: a device's profile applies to WebGL alone."
+        yield Finding(FindingKind.NOT_EMULATED, message)
 
 
 def _programs(index: int, op: str, step: RecordedStep) -> tuple[Program, ...]:

@@ -13,8 +13,10 @@ from playground.core.host import Host, Reply
 from playground.core.kinds import FindingKind
 from playground.core.repro import ShaderEdit
 from playground.engines.tfjs import versions
+from playground.engines.tfjs.backends import PACKAGED_SINCE, why_missing
 from playground.engines.tfjs.published import TFJS
 from playground.engines.tfjs.recording import NONSENSE, expect
+from playground.engines.webgpu import no_webgpu
 from playground.gpu.profiles import Profile
 
 # How long one statement or read may take before the release counts as hung.
@@ -89,10 +91,15 @@ class Frame:
                 return InvalidInputError(f"{self.name} has no {what}.", call.position)
             case {"kind": "backend", "name": str(name), "problem": str(problem)}:
                 message = f"{self.name} could not start its {name} backend"
-                if self.profile.renders_float32 is False:
+                if name == "webgl" and self.profile.renders_float32 is False:
                     cause = f"{self.profile.name} (emulated) cannot render to float32 textures"
                     return DeviceLimitError(f"{message}: {cause}", FindingKind.RENDER_TARGET)
                 return EngineError(f"{message}: {problem}")
+            case {"kind": "no-package", "name": str(name)} if name in PACKAGED_SINCE:
+                cause = why_missing(name, self._version)
+                return InvalidInputError(f"{self.name} has no {name} backend: {cause}.")
+            case {"kind": "no-webgpu"}:
+                return no_webgpu()
             case {"kind": "navigation"}:
                 return InvalidInputError("The program tried to leave its page, which it may not.")
             case {"kind": "no-webgl"}:

@@ -6,7 +6,7 @@ from collections.abc import AsyncGenerator, Sequence
 from playground.core.graph import Array, Graph, Settings
 from playground.core.repro import ShaderEdit
 from playground.core.trace import Observation
-from playground.engines.tfjs.diagnosis import Diagnosis
+from playground.engines.tfjs.diagnosis import Diagnosis, unemulated
 from playground.engines.tfjs.frame import Frame
 from playground.engines.tfjs.plans import plans_of
 from playground.engines.tfjs.recording import (
@@ -31,8 +31,10 @@ class TfjsObserver:
         for segment in segments:
             request = Request(segment.graph(carried), self._options, graph)
             recording = await self._record(request, segment)
-            self.renderer = recording.renderer or "tf.js cpu backend"
+            self.renderer = recording.renderer
             opening = list(request.findings)
+            if segment is segments[0]:
+                opening += unemulated(recording, self._frame.profile)
             if len(segments) > 1 and segment is segments[0]:
                 opening.append(segments_finding(segments))
             plans = plans_of(recording.steps)
@@ -46,9 +48,7 @@ class TfjsObserver:
                 for tensor in graph.dead_after(index):
                     carried.pop(tensor.id, None)
                 findings, opening = (*opening, *seen.findings), []
-                yield dataclasses.replace(
-                    seen, findings=findings, plan=plan, storage=recording.storage
-                )
+                yield dataclasses.replace(seen, findings=findings, plan=plan)
 
     async def _record(self, request: Request, segment: Segment) -> Recording:
         """Of the segment's own steps, numbered as in the whole Graph."""

@@ -12,6 +12,7 @@ from playground.core.kinds import FindingKind
 from playground.core.report import Finding, Verdict
 from playground.core.repro import Repro
 from playground.core.trace import Observation, Observed, Stop, Trace
+from playground.engines.tfjs.diagnosis import unemulated
 from playground.engines.tfjs.frame import Frame
 from playground.engines.tfjs.request import check_options, overridden, settings_payload
 from playground.engines.tfjs.transcript import ProgramRecording, read_program, read_twins
@@ -27,7 +28,7 @@ from playground.sources.script.variables import require_all_used, tensor_argumen
 
 # Each backend draws its own numbers for these.
 _RANDOM_KERNELS = ("multinomial",)
-_LACKS_KERNEL = re.compile(r"not registered|not (yet )?(implemented|supported)", re.IGNORECASE)
+_UNSUPPORTED = re.compile(r"not registered|not (yet )?(implemented|supported)", re.IGNORECASE)
 
 
 async def record(
@@ -60,7 +61,7 @@ def _task(
     tensors = {name: tensor_arguments(name, array) for name, array in inputs.items()}
     return {
         "task": "program",
-        **settings_payload(repro.options),
+        **settings_payload(repro.options, text.code),
         "code": text.code,
         "markup": text.markup,
         "files": {path: sent(data) for path, data in repro.files.items()},
@@ -92,21 +93,20 @@ class _Run:
 
     async def consult_cpu_backend(self) -> None:
         """It judges the opaque steps, and tells whether a kernel that threw was misused."""
+        steps = self._recorded.steps.recording.steps
         threw = {
             index
-            for index, (step, seen) in enumerate(
-                zip(self._recorded.steps.recording.steps, self._observations, strict=True)
-            )
+            for index, (step, seen) in enumerate(zip(steps, self._observations, strict=True))
             if step.error is not None
             and seen.failure
             and seen.failure.verdict is Verdict.ENGINE_ERROR
-            and not _LACKS_KERNEL.search(step.error)
+            and not _UNSUPPORTED.search(step.error)
         }
         self._misused = threw & self._refusals.keys()
         opaque = {
             index
             for index, call in enumerate(self._graph.steps)
-            if call.is_opaque and call.results and not self._recorded.steps.on_cpu[index]
+            if call.is_opaque and call.results and steps[index].backend != "cpu"
             if call.op.lower() not in _RANDOM_KERNELS
         }
         asked = sorted((opaque | threw) - self._misused)
@@ -136,12 +136,16 @@ class _Run:
             Observation(None) if index in self._misused else seen
             for index, seen in enumerate(self._observations)
         )
-        renderer = self._recorded.steps.recording.renderer or "tf.js cpu backend"
+        recording = self._recorded.steps.recording
         return Trace(
             with_given(self._graph, self._given),
-            Observed(renderer, tuple(observations)),
+            Observed(recording.renderer, tuple(observations)),
             stop,
-            (*notes, *_overridden(self._graph, self._repro.options)),
+            (
+                *notes,
+                *_overridden(self._graph, self._repro.options),
+                *unemulated(recording, self._frame.profile),
+            ),
             self._recorded.console,
         )
 

@@ -15,11 +15,13 @@ from playground.core.kinds import FindingKind
 from playground.core.plan import Command, CreateTexture, Draw, Format, ReadTexture
 from playground.core.report import Finding, TextureLayout
 from playground.core.trace import Storage
+from playground.engines.webgpu import Watch, Work, read_watch
 from playground.gpu.wire import channels, element_type
 
 _T = TypeVar("_T")
 _ELEMENTS = {"float32": np.float32, "int32": np.int32, "bool": np.uint8}
 _MAX_TEXTURE_SIZE = 2**16
+_NOT_WEBGL = ("webgpu", "wasm", "cpu")
 NONSENSE = "the tf.js frame sent a reply that makes no sense"
 
 
@@ -47,6 +49,8 @@ class RecordedResult:
 
 @dataclass(frozen=True, eq=False)
 class RecordedStep:
+    backend: str
+    storage: Storage
     # Empty if the step threw, or was skipped for want of an input.
     results: tuple[RecordedResult, ...]
     error: str | None
@@ -59,26 +63,43 @@ class RecordedStep:
     units: int
     commands: tuple[Command, ...]
     read_commands: tuple[Command, ...]
+    webgpu: Work
+
+    @property
+    def is_on_webgl(self) -> bool:
+        """A library may register that backend under a name of its own."""
+        return self.backend not in _NOT_WEBGL
 
 
 @dataclass(frozen=True, eq=False)
 class Recording:
     renderer: str
-    storage: Storage
     steps: tuple[RecordedStep, ...]
 
 
 def read_recording(reply: Reply, step_count: int) -> Recording:
     with as_nonsense():
         payload = reply.payload
-        reader = _Reader([expect(source, str) for source in payload["sources"]], reply.buffers)
-        steps = tuple(reader.step(step) for step in payload["steps"])
+        sources = [expect(source, str) for source in payload["sources"]]
+        reader = _Reader(sources, reply.buffers, one_of(payload["storage"], get_args(Storage)))
+        # Older captures lack it.
+        watch = read_watch(report) if (report := payload.get("webgpu")) else Watch("", {})
+        steps = tuple(
+            reader.step(step, watch.steps.get(index, Work()))
+            for index, step in enumerate(payload["steps"])
+        )
         first_steps = {program.first_step for step in steps for program in step.programs}
         if len(steps) != step_count or not first_steps <= set(range(step_count)):
             raise EngineError(NONSENSE)
-        return Recording(
-            expect(payload["renderer"], str), one_of(payload["storage"], get_args(Storage)), steps
-        )
+        return Recording(_renderer(steps, expect(payload["renderer"], str), watch.renderer), steps)
+
+
+def _renderer(steps: Sequence[RecordedStep], webgl: str, webgpu: str) -> str:
+    """Of the backend that came last. The cpu backend often does no more than set a run up."""
+    backend = next((step.backend for step in reversed(steps) if step.backend != "cpu"), "cpu")
+    if backend in ("wasm", "cpu"):
+        return f"tf.js {backend} backend"
+    return webgpu if backend == "webgpu" else webgl
 
 
 def renumbered(step: RecordedStep, shift: int, first: int) -> RecordedStep:
@@ -87,7 +108,15 @@ def renumbered(step: RecordedStep, shift: int, first: int) -> RecordedStep:
         replace(program, first_step=max(first, program.first_step + shift))
         for program in step.programs
     )
-    return replace(step, programs=tuple(programs))
+    on_webgpu = (
+        each
+        if each.shared_with is None
+        else replace(each, shared_with=max(first, each.shared_with + shift))
+        for each in step.webgpu.programs
+    )
+    return replace(
+        step, programs=tuple(programs), webgpu=replace(step.webgpu, programs=tuple(on_webgpu))
+    )
 
 
 @contextlib.contextmanager
@@ -152,9 +181,14 @@ def _refusals(refusals: Any) -> tuple[Finding, ...]:
 class _Reader:
     sources: Sequence[str]
     buffers: Sequence[bytes | memoryview]
+    # Of WebGL's textures.
+    storage: Storage
 
-    def step(self, step: Any) -> RecordedStep:
+    def step(self, step: Any, webgpu: Work) -> RecordedStep:
+        backend = optional(step.get("backend"), str) or "webgl"
         return RecordedStep(
+            backend=backend,
+            storage="float32" if backend in _NOT_WEBGL else self.storage,
             results=tuple(map(self._result, step["results"])),
             error=optional(step["error"], str),
             is_view=expect(step["isView"], bool),
@@ -165,6 +199,7 @@ class _Reader:
             units=expect(step["units"], int),
             commands=tuple(map(self._command, step["commands"])),
             read_commands=tuple(map(self._command, step["readCommands"])),
+            webgpu=webgpu,
         )
 
     def _result(self, result: Any) -> RecordedResult:

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from playground.core.errors import InvalidInputError, Position
+from playground.core.errors import InvalidInputError
 from playground.core.graph import (
     Argument,
     Array,
@@ -27,10 +27,10 @@ from playground.core.graph import (
 )
 from playground.core.kinds import FindingKind
 from playground.core.report import Finding
+from playground.engines.tfjs.backends import check_backend, packages_named_in
 from playground.gpu.wire import json_number
 from playground.tensor import ops
 
-BACKENDS = ("webgl", "cpu")
 # The option that names the kernels to run on the cpu backend, with commas between.
 CPU_KERNELS = "cpu-kernels"
 _TYPED_ARRAYS: dict[str, tuple[str, type[np.generic]]] = {
@@ -47,21 +47,12 @@ _MAX_JSON_NUMBERS = 64
 def check_options(options: Mapping[str, Setting]) -> None:
     for name, value in options.items():
         if name == "backend":
-            _check_backend(value, None)
+            check_backend(value)
         elif isinstance(value, str) and name != CPU_KERNELS:
             raise InvalidInputError(
                 f"tf.js has no setting {name}={value}: its flags, such as WEBGL_PACK, take true, "
                 "false or a number."
             )
-
-
-def _check_backend(name: Setting, position: Position | None) -> None:
-    if name not in BACKENDS:
-        raise InvalidInputError(
-            f"The tf.js engine runs the webgl and cpu backends, not '{name}'. "
-            "Set backend=webgl to run this on WebGL.",
-            position,
-        )
 
 
 class Request:
@@ -83,9 +74,12 @@ class Request:
         for statement in opening:
             if isinstance(statement, SetFlag | SetBackend):
                 self.settings.update([_setting(statement)])
+        later = [
+            _setting(s) for s in statements[len(opening) :] if isinstance(s, SetFlag | SetBackend)
+        ]
         self.payload = {
             "task": "graph",
-            **settings_payload(self.settings),
+            **settings_payload(self.settings, repr(later)),
             "statements": [self._statement(s) for s in statements[len(opening) :]],
         }
 
@@ -95,7 +89,7 @@ class Request:
         name, value = _setting(statement)
         if name not in options:
             if name == "backend":
-                _check_backend(value, statement.position)
+                check_backend(value, statement.position)
             return False
         if finding := overridden(statement, options):
             self.findings.append(finding)
@@ -180,10 +174,16 @@ def overridden(statement: SetFlag | SetBackend, options: Settings) -> Finding | 
     return Finding(FindingKind.OVERRIDDEN_SETTING, message, line)
 
 
-def settings_payload(settings: Settings) -> dict[str, Any]:
+def settings_payload(settings: Settings, code: str) -> dict[str, Any]:
+    """`code` is what will run, which may ask for another backend."""
     flags = (_flag(*item) for item in settings.items() if item[0] not in ("backend", CPU_KERNELS))
     moved = re.findall(r"\w+", str(settings.get(CPU_KERNELS, "")))
-    return {"backend": settings.get("backend"), "flags": list(flags), "cpuKernels": moved or None}
+    return {
+        "backend": settings.get("backend"),
+        "flags": list(flags),
+        "cpuKernels": moved or None,
+        "packages": packages_named_in(f"{settings} {code}"),
+    }
 
 
 def _flag(name: str, value: Setting) -> dict[str, Any]:

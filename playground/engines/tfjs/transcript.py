@@ -62,8 +62,6 @@ class Steps:
     events: tuple[Kernel | Statement, ...]
     # By the recorder's ids.
     tensors: Mapping[int, Tensor]
-    # For each step, whether it ran on the cpu backend.
-    on_cpu: tuple[bool, ...]
 
     def observe(
         self, graph: Graph, profile: Profile, edits: Sequence[ShaderEdit] = (), first: int = 0
@@ -74,8 +72,7 @@ class Steps:
             diagnosis = Diagnosis(graph, profile, first + number, renumbered(step, first, first))
             seen = diagnosis.observation(edits)
             findings = tuple(found for found in seen.findings if found.kind not in _NOISE)
-            storage = "float32" if self.on_cpu[number] else self.recording.storage
-            yield replace(seen, findings=findings, plan=plan, storage=storage)
+            yield replace(seen, findings=findings, plan=plan)
 
 
 @dataclass(frozen=True, eq=False)
@@ -102,7 +99,7 @@ def read_steps(
         events = tuple(reader.events(payload["statements"], pairs))
         if sum(isinstance(event, Kernel) for event in events) != len(steps):
             raise ValueError("a step is in no statement")
-        return Steps(recording, events, reader.tensors, tuple(s["backend"] == "cpu" for s in steps))
+        return Steps(recording, events, reader.tensors)
 
 
 def place_in_app(entry: Any) -> Position:

@@ -4,6 +4,7 @@ import json
 from collections.abc import Sequence
 
 from playground.core.graph import Settings
+from playground.engines.tfjs.backends import PACKAGED_SINCE, backend_in, package_of
 
 # The option that runs `static/frame/cpu-kernels.js`.
 CPU_KERNELS = "cpu-kernels"
@@ -40,17 +41,30 @@ _LONG_SHOTS: Sequence[Settings] = [
     {"WEBGL_MAX_TEXTURES_IN_SHADER": 8},
     {"WEBGL_AUTO_SQUARIFY_NARROW_TEXTURE_SHAPE": True, "WEBGL_MAX_SIZE_FOR_NARROW_TEXTURE": 1024},
 ]
-_LEAVING_THE_GPU = ("WEBGL_CPU_FORWARD", "backend")
+_ON_WEBGPU: Sequence[Settings] = [
+    {"WEBGPU_USE_NAIVE_CONV2D_DEBUG": True},
+    {"WEBGPU_CONV_SEPARATE_IM2COL_SHADER": True},
+    {"WEBGPU_USE_NAIVE_CONV2D_TRANSPOSE": False},
+    # The general program for a product, and the plainest.
+    {"WEBGPU_MATMUL_PROGRAM_TYPE": 3},
+    {"WEBGPU_MATMUL_PROGRAM_TYPE": 0},
+    {"WEBGPU_IMPORT_EXTERNAL_TEXTURE": False},
+    {"WEBGPU_DEFERRED_SUBMIT_BATCH_SIZE": 1},
+]
+_ON_WASM: Sequence[Settings] = [{"WASM_HAS_SIMD_SUPPORT": False}]
+_LEAVING_THE_GPU = ("WEBGL_CPU_FORWARD", "WEBGPU_CPU_FORWARD", "backend")
 
 
 def single_changes(current: Settings, *, long_shots: bool) -> list[Settings]:
-    if current.get("backend") == "cpu":
+    if (backend := backend_in(current)) == "cpu":
         return [{"backend": "webgl"}]
     undone: list[Settings] = [
         {name: not value if isinstance(value, bool) else 2}
         for name, value in current.items()
         if (isinstance(value, bool) or name == "WEBGL_VERSION") and name not in _LEAVING_THE_GPU
     ]
+    if backend != "webgl":
+        return [*undone, *(_ON_WEBGPU if backend == "webgpu" else _ON_WASM)]
     return [*undone, *PACKING, *_OTHERS, UNPACKED, *(_LONG_SHOTS if long_shots else ())]
 
 
@@ -60,13 +74,20 @@ def with_packing_off(tried: Sequence[Settings]) -> list[Settings]:
 
 
 def settings_code(settings: Settings) -> str:
-    """`tf.ENV` is in every release. These backends start at once, so nothing is awaited."""
-    return "".join(
-        f"tf.setBackend('{value}');\n"
-        if name == "backend"
-        else f"tf.ENV.set('{name}', {json.dumps(value)});\n"
+    """`tf.ENV` is in every release. A backend reads some flags as it starts, so it comes last."""
+    flags = "".join(
+        f"tf.ENV.set('{name}', {json.dumps(value)});\n"
         for name, value in settings.items()
+        if name != "backend"
     )
+    match settings.get("backend"):
+        case None:
+            return flags
+        case str(name) if name in PACKAGED_SINCE:
+            needs = f"// Needs {package_of(name)}, of the same release as tf.js.\n"
+            return f"{needs}{flags}await tf.setBackend('{name}');\n"
+        case name:
+            return f"{flags}tf.setBackend('{name}');\n"
 
 
 def held_settings_code(settings: Settings) -> str:

@@ -107,12 +107,16 @@ class Ending:
             if missing := _missing_op(match[2] or match[3], engine, chained=not match[1]):
                 return missing
         elif match := _OTHER_BACKEND.match(self.message):
-            return (
-                f"The tf.js engine runs the webgl and cpu backends, not '{match[1]}'. "
-                "Set backend=webgl to run this on WebGL."
-            )
+            return unknown_backend(match[1])
         threw = f"The program threw {self.name or 'a value'}: {self._quoted}."
         return " ".join([threw, *map(missing_file, self.missing_files[:1])])
+
+
+def unknown_backend(name: object) -> str:
+    return (
+        f"The tf.js engine runs the webgl, webgpu, wasm and cpu backends, not '{name}'. "
+        "Set backend=webgl to run this on WebGL."
+    )
 
 
 def missing_file(address: str) -> str:
