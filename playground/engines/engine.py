@@ -54,6 +54,10 @@ class Engine(ABC):
         """Whether a link or a file can name it."""
         return True
 
+    def presets_on(self, current: Settings) -> Settings:
+        """What its runs set unless told otherwise, and a plain page does not."""
+        return {}
+
     def at_release(self, version: str) -> "Engine":
         return self
 

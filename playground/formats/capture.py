@@ -15,7 +15,7 @@ from playground.core.repro import Repro
 from playground.core.text import parse_json
 from playground.engines import TfjsEngine
 from playground.engines.tfjs import versions
-from playground.engines.tfjs.backends import PACKAGED_SINCE
+from playground.engines.tfjs.backends import PACKAGES
 from playground.gpu.profiles import builtin, resolve
 from playground.sources.models.annotations import one_line
 
@@ -126,7 +126,7 @@ def _setup(header: Mapping[str, Any]) -> Repro:
         for name, value in (flags.items() if isinstance(flags, dict) else ())
         if _FLAG.fullmatch(name) and isinstance(value, int | float)
     }
-    if (backend := header.get("backend")) in tuple(PACKAGED_SINCE):
+    if (backend := header.get("backend")) in tuple(PACKAGES):
         options["backend"] = backend
     profile = resolve(device) if isinstance(device, str | dict) else resolve("native")
     return Repro("", TfjsEngine(release).name, profile.as_device(), options)

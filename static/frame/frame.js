@@ -21,6 +21,8 @@
     };
   }
 
+  /** @typedef {{release: string, backends: string[]}} Texts */
+
   /** @param {string} text @returns {() => any} It throws if the text does not parse. */
   function asFunction(text) {
     let problem = "";
@@ -36,28 +38,23 @@
     };
   }
 
-  /** By backend. @type {Map<string, () => void>} */
-  const packages = new Map();
-
-  /** @param {any} tf @param {Record<string, string>} scripts By backend. */
-  function addBackends(tf, scripts) {
-    for (const [name, text] of Object.entries(scripts)) {
-      if (!packages.has(name)) packages.set(name, asFunction(text));
-      packages.get(name)?.();
-      // Being loaded must not make it the default.
-      const factory = tf.engine().registryFactory[name];
-      if (factory) factory.priority = 0;
-    }
+  /** Being loaded must not make one the default. @param {any} tf @param {(() => void)[]} loads */
+  function withBackends(tf, loads) {
+    if (!loads.length) return tf;
+    loads.forEach((load) => load());
+    const factories = tf.engine().registryFactory;
+    for (const name of tfjs.PACKAGED) if (factories[name]) factories[name].priority = 0;
     return tf;
   }
 
   /**
    * The release as a function. Calling it again is far cheaper than a new frame, and unlike
    * tf.js's own ways to reset, it leaves no state and works on every release.
-   * @param {string} text
+   * @param {Texts} texts
    * @returns {() => any}
    */
-  function compile(text) {
+  function compile({ release: text, backends }) {
+    const packages = backends.map(asFunction);
     const release = asFunction(`${text}\n;return typeof tf === "undefined" ? null : tf;`);
     const ownNames = new Set(Object.getOwnPropertyNames(self));
     return () => {
@@ -70,7 +67,7 @@
       } catch (error) {
         problem = String(error);
       }
-      if (typeof tf?.setBackend === "function" && tf.ENV) return tf;
+      if (typeof tf?.setBackend === "function" && tf.ENV) return withBackends(tf, packages);
       throw new tfjs.Refusal({ kind: "build", problem: problem || "it does not define `tf`" });
     };
   }
@@ -94,7 +91,7 @@
       return real && contexts.get(real);
     };
     try {
-      return await work(new tfjs.Release(addBackends(load(), request.backendScripts), recorder));
+      return await work(new tfjs.Release(load(), recorder));
     } finally {
       openContext = (_, create) => create();
       for (const real of contexts.keys()) real.getExtension("WEBGL_lose_context")?.loseContext();
@@ -144,7 +141,7 @@
     return { json, buffers };
   }
 
-  /** @param {MessagePort} port @param {string} release */
+  /** @param {MessagePort} port @param {Texts} release */
   tfjs.serve = (port, release) => {
     const load = compile(release);
     const onProgress = () => port.postMessage("progress");

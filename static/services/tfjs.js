@@ -1,7 +1,7 @@
 // On the page: the tf.js engine as playground/engines/tfjs calls it.
 (function () {
   "use strict";
-  const { Frames, releases, services, siteFile, siteScripts } = self.Playground;
+  const { backendScripts, Frames, releases, services, siteFile, siteScripts } = self.Playground;
 
   const SHIM = "es5/int-literal-shim.js";
   const PROGRAM = "frame/program.js";
@@ -11,19 +11,24 @@
   /** The names of the builds that the user picked, by their text. @type {Map<string, string>} */
   const picked = new Map();
 
-  /** The text of a release, and of the scripts that emulate a device. @param {string} version */
-  async function textsFor(version) {
-    const [release, device] =
-      await Promise.all([releases.tfjs.text(version), siteScripts("device")]);
-    return { release, device };
+  /**
+   * The text of a release, of its backend packages, and of the scripts that emulate a device.
+   * @param {{version: string, packages?: Record<string, string[]>}} request
+   */
+  async function textsFor({ version, packages }) {
+    const [release, backends, device] = await Promise.all(
+      [releases.tfjs.text(version), backendScripts(version, packages), siteScripts("device")]);
+    return { release, backends, device };
   }
 
   /** @param {{version: string, task: string, shim?: boolean}} request */
-  async function contentsFor({ version, task, shim }) {
-    const [texts, ours] = await Promise.all([textsFor(version), siteScripts("frame")]);
+  async function contentsFor(request) {
+    const { task, shim } = request;
+    const [{ device, ...release }, ours] =
+      await Promise.all([textsFor(request), siteScripts("frame")]);
     if (task === "program") ours.push(await siteFile(PROGRAM));
     if (shim) ours.push(await siteFile(SHIM));
-    return { release: texts.release, scripts: [...texts.device, ...ours] };
+    return { release, scripts: [...device, ...ours] };
   }
 
   /** Python hears of no step before the last, which a model is long in reaching.
@@ -41,7 +46,7 @@
   /** @param {any} request @param {ArrayBuffer[]} buffers */
   services["tfjs.run"] = (request, buffers) => frames.run(request, buffers, {
     // The shim changes its frame for good, and so does a program.
-    kind: [request.task, request.shim],
+    kind: [request.task, request.shim, request.packages],
     contents: () => contentsFor(request),
     onProgress: progressOf(request.statements?.length),
     isKept: request.task === "program",
@@ -51,8 +56,8 @@
   services["tfjs.twins"] = (/** @type {any} */ request) =>
     frames.running.get(request.run).run({ ...request, task: "twins" }, [], () => {});
 
-  services["tfjs.texts"] = async (/** @type {{version: string}} */ { version }) =>
-    ({ payload: await textsFor(version), buffers: [] });
+  services["tfjs.texts"] = async (/** @type {{version: string}} */ request) =>
+    ({ payload: await textsFor(request), buffers: [] });
 
   services["tfjs.shim"] = async () => ({ payload: await siteFile(SHIM), buffers: [] });
 

@@ -173,7 +173,7 @@ MISTAKES = {
     "x.mul(width).mul(height)": "`width` and `height` are not defined.$",
     "await navigator.mediaDevices.getUserMedia({})": "a camera.*playground capture",
     "await tf.loadGraphModel('absent.json')": "No file came with the program for absent.json",
-    "await tf.setBackend('webgpu')": "not 'webgpu'",
+    "await tf.setBackend('tensorflow')": "not 'tensorflow'",
     "(async () => { await 0; null.x })().catch(console.error)": "TypeError",
 }
 

@@ -206,7 +206,7 @@ def test_disposed_printed_and_random_tensors_are_judged(host, version):
         ("0.13.5", SMALL, {"WEBGL_PACK": True}, "tf.js 0.13.5 has no flag WEBGL_PACK."),
         ("4.22.0", SMALL, {"WEBGL_PAK": True}, "Did you mean WEBGL_PACK?"),
         ("4.22.0", SMALL, {"layout": "packed"}, "no setting layout=packed"),
-        ("4.22.0", "tf.setBackend('wasm');" + SMALL, {}, "not 'wasm'"),
+        ("4.22.0", "tf.setBackend('tensorflow');" + SMALL, {}, "not 'tensorflow'"),
         ("0.13.5", "tf.mirrorPad(tf.ones([3]), [[1, 1]], 'reflect')", {}, "has no tf.mirrorPad"),
         ("4.22.0", "tf.dropout(tf.ones([9]), 0.5)", {}, "cannot be judged"),
         ("9.9.9", SMALL, {}, "tf.js 9.9.9 is not loaded"),

@@ -4,12 +4,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import ClassVar
 
-from playground.core.graph import Array, Settings
+from playground.core.graph import Array, Setting, Settings
 from playground.core.host import Host
 from playground.core.repro import Repro, ShaderEdit
 from playground.core.trace import Trace
 from playground.engines.engine import Engine, new_among
 from playground.engines.tfjs import program, versions, workarounds
+from playground.engines.tfjs.backends import BACKENDS, PRESETS, backend_in
 from playground.engines.tfjs.frame import Frame
 from playground.engines.tfjs.observer import TfjsObserver
 from playground.engines.tfjs.published import TFJS
@@ -26,7 +27,8 @@ class TfjsEngine(Engine):
     follows_script_settings = True
     has_prelude = True
     presets: ClassVar[Settings] = {"WEBGL_CPU_FORWARD": False}
-    other_backends = ("cpu",)
+    choices: ClassVar[Mapping[str, Sequence[Setting]]] = {"backend": BACKENDS}
+    other_backends = BACKENDS
     unjudged_ops = frozenset({"dropout", "multinomial"})
 
     @property
@@ -45,6 +47,9 @@ class TfjsEngine(Engine):
     def is_portable(self) -> bool:
         # Never a file, tag or address: a stranger's link must not choose what code gets loaded.
         return versions.is_exact(self.version)
+
+    def presets_on(self, current: Settings) -> Settings:
+        return PRESETS.get(backend_in(current), {})
 
     def at_release(self, version: str) -> "TfjsEngine":
         return TfjsEngine(version)

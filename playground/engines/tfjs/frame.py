@@ -13,7 +13,7 @@ from playground.core.host import Host, Reply
 from playground.core.kinds import FindingKind
 from playground.core.repro import ShaderEdit
 from playground.engines.tfjs import versions
-from playground.engines.tfjs.backends import PACKAGED_SINCE, why_missing
+from playground.engines.tfjs.backends import PACKAGES, package_files
 from playground.engines.tfjs.published import TFJS
 from playground.engines.tfjs.recording import NONSENSE, expect
 from playground.engines.webgpu import no_webgpu
@@ -48,6 +48,7 @@ class Frame:
             **task,
             **self._run,
             "version": self._version,
+            "packages": package_files(self._version, task["backends"]),
             "profile": self.profile.emulation,
             "webgl": 1 if 1 in (self.profile.webgl, flags.get("WEBGL_VERSION")) else None,
             "edits": [dataclasses.asdict(edit) for edit in edits],
@@ -95,8 +96,8 @@ class Frame:
                     cause = f"{self.profile.name} (emulated) cannot render to float32 textures"
                     return DeviceLimitError(f"{message}: {cause}", FindingKind.RENDER_TARGET)
                 return EngineError(f"{message}: {problem}")
-            case {"kind": "no-package", "name": str(name)} if name in PACKAGED_SINCE:
-                cause = why_missing(name, self._version)
+            case {"kind": "no-package", "name": str(name)} if name in PACKAGES:
+                cause = PACKAGES[name].why_missing(self._version)
                 return InvalidInputError(f"{self.name} has no {name} backend: {cause}.")
             case {"kind": "no-webgpu"}:
                 return no_webgpu()

@@ -1,6 +1,7 @@
 """Every release of `@tensorflow/tfjs` that can be an engine, but for previews. Oldest first."""
 
 from playground.engines.library import Library
+from playground.engines.tfjs.backends import PACKAGES, package_files
 
 _LISTED = """
 0.6.1 0.7.0 0.8.0 0.9.0 0.9.1 0.10.0 0.10.3 0.11.1 0.11.2 0.11.4 0.11.5 0.11.6 0.11.7 0.12.0 0.12.1
@@ -17,7 +18,10 @@ PUBLISHED = tuple(_LISTED.split())
 
 
 def _packages(version: str) -> dict[str, list[str]]:
-    return {"@tensorflow/tfjs": ["tf.min.js"]}
+    backends = package_files(version, PACKAGES).items()
+    return {"@tensorflow/tfjs": ["tf.min.js"]} | {
+        PACKAGES[name].name: files for name, files in backends
+    }
 
 
 TFJS = Library("tfjs", "tf.js", PUBLISHED, _packages)

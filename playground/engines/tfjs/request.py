@@ -182,7 +182,7 @@ def settings_payload(settings: Settings, code: str) -> dict[str, Any]:
         "backend": settings.get("backend"),
         "flags": list(flags),
         "cpuKernels": moved or None,
-        "packages": packages_named_in(f"{settings} {code}"),
+        "backends": packages_named_in(f"{settings} {code}"),
     }
 
 

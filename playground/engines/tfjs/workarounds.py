@@ -4,7 +4,7 @@ import json
 from collections.abc import Sequence
 
 from playground.core.graph import Settings
-from playground.engines.tfjs.backends import PACKAGED_SINCE, backend_in, package_of
+from playground.engines.tfjs.backends import PACKAGES, backend_in
 
 # The option that runs `static/frame/cpu-kernels.js`.
 CPU_KERNELS = "cpu-kernels"
@@ -83,8 +83,8 @@ def settings_code(settings: Settings) -> str:
     match settings.get("backend"):
         case None:
             return flags
-        case str(name) if name in PACKAGED_SINCE:
-            needs = f"// Needs {package_of(name)}, of the same release as tf.js.\n"
+        case str(name) if name in PACKAGES:
+            needs = f"// Needs {PACKAGES[name].name}, of the same release as tf.js.\n"
             return f"{needs}{flags}await tf.setBackend('{name}');\n"
         case name:
             return f"{flags}tf.setBackend('{name}');\n"

@@ -68,7 +68,7 @@ class Pickers:
             self._following = False
 
     def _follow(self, repro: Repro) -> None:
-        own = bool(repro_engine(repro).choices)
+        own = not repro_engine(repro).takes_flags
         offered = (OwnEngine(), *map(TfjsEngine, self._session.releases[::-1]))
         engines = {engine.label: engine.name for engine in offered}
         engines.setdefault(repro_engine(repro).label[:40], repro.engine)
