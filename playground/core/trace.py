@@ -1,7 +1,7 @@
 """What every engine yields, step by step, for the judge."""
 
-from collections.abc import AsyncGenerator
-from dataclasses import dataclass
+from collections.abc import AsyncGenerator, Mapping
+from dataclasses import dataclass, field
 from typing import Literal, Protocol, TypeAlias
 
 from playground.core.errors import Position
@@ -40,6 +40,8 @@ class Observation:
     # The magnitude up to which the engine promises exact integers. Past it, a wrong value is a
     # `limit`. None where the engine declares no limits, so that a lost value is a `mismatch`.
     exact_integers: int | None = None
+    # The library's flags, each with its value as text, or None if the run never asked for it.
+    flags: Mapping[str, str | None] = field(default_factory=dict)
 
 
 class Observer(Protocol):

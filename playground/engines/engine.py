@@ -27,8 +27,8 @@ class Engine(ABC):
     declares_limits: ClassVar[bool] = False
     # Whether a shader opens with a long prelude, and has the kernel's own code at its end.
     has_prelude: ClassVar[bool] = False
-    # What its runs set unless told otherwise, and a plain page does not.
-    presets: ClassVar[Settings] = {}
+    # Whether it runs ONNX models, and so of a script's calls only those of `tf.onnx`.
+    runs_onnx: ClassVar[bool] = False
     # Those that may stand in for the GPU.
     other_backends: ClassVar[Sequence[str]] = ()
     # Ops whose random numbers it draws itself, so that no reference can judge them.
@@ -57,6 +57,14 @@ class Engine(ABC):
     def presets_on(self, current: Settings) -> Settings:
         """What its runs set unless told otherwise, and a plain page does not."""
         return {}
+
+    def settings_code(self, settings: Settings, current: Settings) -> str:
+        """Code that makes these settings in the user's own page. Only a library has any."""
+        return ""
+
+    def release_code(self) -> str:
+        """A comment that says what to install."""
+        return ""
 
     def at_release(self, version: str) -> "Engine":
         return self

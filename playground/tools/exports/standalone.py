@@ -68,7 +68,7 @@ async def standalone_html(repro: Repro, host: Host, inputs: Mapping[str, Array])
     # tf.js draws other numbers than we do, and then only its cpu backend knows the answer.
     is_known = not any(isinstance(source.pattern, Drawn) for source in sketch.sources.values())
     trials = Trials(repro, host)
-    printer = await Printer.prepared(trials)
+    printer = await Printer.prepared(trials, report.graph)
     recorded = f"On {report.renderer}: {report.verdict}. {report.message}"
     is_indirect = report.graph.is_recorded or repro.files
     if is_indirect and report.verdict.failed and (await trials.run(sketch.graph)).passed:

@@ -51,10 +51,9 @@ async def triage(
             found = await _first_run(repro, host, inputs or {})
             trials = Trials(found.repro, host, found.inputs)
             if found.report.graph or not found.complete:
-                printer = await Printer.prepared(trials)
-                found = replace(
-                    found, settings=printer.settings_for(found.report.graph or NO_STEPS)
-                )
+                graph = found.report.graph or NO_STEPS
+                printer = await Printer.prepared(trials, graph)
+                found = replace(found, settings=printer.settings_for(graph))
             if found.complete:
                 return found
             case = Case(found, trials, on_progress)

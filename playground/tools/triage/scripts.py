@@ -25,11 +25,13 @@ class Printer:
     presets: Settings
 
     @staticmethod
-    async def prepared(trials: Trials) -> "Printer":
+    async def prepared(trials: Trials, graph: Graph) -> "Printer":
         """Setting a flag throws in a release without it, so each is tried."""
         engine, presets = engine_named(trials.repro.engine), {}
-        for name, value in engine.presets.items():
-            outcome = await trials.run(parse("tf.scalar(0);"), Variant(settings={name: value}))
+        chosen = {**settings_of(graph, engine), **trials.repro.options}
+        for name, value in engine.presets_on(chosen).items():
+            setting = Variant(settings={"backend": chosen.get("backend", "webgl"), name: value})
+            outcome = await trials.run(parse("tf.scalar(0);"), setting)
             if outcome.verdict is not Verdict.INVALID:
                 presets[name] = value
         return Printer(engine, trials.repro.options, presets)
