@@ -220,6 +220,7 @@
       if (this.gl?.isContextLost()) {
         throw new Error("the WebGL context was lost: the GPU was reset or ran out of memory");
       }
+      if (this.stores.some((each) => each.doubtfulReads)) throw new Refusal({ kind: "sync-read" });
     }
 
     /** What a recording says of the whole run. Ask after `settle` and each step's `reportOf`. */

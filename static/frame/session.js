@@ -159,7 +159,9 @@
     async readAsWritten({ tensor, method }) {
       const result = this.results.get(tensor);
       if (!result) return;
-      if (!ASYNCHRONOUS_READS.includes(method)) return this.read(result, "read");
+      // Not every browser can read WebGPU synchronously.
+      const waits = ASYNCHRONOUS_READS.includes(method) || this.tf.getBackend() === "webgpu";
+      if (!waits) return this.read(result, "read");
       this.recorder.enter(result.step, "read");
       result.readDecides = true;
       try {

@@ -31,7 +31,27 @@
     constructor(backend, watcher) {
       this.backend = backend;
       this.watcher = watcher;
+      /** How many synchronous reads are not known to have given what the buffer held. */
+      this.doubtfulReads = 0;
       watcher.attach(backend.device);
+      watcher.intercept(backend, "readSync", this.checkedRead.bind(this));
+    }
+
+    /**
+     * tf.js reads synchronously through a canvas, which in some browsers is blank.
+     * @param {(dataId: object) => Float32Array} readSync @param {object} dataId
+     */
+    checkedRead(readSync, dataId) {
+      const notes = this.notesOn(dataId);
+      if (!tfjs.isReal(notes) || notes.values) return readSync(dataId);
+      const values = readSync(dataId);
+      // The code may go on to write to them.
+      const read = values.slice();
+      this.doubtfulReads++;
+      this.peek(dataId, (held) => {
+        if (held.every((value, at) => Object.is(value, read[at]))) this.doubtfulReads--;
+      });
+      return values;
     }
 
     /** A freed tensor stays listed until its batch is sent. @param {object} dataId */

@@ -25,6 +25,8 @@ _CANDIDATES = (
 
 # Software rendering gives the same answer on every machine, with a GPU or without.
 SWIFTSHADER = (
+    # tf.js reads WebGPU synchronously through a canvas, and on Linux that takes Vulkan.
+    *(("--enable-features=Vulkan", "--use-vulkan=swiftshader") if sys.platform == "linux" else ()),
     "--use-angle=swiftshader",
     "--enable-unsafe-swiftshader",
     "--use-webgpu-adapter=swiftshader",
@@ -43,8 +45,10 @@ GPU = (*_ANY_GPU, *_VULKAN) if sys.platform == "linux" else _ANY_GPU
 _WEBGPU = ("--enable-unsafe-webgpu",)
 # Otherwise Chromium denies WebGL to the pages that follow one which lost its context.
 _KEEP_WEBGL = ("--disable-gpu-process-crash-limit", "--disable-domain-blocking-for-3d-apis")
-# No one sees the page, and painting it on an emulated GPU would take time from the shaders.
-_PAINT_ON_CPU = ("--disable-gpu-compositing", "--disable-accelerated-2d-canvas")
+# Painting on an emulated GPU would take time from the shaders.
+_PAINT_ON_CPU = ("--disable-gpu-rasterization", "--disable-accelerated-2d-canvas")
+# For a page that changes all the time. The price is that a WebGPU canvas reads as zeros.
+COMPOSE_ON_CPU = ("--disable-gpu-compositing",)
 
 
 def find_chromium() -> str | None:

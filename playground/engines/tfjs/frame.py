@@ -21,6 +21,11 @@ from playground.gpu.profiles import Profile
 
 # How long one statement or read may take before the release counts as hung.
 PATIENCE_SECONDS = 90
+_NO_SYNC_READ = (
+    "This browser cannot read a WebGPU tensor synchronously: tf.js does that through a canvas, "
+    "which gave other values than the GPU holds. Use `await x.data()` in place of dataSync, "
+    "arraySync and print."
+)
 _NO_GRAPH = Graph((), {}, {})
 
 
@@ -101,6 +106,8 @@ class Frame:
                 return InvalidInputError(f"{self.name} has no {name} backend: {cause}.")
             case {"kind": "no-webgpu"}:
                 return no_webgpu()
+            case {"kind": "sync-read"}:
+                return DeviceLimitError(_NO_SYNC_READ, FindingKind.READ_BACK)
             case {"kind": "navigation"}:
                 return InvalidInputError("The program tried to leave its page, which it may not.")
             case {"kind": "no-webgl"}:
