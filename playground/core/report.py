@@ -167,6 +167,8 @@ class Report:
     # The names of what ran.
     engine: str = ""
     device: str = ""
+    # Empty where the steps ran on several.
+    backend: str = ""
     cause: Cause | None = None
     # The worst end-to-end error of a final result, as a share of its largest magnitude.
     drift: float | None = None

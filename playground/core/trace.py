@@ -40,6 +40,8 @@ class Observation:
     # The magnitude up to which the engine promises exact integers. Past it, a wrong value is a
     # `limit`. None where the engine declares no limits, so that a lost value is a `mismatch`.
     exact_integers: int | None = None
+    # The library's backend that ran the step.
+    backend: str = "webgl"
     # The library's flags, each with its value as text, or None if the run never asked for it.
     flags: Mapping[str, str | None] = field(default_factory=dict)
 

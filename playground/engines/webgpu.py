@@ -46,6 +46,7 @@ class Work:
             tuple(replace(program, op=op) for program in self.programs),
             self.dispatches,
             findings=tuple(self._findings()),
+            backend="webgpu",
         )
 
     def _failure(self) -> Failure | None:

@@ -23,12 +23,12 @@ def untried(repro: Repro, report: Report) -> tuple[Finding, ...]:
     """A pass on our own shaders says nothing of the library that the user's app runs on."""
     if report.verdict.failed or engine_named(repro.engine).release or not report.graph:
         return ()
-    message = "This ran on the playground's own shaders: tf.js's WebGL backend was not tried."
+    message = "This ran on the built-in engine, so your library's own code was not tried."
     chosen = next((s for s in report.graph.statements if isinstance(s, SetBackend)), None)
     if chosen:
         place = f"on line {chosen.position.line}"
         message += f" The setBackend('{chosen.name}') {place} was not followed."
-    advice = "Choose a tf.js release as the engine (--engine tfjs@VERSION) to test that."
+    advice = "Choose one of its releases as the engine to test that."
     return (Finding(FindingKind.OTHER_ENGINE, f"{message} {advice}"),)
 
 

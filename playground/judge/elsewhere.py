@@ -19,7 +19,8 @@ async def with_local_run(report: Report, run_here: Callable[[Graph], Awaitable[R
     here = await run_here(graph)
     if len(here.steps) <= step.index:
         return report
-    where = f"on {here.engine} with that device's limits"
+    is_emulated = all(each.kind is not FindingKind.NOT_EMULATED for each in here.findings)
+    where = f"on {here.engine}" + " with that device's limits" * is_emulated
     verdict = here.steps[step.index].verdict
     if verdict is step.verdict:
         kind = FindingKind.REPRODUCED

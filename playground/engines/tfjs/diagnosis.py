@@ -50,6 +50,7 @@ class Diagnosis:
             units=step.units,
             kernels=step.kernels,
             storage=step.storage,
+            backend="webgl" if step.is_on_webgl else step.backend,
             layouts=layouts if len(layouts) == len(call.results) else (),
             findings=tuple(dataclasses.replace(finding, step=self.index) for finding in found),
         )
