@@ -242,9 +242,15 @@
     report() {
       const steps = this.steps.map(({ ids, ...step }) =>
         ({ ...step, results: ids.flatMap((id) => this.results.get(id) ?? []).map(describe) }));
-      return { ...this.release.report(), steps };
+      return { ...this.release.report(), flags: flagsOf(this.tf.ENV), steps };
     }
   };
+
+  /** As text. tf.js works a flag out when it is first asked: until then, null. @param {any} env */
+  function flagsOf({ flagRegistry = {}, flags }) {
+    return Object.fromEntries(Object.keys(flagRegistry)
+      .map((name) => [name, Object.hasOwn(flags, name) ? String(flags[name]) : null]));
+  }
 
   /** @param {any} tf @param {any} returned @param {any} call @returns {any[]} */
   function tensorsIn(tf, returned, { structure, results }) {

@@ -60,7 +60,9 @@ export function instrument({ code, tree, variables }, inputs) {
         if (node.meta.name === "import") replace(node.start, node.end, "$playground.meta");
         break;
       case "ImportDeclaration":
-        if (isTfjs(node.source.value)) node.specifiers.map(binding).forEach(bindings.add, bindings);
+        for (const each of isTfjs(node.source.value) ? node.specifiers : []) {
+          bindings.add(binding(each, node.source.value));
+        }
         replace(node.start, node.end, ";");
         return;
       case "ExportAllDeclaration":
@@ -84,8 +86,8 @@ export function instrument({ code, tree, variables }, inputs) {
   return { text: `async function () {${opening}${text}\n}`, parents };
 }
 
-/** @param {any} specifier */
-function binding({ local, imported }) {
+/** @param {any} specifier @param {string} from */
+function binding({ local, imported }, from) {
   const member = imported && imported.name !== "default" ? `.${imported.name}` : "";
-  return `var ${local.name} = $playground.tf${member};`;
+  return `var ${local.name} = $playground.module(${JSON.stringify(from)})${member};`;
 }

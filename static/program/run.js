@@ -128,7 +128,6 @@ export class Run {
       if (this.ending) throw new Over();
     };
     return {
-      tf,
       turn,
       meta: { url: "" },
       at: (/** @type {number} */ line, /** @type {unknown} */ value) =>
@@ -136,6 +135,7 @@ export class Run {
       expose: (/** @type {Run["variables"]} */ variables) => void (this.variables = variables),
       named: this.recorder.name.bind(this.recorder),
       input: this.input.bind(this),
+      module: (/** @type {string} */ name) => moduleNamed(tf, name),
       load: async (/** @type {string} */ name) => moduleNamed(tf, name),
     };
   }

@@ -26,7 +26,6 @@ class TfjsEngine(Engine):
     takes_flags = True
     follows_script_settings = True
     has_prelude = True
-    presets: ClassVar[Settings] = {"WEBGL_CPU_FORWARD": False}
     choices: ClassVar[Mapping[str, Sequence[Setting]]] = {"backend": BACKENDS}
     other_backends = BACKENDS
     unjudged_ops = frozenset({"dropout", "multinomial"})
@@ -66,6 +65,12 @@ class TfjsEngine(Engine):
 
     def workarounds(self, current: Settings, *, long_shots: bool) -> list[Settings]:
         return new_among(workarounds.single_changes(current, long_shots=long_shots), current)
+
+    def settings_code(self, settings: Settings, current: Settings) -> str:
+        return workarounds.settings_code(settings)
+
+    def release_code(self) -> str:
+        return workarounds.release_code(self.version)
 
     def combinations(self, tried: Sequence[Settings]) -> list[Settings]:
         return workarounds.with_packing_off(tried)

@@ -5,11 +5,12 @@ import difflib
 import re
 from collections.abc import Iterator, Sequence
 
-from playground.core.graph import Graph
+from playground.core.graph import Graph, Tensor
 from playground.core.kinds import FindingKind
 from playground.core.report import Finding, Program, Verdict
 from playground.core.repro import ShaderEdit
 from playground.core.trace import Failure, Observation
+from playground.engines.tfjs.plans import plans_of
 from playground.engines.tfjs.recording import RecordedProgram, RecordedStep, Recording
 from playground.glsl import driver_log
 from playground.gpu.profiles import Profile
@@ -21,8 +22,26 @@ _NO_KERNEL = re.compile(r"'(\w+)' not (?:registered for backend|yet implemented)
 _MAX_QUOTED = 400
 
 
+def observations(
+    graph: Graph,
+    profile: Profile,
+    steps: Sequence[RecordedStep],
+    first: int,
+    edits: Sequence[ShaderEdit],
+) -> Iterator[Observation]:
+    """Of the Graph's steps from `first` on."""
+    # WebGPU throws nothing, so tf.js goes on with whatever was in a failed step's buffer.
+    void: set[Tensor] = set()
+    for index, (step, plan) in enumerate(zip(steps, plans_of(steps), strict=True), first):
+        seen, call = _Diagnosis(graph, profile, index, step).observation(edits), graph.steps[index]
+        if (seen.failure and step.backend == "webgpu") or not void.isdisjoint(call.inputs):
+            void.update(call.results)
+            seen = dataclasses.replace(seen, values=None)
+        yield dataclasses.replace(seen, plan=plan)
+
+
 @dataclasses.dataclass(frozen=True)
-class Diagnosis:
+class _Diagnosis:
     graph: Graph
     profile: Profile
     index: int

@@ -6,9 +6,8 @@ from collections.abc import AsyncGenerator, Sequence
 from playground.core.graph import Array, Graph, Settings
 from playground.core.repro import ShaderEdit
 from playground.core.trace import Observation
-from playground.engines.tfjs.diagnosis import Diagnosis, unemulated
+from playground.engines.tfjs.diagnosis import observations, unemulated
 from playground.engines.tfjs.frame import Frame
-from playground.engines.tfjs.plans import plans_of
 from playground.engines.tfjs.recording import (
     Recording,
     read_recording,
@@ -35,11 +34,10 @@ class TfjsObserver:
             opening = list(request.findings)
             if segment is segments[0]:
                 opening += unemulated(recording, self._frame.profile)
-            if len(segments) > 1 and segment is segments[0]:
-                opening.append(segments_finding(segments))
-            plans = plans_of(recording.steps)
-            for index, step, plan in zip(segment.steps, recording.steps, plans, strict=True):
-                seen = Diagnosis(graph, self._frame.profile, index, step).observation(self._edits)
+                opening += [segments_finding(segments)] if len(segments) > 1 else []
+            first = segment.steps.start
+            observed = observations(graph, self._frame.profile, recording.steps, first, self._edits)
+            for index, seen in enumerate(observed, first):
                 for tensor, values in zip(
                     graph.steps[index].results, seen.values or (), strict=False
                 ):
@@ -48,7 +46,7 @@ class TfjsObserver:
                 for tensor in graph.dead_after(index):
                     carried.pop(tensor.id, None)
                 findings, opening = (*opening, *seen.findings), []
-                yield dataclasses.replace(seen, findings=findings, plan=plan)
+                yield dataclasses.replace(seen, findings=findings, flags=recording.flags)
 
     async def _record(self, request: Request, segment: Segment) -> Recording:
         """Of the segment's own steps, numbered as in the whole Graph."""

@@ -58,10 +58,11 @@ def _task(
         buffers.append(data)
         return len(buffers) - 1
 
+    implied = {"backend": "webgpu"} if text.defaults_to_webgpu else {}
     tensors = {name: tensor_arguments(name, array) for name, array in inputs.items()}
     return {
         "task": "program",
-        **settings_payload(repro.options, text.code),
+        **settings_payload({**implied, **repro.options}, text.code),
         "code": text.code,
         "markup": text.markup,
         "files": {path: sent(data) for path, data in repro.files.items()},

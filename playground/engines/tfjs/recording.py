@@ -2,7 +2,7 @@
 
 import contextlib
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, TypeVar, get_args
 
@@ -75,6 +75,7 @@ class RecordedStep:
 class Recording:
     renderer: str
     steps: tuple[RecordedStep, ...]
+    flags: Mapping[str, str | None]
 
 
 def read_recording(reply: Reply, step_count: int) -> Recording:
@@ -91,15 +92,19 @@ def read_recording(reply: Reply, step_count: int) -> Recording:
         first_steps = {program.first_step for step in steps for program in step.programs}
         if len(steps) != step_count or not first_steps <= set(range(step_count)):
             raise EngineError(NONSENSE)
-        return Recording(_renderer(steps, expect(payload["renderer"], str), watch.renderer), steps)
+        renderer = _renderer(steps, expect(payload["renderer"], str), watch.renderer)
+        return Recording(renderer, steps, expect(payload.get("flags", {}), dict))
 
 
 def _renderer(steps: Sequence[RecordedStep], webgl: str, webgpu: str) -> str:
     """Of the backend that came last. The cpu backend often does no more than set a run up."""
-    backend = next((step.backend for step in reversed(steps) if step.backend != "cpu"), "cpu")
-    if backend in ("wasm", "cpu"):
-        return f"tf.js {backend} backend"
-    return webgpu if backend == "webgpu" else webgl
+    backends = [step.backend for step in reversed(steps)]
+    match next((name for name in backends if name != "cpu"), "cpu" if steps else "webgl"):
+        case "wasm" | "cpu" as name:
+            return f"tf.js {name} backend"
+        case "webgpu":
+            return webgpu
+    return webgl
 
 
 def renumbered(step: RecordedStep, shift: int, first: int) -> RecordedStep:

@@ -28,8 +28,7 @@ from playground.core.kinds import FindingKind
 from playground.core.limits import MAX_STEPS
 from playground.core.repro import ShaderEdit
 from playground.core.trace import Observation
-from playground.engines.tfjs.diagnosis import Diagnosis
-from playground.engines.tfjs.plans import plans_of
+from playground.engines.tfjs.diagnosis import observations
 from playground.engines.tfjs.recording import (
     RecordedStep,
     Recording,
@@ -67,12 +66,10 @@ class Steps:
         self, graph: Graph, profile: Profile, edits: Sequence[ShaderEdit] = (), first: int = 0
     ) -> Iterator[Observation]:
         """`first` is the index of its first step in the Graph."""
-        steps = self.recording.steps
-        for number, (step, plan) in enumerate(zip(steps, plans_of(steps), strict=True)):
-            diagnosis = Diagnosis(graph, profile, first + number, renumbered(step, first, first))
-            seen = diagnosis.observation(edits)
+        steps = [renumbered(step, first, first) for step in self.recording.steps]
+        for seen in observations(graph, profile, steps, first, edits):
             findings = tuple(found for found in seen.findings if found.kind not in _NOISE)
-            yield replace(seen, findings=findings, plan=plan)
+            yield replace(seen, findings=findings)
 
 
 @dataclass(frozen=True, eq=False)

@@ -13,6 +13,7 @@ _STARTS_WITH_TAG = re.compile(r"\s*<[a-z!]", re.IGNORECASE)
 _SCRIPT_TYPE = re.compile(r"|module|(text|application)/(java|ecma|type)script", re.IGNORECASE)
 _TFJS = re.compile(r"@tensorflow/tfjs(?!-vis)|(^|/)tf(-[\w-]+)?(\.\w+)*\.js")
 _EXPECT = re.compile(r"//[ \t]*@expect\b(.*)")
+_LOADS_WEBGPU = re.compile(r"^(?!\s*(//|<!--)).*/tf(js)?-backend-webgpu\b", re.MULTILINE)
 _DRAWS_ITSELF = re.compile(r"\b(compileAndRun|runWebGLProgram)\b")
 
 
@@ -47,6 +48,13 @@ class ProgramText:
     @property
     def has_own_shaders(self) -> bool:
         return bool(_DRAWS_ITSELF.search(self.code))
+
+    @property
+    def defaults_to_webgpu(self) -> bool:
+        """tf.js prefers that backend wherever its package is loaded."""
+        return (
+            bool(_LOADS_WEBGPU.search(self.markup or self.code)) and "setBackend" not in self.code
+        )
 
     def position(self, line: int) -> Position:
         """Where the code on that line starts."""

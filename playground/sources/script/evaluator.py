@@ -138,6 +138,8 @@ class _Evaluator(Expressions):
             self.evaluate(final)
 
     def _import_statement(self, node: Tree) -> None:
+        if "/tfjs-backend-webgpu" in node.children[0]:
+            self.library.prefer_webgpu()
         # Python's `import tensorflow as tf` needs nothing, and neither does a bare import.
         if not (match := _IMPORT.match(node.children[0])) or not match[1]:
             return

@@ -262,6 +262,10 @@ class Library:
             self._set_flag(name, value)
         return UNDEFINED
 
+    def prefer_webgpu(self) -> None:
+        """As tf.js does once that backend's package is imported."""
+        self._set_backend("webgpu", None)
+
     def _set_backend(self, name: Value, _: Value) -> Value:
         if not isinstance(name, str):
             raise InvalidInputError(f"setBackend needs a backend's name, not {describe(name)}.")
