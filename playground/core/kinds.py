@@ -48,6 +48,10 @@ class FindingKind(enum.StrEnum):
     # About a model.
     LEFT_OUT = "left-out"
     UNROLLED = "unrolled"
+    CPU_FALLBACK = "cpu-fallback"
+    NEEDS_FUSION = "needs-fusion"
+    NEEDS_REUSED_BUFFER = "needs-reused-buffer"
+    ONLY_EXPOSED = "only-exposed"
 
     # About a program.
     EXCEPTION = "exception"

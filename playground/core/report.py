@@ -123,6 +123,8 @@ class StepReport:
     error: str = ""
     # The engine's kernels that the step ran.
     kernels: tuple[str, ...] = ()
+    # Whether a GPU backend left it to the CPU.
+    on_cpu: bool = False
 
 
 @dataclass(frozen=True)

@@ -1,11 +1,11 @@
 """What every engine yields, step by step, for the judge."""
 
-from collections.abc import AsyncGenerator, Mapping
+from collections.abc import AsyncGenerator, Collection, Mapping
 from dataclasses import dataclass, field
-from typing import Literal, Protocol, TypeAlias
+from typing import Literal, Protocol, TypeAlias, runtime_checkable
 
 from playground.core.errors import Position
-from playground.core.graph import Array, Graph
+from playground.core.graph import Array, Given, Graph
 from playground.core.plan import Plan
 from playground.core.report import Finding, Program, TextureLayout, Verdict
 
@@ -44,6 +44,10 @@ class Observation:
     backend: str = "webgl"
     # The library's flags, each with its value as text, or None if the run never asked for it.
     flags: Mapping[str, str | None] = field(default_factory=dict)
+    # For an opaque step: what a witness made of the inputs that it had in this run.
+    given: Given | None = None
+    # Whether a GPU backend left it to the CPU.
+    on_cpu: bool = False
 
 
 class Observer(Protocol):
@@ -54,6 +58,24 @@ class Observer(Protocol):
 
     def observe(self, graph: Graph) -> AsyncGenerator[Observation, None]:
         """Yield one observation for each of the Graph's steps, in order."""
+
+
+@runtime_checkable
+class Intrusive(Observer, Protocol):
+    """An observer that must change a run to see its steps. Ask these once it has observed.
+
+    Values are by tensor id, and there are none of a run that broke.
+    """
+
+    observations: list[Observation]
+    # The outputs of the run in which nothing else was looked at.
+    untouched: Mapping[int, Array]
+
+    async def hiding(self, steps: Collection[int]) -> Mapping[int, Array]:
+        """The outputs, and the results of all steps but these."""
+
+    async def unfused(self) -> Mapping[int, Array]:
+        """The outputs alone, of a run in which each step has its own kernel."""
 
 
 @dataclass(eq=False)

@@ -66,6 +66,10 @@ class Engine(ABC):
         """A comment that says what to install."""
         return ""
 
+    def applies(self, option: str, current: Settings) -> bool:
+        """Whether one of its `choices` has any effect, with these settings."""
+        return True
+
     def at_release(self, version: str) -> "Engine":
         return self
 
@@ -78,6 +82,12 @@ class Engine(ABC):
     ) -> Observer:
         """Raises InvalidInputError for an option that it does not have."""
 
+    async def trace_of_file(
+        self, host: Host, profile: Profile, repro: Repro, inputs: Mapping[str, Array]
+    ) -> Trace | None:
+        """Of the model file that the repro's script stands for, if this engine runs such files."""
+        return None
+
     @abstractmethod
     async def record(
         self, host: Host, profile: Profile, repro: Repro, inputs: Mapping[str, Array]
@@ -88,9 +98,10 @@ class Engine(ABC):
     def workarounds(self, current: Settings, *, long_shots: bool) -> list[Settings]:
         """Settings that might avoid a fault while staying on the GPU, cheapest first."""
 
-    @abstractmethod
     def combinations(self, tried: Sequence[Settings]) -> list[Settings]:
         """For when no single one of them helps."""
+        pairs = ((a, b) for n, a in enumerate(tried) for b in tried[n + 1 :])
+        return [{**a, **b} for a, b in pairs if a.keys() != b.keys()]
 
 
 def new_among(listed: Sequence[Settings], current: Settings) -> list[Settings]:

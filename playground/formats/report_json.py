@@ -75,6 +75,7 @@ def _step(step: StepReport) -> dict[str, Any]:
         "message": step.message,
         "draws": step.draws,
         "judged_by": step.judged_by,
+        "on_cpu": step.on_cpu,
     }
 
 
