@@ -57,7 +57,7 @@ def _holds_null(argument: Argument) -> bool:
     return argument is None or (isinstance(argument, tuple) and any(map(_holds_null, argument)))
 
 
-def _convert(argument: Argument, annotation: Any, name: str) -> Any:
+def _convert(argument: "Argument | Node", annotation: Any, name: str) -> Any:
     origin, parts = typing.get_origin(annotation), typing.get_args(annotation)
     if origin in (typing.Union, types.UnionType):
         for part in parts:
@@ -74,7 +74,7 @@ def _convert(argument: Argument, annotation: Any, name: str) -> Any:
         if isinstance(argument, str) and argument in parts:
             return argument
     elif origin is Annotated or annotation is Node:
-        if isinstance(argument, Tensor | TypedArray | tuple | int | float):
+        if isinstance(argument, Node | Tensor | TypedArray | tuple | int | float):
             return as_node(argument, name, parts[1] if parts else None)
     elif annotation is Pair:
         if isinstance(argument, Complex):
@@ -84,7 +84,7 @@ def _convert(argument: Argument, annotation: Any, name: str) -> Any:
     raise _WrongTypeError
 
 
-def _convert_scalar(argument: Argument, annotation: Any) -> Any:
+def _convert_scalar(argument: "Argument | Node", annotation: Any) -> Any:
     if annotation is Any or (annotation is str and isinstance(argument, str)):
         return argument
     if isinstance(argument, int | float) and (
@@ -105,9 +105,12 @@ def _noun(annotation: Any, *, plural: bool = False) -> str:
     return _NOUNS[parts[0] if origin is Annotated else annotation][plural]
 
 
-def as_node(argument: Argument, name: str, dtype: DType | None = None) -> Node:
-    if isinstance(argument, Tensor):
+def as_node(argument: "Argument | Node", name: str, dtype: DType | None = None) -> Node:
+    """An op that is made of other ops passes them nodes."""
+    if isinstance(argument, Node | Tensor):
         require(dtype in (None, argument.dtype), f"{name} must be {dtype}, not {argument.dtype}")
+        if isinstance(argument, Node):
+            return argument
         return Input((), argument.shape, argument.dtype, argument.id, name)
     values = literal_values(argument, dtype)
     dtype = typing.cast("DType", values.dtype.name)

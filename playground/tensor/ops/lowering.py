@@ -10,7 +10,7 @@ from playground.core.graph import UNDEFINED, Argument, Array, Call, DType, Shape
 from playground.tensor.ops.arguments import require_within_limit
 from playground.tensor.ops.complex_numbers import applied
 from playground.tensor.ops.refused import reason_to_refuse
-from playground.tensor.ops.registry import FUNCTIONS, KERNELS, METHODS, Op, Result
+from playground.tensor.ops.registry import FUNCTIONS, KERNELS, METHODS, ONNX_PREFIX, Op, Result
 from playground.tensor.primitives.fourier import Pair
 from playground.tensor.primitives.node import Node, in_order
 from playground.tensor.primitives.sources import Generated, constant
@@ -33,6 +33,11 @@ def find(name: str, *, chained: bool = False) -> Op:
         return table[name]
     if name in KERNELS and not chained:
         return KERNELS[name]
+    if name.startswith(ONNX_PREFIX) and not chained:
+        # That table is made of this one, and most runs never need it.
+        from playground.tensor.onnx import op_named
+
+        return op_named(name)
     written = f".{name}()" if chained else f"tf.{name}"
     if reason := reason_to_refuse(name):
         raise NotAScriptError(f"{written} cannot run here: {reason}")
@@ -50,11 +55,15 @@ def find(name: str, *, chained: bool = False) -> Op:
 def infer(op: str, args: tuple[Argument, ...], *, chained: bool) -> Inference:
     found = find(op, chained=chained)
     try:
-        nodes, structure = _flatten(applied(found, args))
-        inner = in_order(nodes)
-        _check_sizes(nodes, inner)
+        return inference_of(applied(found, args))
     except InvalidInputError as error:
         raise type(error)(f"{op}: {error.message}") from None
+
+
+def inference_of(result: Result) -> Inference:
+    nodes, structure = flatten(result)
+    inner = in_order(nodes)
+    _check_sizes(nodes, inner)
     results = tuple((node.shape, node.dtype) for node in nodes)
     return Inference(results, structure, sum(node.multiply_adds for node in inner))
 
@@ -66,7 +75,7 @@ def lower(call: Call) -> tuple[Node, ...]:
             constant(values, t.dtype)
             for values, t in zip(call.given.values, call.results, strict=True)
         )
-    return _flatten(applied(find(call.op, chained=call.chained), seeded_args(call)))[0]
+    return flatten(applied(find(call.op, chained=call.chained), seeded_args(call)))[0]
 
 
 def takes_seed(call: Call) -> bool:
@@ -92,7 +101,7 @@ def random_values(call: Call) -> Array | None:
     return node.values if isinstance(node, Generated) else None
 
 
-def _flatten(result: Result) -> tuple[tuple[Node, ...], Structure]:
+def flatten(result: Result) -> tuple[tuple[Node, ...], Structure]:
     if isinstance(result, Node):
         return (result,), "tensor"
     if isinstance(result, Pair):

@@ -108,6 +108,8 @@ FUNCTIONS: dict[str, Op] = {}
 METHODS: dict[str, Op] = {}
 # The kernels that no function of tf.js reaches, by their names.
 KERNELS: dict[str, Op] = {}
+# What the op of a step starts with if it is a node of ONNX.
+ONNX_PREFIX = "onnx."
 
 
 def kernel(name: str) -> Callable[[Builder], Builder]:

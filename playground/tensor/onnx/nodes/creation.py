@@ -1,0 +1,67 @@
+"""Ops that make a tensor from a shape or other settings."""
+
+import math
+
+import numpy as np
+
+from playground.core.graph import Array
+from playground.tensor.onnx.elements import dtype_of, element_numbered
+from playground.tensor.onnx.formats import typed_constant
+from playground.tensor.onnx.table import Form, node
+from playground.tensor.onnx.values import Value, positions, tf, where
+from playground.tensor.ops.arguments import Ints, checked_shape, require_min_rank, require_rank
+from playground.tensor.primitives.estimate import ULP
+
+
+@node("Shape")
+def shape_of(x: Value, *, start: int = 0, end: int | None = None) -> Value:
+    return typed_constant(np.array(x.shape[start:end]), "int64")
+
+
+@node("Size")
+def size_of(x: Value) -> Value:
+    return typed_constant(np.array(x.size), "int64")
+
+
+@node("ConstantOfShape")
+def constant_of_shape(shape: Ints, *, value: Value | None = None) -> Value:
+    if value is None:
+        return tf.zeros(shape)
+    return value.reshape().broadcast(shape).typed(value.element)
+
+
+@node("Range")
+def range_(start: float, limit: float, delta: float, *, form: Form) -> Value:
+    (length,) = checked_shape([max(math.ceil((limit - start) / delta), 0)])
+    values = typed_constant(start + delta * np.arange(length), form.types[0])
+    if values.dtype != "float32" or (start.is_integer() and delta.is_integer()):
+        return values
+    # It may be made by adding `delta` again and again.
+    largest = max(abs(start), abs(limit))
+    return values.doubted(positions(length).cast("float32") * (largest * ULP))
+
+
+@node("NonZero")
+def non_zero(x: Array) -> Value:
+    """The shape of its result depends on the data, which is thus a setting."""
+    return typed_constant(np.array(np.nonzero(np.atleast_1d(x))), "int64")
+
+
+def _diagonals(x: Value) -> Value:
+    """For each place in x's matrices, how far it is above the main diagonal."""
+    rows, columns = x.shape[-2:]
+    return positions(columns) - positions(rows).reshape(rows, 1)
+
+
+@node("EyeLike")
+def eye_like(x: Value, *, dtype: int | None = None, k: int = 0) -> Value:
+    require_rank(x.node, "x", 2)
+    element = element_numbered(dtype) if dtype else x.element
+    return _diagonals(x).equals(k).cast(dtype_of(element)).typed(element)
+
+
+@node("Trilu")
+def triangle(x: Value, k: int = 0, *, upper: bool = True) -> Value:
+    require_min_rank(x.node, "x", 2)
+    k = min(max(k, -x.shape[-2]), x.shape[-1])
+    return where(_diagonals(x) >= k if upper else _diagonals(x) <= k, x, 0)
