@@ -16,7 +16,7 @@
   const drain = (gl) => gl.readPixels(0, 0, 1, 1, gl.RGBA, gl.FLOAT, new Float32Array(4));
 
   /**
-   * @param {any} job The uploads and the timed commands, as engines/wire.py writes them.
+   * @param {any} job The uploads and the timed commands, as playground/gpu/wire.py writes them.
    * @param {ArrayBuffer[]} buffers
    * @returns {Side}
    */
@@ -86,6 +86,37 @@
     };
   }
 
+  /**
+   * @param {any} tf
+   * @param {{shape: number[], dtype: string}} input
+   * @param {ArrayBuffer[]} buffers A graph model's JSON, its weights, and the input's values.
+   * @returns {Side}
+   */
+  function inference(tf, { shape, dtype }, [text, weightData, values]) {
+    const json = JSON.parse(new TextDecoder().decode(text));
+    const weightSpecs = json.weightsManifest[0].weights;
+    const model = tf.loadGraphModelSync(tf.io.fromMemorySync({ ...json, weightSpecs, weightData }));
+    const input = tf.tensor(new Float32Array(values), shape).cast(dtype);
+    /** @type {any} */
+    let result = null;
+    return {
+      once() {
+        result?.dispose();
+        result = model.execute(input);
+      },
+      finish() {},
+      read: () => result.dataSync().slice(),
+      close: () => [result, input, model].forEach((each) => each.dispose()),
+    };
+  }
+
+  /** @param {string} backend */
+  async function tfjsOn(backend) {
+    const { tf } = /** @type {any} */ (self);
+    if (!(await tf.setBackend(backend))) throw new Error(`tf.js has no ${backend} here`);
+    return tf;
+  }
+
   /** @param {any} payload @param {ArrayBuffer[]} [buffers] */
   const reply = (payload, buffers = []) => ({ payload, buffers });
 
@@ -96,9 +127,11 @@
       return reply(null);
     },
     async "bench.tfjs"(job, buffers) {
-      const { tf } = /** @type {any} */ (self);
-      if (!(await tf.setBackend(job.backend))) throw new Error(`tf.js has no ${job.backend} here`);
-      sides.tfjs = theirs(tf, job, buffers);
+      sides.tfjs = theirs(await tfjsOn(job.backend), job, buffers);
+      return reply(null);
+    },
+    async "bench.model"(input, buffers) {
+      sides.tfjs = inference(await tfjsOn("cpu"), input, buffers);
       return reply(null);
     },
     "bench.time"({ side, repeats }) {

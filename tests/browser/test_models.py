@@ -8,6 +8,7 @@ import pytest
 
 from playground.app.ui.gallery import examples
 from playground.core.repro import ShaderEdit
+from playground.desktop.bench.human import published
 from playground.engines.tfjs import segments
 from playground.judge import judge
 from playground.run import run
@@ -17,7 +18,6 @@ from tests.oracle.models import (
     assert_same,
     dilated_network,
     open_model,
-    published,
     random_feeds,
     tfjs_outputs,
 )

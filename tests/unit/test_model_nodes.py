@@ -3,12 +3,12 @@
 import numpy as np
 import pytest
 
+from playground.desktop.bench.human import published
 from playground.sources.models.layer import TRANSLATIONS
 from tests.oracle.models import (
     ModelBuilder,
     assert_same,
     open_model,
-    published,
     random_feeds,
     reference_outputs,
     tfjs_outputs,

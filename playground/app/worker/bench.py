@@ -8,14 +8,17 @@ from playground.core.host import Host, Reply
 from playground.gpu.context import Context
 from playground.gpu.profiles import resolve
 from playground.tools.bench.kernels import Workload
+from playground.tools.bench.model import time_model
 from playground.tools.bench.scaling import measure_scaling
 from playground.tools.bench.workloads import GPU_KERNELS, KERNELS, SCALING
 
 
-async def bench(host: Host, payload: Any, _: Sequence[bytes | memoryview]) -> Reply:
+async def bench(host: Host, payload: Any, buffers: Sequence[bytes | memoryview]) -> Reply:
     part = payload["part"]
     if part == "renderer":
         return await _renderer(host)
+    if part == "model":
+        return Reply(await time_model(host, *map(bytes, buffers)))
     name, rounds = payload["name"], payload["rounds"]
     if part == "scaling":
         return Reply(await measure_scaling(host, name, *SCALING[name], rounds))

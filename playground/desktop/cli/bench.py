@@ -9,19 +9,18 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from playground.core.errors import EngineError
-from playground.core.resources import STATIC
+from playground.desktop.bench.model import add_rival, measure_model
 from playground.desktop.bench.page import measure_page
 from playground.desktop.bench.recording import measure_recording
 from playground.desktop.cli.page import open_page
 from playground.desktop.driver.browser import add_browser_options
-from playground.desktop.site import releases
 from playground.desktop.site.tools import progress
-from playground.tools.bench.workloads import GPU_KERNELS, KERNELS, SCALING, TFJS_VERSION
+from playground.tools.bench.workloads import GPU_KERNELS, KERNELS, SCALING
 
-_PARTS = ("kernels", "reference", "scaling", "page", "recording")
+_PARTS = ("kernels", "reference", "model", "scaling", "page", "recording")
 _SOFTWARE_RENDERER = re.compile("SwiftShader|llvmpipe")
 # The slower a part's samples, the fewer it takes.
-_ROUNDS = {"kernels": 9, "reference": 3, "scaling": 3, "page": 3, "recording": 5}
+_ROUNDS = {"kernels": 9, "reference": 3, "model": 3, "scaling": 3, "page": 3, "recording": 5}
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -47,6 +46,8 @@ async def _measure(arguments: argparse.Namespace, parts: Sequence[str]) -> dict[
     for part in figures.keys() & {"kernels", "reference"}:
         speedups = (row["tfjs_ms"] / row["own_ms"] for row in figures[part])
         figures[f"{part}_speedup"] = round(statistics.geometric_mean(speedups), 2)
+    if "model" in parts:
+        figures["model"] = await measure_model(arguments, _ROUNDS["model"])
     if "page" in parts:
         figures |= await measure_page(arguments, _ROUNDS["page"])
     if "recording" in parts:
@@ -57,8 +58,7 @@ async def _measure(arguments: argparse.Namespace, parts: Sequence[str]) -> dict[
 async def _measure_in_worker(arguments: argparse.Namespace, parts: Sequence[str]) -> dict[str, Any]:
     async with open_page(arguments) as page:
         renderer = (await page.command("bench", {"part": "renderer"})).payload
-        for script in releases.fetch(TFJS_VERSION), STATIC / "services/bench.js":
-            await page.inject(script.read_text(encoding="utf-8"))
+        await add_rival(page)
         names = {
             "kernels": [*KERNELS, *(() if _SOFTWARE_RENDERER.search(renderer) else GPU_KERNELS)],
             "reference": list(KERNELS),
@@ -83,6 +83,9 @@ def _describe(figures: Mapping[str, Any]) -> Iterator[str]:
                 own, theirs = row["own_ms"], row["tfjs_ms"]
                 yield f"{row['name']:24}{own:12.3f}{theirs:14.3f}{theirs / own:9.2f}×"
             yield f"{'geometric mean':50}{figures[f'{part}_speedup']:9.2f}×"
+    if model := figures.get("model"):
+        yield f"\nVerdict on MoveNet      {model['own_ms']} ms, {model['ratio']}× tf.js on the CPU"
+        yield f"  with shaders compiled {model['again_ms']} ms"
     if "scaling" in figures:
         yield f"\n{'Ten times the':24}{'time':>12}{'memory':>14}"
         for row in figures["scaling"]:

@@ -49,14 +49,14 @@ class Workload:
         await self._prepare_tfjs("webgl")
         repeats = {}
         for side in "own", "tfjs":
-            warm = [await self._time(side, 1) for _ in range(_WARM_UPS)]
-            rough = await self._time(side, 10) if warm[-1] < _SAMPLE_MS / 4 else warm[-1]
+            warm = [await time_of(self._host, side, 1) for _ in range(_WARM_UPS)]
+            rough = await time_of(self._host, side, 10) if warm[-1] < _SAMPLE_MS / 4 else warm[-1]
             repeats[side] = min(max(round(_SAMPLE_MS / max(rough, 1e-3)), 1), _MOST_REPEATS)
         samples: dict[str, list[float]] = {side: [] for side in repeats}
         for _ in range(rounds):
             for side, count in repeats.items():
-                samples[side].append(await self._time(side, count))
-        texels = (await self._read("own")).reshape(-1, result.layout.width, 4)
+                samples[side].append(await time_of(self._host, side, count))
+        texels = (await result_of(self._host, "own")).reshape(-1, result.layout.width, 4)
         return await self._row(samples, result.layout.decode([texels]))
 
     async def against_cpu(self, rounds: int) -> dict[str, Any]:
@@ -66,7 +66,7 @@ class Workload:
             start = time.perf_counter()
             values = self._reference_with_tolerances()
             samples["own"].append((time.perf_counter() - start) * 1000)
-            samples["tfjs"].append(await self._time("tfjs", 1))
+            samples["tfjs"].append(await time_of(self._host, "tfjs", 1))
         return await self._row({side: times[1:] for side, times in samples.items()}, values)
 
     def _reference_with_tolerances(self) -> Array:
@@ -77,11 +77,9 @@ class Workload:
         return values
 
     async def _row(self, samples: Mapping[str, list[float]], ours: Array) -> dict[str, Any]:
-        theirs = await self._read("tfjs")
+        theirs = await result_of(self._host, "tfjs")
         await self._host.call("bench.close", {})
-        # The two sides share no code, so each vouches for the other.
-        if not np.abs(ours.ravel() - theirs).max() <= _AGREEMENT * np.abs(theirs).max():
-            raise EngineError(f"{self._name}: the two sides disagree, so their times mean nothing")
+        require_agreement(self._name, ours, theirs)
         medians = {f"{side}_ms": statistics.median(times) for side, times in samples.items()}
         return {"name": self._name, **{key: round(ms, 4) for key, ms in medians.items()}}
 
@@ -127,11 +125,17 @@ class Workload:
         job = {"backend": backend, "inputs": inputs, "calls": calls}
         await self._host.call("bench.tfjs", job, [v.tobytes() for v in self._inputs.values()])
 
-    async def _time(self, side: str, repeats: int) -> float:
-        return float(
-            (await self._host.call("bench.time", {"side": side, "repeats": repeats})).payload
-        )
 
-    async def _read(self, side: str) -> Array:
-        reply = await self._host.call("bench.read", {"side": side})
-        return np.frombuffer(reply.buffers[0], np.float32)
+async def time_of(host: Host, side: str, repeats: int) -> float:
+    """Milliseconds for each repeat of the work that a side has been given."""
+    return float((await host.call("bench.time", {"side": side, "repeats": repeats})).payload)
+
+
+async def result_of(host: Host, side: str) -> Array:
+    return np.frombuffer((await host.call("bench.read", {"side": side})).buffers[0], np.float32)
+
+
+def require_agreement(name: str, ours: Array | None, theirs: Array) -> None:
+    """The two sides share no code, so each vouches for the other."""
+    if ours is None or not np.abs(ours.ravel() - theirs).max() <= _AGREEMENT * np.abs(theirs).max():
+        raise EngineError(f"{name}: the two sides disagree, so their times mean nothing")

@@ -3,11 +3,13 @@
 import statistics
 import time
 import tracemalloc
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from playground.core.errors import EngineError
+from playground.core.graph import Array
 from playground.core.host import Host
+from playground.core.report import Report
 from playground.core.repro import Repro
 from playground.run import run
 
@@ -32,11 +34,18 @@ async def measure_scaling(
     }
 
 
-async def _milliseconds(host: Host, repro: Repro) -> float:
-    start = time.perf_counter()
-    report = await run(repro, host)
+async def passing_run(
+    host: Host, repro: Repro, inputs: Mapping[str, Array] | None = None
+) -> Report:
+    report = await run(repro, host, inputs=inputs)
     if report.verdict.failed:
         raise EngineError(f"A timed run failed: {report.message}")
+    return report
+
+
+async def _milliseconds(host: Host, repro: Repro) -> float:
+    start = time.perf_counter()
+    await passing_run(host, repro)
     return (time.perf_counter() - start) * 1000
 
 
