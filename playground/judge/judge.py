@@ -56,13 +56,14 @@ class Judge:
         )
         self._answer.enter(operands, in_halves=seen.storage == "float16")
         judgements, references = self._judged(operands, seen)
-        judgements = _with_witness(call, seen, judgements)
+        witnessed = replace(call, given=seen.given) if seen.given else call
+        judgements = _with_witness(witnessed, seen, judgements)
         results = self._results(operands, seen, judgements, references)
         for tensor in self._graph.dead_after(index):
             del self._on_gpu[tensor.id], self._on_cpu[tensor.id]
 
         name = results[0].name if results else f"_{call.position.line}"
-        verdict, subject, clause, judged_by = _outcome(call, seen, results, judgements)
+        verdict, subject, clause, judged_by = _outcome(witnessed, seen, results, judgements)
         step = StepReport(
             index,
             name,
@@ -76,6 +77,7 @@ class Judge:
             judged_by,
             seen.failure.error if seen.failure else "",
             seen.kernels,
+            seen.on_cpu,
         )
         if verdict and verdict.failed and not self._failed:
             self._failed = step

@@ -1,4 +1,4 @@
-"""Judges a recorded step against values that tf.js's cpu backend or `// @expect` gave."""
+"""Judges a recorded step against values that a release's cpu backend or `// @expect` gave."""
 
 import numpy as np
 
@@ -18,7 +18,7 @@ from playground.tensor.primitives.view import show
 
 NAMES = {
     Witness.REFERENCE: "the CPU reference",
-    Witness.CPU_BACKEND: "tf.js's cpu backend",
+    Witness.CPU_BACKEND: "the release's cpu backend",
     Witness.EXPECT: "the expected tensor",
 }
 # A kernel of unknown make may store a few partial results as halves.
