@@ -2,6 +2,8 @@
 
 MAX_SCRIPT_BYTES = 2 * 2**20
 MAX_LINK_BYTES = 4 * 2**20
+# Of an ONNX model with its external data.
+MAX_MODEL_BYTES = 256 * 2**20
 MAX_NESTING = 64
 MAX_STEPS = 5_000
 MAX_RANK = 8

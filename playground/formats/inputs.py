@@ -21,7 +21,7 @@ from playground.sources.models.files import is_model
 _SMALLEST_TFJS_BUILD = 100_000
 _JSON_OBJECT = re.compile(r'\s*\{\s*"')
 _REPRO_KEY = re.compile(r'"source"\s*:|"format"\s*:\s*"webgl-')
-_SHARD = re.compile(r".*(?:\.bin|shard\d+of\d+)", re.IGNORECASE)
+_SHARD = re.compile(r".*(?:\.bin|shard\d+of\d+|\.onnx[._]data(?:_\d+)?)", re.IGNORECASE)
 _UNPACK = "Unpack it, and give the files inside. Only a zip is opened as it is."
 _CONVERT = "Save it as PNG or JPEG, to use it as a model's input."
 

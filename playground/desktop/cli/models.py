@@ -1,15 +1,15 @@
-"""A model on disk: its JSON, its folder, or a zip of it."""
+"""A model on disk: its JSON or ONNX file, its folder, or a zip of it."""
 
 from pathlib import Path
 
 from playground.core.errors import InvalidInputError
 from playground.desktop.cli.files import read_file
-from playground.sources.models.files import ModelFiles, find_model, from_zip, is_zip, open_model
+from playground.sources.models.files import Found, find_model, from_zip, is_zip, open_model
 
-_SUFFIXES = (".json", ".onnx", ".tflite", ".h5", ".pb")
+_SUFFIXES = (".json", ".onnx", ".ort", ".tflite", ".h5", ".pb")
 
 
-def model_in_folder(folder: Path) -> ModelFiles:
+def model_in_folder(folder: Path) -> Found:
     names = sorted(
         p.name for p in folder.iterdir() if p.suffix.lower() in _SUFFIXES and p.is_file()
     )
@@ -17,10 +17,10 @@ def model_in_folder(folder: Path) -> ModelFiles:
     return model_in_file(file, read_file(str(file)))
 
 
-def model_in_file(file: Path, data: bytes) -> ModelFiles:
+def model_in_file(file: Path, data: bytes) -> Found:
     if is_zip(data):
         return from_zip(file.name, data)
-    # A download cache makes the JSON and its shards links into one other folder.
+    # A download cache makes a model and its weights links into one other folder.
     homes = (file.parent.resolve(), file.resolve().parent)
 
     def read_shard(shard: str) -> bytes | None:
@@ -35,7 +35,7 @@ def model_in_file(file: Path, data: bytes) -> ModelFiles:
         except OSError:
             return None
         if not any(map(path.resolve().is_relative_to, homes)):
-            raise InvalidInputError(f"The shard {shard} is a link that leaves the model's folder.")
+            raise InvalidInputError(f"The file {shard} is a link that leaves the model's folder.")
         return read_file(str(path))
 
     return open_model(file.name, data, read_shard)

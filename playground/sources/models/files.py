@@ -1,4 +1,4 @@
-"""Finds a model's JSON among files, and the shards that it names."""
+"""Finds a model among files, and the shards or the external data that it names."""
 
 import io
 import posixpath
@@ -7,7 +7,7 @@ import zipfile
 import zlib
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeAlias
 
 from playground.core.errors import InvalidInputError
 from playground.core.text import decode_text, parse_json, unfenced
@@ -22,8 +22,14 @@ _MODEL_KEY = re.compile(
 )
 _OPENS_OBJECT = re.compile(r"\s*((```|//|# ).*\n\s*)*\{")
 _MANIFEST = re.compile(rb'\W*\[\s*\{\s*"(paths|weights)"\s*:\s*\[')
+# What a server sends in place of a file that it does not have.
+_ERROR_PAGE = re.compile(
+    rb"(\xef\xbb\xbf)?\s*(<!doctype|<html|<head|<\?xml|\{\s*\"\w+\"\s*:|404\b|not found)",
+    re.IGNORECASE,
+)
+_ONNX_START = re.compile(rb"\x08[\x02-\x20][\x12\x1a\x22\x28\x32\x3a\x42]")
 _CONVERT = "Convert it with tensorflowjs_converter --output_format tfjs_graph_model"
-# What each foreign format starts with, how its name ends, and the way from it to a graph model.
+# What each foreign format starts with, how its name ends, and the way on from it.
 _FOREIGN = (
     (
         re.compile(rb"....TFL3", re.DOTALL),
@@ -32,10 +38,10 @@ _FOREIGN = (
         "Convert the TensorFlow model that it was made from with tensorflowjs_converter",
     ),
     (
-        re.compile(rb"\x08[\x02-\x20][\x12\x1a\x22\x28\x32\x3a\x42]"),
-        ".onnx",
-        "an ONNX model",
-        "Convert it to a SavedModel with onnx2tf, and that with tensorflowjs_converter",
+        re.compile(rb"....ORTM", re.DOTALL),
+        ".ort",
+        "a model in ONNX Runtime's own format",
+        "Give the .onnx file that it was made from",
     ),
     (re.compile(rb"\x89HDF\r\n"), ".h5", "a Keras model", _CONVERT),
     (re.compile(rb"\x08\x01\x12"), ".pb", "a TensorFlow SavedModel", _CONVERT),
@@ -50,18 +56,42 @@ class ModelFiles:
     read: Callable[[str], bytes | None]
 
     def shard(self, path: str) -> bytes:
-        inside = posixpath.normpath(path.replace("\\", "/"))
-        if re.match(r"/|\.\.(/|$)|[A-Za-z][\w+.-]*:", inside) or "\0" in inside:
-            raise InvalidInputError(
-                f"The shard path {path!r} leaves the model's folder. Put the shards beside "
-                f"{self.name}, and name them by relative paths."
-            )
-        data = self.read(inside)
+        data = self.read(path_inside(path, "shard path", self.name))
         if data is None:
             raise InvalidInputError(
                 f"The weight shard {path} is missing. {self.name} needs it in the same folder."
             )
         return data
+
+
+@dataclass(frozen=True)
+class OnnxFiles:
+    name: str
+    data: bytes
+    read: Callable[[str], bytes | None]
+
+
+Found: TypeAlias = ModelFiles | OnnxFiles
+
+
+def path_inside(path: str, what: str, model: str) -> str:
+    """A path that a model gives, in its plain form."""
+    inside = posixpath.normpath(path.replace("\\", "/"))
+    if re.match(r"/|\.\.(/|$)|[A-Za-z][\w+.-]*:", inside) or "\0" in inside:
+        raise InvalidInputError(
+            f"The {what} {path!r} leaves the model's folder. Put such files beside {model}, and "
+            "name them by relative paths."
+        )
+    return inside
+
+
+def impostor(data: bytes) -> str | None:
+    """Says so if a download gave something else than the file."""
+    if data.startswith(b"version https://git-lfs"):
+        return "It is a Git LFS pointer: run git lfs pull."
+    if _ERROR_PAGE.match(data):
+        return "It holds a web page or a server's error, such as a 404: download it again."
+    return None
 
 
 def is_zip(data: bytes) -> bool:
@@ -76,20 +106,25 @@ def is_model_json(data: bytes) -> bool:
         return False
 
 
+def is_onnx(name: str, data: bytes) -> bool:
+    is_named = name.lower().endswith(".onnx") and not (is_zip(data) or is_model_json(data))
+    return is_named or bool(_ONNX_START.match(data))
+
+
 def is_model(name: str, data: bytes) -> bool:
     """Whether this file is meant as a model, even if it is of a kind that we refuse."""
-    return is_zip(data) or is_model_json(data) or _why_foreign(name, data) is not None
+    return is_zip(data) or _is_runnable(name, data) or _why_foreign(name, data) is not None
 
 
-def from_memory(files: Mapping[str, bytes]) -> ModelFiles:
+def from_memory(files: Mapping[str, bytes]) -> Found:
     """Dropped files by path: loose, from a folder, or one zip."""
     zips = [name for name, data in files.items() if is_zip(data)]
-    if zips and not any(map(is_model_json, files.values())):
+    if zips and not any(_is_runnable(*file) for file in files.items()):
         return from_zip(zips[0], files[zips[0]])
     return find_model(files, files.__getitem__)
 
 
-def from_zip(name: str, data: bytes) -> ModelFiles:
+def from_zip(name: str, data: bytes) -> Found:
     def damaged(error: Exception) -> InvalidInputError:
         return InvalidInputError(f"The zip {name} is cut off, damaged or encrypted: {error}.")
 
@@ -113,18 +148,19 @@ def from_zip(name: str, data: bytes) -> ModelFiles:
     return find_model(members, read)
 
 
-def find_model(paths: Collection[str], read: Callable[[str], bytes]) -> ModelFiles:
+def find_model(paths: Collection[str], read: Callable[[str], bytes]) -> Found:
     """The one model among these files, told by its content."""
     models = [path for path in paths if is_model_json(read(path))]
+    models = models or [path for path in paths if is_onnx(path, read(path))]
     if len(models) > 1:
         raise InvalidInputError(
             f"There are {len(models)} models here: {', '.join(sorted(models))}. "
-            "Give one of them, with its shards."
+            "Give one of them, with the files of its weights."
         )
     if not models:
         for path in paths:
             refuse_foreign(path, read(path))
-        raise InvalidInputError("None of these files is the model.json of a tf.js model.")
+        raise InvalidInputError("None of these files is an ONNX model or the model.json of a tf.js one.")
     folder, name = posixpath.split(models[0])
 
     def read_shard(shard: str) -> bytes | None:
@@ -138,7 +174,9 @@ def find_model(paths: Collection[str], read: Callable[[str], bytes]) -> ModelFil
     return open_model(name, read(models[0]), read_shard)
 
 
-def open_model(name: str, data: bytes, read: Callable[[str], bytes | None]) -> ModelFiles:
+def open_model(name: str, data: bytes, read: Callable[[str], bytes | None]) -> Found:
+    if is_onnx(name, data):
+        return OnnxFiles(name, data, read)
     refuse_foreign(name, data)
     document = parse_json(unfenced(decode_text(data)), name)
     topology = document.get("modelTopology")
@@ -155,6 +193,10 @@ def refuse_foreign(name: str, data: bytes) -> None:
         raise InvalidInputError(reason)
 
 
+def _is_runnable(name: str, data: bytes) -> bool:
+    return is_model_json(data) or is_onnx(name, data)
+
+
 def _why_foreign(name: str, data: bytes) -> str | None:
     if _MANIFEST.match(data[:256].replace(b"\0", b"")):
         return (
@@ -164,5 +206,5 @@ def _why_foreign(name: str, data: bytes) -> str | None:
     for mark, suffix, kind, advice in _FOREIGN:
         # Protocol buffers have no fixed start, so there the name has to tell.
         if mark.match(data) or (name.lower().endswith(suffix) and not is_model_json(data)):
-            return f"{name} is {kind}, not a tf.js model. {advice}."
+            return f"{name} is {kind}, not a tf.js or ONNX model. {advice}."
     return None

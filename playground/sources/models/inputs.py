@@ -1,9 +1,9 @@
 """What goes into a model: the user's array, the user's image, or seeded noise."""
 
 import math
-from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import TypeAlias
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Protocol, TypeAlias
 
 import numpy as np
 
@@ -11,13 +11,14 @@ from playground.core.errors import InvalidInputError, PastLimitError
 from playground.core.graph import Array, Shape
 from playground.core.limits import MAX_ELEMENTS
 from playground.sources.models.layer import UnsupportedError
-from playground.sources.models.topology import Model, ModelInput, OpenShape
+from playground.sources.models.topology import ModelInput, OpenShape
 
 RANGES = {"0..1": (0, 1), "-1..1": (-1, 1), "0..255": (0, 255)}
 # For dimensions that a model leaves open: an image's side, the most that a user's image keeps,
 # and any other length but the batch.
 _SIDE, _MAX_SIDE, _LENGTH = 224, 512, 16
 _CHANNELS = (1, 3, 4)
+_KINDS = {"f": "floats", "i": "integers", "u": "integers", "b": "booleans"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,7 +30,17 @@ class Image:
 Feed: TypeAlias = "Array | Image"
 
 
-def by_input(model: Model, given: Mapping[str, Feed]) -> dict[str, Feed]:
+class Fed(Protocol):
+    """A model of any kind."""
+
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def inputs(self) -> Sequence[ModelInput]: ...
+
+
+def by_input(model: Fed, given: Mapping[str, Feed]) -> dict[str, Feed]:
     """Users may know an input by its node's name, with or without `:0`, or by its signature.
 
     `input` stands for the only one.
@@ -45,6 +56,29 @@ def by_input(model: Model, given: Mapping[str, Feed]) -> dict[str, Feed]:
         known = ", ".join(each.name for each in model.inputs) or "none"
         raise InvalidInputError(f"{model.name} has no input {unknown[0]}. Its inputs: {known}.")
     return {names[name]: feed for name, feed in given.items()}
+
+
+def open_axes(wanted: ModelInput) -> dict[int, str]:
+    """The name of each size that the model leaves open. Inputs may share one."""
+    names = dict(enumerate(wanted.axis_names))
+    return {
+        axis: names.get(axis) or f"{wanted.name}.{axis}"
+        for axis, length in enumerate(_known_shape(wanted) or ())
+        if length is None
+    }
+
+
+def with_sizes(wanted: ModelInput, sizes: Mapping[str, int]) -> ModelInput:
+    chosen = {axis: sizes[name] for axis, name in open_axes(wanted).items() if name in sizes}
+    shape = (chosen.get(*each) for each in enumerate(_known_shape(wanted) or ()))
+    return replace(wanted, shape=tuple(shape)) if chosen else wanted
+
+
+def require_open(model: Fed, sizes: Mapping[str, int]) -> None:
+    names = dict.fromkeys(name for each in model.inputs for name in open_axes(each).values())
+    if unknown := [name for name in sizes if name not in names]:
+        known = ", ".join(names) or "none"
+        raise InvalidInputError(f"{model.name} has no open size {unknown[0]}. It has: {known}.")
 
 
 def default_range(wanted: ModelInput) -> str:
@@ -73,6 +107,11 @@ def noise_range(wanted: ModelInput, value_range: str | None) -> tuple[int, int]:
 def fitted(wanted: ModelInput, feed: Feed, value_range: str | None) -> Array:
     if isinstance(feed, Image):
         return _from_image(wanted, feed.pixels, value_range)
+    if wanted.element and _KINDS[feed.dtype.kind] != _KINDS[wanted.dtype[0]]:
+        raise InvalidInputError(
+            f"The input {wanted.name} takes {wanted.element}, but its file holds "
+            f"{_KINDS[feed.dtype.kind]}. Save the array as {wanted.element}."
+        )
     shape = wanted.shape
     array = feed[np.newaxis] if shape and feed.ndim == len(shape) - 1 else feed
     if shape is not None and not (
@@ -82,6 +121,8 @@ def fitted(wanted: ModelInput, feed: Feed, value_range: str | None) -> Array:
         raise InvalidInputError(
             f"The input {wanted.name} takes shape {show_shape(shape)}, not {list(feed.shape)}."
         )
+    if wanted.element:
+        return array
     with np.errstate(invalid="ignore"):
         converted = array.astype(wanted.dtype)
     if wanted.dtype != "float32" and (lost := array[converted != array]).size:

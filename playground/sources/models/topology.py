@@ -65,6 +65,9 @@ class ModelInput:
     signed_shape: OpenShape | None
     # Its other name, in the signature.
     key: str
+    # Of an ONNX model: the type that it declares, such as int64, and each axis's name, or "".
+    element: str = ""
+    axis_names: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, eq=False)

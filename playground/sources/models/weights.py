@@ -1,7 +1,6 @@
 """A model's weights manifest and shards, as arrays."""
 
 import math
-import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -10,7 +9,7 @@ import numpy as np
 from playground.core.errors import InvalidInputError
 from playground.core.graph import Array
 from playground.core.limits import MAX_ELEMENTS
-from playground.sources.models.files import ModelFiles
+from playground.sources.models.files import ModelFiles, impostor
 
 _STORED = {
     "float32": "<f4",
@@ -22,11 +21,6 @@ _STORED = {
     "complex64": "<c8",
 }
 _LENGTH_BYTES = 4
-# What a server sends in place of a file that it does not have.
-_ERROR_PAGE = re.compile(
-    rb"(\xef\xbb\xbf)?\s*(<!doctype|<html|<head|<\?xml|\{\s*\"\w+\"\s*:|404\b|not found)",
-    re.IGNORECASE,
-)
 
 
 def read_weights(files: ModelFiles) -> dict[str, Array | None]:
@@ -100,19 +94,11 @@ def _misfit(shards: Mapping[str, bytes], needed: int) -> InvalidInputError:
     # The converter gives all shards but the last one size.
     usual = max(sizes) if is_short else min(sizes[:-1], default=0)
     odd = next((path for path in paths[:-1] if len(shards[path]) != usual), paths[-1])
-    odd = next((path for path in paths if _impostor(shards[path])), odd)
-    advice = _impostor(shards[odd]) or (
+    odd = next((path for path in paths if impostor(shards[path])), odd)
+    advice = impostor(shards[odd]) or (
         "Download it again." if is_short else "Is it from another version of the model?"
     )
     return InvalidInputError(
         f"The weight shard {odd} is {'truncated' if is_short else 'too long'}: the weights need "
         f"{needed:,} bytes, and there are {sum(sizes):,}. {advice}"
     )
-
-
-def _impostor(shard: bytes) -> str | None:
-    if shard.startswith(b"version https://git-lfs"):
-        return "It is a Git LFS pointer: run git lfs pull."
-    if _ERROR_PAGE.match(shard):
-        return "It holds a web page or a server's error, such as a 404: download it again."
-    return None

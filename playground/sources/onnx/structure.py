@@ -1,0 +1,143 @@
+"""The nodes of a graph or a function, named, checked and in an order in which they can run."""
+
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from playground.core.errors import InvalidInputError
+from playground.core.traversal import inputs_first
+from playground.sources.onnx.proto import AttributeProto, GraphProto, NodeProto, TensorProto
+from playground.sources.script.builder import UniqueNames
+
+# The field that holds an attribute's value, by the attribute's type.
+_FIELDS = {
+    AttributeProto.FLOAT: "f",
+    AttributeProto.INT: "i",
+    AttributeProto.STRING: "s",
+    AttributeProto.TENSOR: "t",
+    AttributeProto.GRAPH: "g",
+    AttributeProto.SPARSE_TENSOR: "sparse_tensor",
+}
+_LISTS = {
+    AttributeProto.FLOATS: "floats",
+    AttributeProto.INTS: "ints",
+    AttributeProto.STRINGS: "strings",
+}
+
+
+@dataclass(frozen=True, eq=False)
+class OnnxNode:
+    # Its place in the file's list of nodes.
+    index: int
+    # Its own, or else that of its first output. No two are alike.
+    name: str
+    op: str
+    # Empty for ONNX's own.
+    domain: str
+    opset: int
+    # The names of values. One that is left out is empty.
+    inputs: tuple[str, ...]
+    outputs: tuple[str, ...]
+    # Numbers, text, tuples of those, and the protos of tensors and graphs.
+    attributes: Mapping[str, Any]
+    # Its inputs, and what its subgraphs take from around them.
+    reads: tuple[str, ...]
+
+
+def domain_of(text: str) -> str:
+    return "" if text == "ai.onnx" else text
+
+
+def read_nodes(
+    listed: Sequence[NodeProto],
+    outputs: Iterable[str],
+    given: Collection[str],
+    opsets: Mapping[str, int],
+    arguments: Mapping[str, Any] | None = None,
+) -> tuple[OnnxNode, ...]:
+    """Those that the outputs need. `arguments` are the attributes of a function's caller."""
+    names = UniqueNames(())
+    nodes = [_node(*each, names, opsets, arguments or {}) for each in enumerate(listed)]
+    makers: dict[str, OnnxNode] = {}
+    for node in nodes:
+        for value in filter(None, node.outputs):
+            if makers.setdefault(value, node) is not node:
+                raise _damaged(f"both {makers[value].name} and {node.name} give {value}")
+
+    def makers_of(values: Iterable[str], reader: str) -> list[OnnxNode]:
+        if absent := [value for value in values if value not in makers and value not in given]:
+            raise _damaged(f"{reader} reads {absent[0]}, which nothing in it gives")
+        return [makers[value] for value in values if value in makers]
+
+    def sources(node: OnnxNode) -> list[OnnxNode]:
+        return makers_of(node.reads, f"the node {node.name}")
+
+    needed = set(inputs_first(makers_of(list(outputs), "an output"), sources))
+    ordered = inputs_first((node for node in nodes if node in needed), sources)
+    places = {node: place for place, node in enumerate(ordered)}
+    for node in ordered:
+        if any(places[source] >= places[node] for source in sources(node)):
+            raise _damaged(f"the node {node.name} depends on itself")
+    return tuple(ordered)
+
+
+def attribute_value(attribute: AttributeProto) -> Any:
+    if attribute.type in _LISTS:
+        return tuple(map(_plain, getattr(attribute, _LISTS[attribute.type])))
+    return _plain(getattr(attribute, _FIELDS[attribute.type])) if attribute.type in _FIELDS else None
+
+
+def tensors_in(nodes: Iterable[NodeProto]) -> Iterator[TensorProto]:
+    """Those in their attributes and subgraphs."""
+    for node in nodes:
+        for attribute in node.attribute:
+            if attribute.type == AttributeProto.TENSOR:
+                yield attribute.t
+            elif attribute.type == AttributeProto.GRAPH:
+                yield from tensors_of(attribute.g)
+
+
+def tensors_of(graph: GraphProto) -> Iterator[TensorProto]:
+    yield from graph.initializer
+    for sparse in graph.sparse_initializer:
+        yield from (sparse.values, sparse.indices)
+    yield from tensors_in(graph.node)
+
+
+def _node(
+    index: int,
+    proto: NodeProto,
+    names: UniqueNames,
+    opsets: Mapping[str, int],
+    arguments: Mapping[str, Any],
+) -> OnnxNode:
+    name = names.claim(proto.name.strip() or next(filter(None, proto.output), proto.op_type))
+    domain = domain_of(proto.domain)
+    if not domain and domain not in opsets:
+        raise _damaged("it names no opset, as when the file's end is cut off")
+    values = {
+        each.name: arguments.get(each.ref_attr_name) if each.ref_attr_name else attribute_value(each)
+        for each in proto.attribute
+    }
+    attributes = {key: value for key, value in values.items() if value is not None}
+    wiring = tuple(proto.input), tuple(proto.output)
+    opset = opsets.get(domain, 1)
+    return OnnxNode(index, name, proto.op_type, domain, opset, *wiring, attributes, _reads(proto))
+
+
+def _reads(node: NodeProto) -> tuple[str, ...]:
+    found = list(filter(None, node.input))
+    for graph in (each.g for each in node.attribute if each.type == AttributeProto.GRAPH):
+        own = {value.name for value in (*graph.input, *graph.initializer)}
+        own.update(value for inner in graph.node for value in inner.output)
+        read = [value for inner in graph.node for value in _reads(inner)]
+        found += (value for value in (*read, *(o.name for o in graph.output)) if value not in own)
+    return tuple(dict.fromkeys(found))
+
+
+def _plain(value: Any) -> Any:
+    return value.decode(errors="replace") if isinstance(value, bytes) else value
+
+
+def _damaged(how: str) -> InvalidInputError:
+    return InvalidInputError(f"The model is damaged: {how}.")
