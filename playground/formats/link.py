@@ -11,9 +11,10 @@ from urllib.parse import unquote
 
 from playground.core.errors import InvalidInputError
 from playground.core.limits import MAX_LINK_BYTES
-from playground.core.repro import NEEDS_FILE, Repro
+from playground.core.repro import Repro
 from playground.core.text import parse_json
 from playground.formats import saved
+from playground.sources.models.annotations import needs_tensors
 
 # A link alone in a text, perhaps wrapped by a mail program.
 _WHOLE_TEXT = re.compile(r"\s*+(?=\S*?(#|%23)v\d+\.)\S++([^\S\n]*+\n\s*+[\w-]++)*+\s*")
@@ -26,7 +27,7 @@ def is_link(text: str) -> bool:
 
 
 def encode_link(repro: Repro) -> str:
-    if NEEDS_FILE.search(repro.source):
+    if needs_tensors(repro.source):
         raise InvalidInputError("This repro's tensors are too large for a link. Save it as a file.")
     if sum(map(len, repro.files.values())) > MAX_LINK_BYTES:
         raise InvalidInputError("This repro's files are too large for a link. Save it as a file.")

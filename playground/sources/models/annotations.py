@@ -7,11 +7,12 @@ from dataclasses import replace
 from playground.core.errors import PastLimitError, Position
 from playground.core.graph import Array, Graph
 from playground.core.kinds import FindingKind
-from playground.core.report import Finding, Report
+from playground.core.report import Finding, Report, Verdict
 from playground.core.repro import NEEDS_FILE
 from playground.sources.script import parse
 
-_ANNOTATION = re.compile(r"// @(node|output|left-out|unrolled) (.*\S)")
+_ANNOTATION = re.compile(r"// @(node|input|weight|output|onnx|left-out|unrolled|assumed|int-range) (.*\S)")
+_NOTES = (FindingKind.INT_RANGE, FindingKind.LEFT_OUT, FindingKind.UNROLLED, FindingKind.ASSUMED)
 _LINE_END = re.compile(r"\r\n?|\n")
 
 
@@ -29,7 +30,12 @@ def lines_of(source: str) -> list[str]:
 
 
 def is_network(source: str) -> bool:
-    return bool(_annotations(source, "output"))
+    return bool(annotations(source, "output", "onnx"))
+
+
+def needs_tensors(source: str) -> bool:
+    """Whether it has values that neither its text nor its model's file holds."""
+    return any(NEEDS_FILE.match(line) and not annotations(line, "weight") for line in lines_of(source))
 
 
 def require_files(source: str, inputs: Mapping[str, Array]) -> None:
@@ -45,7 +51,7 @@ def require_files(source: str, inputs: Mapping[str, Array]) -> None:
 def parse_annotated(source: str, inputs: Mapping[str, Array]) -> Graph:
     """As `parse`, with steps named by `@node`, and the outputs by `@output` if there is one."""
     require_files(source, inputs)
-    nodes = _annotations(source, "node")
+    nodes = annotations(source, "node", "input", "weight")
     if nodes:
         # Whoever deletes layers from the script leaves their weights behind.
         words = set(re.findall(r"[\w$]+", source))
@@ -59,7 +65,7 @@ def parse_annotated(source: str, inputs: Mapping[str, Array]) -> Graph:
 
 
 def with_outputs(graph: Graph, source: str) -> Graph:
-    listed = (text.partition(" ") for text in _annotations(source, "output").values())
+    listed = (text.partition(" ") for text in annotations(source, "output").values())
     chosen = {
         name or variable: graph.outputs[variable]
         for variable, _, name in listed
@@ -71,17 +77,21 @@ def with_outputs(graph: Graph, source: str) -> Graph:
 def with_notes(report: Report, source: str) -> Report:
     """Adds what the importer had to say. A verdict on part of a model must say that it is."""
     findings = [
-        Finding(kind, text, line)
-        for kind in (FindingKind.LEFT_OUT, FindingKind.UNROLLED)
-        for line, text in _annotations(source, kind).items()
+        Finding(kind, text, line) for kind in _NOTES for line, text in annotations(source, kind).items()
     ]
-    message = report.message
-    if any(finding.kind is FindingKind.LEFT_OUT for finding in findings):
+    said = {finding.kind: finding.message for finding in reversed(findings)}
+    verdict, message = report.verdict, report.message
+    if FindingKind.INT_RANGE in said and not verdict.failed:
+        verdict, message = Verdict.LIMIT, said[FindingKind.INT_RANGE]
+    elif FindingKind.LEFT_OUT in said and annotations(source, "onnx") and not annotations(source, "output"):
+        verdict = Verdict.INVALID
+        message = f"No node of the model can run on this engine. {said[FindingKind.LEFT_OUT]} Run it on ONNX Runtime Web."
+    elif FindingKind.LEFT_OUT in said:
         message += " Part of the model was left out: see the findings."
-    return replace(report, message=message, findings=(*findings, *report.findings))
+    return replace(report, verdict=verdict, message=message, findings=(*findings, *report.findings))
 
 
-def _annotations(source: str, kind: str) -> dict[int, str]:
+def annotations(source: str, *kinds: str) -> dict[int, str]:
     """By line."""
     matches = enumerate(map(_ANNOTATION.search, lines_of(source)), start=1)
-    return {number: match[2] for number, match in matches if match and match[1] == kind}
+    return {number: match[2] for number, match in matches if match and match[1] in kinds}

@@ -1,10 +1,9 @@
 """From a graph model to a script of all that can run, and from a layers model to a program."""
 
-import collections
-import itertools
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from types import MappingProxyType
 
 from playground.core.errors import InvalidInputError
 from playground.core.graph import Array, Tensor
@@ -13,8 +12,9 @@ from playground.sources.models import array_nodes, network_nodes  # noqa: F401  
 from playground.sources.models.annotations import annotation, one_line
 from playground.sources.models.branches import Branches
 from playground.sources.models.executor import Execution, nodes_file
-from playground.sources.models.inputs import Feed, by_input, fitted, noise_range, noise_shape
+from playground.sources.models.inputs import Feed, Image, by_input, fitted, noise_range, noise_shape, open_axes, require_open, with_sizes
 from playground.sources.models.layer import TRANSLATIONS, Layer, UnsupportedError
+from playground.sources.models.left_out import LeftOut
 from playground.sources.models.loops import Loop, plain_loops
 from playground.sources.models.topology import (
     LAYERS_FILE,
@@ -24,7 +24,7 @@ from playground.sources.models.topology import (
     ModelNode,
     Port,
 )
-from playground.sources.models.writer import GraphWriter
+from playground.sources.models.writer import MAX_WRITTEN_VALUES, GraphWriter
 from playground.tensor.ops.lowering import takes_seed
 
 _CONTROL_FLOW = re.compile(
@@ -33,9 +33,6 @@ _CONTROL_FLOW = re.compile(
 )
 _SHAPED_BY_DATA = re.compile(r"Where|Unique.*|ListDiff|NonMaxSuppression.*")
 _MAX_TURNS = 32
-# A model with no more values than this has them all in its script, and so has a link.
-_MAX_LINKED_VALUES = 5_000
-_LISTED_CHARACTERS = 240
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,36 +42,45 @@ class ImportedModel:
     inputs: Mapping[str, Array]
     # For `Repro.files`.
     files: Mapping[str, bytes] = field(default_factory=dict)
+    # What each size that the model leaves open came to be.
+    sizes: Mapping[str, int] = field(default_factory=dict)
 
 
 def import_model(
-    model: Model, feeds: Mapping[str, Feed] | None = None, value_range: str | None = None
+    model: Model, feeds: Mapping[str, Feed] | None = None, value_range: str | None = None, sizes: Mapping[str, int] = MappingProxyType({})
 ) -> ImportedModel:
     """Inputs without a feed get seeded noise. `value_range` is for images and noise."""
-    feeding = _Feeding(model, by_input(model, feeds or {}), value_range)
+    require_open(model, sizes)
+    feeding = _Feeding(model, by_input(model, feeds or {}), value_range, sizes)
     if isinstance(model, LayersModel):
         return _as_program(model, feeding)
     return _Importer(model, feeding).imported()
 
 
 class _Feeding:
-    def __init__(self, model: Model, feeds: Mapping[str, Feed], value_range: str | None) -> None:
-        self._inputs, self._value_range = model.inputs, value_range
+    def __init__(self, model: Model, feeds: Mapping[str, Feed], value_range: str | None, sizes: Mapping[str, int]) -> None:
+        self._inputs, self._value_range, self.sizes = model.inputs, value_range, dict(sizes)
         self._fed = {
-            each.name: fitted(each, feeds[each.name], value_range)
+            each.name: fitted(with_sizes(each, sizes) if isinstance(feed, Image) else each, feed, value_range)
             for each in model.inputs
-            if each.name in feeds
+            if (feed := feeds.get(each.name)) is not None
         }
         arrays = (*self._fed.values(), *model.weights.values())
-        self.fits_link = sum(a.size for a in arrays if a is not None) <= _MAX_LINKED_VALUES
+        self.fits_link = sum(a.size for a in arrays if a is not None) <= MAX_WRITTEN_VALUES
 
     def tensor(self, wanted: ModelInput, writer: GraphWriter) -> Tensor:
+        tensor, axes = self._tensor(wanted, writer), open_axes(wanted)
+        self.sizes |= {axes[axis]: size for axis, size in enumerate(tensor.shape) if axis in axes}
+        return tensor
+
+    def _tensor(self, wanted: ModelInput, writer: GraphWriter) -> Tensor:
         if (values := self._fed.get(wanted.name)) is not None:
             # A scalar beside other inputs is a setting, which may decide sizes and branches.
             is_setting = values.ndim == 0 and len(self._inputs) > 1
             return (writer.constant if is_setting else writer.feed)(values, wanted.name)
         seed = self._inputs.index(wanted) + 1
-        args = (noise_shape(wanted), *noise_range(wanted, self._value_range), wanted.dtype, seed)
+        shape = noise_shape(with_sizes(wanted, self.sizes))
+        args = (shape, *noise_range(wanted, self._value_range), wanted.dtype, seed)
         return writer.call("randomUniform", args, wanted.name)[0]
 
 
@@ -91,7 +97,7 @@ def _as_program(model: LayersModel, feeding: _Feeding) -> ImportedModel:
         f"const {taken} = model.predict({given});",
         *(annotation("output", f"{v} {p}") for v, p in zip(outputs, model.outputs, strict=True)),
     ]
-    return ImportedModel("\n".join(lines) + "\n", writer.inputs, model.files)
+    return ImportedModel("\n".join(lines) + "\n", writer.inputs, model.files, feeding.sizes)
 
 
 class _Importer:
@@ -104,13 +110,12 @@ class _Importer:
         self._results: dict[str, Sequence[Tensor]] = {}
         self._unrolled: list[str] = []
         self._stopped: list[ModelNode] = []
-        # Names of the nodes that cannot run, by their type and the reason.
-        self._refused: dict[tuple[str, str], list[str]] = collections.defaultdict(list)
-        self._cut_off: list[ModelNode] = []
+        self._left_out = LeftOut()
 
     def imported(self) -> ImportedModel:
         self._add_all()
-        left_out = self._left_out()
+        missing = [str(port) for port in self._model.outputs if not self._tensor(port)]
+        left_out = self._left_out.sentences(missing)
         outputs = self._outputs()
         if not outputs.keys() - self._inputs.keys():
             raise InvalidInputError(
@@ -129,7 +134,7 @@ class _Importer:
         ]
         self._note_passed()
         files = nodes_file(self._executions, self._writer.known, steps)
-        return ImportedModel("\n".join(lines) + "\n", self._writer.inputs, files)
+        return ImportedModel("\n".join(lines) + "\n", self._writer.inputs, files, self._feeding.sizes)
 
     def _note_passed(self) -> None:
         """Each type that no step stands for goes with the next node that has one."""
@@ -168,9 +173,9 @@ class _Importer:
         try:
             if self._branches.drops(node) or self._compute(node):
                 return
-            self._cut_off.append(node)
+            self._left_out.cut_off(node.name)
         except UnsupportedError as reason:
-            self._refused[node.op, str(reason)].append(node.name)
+            self._left_out.refuse(node.name, node.op, str(reason))
         self._stopped.append(node)
 
     def _add_loop(self, loop: Loop) -> None:
@@ -293,18 +298,6 @@ class _Importer:
                 outputs.setdefault(name, tensor)
         return outputs
 
-    def _left_out(self) -> list[str]:
-        sentences = [
-            f"{op} was left out, because {reason}: {_listed(names)}."
-            for (op, reason), names in self._refused.items()
-        ]
-        if self._cut_off:
-            names = _listed([node.name for node in self._cut_off])
-            sentences.append(f"So were the nodes that depend on one that cannot run: {names}.")
-        if missing := [str(port) for port in self._model.outputs if not self._tensor(port)]:
-            sentences.append(f"These outputs were not reached: {', '.join(missing)}.")
-        return sentences
-
     def _invalid(self, node: ModelNode, cause: str) -> InvalidInputError:
         guesses = [
             f" The model leaves the shape of {each.name} open, and {list(tensor.shape)} was used:"
@@ -315,10 +308,3 @@ class _Importer:
         ]
         where = f"At the node {node.name} ({node.op}) of {self._model.name}"
         return InvalidInputError(f"{where}, {cause.rstrip('.')}.{''.join(guesses)}")
-
-
-def _listed(names: list[str]) -> str:
-    lengths = itertools.accumulate(map(len, names))
-    shown = max(1, sum(length <= _LISTED_CHARACTERS for length in lengths))
-    more = len(names) - shown
-    return ", ".join(names[:shown]) + (f" and {more:,} more" if more else "")

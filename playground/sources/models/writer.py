@@ -22,30 +22,33 @@ from playground.sources.script import print_graph
 from playground.tensor import ops
 from playground.tensor.reference import reference_of
 
+# A model with no more values than this has them all in its script.
+MAX_WRITTEN_VALUES = 5_000
 # A constant up to this size is written out. A larger one is an input, unless the model is small.
 _MAX_WRITTEN = 8
 # Arithmetic on constants up to this size is about shapes, and is folded.
 _MAX_FOLDED = 64
-_NOWHERE = Position(1, 1)
+NOWHERE = Position(1, 1)
 _DTYPES: Mapping[str, DType] = {"f": "float32", "i": "int32", "b": "bool"}
 
 
 class GraphWriter:
     def __init__(self, *, writes_all: bool) -> None:
-        self._writes_all = writes_all
+        self.writes_all = writes_all
         self.steps: list[Call] = []
         self.inputs: dict[str, Array] = {}
-        # The values of constants, by tensor id. One gets its step when a step first needs it.
+        # The values and names of constants, by tensor id. One gets its step when first needed.
         self.known: dict[int, Array] = {}
+        self.nodes: dict[int, str] = {}
         # The name of each tensor that an op computes, and those of them that no op reads.
         self.computed: dict[Tensor, str] = {}
         self.unread: set[Tensor] = set()
         # The items of tensor lists, by the id of the constant that stands for the list.
         self.lists: dict[int, Mapping[int, Tensor]] = {}
+        # By tensor id: its name in the script, and the comment that ends its line.
+        self.variables: dict[int, str] = {}
+        self.remarks: dict[int, str] = {}
         self._count = 0
-        self._nodes: dict[int, str] = {}
-        self._variables: dict[int, str] = {}
-        self._remarks: dict[int, str] = {}
 
     def fork(self) -> "GraphWriter":
         """A writer that goes on from here, and can be thrown away."""
@@ -54,8 +57,8 @@ class GraphWriter:
         return other
 
     def constant(self, values: Array, node: str) -> Tensor:
-        tensor = self._tensor(values.shape, _DTYPES[values.dtype.kind])
-        self.known[tensor.id], self._nodes[tensor.id] = values, node
+        tensor = self.tensor(values.shape, _DTYPES[values.dtype.kind])
+        self.known[tensor.id], self.nodes[tensor.id] = values, node
         return tensor
 
     def feed(self, values: Array, node: str) -> Tensor:
@@ -67,23 +70,37 @@ class GraphWriter:
 
     def call(self, op: str, args: tuple[Argument, ...], node: str) -> tuple[Tensor, ...]:
         inference = ops.infer(op, args, chained=False)
-        results = tuple(self._tensor(*result) for result in inference.results)
-        call = Call(op, args, results, _NOWHERE, inference.structure)
+        results = tuple(self.tensor(*result) for result in inference.results)
+        call = Call(op, args, results, NOWHERE, inference.structure)
         if self._folds(call):
             values = reference_of(call, ops.lower(call), self.known)
             return tuple(self.constant(value, node) for value in values)
-        for operand in call.inputs:
-            self.variable(operand)
-        self._add(call, op.rpartition(".")[2], node)
-        self.computed |= {tensor: str(Port(node, n)) for n, tensor in enumerate(results)}
-        self.unread.difference_update(call.inputs)
-        self.unread.update(results)
+        self.append(call, node)
         return results
 
+    def upload(self, op: str, args: tuple[Argument, ...], node: str) -> Tensor:
+        """As `feed`, with the values that this call makes."""
+        tensor = self.tensor(*ops.infer(op, args, chained=False).results[0])
+        self._add(Call(op, args, (tensor,), NOWHERE), "input", node)
+        return tensor
+
+    def rename(self, tensor: Tensor, variable: str) -> None:
+        if self.variables[tensor.id] in self.inputs:
+            self.inputs[variable] = self.inputs.pop(self.variables[tensor.id])
+        self.variables[tensor.id] = variable
+
+    def append(self, call: Call, node: str) -> None:
+        for operand in call.inputs:
+            self.variable(operand)
+        self._add(call, call.op.rpartition(".")[2], node)
+        self.computed |= {tensor: str(Port(node, n)) for n, tensor in enumerate(call.results)}
+        self.unread.difference_update(call.inputs)
+        self.unread.update(call.results)
+
     def variable(self, tensor: Tensor) -> str:
-        if tensor.id not in self._variables:
+        if tensor.id not in self.variables:
             self._declare(tensor, "weights" if tensor.size > _MAX_WRITTEN else "constant")
-        return self._variables[tensor.id]
+        return self.variables[tensor.id]
 
     def is_op(self, call: Call) -> bool:
         """Whether the step computes something, and does not just hold a constant."""
@@ -91,12 +108,12 @@ class GraphWriter:
 
     def lines(self, read: Iterable[Tensor] = ()) -> list[str]:
         """One for each step, and then for each tensor that is read."""
-        reads = [Read(tensor, "data", _NOWHERE) for tensor in read]
-        named = {self._variables[t.id]: t for call in self.steps for t in call.results}
-        graph = Graph((*self.steps, *reads), self._variables, named)
-        return print_graph(graph, self._remarks).splitlines()
+        reads = [Read(tensor, "data", NOWHERE) for tensor in read]
+        named = {self.variables[t.id]: t for call in self.steps for t in call.results}
+        graph = Graph((*self.steps, *reads), self.variables, named)
+        return print_graph(graph, self.remarks).splitlines()
 
-    def _tensor(self, shape: Shape, dtype: DType) -> Tensor:
+    def tensor(self, shape: Shape, dtype: DType) -> Tensor:
         self._count += 1
         return Tensor(self._count, shape, dtype)
 
@@ -108,13 +125,13 @@ class GraphWriter:
         )
 
     def _declare(self, tensor: Tensor, stem: str) -> None:
-        values, node = self.known[tensor.id], self._nodes[tensor.id]
-        if tensor.size > _MAX_WRITTEN and not self._writes_all:
-            self._add(Call(FROM_FILE, (tensor.shape,), (tensor,), _NOWHERE), stem, node)
-            self.inputs[self._variables[tensor.id]] = values
+        values, node = self.known[tensor.id], self.nodes[tensor.id]
+        if tensor.size > _MAX_WRITTEN and not self.writes_all:
+            self._add(Call(FROM_FILE, (tensor.shape,), (tensor,), NOWHERE), stem, node)
+            self.inputs[self.variables[tensor.id]] = values
         else:
             args = (_shortest(values), tensor.shape, tensor.dtype)
-            self._add(Call("tensor", args, (tensor,), _NOWHERE), stem, node)
+            self._add(Call("tensor", args, (tensor,), NOWHERE), stem, node)
 
     def _add(self, call: Call, stem: str, node: str) -> None:
         if len(self.steps) == MAX_STEPS:
@@ -123,8 +140,8 @@ class GraphWriter:
             )
         self.steps.append(call)
         for tensor in call.results:
-            self._variables[tensor.id] = f"{stem}_{len(self._variables) + 1}"
-            self._remarks[tensor.id] = annotation("node", node)
+            self.variables[tensor.id] = f"{stem}_{len(self.variables) + 1}"
+            self.remarks[tensor.id] = annotation("node", node)
 
 
 def _shortest(values: Array) -> tuple[Argument, ...]:

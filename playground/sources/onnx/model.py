@@ -20,7 +20,8 @@ from playground.sources.onnx.structure import (
     tensors_in,
     tensors_of,
 )
-from playground.sources.onnx.tensors import densified, dtype_for, element_of, extent_of, is_numeric
+from playground.sources.onnx.tensors import densified, element_of, extent_of, is_numeric
+from playground.tensor.onnx import dtype_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,7 +37,8 @@ class OnnxModel:
     # Those that take numbers.
     inputs: tuple[ModelInput, ...]
     outputs: tuple[str, ...]
-    initializers: Mapping[str, TensorProto]
+    # The initializers, and the tensors of Constant nodes.
+    weights: Mapping[str, TensorProto]
 
 
 def read_onnx(
@@ -60,7 +62,13 @@ def read_onnx(
         if value.name not in initializers
         and is_numeric(element_of(value.type.tensor_type.elem_type))
     )
-    return OnnxModel(name, proto, files, opsets, nodes, inputs, outputs, initializers)
+    constants = {
+        value: node.attributes["value"]
+        for node in nodes
+        if node.op == "Constant" and isinstance(node.attributes.get("value"), TensorProto)
+        for value in node.outputs
+    }
+    return OnnxModel(name, proto, files, opsets, nodes, inputs, outputs, initializers | constants)
 
 
 def model_of(repro: Repro) -> OnnxModel:
@@ -131,7 +139,7 @@ def _input(value: ValueInfoProto) -> ModelInput:
     )
     return ModelInput(
         value.name,
-        dtype_for(element),
+        dtype_of(element),
         shape if declared.HasField("shape") else None,
         None,
         value.name,

@@ -1,6 +1,8 @@
 """ONNX's tensors as arrays, and back."""
 
+import functools
 import math
+import re
 from collections.abc import Mapping
 from types import MappingProxyType
 from typing import NamedTuple
@@ -12,10 +14,12 @@ from playground.core.graph import Array, DType
 from playground.core.kinds import FindingKind
 from playground.core.limits import MAX_ELEMENTS
 from playground.sources.onnx.proto import SparseTensorProto, TensorProto
+from playground.tensor.onnx.elements import SMALL_FLOATS, UnsupportedError
+from playground.tensor.primitives.estimate import INT32_MAX, INT32_MIN
 
 # The names of the element types by their numbers. They are NumPy's where it has the type.
 ELEMENTS: Mapping[int, str] = {
-    number: {"FLOAT": "float32", "DOUBLE": "float64"}.get(name, name.lower())
+    number: {"FLOAT": "float32", "DOUBLE": "float64"}.get(name) or re.sub(r"(?<=^float\d)e", "_e", name.lower())
     for name, number in TensorProto.DataType.items()
 }
 ELEMENT_NUMBERS = {name: number for number, name in ELEMENTS.items()}
@@ -48,6 +52,8 @@ _FORMS = {
     "uint4": _Form("uint8", "u1", per_word=2),
     "uint2": _Form("uint8", "u1", per_word=4),
     "bool": _Form("bool", "u1"),
+    **{name: _Form("float32", "u1") for name in SMALL_FLOATS if name.startswith("float8")},
+    "float4_e2m1fn": _Form("float32", "u1", per_word=2),
 }
 _DTYPES: Mapping[str, DType] = {"f": "float32", "i": "int32", "u": "int32", "b": "bool"}
 
@@ -65,12 +71,7 @@ def element_of(number: int) -> str:
 
 
 def is_numeric(element: str) -> bool:
-    """False for strings, complex numbers and floats of eight bits or fewer."""
     return element in _FORMS
-
-
-def dtype_for(element: str) -> DType:
-    return _DTYPES[np.dtype(_FORMS[element].held_as).kind]
 
 
 def as_element(values: Array, element: str) -> Array:
@@ -78,10 +79,17 @@ def as_element(values: Array, element: str) -> Array:
         return values.astype(_FORMS[element].held_as, copy=False)
 
 
-def narrowed(values: Array, name: str = "a tensor") -> Array:
+def saturated(values: Array) -> Array:
     """As float32, int32 or bool."""
+    if values.dtype.kind in "iu" and not np.can_cast(values.dtype, np.int32):
+        values = np.clip(values, 0 if values.dtype.kind == "u" else INT32_MIN, INT32_MAX)
     with np.errstate(over="ignore"):
-        narrow = values.astype(_DTYPES[values.dtype.kind], copy=False)
+        return np.asarray(values, _DTYPES[values.dtype.kind])
+
+
+def narrowed(values: Array, name: str = "a tensor") -> Array:
+    """The same, where no integer may change."""
+    narrow = saturated(values)
     if values.dtype.kind in "iu" and (lost := values[narrow != values]).size:
         message = f"{name} holds {lost[0]}, and integers are exact only within int32"
         raise DeviceLimitError(message, FindingKind.INT_RANGE)
@@ -100,8 +108,10 @@ def extent_of(tensor: TensorProto) -> Extent | None:
 
 
 def read_tensor(tensor: TensorProto, external: Mapping[str, bytes] = MappingProxyType({})) -> Array:
-    """Its type must be numeric. The array may share the file's bytes."""
+    """The array may share the file's bytes."""
     element, size = element_of(tensor.data_type), _size(tensor)
+    if not is_numeric(element):
+        raise UnsupportedError(f"tensors of {element} are not supported")
     form = _FORMS[element]
     data: bytes | memoryview = tensor.raw_data
     if extent := extent_of(tensor):
@@ -122,7 +132,9 @@ def tensor_proto(values: Array, name: str, element: str) -> TensorProto:
         words = words.view(np.uint16)
     elif element == "bfloat16":
         words = words.view(np.uint32) >> 16
-    elif form.per_word > 1:
+    elif element in SMALL_FLOATS:
+        words = np.nan_to_num(np.abs(words[:, np.newaxis] - _numbers_of(element)), nan=np.inf).argmin(axis=1)
+    if form.per_word > 1:
         bits = 8 // form.per_word
         fields = np.pad(words, (0, -words.size % form.per_word)).reshape(-1, form.per_word)
         words = ((fields & (2**bits - 1)) << np.arange(0, 8, bits)).sum(axis=1)
@@ -152,12 +164,26 @@ def _decoded(words: Array, element: str) -> Array:
         return words.view(np.float16)
     if element == "bfloat16":
         return (words.astype(np.uint32) << 16).view(np.float32)
-    if form.per_word == 1:
-        return as_element(words, element)
-    # Each field goes to the top of its byte, so that the shift back extends a sign.
-    bits = 8 // form.per_word
-    tops = words[:, np.newaxis] << np.arange(8 - bits, -1, -bits).astype(np.uint8)
-    return (tops.view(form.held_as) >> (8 - bits)).ravel()
+    if form.per_word > 1:
+        # Each field goes to the top of its byte, so that the shift back extends a sign.
+        bits = 8 // form.per_word
+        tops = words[:, np.newaxis] << np.arange(8 - bits, -1, -bits).astype(np.uint8)
+        words = (tops.view(np.int8 if form.held_as == "int8" else np.uint8) >> (8 - bits)).ravel()
+    return _numbers_of(element)[words] if element in SMALL_FLOATS else as_element(words, element)
+
+
+@functools.cache
+def _numbers_of(element: str) -> Array:
+    """What each code of a float of eight bits or fewer stands for."""
+    form, unit = SMALL_FLOATS[element], 2 ** SMALL_FLOATS[element].fraction_bits
+    exponent, fraction = np.divmod(np.arange(2 ** (8 // _FORMS[element].per_word - 1)), unit)
+    sizes = (fraction / unit + (exponent > 0)) * 2.0 ** (form.least_exponent + np.maximum(exponent - 1, 0))
+    beyond = np.where(fraction, np.nan, form.overflow or 0)
+    sizes = np.where(sizes > form.largest, beyond, sizes)
+    numbers = np.concatenate([sizes, -sizes]).astype(np.float32)
+    if element.endswith("uz"):
+        numbers[sizes.size] = np.nan
+    return numbers
 
 
 def _size(tensor: TensorProto) -> int:

@@ -1,0 +1,160 @@
+"""A model's own nodes as a Graph, for an engine that runs its file as it is."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from types import MappingProxyType
+
+from playground.core.errors import DeviceLimitError, InvalidInputError, Position
+from playground.core.graph import Argument, Array, Call, Given, Graph, Read, Tensor, Witness
+from playground.core.kinds import FindingKind
+from playground.core.cost import check_limits
+from playground.core.repro import Repro
+from playground.sources.models.annotations import annotations, lines_of, parse_annotated
+from playground.sources.models.inputs import fitted
+from playground.sources.models.writer import NOWHERE, GraphWriter
+from playground.sources.onnx.feeding import exactly
+from playground.sources.onnx.model import OnnxModel, model_of
+from playground.sources.onnx.structure import OnnxNode
+from playground.sources.onnx.tensors import narrowed
+from playground.sources.onnx.walk import Walk
+from playground.sources.script.variables import literal_call
+from playground.tensor.onnx import Operand, UnsupportedError
+from playground.tensor.ops import lower
+from playground.tensor.ops.registry import ONNX_PREFIX
+from playground.tensor.reference import reference_of
+
+# No engine hands back what these give.
+_GIVES_NO_TENSOR = re.compile(r"Sequence(?!At|Length)\w+|SplitToSequence|Optional|ZipMap")
+
+
+@dataclass(frozen=True, eq=False)
+class NodeGraph:
+    model: OnnxModel
+    # By the input's name, each in its own type.
+    feeds: Mapping[str, Array]
+    # Its steps upload an input or a constant, or are one node each.
+    graph: Graph
+    # By step, for those that are nodes.
+    node_of: Mapping[int, OnnxNode]
+    # These three are by tensor id. `uploaded` has the values of the other steps.
+    uploaded: Mapping[int, Array]
+    value_names: Mapping[int, str]
+    elements: Mapping[int, str]
+    # The values that we cannot compute. While there are any, the Graph lacks their nodes.
+    wanted: tuple[str, ...]
+
+
+def node_graph(
+    repro: Repro, inputs: Mapping[str, Array], given: Mapping[str, Array] = MappingProxyType({})
+) -> NodeGraph:
+    """`given` has values for what was `wanted`. A node that needs them is opaque."""
+    model, writer = model_of(repro), GraphWriter(writes_all=False)
+    feeds, walk = _feeds(model, repro.source, inputs), Walk(model, writer)
+    uploaded = {}
+    for each in model.inputs:
+        values = narrowed(feeds[each.name], each.name)
+        tensor = writer.feed(values, each.name)
+        walk.scope[each.name], uploaded[tensor.id] = Operand(tensor, each.element), values
+        walk.values.note_input(tensor, values)
+    node_of, wanted = _add_nodes(walk, given)
+    outputs = {name: x.tensor for name in model.outputs if (x := walk.operand(name))}
+    for name, tensor in outputs.items():
+        walk.require_narrow(tensor, f"the output {name}")
+        writer.variable(tensor)
+    uploaded |= {each: values for each, values in writer.known.items() if each in writer.variables}
+    graph = _graph(writer, repro.source, uploaded, outputs)
+    check_limits(graph)
+    named = {name: x for name, x in walk.scope.items() if isinstance(x, Operand)}
+    value_names = {x.tensor.id: name for name, x in named.items()}
+    elements = {x.tensor.id: x.element for x in named.values()}
+    return NodeGraph(model, feeds, graph, node_of, uploaded, value_names, elements, tuple(wanted))
+
+
+def _feeds(model: OnnxModel, source: str, inputs: Mapping[str, Array]) -> dict[str, Array]:
+    """From the script, where the user may have changed them."""
+    marked = annotations(source, "input")
+    lines = (line if at in marked else "" for at, line in enumerate(lines_of(source), start=1))
+    graph = parse_annotated("\n".join(lines), inputs) if marked else Graph((), {}, {})
+    values: dict[int, Array] = {}
+    by_name = {}
+    for call in graph.steps:
+        results = reference_of(call, lower(call), values)
+        values |= {tensor.id: array for tensor, array in zip(call.results, results, strict=True)}
+        by_name[marked[call.position.line]] = results[0]
+    for each in model.inputs:
+        if each.name in by_name:
+            continue
+        for sentence in annotations(source, "int-range").values():
+            raise DeviceLimitError(sentence, FindingKind.INT_RANGE)
+        raise InvalidInputError(f"No line of the script ends in // @input {each.name}.")
+    return {x.name: exactly(x, fitted(x, by_name[x.name], None)) for x in model.inputs}
+
+
+def _add_nodes(walk: Walk, given: Mapping[str, Array]) -> tuple[dict[int, OnnxNode], list[str]]:
+    node_of: dict[int, OnnxNode] = {}
+    wanted: list[str] = []
+    for node in walk.model.nodes:
+        before = len(walk.writer.steps)
+        results = [name for name in node.outputs if name]
+        if not (_is_computed(walk, node) or _GIVES_NO_TENSOR.fullmatch(node.op)):
+            if all(name in given for name in results):
+                _add_opaque(walk, node, {name: given[name] for name in results})
+            else:
+                wanted += results
+        if len(walk.writer.steps) > before:
+            node_of[len(walk.writer.steps) - 1] = node
+    return node_of, wanted
+
+
+def _is_computed(walk: Walk, node: OnnxNode) -> bool:
+    """The values within a branch or a function cannot be asked of an engine, so those are whole."""
+    try:
+        return not walk.holds_nodes(node) and walk.add(node, walk.scope)
+    except (UnsupportedError, DeviceLimitError):
+        return False
+
+
+def _add_opaque(walk: Walk, node: OnnxNode, given: Mapping[str, Array]) -> None:
+    operands = [walk.narrow_operand(name) for name in node.inputs]
+    values = tuple(narrowed(array, name) for name, array in given.items())
+    results = tuple(walk.writer.tensor(each.shape, each.dtype.name) for each in values)
+    plain = {k: v for k, v in node.attributes.items() if isinstance(v, int | float | str | tuple)}
+    form: dict[str, Argument] = {
+        "opset": node.opset,
+        "outputs": len(results),
+        "types": tuple(x.element if x else "" for x in operands),
+        "weights": tuple(at for at, x in enumerate(operands) if x and x.constant is not None),
+    }
+    domain = {"": "", "com.microsoft": "microsoft."}.get(node.domain, f"{node.domain}.")
+    call = Call(
+        ONNX_PREFIX + domain + node.op,
+        (tuple(x and x.tensor for x in operands), plain, form),
+        results,
+        NOWHERE,
+        "tensor" if len(results) == 1 else "array",
+        is_opaque=True,
+        given=Given(values, Witness.CPU_BACKEND),
+        node=tuple(x.tensor for x in map(walk.narrow_operand, node.reads) if x),
+    )
+    walk.append(call, node)
+    for (name, array), tensor in zip(given.items(), results, strict=True):
+        walk.scope[name] = Operand(tensor, array.dtype.name)
+
+
+def _graph(
+    writer: GraphWriter, source: str, uploaded: Mapping[int, Array], outputs: Mapping[str, Tensor]
+) -> Graph:
+    """Each step stands on the script's line for it, or else on the one that tells of the model."""
+    lines = {name: at for at, name in annotations(source, "node", "input", "weight").items()}
+    elsewhere = min(annotations(source, "left-out", "onnx"), default=1)
+    names = {**writer.nodes, **{tensor.id: name for tensor, name in writer.computed.items()}}
+    steps = []
+    for call in writer.steps:
+        first = call.results[0]
+        place = Position(lines.get(names[first.id], elsewhere), 1)
+        is_upload = first.id in uploaded
+        steps.append(literal_call(first, uploaded[first.id], place) if is_upload else replace(call, position=place))
+    used = writer.computed.keys() - writer.unread
+    reads = (Read(t, "data", NOWHERE) for t in dict.fromkeys(outputs.values()) if t in used)
+    return Graph((*steps, *reads), {each: names[each] for each in writer.variables}, outputs)

@@ -1,0 +1,74 @@
+"""What goes into each input of an ONNX model, and the sizes that they share."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from playground.core.errors import InvalidInputError
+from playground.core.graph import Array, Shape
+from playground.sources.models.inputs import (
+    Feed,
+    Image,
+    by_input,
+    fitted,
+    open_axes,
+    require_open,
+    with_sizes,
+)
+from playground.sources.models.topology import ModelInput
+from playground.sources.onnx.defaults import Defaults
+from playground.sources.onnx.model import OnnxModel
+from playground.sources.onnx.tensors import as_element
+
+
+class Feeding:
+    """A file's shape wins over the user's sizes, and those over the defaults."""
+
+    def __init__(
+        self,
+        model: OnnxModel,
+        feeds: Mapping[str, Feed],
+        value_range: str | None,
+        sizes: Mapping[str, int],
+    ) -> None:
+        require_open(model, sizes)
+        self.defaults = Defaults(model)
+        self.sizes = {**self.defaults.fixed_sizes(), **sizes}
+        self.arrays: dict[str, Array] = {}
+        feeds = by_input(model, feeds)
+        for wanted in model.inputs:
+            if (feed := feeds.get(wanted.name)) is not None:
+                self._feed(wanted, feed, value_range)
+        self.shapes = {wanted.name: self._shape(wanted) for wanted in model.inputs}
+
+    def _feed(self, wanted: ModelInput, feed: Feed, value_range: str | None) -> None:
+        axes = open_axes(wanted)
+        if isinstance(feed, Image):
+            colours = {axes[1]: 3} if {1, 2, 3} <= axes.keys() else {}
+            wanted = with_sizes(wanted, {**colours, **self.sizes})
+        array = self.arrays[wanted.name] = exactly(wanted, fitted(wanted, feed, value_range))
+        self.sizes |= {name: array.shape[axis] for axis, name in axes.items()}
+
+    def _shape(self, wanted: ModelInput) -> Shape:
+        if wanted.name in self.arrays:
+            return self.arrays[wanted.name].shape
+        if wanted.shape is None:
+            raise InvalidInputError(
+                f"The model does not say what shape its input {wanted.name} has. "
+                "Give it a .npy file."
+            )
+        axes = open_axes(wanted)
+        for axis, name in axes.items():
+            self.sizes.setdefault(name, self.defaults.size(wanted, axis, name))
+        return tuple(self.sizes[axes[i]] if n is None else n for i, n in enumerate(wanted.shape))
+
+
+def exactly(wanted: ModelInput, values: Array) -> Array:
+    """In the input's own type. A float may be rounded, but nothing else may change."""
+    held = as_element(values, wanted.element)
+    is_lost = np.isinf(held) & np.isfinite(values) if held.dtype.kind == "f" else held != values
+    if is_lost.any():
+        raise InvalidInputError(
+            f"The input {wanted.name} is {wanted.element}, which cannot hold {values[is_lost][0]}."
+        )
+    return held
