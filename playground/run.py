@@ -36,6 +36,7 @@ from playground.judge.judge import Judge
 from playground.sources.logs import examine, is_pasted
 from playground.sources.models.annotations import parse_annotated, with_notes
 from playground.sources.models.executor import with_nodes
+from playground.sources.onnx.stored import is_onnx_script, with_weights
 from playground.sources.posts import read_post, run_post
 from playground.sources.program.kernels import as_replayed
 
@@ -44,14 +45,14 @@ _PAUSE_ELEMENTS = 2**16
 
 
 def load(repro: Repro, inputs: Mapping[str, Array] | None = None) -> Graph:
-    graph = parse_annotated(repro.source, inputs or {})
+    graph = parse_annotated(repro.source, with_weights(repro, inputs or {}))
     check_limits(graph)
     return graph
 
 
 def is_program(source: str, inputs: Mapping[str, Array] | None = None) -> bool:
     """Whether running this text would run it as code."""
-    if describes_capture(source):
+    if describes_capture(source) or is_onnx_script(source):
         return False
     try:
         parse_annotated(source, inputs or {})
@@ -79,6 +80,8 @@ async def trace_of(
     except PastLimitError:
         raise
     except InvalidInputError as error:
+        if is_onnx_script(repro.source):
+            raise
         hint = None if isinstance(error, NotAScriptError) else error
         return await record(repro, host, profile, inputs or {}, hint)
     return Trace(graph, observer_for(repro, host, profile), as_run=with_nodes(graph, repro))
@@ -149,6 +152,8 @@ async def run(
                 ),
                 row_slicing=await row_slicing(host, profile, report.steps),
             )
+        else:
+            report = with_notes(report, repro.source)
         return _of(repro, report)
     except InvalidInputError as error:
         message = _placed(error.message, error.position)

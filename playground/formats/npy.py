@@ -31,6 +31,11 @@ def is_npy(data: bytes) -> bool:
 
 def read_npy(name: str, data: bytes) -> Array:
     """A user's file, as float32, int32 or bool."""
+    return as_tensor(name, read_feed(name, data))
+
+
+def read_feed(name: str, data: bytes) -> Array:
+    """For a model, which says what becomes of integers beyond int32."""
     stream = io.BytesIO(data)
     try:
         check_size(name, _shape_in(data))
@@ -44,6 +49,10 @@ def read_npy(name: str, data: bytes) -> Array:
         )
     if array.dtype.kind not in "biuf":
         raise InvalidInputError(f"{name} holds {array.dtype}; a tensor is float, integer or bool.")
+    return np.asarray(array, order="C") if array.dtype.kind in "iu" else as_tensor(name, array)
+
+
+def as_tensor(name: str, array: Array) -> Array:
     dtype = {"b": np.bool_, "f": np.float32}.get(array.dtype.kind, np.int32)
     with np.errstate(over="ignore"):
         tensor: Array = array.astype(dtype, order="C")

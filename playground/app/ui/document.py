@@ -38,6 +38,9 @@ class ModelSetup:
     value_range: str | None = None
     # As imported, before the user's changes.
     script: str = ""
+    # Of the sizes that the model leaves open: those that the user chose, and what all came to be.
+    sizes: Mapping[str, int] = field(default_factory=dict)
+    sizes_used: Mapping[str, int] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

@@ -13,11 +13,10 @@ from playground.app.ui.session import Session
 from playground.core.errors import InvalidInputError
 from playground.core.host import Host
 from playground.formats.images import decode_image, is_image
-from playground.formats.npy import is_npy, read_npy
+from playground.formats.npy import is_npy, read_feed
 from playground.sources.models.files import from_memory, is_model
-from playground.sources.models.importer import import_model
 from playground.sources.models.inputs import Feed, Image, fitted
-from playground.sources.models.topology import Model, read_model
+from playground.sources.opening import AnyModel, import_any, read_any
 
 
 def is_feed(data: bytes) -> bool:
@@ -29,10 +28,10 @@ def has_model(files: Mapping[str, bytes]) -> bool:
 
 
 @functools.lru_cache(1)
-def model_in(files: Bundle[bytes]) -> Model:
+def model_in(files: Bundle[bytes]) -> AnyModel:
     found = from_memory(files)
     # A shard that follows its model comes without the folder or the zip that it was missing from.
-    return read_model(
+    return read_any(
         replace(found, read=lambda path: found.read(path) or files.get(posixpath.basename(path)))
     )
 
@@ -99,14 +98,14 @@ async def _imported(session: Session, document: Document, setup: ModelSetup) -> 
         name: await _decode(session.host, setup.feed_files[name], data)
         for name, data in setup.feeds.items()
     }
-    imported = import_model(model_in(setup.files), feeds, setup.value_range)
+    imported = import_any(model_in(setup.files), feeds, setup.value_range, setup.sizes)
     source, is_whole = merged(setup.script, document.source, imported.source)
     if not is_whole:
         session.toast("That rewrote a line which you had changed. Back returns to your version.")
     document = document.changed(replace(document.repro, source=source, files=imported.files))
-    document = replace(document, model=replace(setup, script=imported.source))
+    document = replace(document, model=replace(setup, script=imported.source, sizes_used=imported.sizes))
     return document.with_tensors(imported.inputs, imported.source)
 
 
 async def _decode(host: Host, name: str, data: bytes) -> Feed:
-    return read_npy(name, data) if is_npy(data) else Image(await decode_image(host, name, data))
+    return read_feed(name, data) if is_npy(data) else Image(await decode_image(host, name, data))

@@ -87,7 +87,8 @@ class Shelf:
         files = await self._bundle(stored["files"], bytes)
         feeds = await self._bundle(stored["feeds"], bytes)
         feed_files = {name: stored["feed_files"][name] for name in feeds}
-        setup = ModelSetup(files, feeds, feed_files, stored["value_range"], stored["script"])
+        sizes = (dict(stored.get(key, {})) for key in ("sizes", "sizes_used"))
+        setup = ModelSetup(files, feeds, feed_files, stored["value_range"], stored["script"], *sizes)
         return setup if files else None
 
     async def _bundle(self, key: str | None, read: Callable[[Any], T]) -> Bundle[T]:

@@ -5,7 +5,7 @@ import functools
 import math
 import os
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -22,17 +22,16 @@ from playground.engines import is_portable
 from playground.formats.capture import capture_in, capture_repro
 from playground.formats.inputs import FileKind, identify, read_inputs, read_repro
 from playground.formats.link import decode_link
-from playground.formats.npy import check_size, is_npy, read_npy
+from playground.formats.npy import as_tensor, check_size, is_npy, read_feed
 from playground.formats.settings import parse_setting, with_engine
-from playground.sources.models.files import ModelFiles
-from playground.sources.models.importer import import_model
+from playground.sources.models.files import Found
 from playground.sources.models.inputs import RANGES, Feed, Image
-from playground.sources.models.topology import read_model
+from playground.sources.opening import import_any, read_any
 from playground.sources.posts import read_post
 
 _AS_INPUT = "Give it to a script or a model with --input NAME=FILE."
 _HOW_TO_GIVE = {
-    FileKind.SHARD: "Give the model.json that lists it, or their folder.",
+    FileKind.SHARD: "Give the model.json or the .onnx file that names it, or their folder.",
     FileKind.TENSOR: _AS_INPUT,
     FileKind.IMAGE: _AS_INPUT,
     FileKind.TFJS_BUILD: "Run a script on it with --engine tfjs@FILE.",
@@ -62,6 +61,7 @@ class Configuration:
     value_range: str | None = None
     max_drift: float | None = None
     allows_code: bool = False
+    sizes: Mapping[str, int] = field(default_factory=dict)
 
     @classmethod
     def read(cls, arguments: argparse.Namespace) -> "Configuration":
@@ -74,6 +74,7 @@ class Configuration:
             value_range=arguments.range,
             max_drift=arguments.max_drift,
             allows_code=arguments.allow_code,
+            sizes=dict(arguments.size),
         )
         return anywhere.on(arguments.engine, arguments.device)
 
@@ -103,8 +104,8 @@ class Configuration:
         job = self.apply(repro)
         return replace(job, inputs={**read_inputs(text), **job.inputs}, folder=folder)
 
-    def _model_job(self, files: ModelFiles) -> Job:
-        imported = import_model(read_model(files), self.inputs, self.value_range)
+    def _model_job(self, files: Found) -> Job:
+        imported = import_any(read_any(files), self.inputs, self.value_range, self.sizes)
         repro = self._configured(Repro(imported.source, files=imported.files))
         return Job(repro, imported.inputs, self.build)
 
@@ -138,6 +139,14 @@ def add_job_options(parser: argparse.ArgumentParser) -> None:
         default=[],
         metavar="NAME=FILE",
         help="a tensor for the script or the model, from a .npy file or an image",
+    )
+    parser.add_argument(
+        "--size",
+        action="append",
+        default=[],
+        type=_size,
+        metavar="NAME=N",
+        help="a size that a model leaves open, such as sequence_length=64",
     )
     parser.add_argument(
         "--range",
@@ -220,7 +229,7 @@ def _read_inputs(arguments: argparse.Namespace) -> dict[str, Feed]:
             raise InvalidInputError(f"--input takes NAME=FILE, not {argument!r}.")
         files[name] = file
     contents = {file: read_file(file) for file in files.values()}
-    feeds: dict[str, Feed] = {f: read_npy(f, data) for f, data in contents.items() if is_npy(data)}
+    feeds: dict[str, Feed] = {f: read_feed(f, data) for f, data in contents.items() if is_npy(data)}
     images = read_images({f: data for f, data in contents.items() if f not in feeds}, arguments)
     feeds |= {file: Image(pixels) for file, pixels in images.items()}
     return {name: feeds[file] for name, file in files.items()}
@@ -229,9 +238,16 @@ def _read_inputs(arguments: argparse.Namespace) -> dict[str, Feed]:
 def _as_tensor(name: str, feed: Feed) -> Array:
     """A model resizes an image; a script gets the whole of it."""
     if not isinstance(feed, Image):
-        return feed
+        return as_tensor(f"The input {name}", feed)
     check_size(f"The image {name}", feed.pixels.shape)
     return feed.pixels.astype(np.float32)
+
+
+def _size(text: str) -> tuple[str, int]:
+    name, _, number = text.rpartition("=")
+    if not (name and number.isdecimal()):
+        raise argparse.ArgumentTypeError(f"{text!r} is not a name and a size, such as batch=2")
+    return name, int(number)
 
 
 def _share(text: str) -> float:

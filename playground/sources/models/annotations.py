@@ -76,8 +76,10 @@ def with_outputs(graph: Graph, source: str) -> Graph:
 
 def with_notes(report: Report, source: str) -> Report:
     """Adds what the importer had to say. A verdict on part of a model must say that it is."""
+    # An engine that runs a model's file leaves nothing out: what we cannot compute is opaque.
+    kinds = (FindingKind.ASSUMED,) if any(step.call.is_opaque for step in report.steps) else _NOTES
     findings = [
-        Finding(kind, text, line) for kind in _NOTES for line, text in annotations(source, kind).items()
+        Finding(kind, text, line) for kind in kinds for line, text in annotations(source, kind).items()
     ]
     said = {finding.kind: finding.message for finding in reversed(findings)}
     verdict, message = report.verdict, report.message

@@ -24,7 +24,7 @@ from playground.sources.models.topology import (
     ModelNode,
     Port,
 )
-from playground.sources.models.writer import MAX_WRITTEN_VALUES, GraphWriter
+from playground.sources.models.writer import MAX_SMALL, MAX_WRITTEN_VALUES, GraphWriter
 from playground.tensor.ops.lowering import takes_seed
 
 _CONTROL_FLOW = re.compile(
@@ -66,7 +66,8 @@ class _Feeding:
             if (feed := feeds.get(each.name)) is not None
         }
         arrays = (*self._fed.values(), *model.weights.values())
-        self.fits_link = sum(a.size for a in arrays if a is not None) <= MAX_WRITTEN_VALUES
+        is_small = sum(a.size for a in arrays if a is not None) <= MAX_WRITTEN_VALUES
+        self.most_written = MAX_WRITTEN_VALUES if is_small else MAX_SMALL
 
     def tensor(self, wanted: ModelInput, writer: GraphWriter) -> Tensor:
         tensor, axes = self._tensor(wanted, writer), open_axes(wanted)
@@ -85,7 +86,7 @@ class _Feeding:
 
 
 def _as_program(model: LayersModel, feeding: _Feeding) -> ImportedModel:
-    writer = GraphWriter(writes_all=feeding.fits_link)
+    writer = GraphWriter(feeding.most_written)
     inputs = [writer.variable(feeding.tensor(each, writer)) for each in model.inputs]
     outputs = [f"output_{n}" for n, _ in enumerate(model.outputs, start=1)]
     given, taken = (n[0] if len(n) == 1 else f"[{', '.join(n)}]" for n in (inputs, outputs))
@@ -104,7 +105,7 @@ class _Importer:
     def __init__(self, model: Model, feeding: _Feeding) -> None:
         self._model, self._feeding = model, feeding
         self._inputs = {each.name: each for each in model.inputs}
-        self._writer = GraphWriter(writes_all=feeding.fits_link)
+        self._writer = GraphWriter(feeding.most_written)
         self._executions: list[Execution] = []
         self._branches = Branches()
         self._results: dict[str, Sequence[Tensor]] = {}

@@ -24,17 +24,18 @@ from playground.tensor.reference import reference_of
 
 # A model with no more values than this has them all in its script.
 MAX_WRITTEN_VALUES = 5_000
-# A constant up to this size is written out. A larger one is an input, unless the model is small.
-_MAX_WRITTEN = 8
+# A constant up to this size is no weight, and is written out in any model.
+MAX_SMALL = 8
 # Arithmetic on constants up to this size is about shapes, and is folded.
-_MAX_FOLDED = 64
+MAX_FOLDED = 64
 NOWHERE = Position(1, 1)
 _DTYPES: Mapping[str, DType] = {"f": "float32", "i": "int32", "b": "bool"}
 
 
 class GraphWriter:
-    def __init__(self, *, writes_all: bool) -> None:
-        self.writes_all = writes_all
+    def __init__(self, most_written: int) -> None:
+        # A constant up to this size is written out, and a larger one is an input.
+        self.most_written = most_written
         self.steps: list[Call] = []
         self.inputs: dict[str, Array] = {}
         # The values and names of constants, by tensor id. One gets its step when first needed.
@@ -99,7 +100,7 @@ class GraphWriter:
 
     def variable(self, tensor: Tensor) -> str:
         if tensor.id not in self.variables:
-            self._declare(tensor, "weights" if tensor.size > _MAX_WRITTEN else "constant")
+            self._declare(tensor, "weights" if tensor.size > MAX_SMALL else "constant")
         return self.variables[tensor.id]
 
     def is_op(self, call: Call) -> bool:
@@ -121,12 +122,12 @@ class GraphWriter:
         return (
             ops.find(call.op).group != "Random"
             and all(tensor.id in self.known for tensor in call.inputs)
-            and all(tensor.size <= _MAX_FOLDED for tensor in call.results)
+            and all(tensor.size <= MAX_FOLDED for tensor in call.results)
         )
 
     def _declare(self, tensor: Tensor, stem: str) -> None:
         values, node = self.known[tensor.id], self.nodes[tensor.id]
-        if tensor.size > _MAX_WRITTEN and not self.writes_all:
+        if tensor.size > self.most_written:
             self._add(Call(FROM_FILE, (tensor.shape,), (tensor,), NOWHERE), stem, node)
             self.inputs[self.variables[tensor.id]] = values
         else:

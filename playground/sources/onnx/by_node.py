@@ -49,7 +49,7 @@ def node_graph(
     repro: Repro, inputs: Mapping[str, Array], given: Mapping[str, Array] = MappingProxyType({})
 ) -> NodeGraph:
     """`given` has values for what was `wanted`. A node that needs them is opaque."""
-    model, writer = model_of(repro), GraphWriter(writes_all=False)
+    model, writer = model_of(repro), GraphWriter(most_written=0)
     feeds, walk = _feeds(model, repro.source, inputs), Walk(model, writer)
     uploaded = {}
     for each in model.inputs:

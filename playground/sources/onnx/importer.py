@@ -1,5 +1,6 @@
 """From an ONNX model to a script of all that can run."""
 
+import math
 import re
 from collections.abc import Iterator, Mapping
 from types import MappingProxyType
@@ -11,7 +12,7 @@ from playground.sources.models.importer import ImportedModel
 from playground.sources.models.inputs import Feed
 from playground.sources.models.left_out import listed
 from playground.sources.models.topology import ModelInput
-from playground.sources.models.writer import MAX_WRITTEN_VALUES, GraphWriter
+from playground.sources.models.writer import MAX_FOLDED, MAX_WRITTEN_VALUES, GraphWriter
 from playground.sources.onnx.feeding import Feeding
 from playground.sources.onnx.model import OnnxModel
 from playground.sources.onnx.stored import sealed
@@ -44,15 +45,15 @@ def import_onnx(
 class _Importer:
     def __init__(self, model: OnnxModel, feeding: Feeding, value_range: str | None) -> None:
         self._model, self._feeding, self._value_range = model, feeding, value_range
-        fed = sum(array.size for array in feeding.arrays.values())
-        self._writer = GraphWriter(writes_all=fed <= MAX_WRITTEN_VALUES)
+        self._writer = GraphWriter(MAX_WRITTEN_VALUES)
         self._walk = Walk(model, self._writer)
 
     def imported(self) -> ImportedModel:
         model, writer, walk = self._model, self._writer, self._walk
         for wanted in model.inputs:
             self._add_input(wanted)
-        writer.writes_all = sum(map(len, model.files.values())) <= 4 * MAX_WRITTEN_VALUES
+        if sum(math.prod(weight.dims) for weight in model.weights.values()) > MAX_WRITTEN_VALUES:
+            writer.most_written = MAX_FOLDED
         walk.add_all(model.nodes, walk.scope)
         reached = self._reached()
         notes = list(self._notes([name for name in model.outputs if name not in reached]))

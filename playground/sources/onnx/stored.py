@@ -16,6 +16,10 @@ def sealed(head: Sequence[str], body: Sequence[str]) -> str:
     return "\n".join([*head, annotation("onnx", _checksum(body)), *body]) + "\n"
 
 
+def is_onnx_script(source: str) -> bool:
+    return bool(annotations(source, "onnx"))
+
+
 def has_onnx(repro: Repro) -> bool:
     """Whether the script stands for the model's file: at most its inputs were edited."""
     seals = annotations(repro.source, "onnx").values()
