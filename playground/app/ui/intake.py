@@ -54,8 +54,8 @@ async def _take_files(session: Session, files: Mapping[str, bytes]) -> str | Non
     if found == {FileKind.CAPTURE} and len(files) == 1:
         session.open(capture_repro(*files.values()))
         return None
-    if found <= _FEEDS and document.model:
-        return await _in_model_tool(session, models.take_feeds(session, document.model, files))
+    if found <= _FEEDS and (setup := models.setup_on_show(session)):
+        return await _in_model_tool(session, models.take_feeds(session, setup, files))
     if len(files) > 1 and (main := program_files.code_among(files, kinds)):
         session.go_to(program_files.opened_with(document, main, files))
         return None

@@ -41,7 +41,7 @@ async def take_model(session: Session, files: Mapping[str, bytes]) -> None:
     tray = session.tray
     is_another = any(is_model(n, d) and d not in tray.files.values() for n, d in files.items())
     waiting = {} if is_another and has_model(tray.files) else tray.files
-    tray.files = {**waiting, **files}
+    tray.files, tray.unfit = {**waiting, **files}, None
     # The pictures in a model's folder are not meant as its input.
     feeds = {name: data for name, data in tray.files.items() if "/" not in name and is_feed(data)}
     setup = ModelSetup(Bundle({n: data for n, data in tray.files.items() if n not in feeds}))
@@ -51,8 +51,11 @@ async def take_model(session: Session, files: Mapping[str, bytes]) -> None:
         setup = await _fed(session, setup, feeds)
     except InvalidInputError as error:
         tray.trouble = error.message
-    document = replace(session.document.replaced_by(""), beneath=None)
-    session.go_to((await _imported(session, document, setup)).trusted())
+    await _open(session, setup)
+
+
+def setup_on_show(session: Session) -> ModelSetup | None:
+    return session.tray.unfit if session.tray.trouble and session.tray.unfit else session.document.model
 
 
 async def take_feeds(session: Session, setup: ModelSetup, files: Mapping[str, bytes]) -> None:
@@ -61,8 +64,20 @@ async def take_feeds(session: Session, setup: ModelSetup, files: Mapping[str, by
 
 async def set_up(session: Session, setup: ModelSetup) -> None:
     """Import the model on show again. What the user changed in its script stays."""
-    session.tray.trouble = ""
-    session.go_to(await _imported(session, session.document, setup))
+    is_new = setup_on_show(session) is not session.document.model
+    session.tray.trouble, session.tray.unfit = "", None
+    if is_new:
+        await _open(session, setup)
+    else:
+        session.go_to(await _imported(session, session.document, setup))
+
+
+async def _open(session: Session, setup: ModelSetup) -> None:
+    document = replace(session.document.replaced_by(""), beneath=None)
+    try:
+        session.go_to((await _imported(session, document, setup)).trusted())
+    except InvalidInputError as error:
+        session.tray.trouble, session.tray.unfit = error.message, setup
 
 
 def with_feed(setup: ModelSetup, name: str, file: str = "", data: bytes = b"") -> ModelSetup:

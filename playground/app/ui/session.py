@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
-from playground.app.ui.document import Document
+from playground.app.ui.document import Document, ModelSetup
 from playground.app.ui.history import Change
 from playground.app.ui.holds import Hold, edited_texts, needs_consent, vetted
 from playground.app.ui.jobs import Job, Jobs
@@ -46,6 +46,8 @@ class Tray:
     trouble: str = ""
     # The input that the next file is for.
     asking_for: str | None = None
+    # While there is trouble: a whole model that waits for other inputs or sizes.
+    unfit: ModelSetup | None = None
 
 
 class Session:

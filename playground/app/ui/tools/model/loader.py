@@ -1,6 +1,6 @@
 """The model of the document on show, and what goes into it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from markupsafe import Markup
@@ -8,10 +8,11 @@ from markupsafe import Markup
 from playground.app.ui import models
 from playground.app.ui.components import Html
 from playground.app.ui.document import ModelSetup
-from playground.app.ui.markup import button, count, html, join
+from playground.app.ui.markup import button, count, html, join, number_field
 from playground.app.ui.session import Session
+from playground.core.limits import MAX_ELEMENTS
 from playground.formats.npy import is_npy
-from playground.sources.models.inputs import RANGES, default_range, show_shape, takes_image
+from playground.sources.models.inputs import RANGES, default_range, open_axes, show_shape, takes_image
 from playground.sources.models.topology import ModelInput
 
 
@@ -24,6 +25,9 @@ class Loader:
                 "choose": lambda name: self._pick(asking_for=name),
                 "noise": lambda name: self._set_up(lambda old: models.with_feed(old, name)),
                 "range": lambda new: self._set_up(lambda old: replace(old, value_range=new)),
+                "size": lambda name, entered: self._set_up(
+                    lambda old: replace(old, sizes={**old.sizes, name: int(entered)})
+                ),
             }
         )
 
@@ -32,18 +36,19 @@ class Loader:
         self._session.host.notify("page.pick", {"folder": folder})
 
     def _set_up(self, change: Callable[[ModelSetup], ModelSetup]) -> None:
-        if setup := self._session.document.model:
+        if setup := models.setup_on_show(self._session):
             self._session.work(lambda: models.set_up(self._session, change(setup)))
 
     def refresh(self) -> None:
-        setup, trouble = self._session.document.model, self._session.tray.trouble
+        setup, trouble = models.setup_on_show(self._session), self._session.tray.trouble
         if setup is None:
-            title: Markup | str = "Drop a tf.js model here: its files, its folder or a zip."
+            title: Markup | str = "Drop a tf.js or ONNX model here: its files, its folder or a zip."
             rows = [html('<p class="muted">{}</p>', "Nothing that you load leaves the browser.")]
         else:
             model = models.model_in(setup.files)
             title = html("<b>{}</b> {}", model.name, count(len(model.nodes), "node"))
             rows = [_input_row(setup, wanted) for wanted in model.inputs]
+            rows += _size_rows(setup, model.inputs)
         if trouble:
             rows.append(html('<p class="note bad" role="alert">{}</p>', trouble))
         self.view.show(
@@ -55,6 +60,25 @@ class Loader:
                 join(rows),
             )
         )
+
+
+def _size_rows(setup: ModelSetup, inputs: Sequence[ModelInput]) -> list[Markup]:
+    """A field for each open size that no array settles."""
+    arrays = [each for each in inputs if is_npy(setup.feeds.get(each.name, b""))]
+    settled = {name for each in arrays for name in open_axes(each).values()}
+    names = dict.fromkeys(name for each in inputs for name in open_axes(each).values())
+    shown = {**setup.sizes_used, **setup.sizes}
+    fields = [
+        html(
+            '<label class="mono">{} {}</label>',
+            name,
+            number_field(name, "size", name, shown.get(name, ""), 0, MAX_ELEMENTS),
+        )
+        for name in names
+        if name not in settled
+    ]
+    template = '<div class="row"><span class="muted">Sizes</span>{}</div>'
+    return [html(template, join(fields))] if fields else []
 
 
 def _input_row(setup: ModelSetup, wanted: ModelInput) -> Markup:
@@ -71,8 +95,8 @@ def _input_row(setup: ModelSetup, wanted: ModelInput) -> Markup:
         '<div class="row"><span class="mono">{} <span class="muted">{} {}</span></span>'
         "<span>← {}</span>{}</div>",
         wanted.name,
-        wanted.dtype,
+        wanted.element or wanted.dtype,
         "of any shape" if wanted.shape is None else show_shape(wanted.shape),
-        setup.feed_files.get(wanted.name, "seeded noise"),
+        setup.feed_files.get(wanted.name, "seeded noise" if wanted.dtype == "float32" else "valid values"),
         join(controls),
     )
