@@ -250,8 +250,6 @@ REFUSED = {
     "shard1.bin is too long.*404": SHARDED | {"shard1.bin": b"\n<!DOCTYPE html>" + b" " * 9000},
     "shard2.bin is truncated.*404": SHARDED | {"shard2.bin": b'{"error": "no such file"}'},
     "w.json is a weights manifest": {"w.json": b'[\n {"weights": [], "paths": ["shard1"]}]'},
-    "an ONNX model": {"m": b"\x08\x07\x12\x07pytorch"},
-    "b.ONNX is an ONNX model": {"b.ONNX": b"\x12\x07pytorch"},
     "a TFLite model": {"a.zip": zipped({"m": b"\x1c\0\0\0TFL3\0"})},
     "'../shard0.bin' leaves": with_shard_path("../shard0.bin"),
     "'a/../../b' leaves": with_shard_path("a/../../b"),

@@ -1,0 +1,55 @@
+"""ONNX models for tests, and what onnxruntime gives for them."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import onnx
+import onnxruntime
+from huggingface_hub import hf_hub_download
+
+from playground.core.repro import Repro
+from playground.sources.models.files import from_memory
+from playground.sources.onnx.by_node import node_graph
+from playground.sources.onnx.tensors import narrowed
+from playground.sources.opening import import_any, read_any
+
+FOLDER = Path(__file__).parent.parent / "inputs" / "onnx"
+CASES = {case["file"]: case for case in json.loads((FOLDER / "index.json").read_text())}
+
+
+def written(text, opset=17, **weights):
+    """A ModelProto from ONNX's text form."""
+    header = f'<ir_version: 10, opset_import: ["" : {opset}, "local" : 1]>\n'
+    model = onnx.parser.parse_model(header + text)
+    model.graph.initializer.extend(onnx.numpy_helper.from_array(v, n) for n, v in weights.items())
+    return model
+
+
+def opened(files, feeds=None, **sizes):
+    """A repro and its inputs, from files by name, a path or a ModelProto."""
+    if isinstance(files, Path):
+        files = {files.name: files.read_bytes()}
+    elif isinstance(files, onnx.ModelProto):
+        files = {"net.onnx": files.SerializeToString()}
+    imported = import_any(read_any(from_memory(files)), feeds or {}, None, sizes)
+    return Repro(imported.source, files=imported.files), imported.inputs
+
+
+def opened_case(name):
+    file = FOLDER / name
+    return opened(file, {each.stem: np.load(each) for each in file.parent.glob("*.npy")})
+
+
+def onnxruntime_outputs(repro, inputs):
+    """From its CPU provider, with no node fused, for the inputs that the script has."""
+    options = onnxruntime.SessionOptions()
+    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
+    options.intra_op_num_threads = 1
+    session = onnxruntime.InferenceSession(repro.files["model.onnx"], options)
+    values = session.run(None, node_graph(repro, inputs).feeds)
+    return {o.name: narrowed(v) for o, v in zip(session.get_outputs(), values, strict=True)}
+
+
+def from_hub(repository, file):
+    return Path(hf_hub_download(repository, file))
