@@ -41,6 +41,13 @@ def opened_case(name):
     return opened(file, {each.stem: np.load(each) for each in file.parent.glob("*.npy")})
 
 
+def expected_of(name):
+    return {
+        key: np.array(each["values"], each["dtype"]).reshape(each["shape"])
+        for key, each in CASES[name]["expected"].items()
+    }
+
+
 def onnxruntime_outputs(repro, inputs):
     """From its CPU provider, with no node fused, for the inputs that the script has."""
     options = onnxruntime.SessionOptions()

@@ -22,7 +22,7 @@ from playground.sources.onnx.stored import has_onnx
 from playground.sources.onnx.tensors import ELEMENTS, is_numeric, read_tensor, tensor_proto
 from playground.sources.opening import read_any
 from tests.oracle.models import assert_same, reference_outputs
-from tests.oracle.onnx_models import CASES, FOLDER, onnxruntime_outputs, opened, opened_case, written
+from tests.oracle.onnx_models import CASES, FOLDER, expected_of, onnxruntime_outputs, opened, opened_case, written
 
 RANDOM = np.random.default_rng(0)
 DENSE = written(
@@ -72,11 +72,7 @@ def edited(change):
 
 @pytest.mark.parametrize("name", [name for name in CASES if "expected" in CASES[name]])
 def test_the_reference_gives_what_each_case_expects(name):
-    expected = {
-        key: np.array(each["values"], each["dtype"]).reshape(each["shape"])
-        for key, each in CASES[name]["expected"].items()
-    }
-    assert_same(reference_outputs(*opened_case(name)), expected)
+    assert_same(reference_outputs(*opened_case(name)), expected_of(name))
 
 
 @pytest.mark.parametrize("number", [n for n, name in ELEMENTS.items() if is_numeric(name)])

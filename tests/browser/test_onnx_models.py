@@ -1,0 +1,121 @@
+"""ONNX models on real WebGL, on our engine and on tf.js, and in the page's document."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from playground.app.ui import models
+from playground.formats.link import decode_link
+from playground.formats.npy import dump_array
+from playground.run import run
+from playground.tools.depth import layer_errors
+from playground.tools.extract import extract
+from tests.oracle.models import assert_same
+from tests.oracle.onnx_models import CASES, expected_of, opened, opened_case, written
+from tests.unit.tab import Tab
+from tests.unit.test_onnx_import import DATA, EMBEDDING, UNKNOWN, with_external
+
+TFJS = "tfjs@4.22.0"
+WITH_VALUES = [name for name in CASES if "expected" in CASES[name]]
+
+
+@pytest.fixture
+def tab(host):
+    tab = Tab(host)
+    yield tab
+    tab.close()
+
+
+def report_on(host, repro, inputs, **settings):
+    return host.run(run(replace(repro, **settings), host, inputs=inputs))
+
+
+@pytest.mark.parametrize(
+    ("name", "engine"),
+    [
+        *((name, "own") for name in WITH_VALUES),
+        ("webgl-conv-two-activations/model.onnx", TFJS),
+        *(pytest.param(name, TFJS, marks=pytest.mark.long, id=f"{name}-long") for name in WITH_VALUES),
+    ],
+)
+def test_a_case_gives_the_outputs_of_onnxruntime(host, name, engine):
+    report = report_on(host, *opened_case(name), engine=engine)
+    assert report.verdict == "match", report.message
+    assert_same({key: output.gpu for key, output in report.outputs.items()}, expected_of(name))
+
+
+def test_a_float16_model_overflows_as_it_would_in_float16(host):
+    report = report_on(host, *opened_case("rmsnorm-float16/model.onnx"))
+    assert report.verdict in ("mismatch", "limit")
+    assert (report.cause.kind, report.steps[report.cause.step].name) == ("float16-overflow", "sq")
+
+
+@pytest.mark.parametrize(
+    ("weights", "x"),
+    [([1, 2], [1, 2**40]), ([1, 2**40], [1, 2]), ([1, 2**20], [1, 2**20])],
+    ids=["input", "weight", "result"],
+)
+def test_int64_beyond_int32_is_a_limit(host, weights, x):
+    model = written("net (int64[2] x) => (int64[2] y) { y = Mul(x, w) }", w=np.int64(weights))
+    report = report_on(host, *opened(model, {"x": np.int64(x)}))
+    assert (report.verdict, "int32" in report.message) == ("limit", True)
+
+
+def test_int64_within_int32_is_exact(host):
+    model = written("net (int64[2] x) => (int64[2] y) { y = Add(x, w) }", w=np.int64([1, -1]))
+    report = report_on(host, *opened(model, {"x": np.int64([2**31 - 2, 1 - 2**31])}))
+    assert (report.verdict, report.outputs["y"].gpu.tolist()) == ("match", [2**31 - 1, -(2**31)])
+
+
+def test_a_verdict_on_part_of_a_model_says_so(host):
+    report = report_on(host, *opened(UNKNOWN))
+    assert (report.verdict, "Part of the model was left out" in report.message) == ("match", True)
+    assert "Mystery" in next(f.message for f in report.findings if f.kind == "left-out")
+    nothing = report_on(host, *opened(written("n (float[1] x) => (float[1] y) { y = local.Odd(x) }")))
+    assert (nothing.verdict, "Odd was left out" in nothing.message) == ("invalid", True)
+
+
+def test_a_node_has_its_errors_and_can_be_extracted_on_a_device(host):
+    repro, inputs = opened({"net.onnx": DATA})
+    repro = replace(repro, device="iphone-ios12")
+    report = report_on(host, repro, inputs)
+    product, last = layer_errors(report)
+    assert (product.step.name, last.step.name, 0 < product.own < 0.01) == ("h", "y", True)
+    alone = report_on(host, *host.run(extract(repro, host, report, product.step.index)))
+    np.testing.assert_array_equal(alone.steps[-1].results[0].gpu, product.step.results[0].gpu)
+
+
+def test_external_data_can_follow_and_the_draft_and_the_link_keep_the_model(tab):
+    files = with_external()
+    tab.drop({"net.onnx": files["net.onnx"]})
+    assert "net.onnx_data is missing" in tab.session.tray.trouble
+    tab.drop({"net.onnx_data": files["net.onnx_data"]})
+    assert (tab.session.verdict, tab.tool) == ("match", "Model")
+    assert decode_link(tab.address).files["model.onnx"] == files["net.onnx"]
+    before = tab.output("y")
+    tab.reload()
+    assert (tab.output("y"), tab.document.model.sizes_used) == (before, {"batch": 1})
+
+
+def set_sizes(tab, **sizes):
+    setup = replace(models.setup_on_show(tab.session), sizes=sizes)
+    tab.do(tab.session.work, lambda: models.set_up(tab.session, setup))
+
+
+def test_sizes_and_inputs_can_be_changed(tab):
+    tab.drop({"net.onnx": EMBEDDING.SerializeToString()})
+    set_sizes(tab, length=2)
+    assert tab.output("kept") == [[2, 2]]
+    tab.drop({"ids.npy": dump_array(np.int64([[0, 1, 2]]))})
+    assert tab.output("kept") == [[3, 3, 3]]
+    tab.drop({"ids.npy": dump_array(np.float32([[0.5]]))})
+    assert "ids takes int64" in tab.session.tray.trouble
+
+
+def test_a_model_that_its_default_sizes_do_not_fit_waits_for_others(tab):
+    model = written("net (float[n] x, float[3] b) => (float[3] y) { y = Add(x, b) }")
+    tab.drop({"net.onnx": model.SerializeToString()})
+    assert ("n=16" in tab.session.tray.trouble, tab.document.model) == (True, None)
+    set_sizes(tab, n=3)
+    assert (tab.session.verdict, tab.session.tray.trouble) == ("match", "")
