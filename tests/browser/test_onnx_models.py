@@ -36,7 +36,10 @@ def report_on(host, repro, inputs, **settings):
     [
         *((name, "own") for name in WITH_VALUES),
         ("webgl-conv-two-activations/model.onnx", TFJS),
-        *(pytest.param(name, TFJS, marks=pytest.mark.long, id=f"{name}-long") for name in WITH_VALUES),
+        *(
+            pytest.param(name, TFJS, marks=pytest.mark.long, id=f"{name}-long")
+            for name in WITH_VALUES
+        ),
     ],
 )
 def test_a_case_gives_the_outputs_of_onnxruntime(host, name, engine):
@@ -72,7 +75,9 @@ def test_a_verdict_on_part_of_a_model_says_so(host):
     report = report_on(host, *opened(UNKNOWN))
     assert (report.verdict, "Part of the model was left out" in report.message) == ("match", True)
     assert "Mystery" in next(f.message for f in report.findings if f.kind == "left-out")
-    nothing = report_on(host, *opened(written("n (float[1] x) => (float[1] y) { y = local.Odd(x) }")))
+    nothing = report_on(
+        host, *opened(written("n (float[1] x) => (float[1] y) { y = local.Odd(x) }"))
+    )
     assert (nothing.verdict, "Odd was left out" in nothing.message) == ("invalid", True)
 
 

@@ -22,7 +22,15 @@ from playground.sources.onnx.stored import has_onnx
 from playground.sources.onnx.tensors import ELEMENTS, is_numeric, read_tensor, tensor_proto
 from playground.sources.opening import read_any
 from tests.oracle.models import assert_same, reference_outputs
-from tests.oracle.onnx_models import CASES, FOLDER, expected_of, onnxruntime_outputs, opened, opened_case, written
+from tests.oracle.onnx_models import (
+    CASES,
+    FOLDER,
+    expected_of,
+    onnxruntime_outputs,
+    opened,
+    opened_case,
+    written,
+)
 
 RANDOM = np.random.default_rng(0)
 DENSE = written(
@@ -137,8 +145,14 @@ def test_branches_and_functions_are_inlined(is_taken):
 
 
 def test_weights_may_be_sparse_or_listed_as_inputs_and_nodes_out_of_order():
-    model = written("net (float[2, 2] x, float[1] b) => (float[2, 2] y) { y = Add(h, b)\n h = Mul(x, w) }", b=np.float32([3]))
-    parts = tensor_proto(np.array([5]), "w", "float32"), tensor_proto(np.array([[1, 0]]), "", "int64")
+    model = written(
+        "net (float[2, 2] x, float[1] b) => (float[2, 2] y) { y = Add(h, b)\n h = Mul(x, w) }",
+        b=np.float32([3]),
+    )
+    parts = (
+        tensor_proto(np.array([5]), "w", "float32"),
+        tensor_proto(np.array([[1, 0]]), "", "int64"),
+    )
     model.graph.sparse_initializer.append(onnx.helper.make_sparse_tensor(*parts, [2, 2]))
     outputs = reference_outputs(*opened(model, {"input": np.ones((2, 2), np.float32)}))
     assert outputs["y"].tolist() == [[3, 3], [8, 3]]
@@ -220,7 +234,9 @@ def test_a_model_is_found_by_its_content_in_a_zip_and_in_a_folder(tmp_path):
         for name, data in with_external().items():
             archive.writestr(f"export/{name}", data)
             (tmp_path / name).write_bytes(data)
-    assert opened({"a.zip": stream.getvalue()})[0].files == read_any(model_in_folder(tmp_path)).files
+    assert (
+        opened({"a.zip": stream.getvalue()})[0].files == read_any(model_in_folder(tmp_path)).files
+    )
     assert identify("download (1)", DATA) is FileKind.MODEL
     assert identify("net.onnx_data", bytes(40)) is FileKind.SHARD
 
@@ -240,7 +256,9 @@ REFUSED = {
     "w has shape.*past the limit": edited(lambda m: m.graph.initializer[0].dims.append(10**6)),
     "input x is too large": written("net (float[9000, 9000] x) => (float[] y) { y = Neg(x) }"),
     "does not say what shape its input x": written("net (float[] x) => (float[] y) { y = Neg(x) }"),
-    r"node y \(Add\).*open sizes were n=16": written("net (float[n] x, float[3] b) => (float[3] y) { y = Add(x, b) }"),
+    r"node y \(Add\).*open sizes were n=16": written(
+        "net (float[n] x, float[3] b) => (float[3] y) { y = Add(x, b) }"
+    ),
     "nests them too deeply": written(
         """net (float[1] x) => (float[1] y) { y = local.F(x) }
         <domain: "local", opset_import: ["local" : 1]> F (p) => (q) { q = local.F(p) }"""

@@ -80,7 +80,9 @@ def choice(
     return html(template, label, action, value, join(items))
 
 
-def number_field(label: str, action: str, value: object, shown: int | str, low: int, high: int) -> Markup:
+def number_field(
+    label: str, action: str, value: object, shown: int | str, low: int, high: int
+) -> Markup:
     """What the user enters is rounded, and brought within the range."""
     template = (
         '<input type="number" aria-label="{}" data-action="{}" data-value="{}" value="{}"'

@@ -55,7 +55,11 @@ async def take_model(session: Session, files: Mapping[str, bytes]) -> None:
 
 
 def setup_on_show(session: Session) -> ModelSetup | None:
-    return session.tray.unfit if session.tray.trouble and session.tray.unfit else session.document.model
+    return (
+        session.tray.unfit
+        if session.tray.trouble and session.tray.unfit
+        else session.document.model
+    )
 
 
 async def take_feeds(session: Session, setup: ModelSetup, files: Mapping[str, bytes]) -> None:
@@ -118,7 +122,9 @@ async def _imported(session: Session, document: Document, setup: ModelSetup) -> 
     if not is_whole:
         session.toast("That rewrote a line which you had changed. Back returns to your version.")
     document = document.changed(replace(document.repro, source=source, files=imported.files))
-    document = replace(document, model=replace(setup, script=imported.source, sizes_used=imported.sizes))
+    document = replace(
+        document, model=replace(setup, script=imported.source, sizes_used=imported.sizes)
+    )
     return document.with_tensors(imported.inputs, imported.source)
 
 

@@ -88,7 +88,9 @@ class Shelf:
         feeds = await self._bundle(stored["feeds"], bytes)
         feed_files = {name: stored["feed_files"][name] for name in feeds}
         sizes = (dict(stored.get(key, {})) for key in ("sizes", "sizes_used"))
-        setup = ModelSetup(files, feeds, feed_files, stored["value_range"], stored["script"], *sizes)
+        setup = ModelSetup(
+            files, feeds, feed_files, stored["value_range"], stored["script"], *sizes
+        )
         return setup if files else None
 
     async def _bundle(self, key: str | None, read: Callable[[Any], T]) -> Bundle[T]:

@@ -11,7 +11,9 @@ from playground.core.report import Finding, Report, Verdict
 from playground.core.repro import NEEDS_FILE
 from playground.sources.script import parse
 
-_ANNOTATION = re.compile(r"// @(node|input|weight|output|onnx|left-out|unrolled|assumed|int-range) (.*\S)")
+_ANNOTATION = re.compile(
+    r"// @(node|input|weight|output|onnx|left-out|unrolled|assumed|int-range) (.*\S)"
+)
 _NOTES = (FindingKind.INT_RANGE, FindingKind.LEFT_OUT, FindingKind.UNROLLED, FindingKind.ASSUMED)
 _LINE_END = re.compile(r"\r\n?|\n")
 
@@ -35,7 +37,9 @@ def is_network(source: str) -> bool:
 
 def needs_tensors(source: str) -> bool:
     """Whether it has values that neither its text nor its model's file holds."""
-    return any(NEEDS_FILE.match(line) and not annotations(line, "weight") for line in lines_of(source))
+    return any(
+        NEEDS_FILE.match(line) and not annotations(line, "weight") for line in lines_of(source)
+    )
 
 
 def require_files(source: str, inputs: Mapping[str, Array]) -> None:
@@ -79,15 +83,22 @@ def with_notes(report: Report, source: str) -> Report:
     # An engine that runs a model's file leaves nothing out: what we cannot compute is opaque.
     kinds = (FindingKind.ASSUMED,) if any(step.call.is_opaque for step in report.steps) else _NOTES
     findings = [
-        Finding(kind, text, line) for kind in kinds for line, text in annotations(source, kind).items()
+        Finding(kind, text, line)
+        for kind in kinds
+        for line, text in annotations(source, kind).items()
     ]
     said = {finding.kind: finding.message for finding in reversed(findings)}
     verdict, message = report.verdict, report.message
     if FindingKind.INT_RANGE in said and not verdict.failed:
         verdict, message = Verdict.LIMIT, said[FindingKind.INT_RANGE]
-    elif FindingKind.LEFT_OUT in said and annotations(source, "onnx") and not annotations(source, "output"):
+    elif (
+        FindingKind.LEFT_OUT in said
+        and annotations(source, "onnx")
+        and not annotations(source, "output")
+    ):
         verdict = Verdict.INVALID
-        message = f"No node of the model can run on this engine. {said[FindingKind.LEFT_OUT]} Run it on ONNX Runtime Web."
+        why = said[FindingKind.LEFT_OUT]
+        message = f"No node of the model can run on this engine. {why} Run it on ONNX Runtime Web."
     elif FindingKind.LEFT_OUT in said:
         message += " Part of the model was left out: see the findings."
     return replace(report, verdict=verdict, message=message, findings=(*findings, *report.findings))

@@ -160,7 +160,9 @@ def find_model(paths: Collection[str], read: Callable[[str], bytes]) -> Found:
     if not models:
         for path in paths:
             refuse_foreign(path, read(path))
-        raise InvalidInputError("None of these files is an ONNX model or the model.json of a tf.js one.")
+        raise InvalidInputError(
+            "None of these files is an ONNX model or the model.json of a tf.js one."
+        )
     folder, name = posixpath.split(models[0])
 
     def read_shard(shard: str) -> bytes | None:

@@ -12,7 +12,17 @@ from playground.sources.models import array_nodes, network_nodes  # noqa: F401  
 from playground.sources.models.annotations import annotation, one_line
 from playground.sources.models.branches import Branches
 from playground.sources.models.executor import Execution, nodes_file
-from playground.sources.models.inputs import Feed, Image, by_input, fitted, noise_range, noise_shape, open_axes, require_open, with_sizes
+from playground.sources.models.inputs import (
+    Feed,
+    Image,
+    by_input,
+    fitted,
+    noise_range,
+    noise_shape,
+    open_axes,
+    require_open,
+    with_sizes,
+)
 from playground.sources.models.layer import TRANSLATIONS, Layer, UnsupportedError
 from playground.sources.models.left_out import LeftOut
 from playground.sources.models.loops import Loop, plain_loops
@@ -47,7 +57,10 @@ class ImportedModel:
 
 
 def import_model(
-    model: Model, feeds: Mapping[str, Feed] | None = None, value_range: str | None = None, sizes: Mapping[str, int] = MappingProxyType({})
+    model: Model,
+    feeds: Mapping[str, Feed] | None = None,
+    value_range: str | None = None,
+    sizes: Mapping[str, int] = MappingProxyType({}),
 ) -> ImportedModel:
     """Inputs without a feed get seeded noise. `value_range` is for images and noise."""
     require_open(model, sizes)
@@ -58,10 +71,18 @@ def import_model(
 
 
 class _Feeding:
-    def __init__(self, model: Model, feeds: Mapping[str, Feed], value_range: str | None, sizes: Mapping[str, int]) -> None:
+    def __init__(
+        self,
+        model: Model,
+        feeds: Mapping[str, Feed],
+        value_range: str | None,
+        sizes: Mapping[str, int],
+    ) -> None:
         self._inputs, self._value_range, self.sizes = model.inputs, value_range, dict(sizes)
         self._fed = {
-            each.name: fitted(with_sizes(each, sizes) if isinstance(feed, Image) else each, feed, value_range)
+            each.name: fitted(
+                with_sizes(each, sizes) if isinstance(feed, Image) else each, feed, value_range
+            )
             for each in model.inputs
             if (feed := feeds.get(each.name)) is not None
         }
@@ -135,7 +156,9 @@ class _Importer:
         ]
         self._note_passed()
         files = nodes_file(self._executions, self._writer.known, steps)
-        return ImportedModel("\n".join(lines) + "\n", self._writer.inputs, files, self._feeding.sizes)
+        return ImportedModel(
+            "\n".join(lines) + "\n", self._writer.inputs, files, self._feeding.sizes
+        )
 
     def _note_passed(self) -> None:
         """Each type that no step stands for goes with the next node that has one."""

@@ -5,10 +5,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from types import MappingProxyType
 
+from playground.core.cost import check_limits
 from playground.core.errors import DeviceLimitError, InvalidInputError, Position
 from playground.core.graph import Argument, Array, Call, Given, Graph, Read, Tensor, Witness
 from playground.core.kinds import FindingKind
-from playground.core.cost import check_limits
 from playground.core.repro import Repro
 from playground.sources.models.annotations import annotations, lines_of, parse_annotated
 from playground.sources.models.inputs import fitted
@@ -154,7 +154,11 @@ def _graph(
         first = call.results[0]
         place = Position(lines.get(names[first.id], elsewhere), 1)
         is_upload = first.id in uploaded
-        steps.append(literal_call(first, uploaded[first.id], place) if is_upload else replace(call, position=place))
+        steps.append(
+            literal_call(first, uploaded[first.id], place)
+            if is_upload
+            else replace(call, position=place)
+        )
     used = writer.computed.keys() - writer.unread
     reads = (Read(t, "data", NOWHERE) for t in dict.fromkeys(outputs.values()) if t in used)
     return Graph((*steps, *reads), {each: names[each] for each in writer.variables}, outputs)

@@ -92,7 +92,13 @@ class Defaults:
         low, high = self._range(wanted, value_range)
         if wanted.dtype == "int32" and high - low < 2:
             return "zeros", (shape, wanted.dtype)
-        return "randomUniform", (shape, low, high, wanted.dtype, self._model.inputs.index(wanted) + 1)
+        return "randomUniform", (
+            shape,
+            low,
+            high,
+            wanted.dtype,
+            self._model.inputs.index(wanted) + 1,
+        )
 
     def _range(self, wanted: ModelInput, value_range: str | None) -> tuple[int, int]:
         if wanted.dtype == "float32":

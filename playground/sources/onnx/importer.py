@@ -16,7 +16,7 @@ from playground.sources.models.writer import MAX_FOLDED, MAX_WRITTEN_VALUES, Gra
 from playground.sources.onnx.feeding import Feeding
 from playground.sources.onnx.model import OnnxModel
 from playground.sources.onnx.stored import sealed
-from playground.sources.onnx.tensors import is_numeric, element_of, narrowed
+from playground.sources.onnx.tensors import element_of, is_numeric, narrowed
 from playground.sources.onnx.walk import Walk
 from playground.sources.script.lexer import RESERVED
 from playground.tensor.onnx import Operand, UnsupportedError
@@ -126,7 +126,9 @@ class _Importer:
         for sentence in walk.past_int32:
             yield annotation("int-range", sentence)
         for value in model.proto.graph.input:
-            if value.name not in walk.scope and not is_numeric(element_of(value.type.tensor_type.elem_type)):
+            if value.name not in walk.scope and not is_numeric(
+                element_of(value.type.tensor_type.elem_type)
+            ):
                 yield annotation("left-out", f"The input {value.name} is no tensor of numbers.")
         for sentence in walk.left_out.sentences(missing):
             yield annotation("left-out", sentence)
@@ -135,4 +137,7 @@ class _Importer:
             yield annotation("unrolled", f"Each If runs only its branch for this input: {taken}.")
         if walk.assumed:
             nodes = listed(walk.assumed)
-            yield annotation("assumed", f"These nodes have sizes or settings that the CPU worked out from this input: {nodes}.")
+            yield annotation(
+                "assumed",
+                f"The CPU worked out these nodes' sizes or settings from this input: {nodes}.",
+            )

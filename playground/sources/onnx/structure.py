@@ -84,7 +84,9 @@ def read_nodes(
 def attribute_value(attribute: AttributeProto) -> Any:
     if attribute.type in _LISTS:
         return tuple(map(_plain, getattr(attribute, _LISTS[attribute.type])))
-    return _plain(getattr(attribute, _FIELDS[attribute.type])) if attribute.type in _FIELDS else None
+    return (
+        _plain(getattr(attribute, _FIELDS[attribute.type])) if attribute.type in _FIELDS else None
+    )
 
 
 def tensors_in(nodes: Iterable[NodeProto]) -> Iterator[TensorProto]:
@@ -116,7 +118,9 @@ def _node(
     if not domain and domain not in opsets:
         raise _damaged("it names no opset, as when the file's end is cut off")
     values = {
-        each.name: arguments.get(each.ref_attr_name) if each.ref_attr_name else attribute_value(each)
+        each.name: arguments.get(each.ref_attr_name)
+        if each.ref_attr_name
+        else attribute_value(each)
         for each in proto.attribute
     }
     attributes = {key: value for key, value in values.items() if value is not None}

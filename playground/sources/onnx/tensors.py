@@ -19,7 +19,8 @@ from playground.tensor.primitives.estimate import INT32_MAX, INT32_MIN
 
 # The names of the element types by their numbers. They are NumPy's where it has the type.
 ELEMENTS: Mapping[int, str] = {
-    number: {"FLOAT": "float32", "DOUBLE": "float64"}.get(name) or re.sub(r"(?<=^float\d)e", "_e", name.lower())
+    number: {"FLOAT": "float32", "DOUBLE": "float64"}.get(name)
+    or re.sub(r"(?<=^float\d)e", "_e", name.lower())
     for name, number in TensorProto.DataType.items()
 }
 ELEMENT_NUMBERS = {name: number for number, name in ELEMENTS.items()}
@@ -133,7 +134,8 @@ def tensor_proto(values: Array, name: str, element: str) -> TensorProto:
     elif element == "bfloat16":
         words = words.view(np.uint32) >> 16
     elif element in SMALL_FLOATS:
-        words = np.nan_to_num(np.abs(words[:, np.newaxis] - _numbers_of(element)), nan=np.inf).argmin(axis=1)
+        codes = np.argsort(_numbers_of(element), kind="stable")
+        words = codes.take(np.searchsorted(_numbers_of(element)[codes], words), mode="clip")
     if form.per_word > 1:
         bits = 8 // form.per_word
         fields = np.pad(words, (0, -words.size % form.per_word)).reshape(-1, form.per_word)
@@ -177,7 +179,9 @@ def _numbers_of(element: str) -> Array:
     """What each code of a float of eight bits or fewer stands for."""
     form, unit = SMALL_FLOATS[element], 2 ** SMALL_FLOATS[element].fraction_bits
     exponent, fraction = np.divmod(np.arange(2 ** (8 // _FORMS[element].per_word - 1)), unit)
-    sizes = (fraction / unit + (exponent > 0)) * 2.0 ** (form.least_exponent + np.maximum(exponent - 1, 0))
+    sizes = (fraction / unit + (exponent > 0)) * 2.0 ** (
+        form.least_exponent + np.maximum(exponent - 1, 0)
+    )
     beyond = np.where(fraction, np.nan, form.overflow or 0)
     sizes = np.where(sizes > form.largest, beyond, sizes)
     numbers = np.concatenate([sizes, -sizes]).astype(np.float32)

@@ -1,7 +1,7 @@
-"""Goes through a model's nodes, and writes a step for each that is more than arithmetic on shapes."""
+"""Goes through a model's nodes, and writes a step for each, but for arithmetic on shapes."""
 
 from collections import ChainMap
-from collections.abc import Iterable, Mapping, MutableMapping, Sequence
+from collections.abc import Iterable, MutableMapping, Sequence
 from dataclasses import replace
 from typing import Any, TypeAlias
 
@@ -142,10 +142,20 @@ class Walk:
         if any(map(self.values.depends_on_input, settings)):
             self.assumed.append(node.name)
         if made.values is not None:
-            return [self.constant(*each, node.name) for each in zip(made.values, made.elements, strict=True)]
+            return [
+                self.constant(*each, node.name)
+                for each in zip(made.values, made.elements, strict=True)
+            ]
         inference = made.inference
         results = tuple(self.writer.tensor(*result) for result in inference.results)
-        call = Call(made.op, made.args, results, NOWHERE, inference.structure, multiply_adds=inference.multiply_adds)
+        call = Call(
+            made.op,
+            made.args,
+            results,
+            NOWHERE,
+            inference.structure,
+            multiply_adds=inference.multiply_adds,
+        )
         self.append(call, node)
         return [Operand(*each) for each in zip(results, made.elements, strict=True)]
 
@@ -168,7 +178,9 @@ class Walk:
                 return self.constant(np.array(value, element), element, node.name)
         raise UnsupportedError("it holds no numbers")
 
-    def _branch(self, node: OnnxNode, operands: Sequence[Operand | None], scope: Scope) -> list[Operand | None]:
+    def _branch(
+        self, node: OnnxNode, operands: Sequence[Operand | None], scope: Scope
+    ) -> list[Operand | None]:
         condition = next(iter(operands), None)
         if condition is None or condition.tensor.size != 1:
             raise InvalidInputError("its condition must be one value")
@@ -197,7 +209,9 @@ class Walk:
         wired = (replace(n, inputs=tuple("" if v in absent else v for v in n.inputs)) for n in body)
         return self._within(node, wired, scope, function.output)
 
-    def _within(self, node: OnnxNode, body: Iterable[OnnxNode], scope: Scope, outputs: Iterable[str]) -> list[Operand | None]:
+    def _within(
+        self, node: OnnxNode, body: Iterable[OnnxNode], scope: Scope, outputs: Iterable[str]
+    ) -> list[Operand | None]:
         self.add_all((replace(each, name=f"{node.name}/{each.name}") for each in body), scope)
         return [self.operand(value, scope) for value in outputs]
 

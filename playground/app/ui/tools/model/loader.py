@@ -12,7 +12,13 @@ from playground.app.ui.markup import button, count, html, join, number_field
 from playground.app.ui.session import Session
 from playground.core.limits import MAX_ELEMENTS
 from playground.formats.npy import is_npy
-from playground.sources.models.inputs import RANGES, default_range, open_axes, show_shape, takes_image
+from playground.sources.models.inputs import (
+    RANGES,
+    default_range,
+    open_axes,
+    show_shape,
+    takes_image,
+)
 from playground.sources.models.topology import ModelInput
 
 
@@ -97,6 +103,8 @@ def _input_row(setup: ModelSetup, wanted: ModelInput) -> Markup:
         wanted.name,
         wanted.element or wanted.dtype,
         "of any shape" if wanted.shape is None else show_shape(wanted.shape),
-        setup.feed_files.get(wanted.name, "seeded noise" if wanted.dtype == "float32" else "valid values"),
+        setup.feed_files.get(
+            wanted.name, "seeded noise" if wanted.dtype == "float32" else "valid values"
+        ),
         join(controls),
     )
