@@ -15,6 +15,8 @@ from playground.tools.triage.trials import Trials, Variant
 
 # Past these, a reduced script is asked first, and the original only confirms.
 _LARGE_ELEMENTS, _LARGE_STEPS = 10**6, 100
+# So it is where the reduced script spares this many steps, each of which has shaders to compile.
+_WORTH_SPARING = 16
 # Of a program that failed before its first.
 NO_STEPS = Graph((), {}, {}, is_recorded=True)
 
@@ -39,6 +41,14 @@ class Case:
         self.graph = found.report.graph or NO_STEPS
         self.failure = Outcome.of(found.report)
         self._earlier_runs = found.runs
+
+    @property
+    def is_slow(self) -> bool:
+        """Whether the stand-in should answer first, and the original only confirm."""
+        if (stand_in := self.found.stand_in) is None:
+            return False
+        spared = len(self.graph.steps) - len(stand_in.graph.steps)
+        return is_large(self.graph) or spared > _WORTH_SPARING
 
     def publish(self, **fields: Any) -> None:
         self.found = replace(self.found, runs=self._earlier_runs + self.trials.count, **fields)
@@ -69,10 +79,10 @@ class Case:
     async def ask(self, variant: Variant, *, confirm: bool = True) -> Answer:
         """The original answers where it can, and the stand-in where another fault is in the way.
 
-        A large original runs only to `confirm` a cure.
+        A slow original runs only to `confirm` a cure.
         """
         stand_in = self.found.stand_in
-        if stand_in and is_large(self.graph):
+        if stand_in and self.is_slow:
             reduced = await self._ask_of(stand_in, variant)
             if not (reduced.is_cured and confirm):
                 return reduced

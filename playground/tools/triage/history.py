@@ -1,26 +1,30 @@
 """Asks which releases have a fault: those at hand, and then the published ones between them."""
 
 from playground.core.errors import EngineError
-from playground.engines.tfjs import versions
-from playground.engines.tfjs.workarounds import release_code
+from playground.core.report import Verdict
+from playground.engines import versions
 from playground.tools.triage import timeline
 from playground.tools.triage.case import Case
 from playground.tools.triage.remedies import Remedy, RemedyKind
 from playground.tools.triage.trials import Variant
+
+# Fewer releases than this do not reach back far enough to say when a fault came in.
+_ENOUGH_AT_HAND = 5
 
 
 class History:
     """A `brief` one goes only as far as the fix."""
 
     def __init__(self, case: Case, brief: bool = False) -> None:
-        self._case, self._brief = case, brief
+        assert case.engine.library
+        self._case, self._brief, self._library = case, brief, case.engine.library
         release = case.engine.release
         # A user's build has no place among the releases.
         self._own = release if release and versions.is_exact(release) else None
 
     async def survey(self) -> None:
         """Later ones first, since the fix matters most."""
-        loadable = (await self._case.trials.host.call("tfjs.releases", {})).payload
+        loadable = await self._library.loaded(self._case.trials.host)
         listed = sorted(filter(versions.is_exact, loadable), key=versions.order)
         later = [version for version in listed if self._is_later(version)]
         for version in later:
@@ -30,7 +34,8 @@ class History:
         if not self._brief:
             for version in reversed(listed[: len(listed) - len(later)]):
                 await self._try(version)
-            self._case.publish(came_in=self._came_in())
+            reach = self._library.published[0] if len(listed) < _ENOUGH_AT_HAND else None
+            self._case.publish(came_in=self._came_in(), reach_back_to=self._own and reach)
         await self._recommend()
 
     async def bisect(self) -> None:
@@ -38,9 +43,9 @@ class History:
         case = self._case
         while untried := case.found.before_fix or case.found.before_onset:
             version = untried[len(untried) // 2]
-            case.publish(status=f"Fetching tf.js {version}")
+            case.publish(status=f"Fetching {self._library.label} {version}")
             try:
-                await case.trials.host.call("tfjs.fetch", {"version": version})
+                await self._library.fetch(case.trials.host, version)
             except EngineError as error:
                 case.publish(fetch_error=str(error))
                 return
@@ -59,14 +64,15 @@ class History:
 
     async def _try(self, version: str) -> None:
         case, fixed = self._case, self._case.found.fixed_in
-        case.publish(status=f"Trying tf.js {version}")
+        case.publish(status=f"Trying {self._library.label} {version}")
         is_before_fix = fixed is None or versions.order(version) < versions.order(fixed)
         answer = await case.ask(
             self._on(version), confirm=self._is_later(version) and is_before_fix
         )
         outcome, fault = answer.outcome, case.failure.fault
         is_same = bool(fault and fault.persists_in(outcome.fault))
-        release = timeline.Release(version, outcome.verdict, outcome.message, is_same)
+        verdict = outcome.verdict if outcome.is_possible or is_same else Verdict.INVALID
+        release = timeline.Release(version, verdict, outcome.message, is_same)
         releases = sorted((*case.found.releases, release), key=lambda r: versions.order(r.version))
         is_reduced = answer.is_reduced or case.found.releases_of == "reduced"
         case.publish(
@@ -85,6 +91,7 @@ class History:
                 return
             outcome = await case.run_original(self._on(version))
             if case.is_pass(outcome):
-                code = release_code(version)
-                case.offer(Remedy(RemedyKind.RELEASE, code, outcome.drift, release=version))
+                engine = case.engine.at_release(version)
+                code = engine.release_code()
+                case.offer(Remedy(RemedyKind.RELEASE, code, outcome.drift, engine=engine))
                 return

@@ -58,7 +58,7 @@ async def triage(
                 return found
             case = Case(found, trials, on_progress)
             await _investigate(case, printer, brief, end - clock())
-            if may_fetch:
+            if may_fetch and case.engine.library:
                 await History(case).bisect()
             return replace(case.found, status="", complete=True)
     except TimeoutError:

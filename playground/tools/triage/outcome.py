@@ -6,9 +6,12 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from playground.core.graph import Array
+from playground.core.kinds import FindingKind
 from playground.core.report import Comparison, Report, StepReport, Verdict
 from playground.judge.tolerance import wrong_elements
 from playground.tools.triage.fault import Fault, culprit
+
+_LACKS = (FindingKind.NO_WEBGPU, FindingKind.SHADER_F16, FindingKind.NO_KERNEL)
 
 
 @dataclass(frozen=True)
@@ -16,6 +19,8 @@ class Outcome:
     verdict: Verdict
     message: str
     fault: Fault | None = None
+    # False if the release or the browser lacks what it asked for, and so it tells nothing.
+    is_possible: bool = True
     # The step where the harm began, and its line. For `invalid`, the line that was refused.
     culprit: int | None = None
     line: int | None = None
@@ -32,6 +37,8 @@ class Outcome:
     first_wrong: tuple[int, ...] | None = None
     # By tensor id, where they were kept.
     values: Mapping[int, Array] = field(default_factory=dict)
+    # As an Observation has them.
+    flags: Mapping[str, str | None] = field(default_factory=dict)
 
     @staticmethod
     def of(report: Report) -> "Outcome":
@@ -45,6 +52,7 @@ class Outcome:
             report.verdict,
             report.message,
             Fault.of(report),
+            is_possible(report),
             culprit=blamed.index if blamed else None,
             line=position.line if position else None,
             drift=report.drift,
@@ -73,6 +81,11 @@ class Outcome:
 
     def passes(self, step: int) -> bool:
         return self.passed and step in self.judged
+
+
+def is_possible(report: Report) -> bool:
+    is_lacking = any(finding.kind in _LACKS for finding in report.findings)
+    return report.verdict is not Verdict.INVALID and not (is_lacking and report.verdict.failed)
 
 
 def _nearest_first(report: Report, blamed: StepReport) -> Iterator[StepReport]:

@@ -7,6 +7,7 @@ from typing import Any
 
 from playground.core.graph import Settings
 from playground.core.kinds import CauseKind
+from playground.engines import Engine
 from playground.formats.settings import format_setting
 from playground.gpu.wire import json_number
 
@@ -45,7 +46,12 @@ class Remedy:
     # Of `flags` and `backend`.
     settings: Settings = field(default_factory=dict)
     kernels: tuple[str, ...] = ()
-    release: str | None = None
+    # Of `release`.
+    engine: Engine | None = None
+
+    @property
+    def release(self) -> str | None:
+        return self.engine.release if self.engine else None
 
     @property
     def title(self) -> str:
@@ -58,7 +64,8 @@ class Remedy:
                 return f"Use the {self.settings['backend']} backend"
             case RemedyKind.SHIM:
                 return "Load the shim for large constants"
-        return f"Use tf.js {self.release}"
+        assert self.engine
+        return f"Use {self.engine.label}"
 
     @property
     def evidence(self) -> str:

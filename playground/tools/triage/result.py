@@ -10,6 +10,7 @@ from playground.core.repro import Repro
 from playground.engines import engine_named
 from playground.formats.link import link_or_none
 from playground.formats.report_json import report_json
+from playground.tools.triage.outcome import Outcome
 from playground.tools.triage.remedies import ADVICE, SHIM_CAVEAT, Remedy, settings_text
 from playground.tools.triage.sketch import Sketch
 from playground.tools.triage.timeline import Release, untried_before
@@ -17,7 +18,19 @@ from playground.tools.triage.timeline import Release, untried_before
 __all__ = ["STOPPED", "Triage", "findings_json", "settings_text", "triage_json"]
 
 STOPPED = "Stopped; this is the best so far."
-_NEEDS_A_LIBRARY = "Remedies are code for tf.js: to get some, triage this on one of its releases."
+_NEEDS_A_LIBRARY = "Remedies are code for a library: for some, triage this on one of its releases."
+
+
+@dataclass(frozen=True)
+class OnBackend:
+    backend: str
+    # None where the release, the browser or the backend lacks what it takes.
+    verdict: Verdict | None
+    message: str
+
+    @staticmethod
+    def of(backend: str, outcome: Outcome) -> "OnBackend":
+        return OnBackend(backend, outcome.verdict if outcome.is_possible else None, outcome.message)
 
 
 @dataclass(frozen=True)
@@ -49,12 +62,14 @@ class Triage:
     workarounds: tuple[Settings, ...] = ()
     tried: tuple[Settings, ...] = ()
     shim: str | None = None
-    cpu_verdict: Verdict | None = None
+    backends: tuple[OnBackend, ...] = ()
     releases: tuple[Release, ...] = ()
     # "original", or "reduced" if the stand-in ran in its place on some release.
     releases_of: str | None = None
     came_in: str | None = None
     fixed_in: str | None = None
+    # The release to fetch first, where it fails on all the earlier ones at hand and they are few.
+    reach_back_to: str | None = None
     # Why the published releases in between could not be tried.
     fetch_error: str | None = None
 
@@ -64,17 +79,27 @@ class Triage:
         return self.captured or self.report
 
     @property
+    def cpu_verdict(self) -> Verdict | None:
+        """An engine lists its backend on the CPU last."""
+        return self.backends[-1].verdict if self.backends else None
+
+    @property
     def before_fix(self) -> list[str]:
         """The published releases that may have the fix as well, and were not tried."""
         return self._untried_before(self.fixed_in)
 
     @property
     def before_onset(self) -> list[str]:
+        is_tried = any(release.version == self.reach_back_to for release in self.releases)
+        if self.reach_back_to and not (self.came_in or is_tried):
+            return [self.reach_back_to]
         return self._untried_before(self.came_in)
 
     def _untried_before(self, version: str | None) -> list[str]:
-        own = version and engine_named(self.repro.engine).release
-        return untried_before(self.releases, version, own) if own and version else []
+        engine = engine_named(self.repro.engine)
+        if not (version and engine.library and engine.release):
+            return []
+        return untried_before(self.releases, version, engine.release, engine.library.published)
 
     @property
     def advice(self) -> list[str]:
@@ -82,7 +107,7 @@ class Triage:
             return []
         step = self.report.steps[cause.step]
         where = f"{step.name} ({step.call.op}, line {step.call.position.line})"
-        has_remedies = engine_named(self.repro.engine).follows_script_settings
+        has_remedies = engine_named(self.repro.engine).library is not None
         return [f"At {where}: {ADVICE[cause.kind]}", *[_NEEDS_A_LIBRARY] * (not has_remedies)]
 
     def link_to(self, source: str) -> str | None:
@@ -119,6 +144,7 @@ def findings_json(triage: Triage) -> dict[str, Any]:
         "tried": list(map(dict, triage.tried)),
         "shim": triage.shim and {"source": triage.shim, "emulated": True, "note": SHIM_CAVEAT},
         "cpu_verdict": triage.cpu_verdict,
+        "backends": list(map(asdict, triage.backends)),
         "releases": list(map(asdict, triage.releases)),
         "releases_of": triage.releases_of,
         "came_in": triage.came_in,

@@ -52,20 +52,30 @@ class Shrinker:
         self._searched: set[tuple[Knob, ...]] = set()
 
     async def shrink(self) -> None:
+        await self._shrink_shapes()
+        while True:
+            await self._take(lambda sketch: changes.plain_values(sketch, constant=True))
+            # Constants only hide faults, but the other two may leave an element unneeded.
+            before = self.best
+            await self._take(changes.later_values)
+            await self._take(changes.simpler_elements)
+            if before is self.best:
+                return
+            await self._shrink_shapes()
+
+    async def _shrink_shapes(self) -> None:
         before = None
         while before is not self.best:
             before = self.best
             await self._remove_items()
             await self._take(lambda sketch: changes.cuts(sketch, self.outcome.values))
             await self._take(changes.bypasses)
-            await self._lower_sizes()
+            await self._lower_sizes_at_once()
+            # The least sizes follow from the arguments, so those come between.
             await self._take(changes.simpler_arguments)
             await self._lower_each(lambda knob: not knob.is_size)
+            await self._lower_sizes()
             await self._take(lambda sketch: reversed(list(changes.lower_ranks(sketch))))
-            if before is self.best:
-                await self._take(lambda sketch: changes.plain_values(sketch, constant=True))
-                await self._take(changes.later_values)
-                await self._take(changes.simpler_elements)
 
     async def _try(self, candidate: Sketch | None) -> bool | None:
         """True if it has the fault, and is the best from now on; False if it passes; else None."""
@@ -123,7 +133,7 @@ class Shrinker:
                 await self._try(self.best.only(rest))
             length //= 2
 
-    async def _lower_sizes(self) -> None:
+    async def _lower_sizes_at_once(self) -> None:
         if place := self.outcome.first_wrong:
             await self._try(changes.around(self.best, place))
         for most in (1, 3, 9):
@@ -133,6 +143,8 @@ class Shrinker:
         # Values that can be made for any shape are quicker to send, and nothing to crop away.
         needs_values = self.outcome.verdict is Verdict.MISMATCH
         await self._take(lambda sketch: changes.plain_values(sketch, constant=not needs_values))
+
+    async def _lower_sizes(self) -> None:
         by_value: dict[int, list[Knob]] = collections.defaultdict(list)
         for knob in knobs(self.best):
             by_value[knob.value] += [knob] * knob.is_size

@@ -1,17 +1,16 @@
-"""A fault's verdicts over tf.js releases, oldest first. They need not be monotonic."""
+"""A fault's verdicts over a library's releases, oldest first. They need not be monotonic."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from playground.core.report import Verdict
-from playground.engines.tfjs.published import PUBLISHED
-from playground.engines.tfjs.versions import order
+from playground.engines.versions import order
 
 
 @dataclass(frozen=True)
 class Release:
     version: str
-    # `invalid` where the release lacks an op or a flag of the script.
+    # `invalid` where the release lacks an op, a flag or the backend.
     verdict: Verdict
     message: str
     same_fault: bool
@@ -41,7 +40,9 @@ def fixed_in(timeline: Sequence[Release], version: str) -> str | None:
     return next((release.version for release in later if release.passed), None)
 
 
-def untried_before(timeline: Sequence[Release], version: str, since: str) -> list[str]:
+def untried_before(
+    timeline: Sequence[Release], version: str, since: str, published: Sequence[str]
+) -> list[str]:
     """The published releases in which a change that was first seen in `version` may have been.
 
     `since` is the release of the repro. After it, one that refuses the script tells nothing.
@@ -54,7 +55,7 @@ def untried_before(timeline: Sequence[Release], version: str, since: str) -> lis
     ]
     last = max([*told, *[since] * is_fix], key=order, default=version)
     tried = {release.version for release in timeline}
-    return [v for v in PUBLISHED if order(last) < order(v) < order(version) and v not in tried]
+    return [v for v in published if order(last) < order(v) < order(version) and v not in tried]
 
 
 def _before(timeline: Sequence[Release], version: str) -> list[Release]:

@@ -1,6 +1,7 @@
 """Runs variants of one repro, each only once."""
 
 import hashlib
+import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -11,6 +12,7 @@ from playground.core.graph import Array, Call, Graph, Settings, TypedArray
 from playground.core.host import Host, Reply
 from playground.core.report import Report, Verdict
 from playground.core.repro import Repro
+from playground.core.trace import Observation
 from playground.run import run
 from playground.tools.triage.outcome import Outcome
 
@@ -34,30 +36,41 @@ class Trials:
     def __init__(self, repro: Repro, host: Host, inputs: Mapping[str, Array] | None = None) -> None:
         self.repro, self.host, self._inputs = repro, host, inputs
         self.count = 0
-        self._known: dict[tuple[object, ...], Outcome] = {}
+        # By subject, engine and shim: the options of each run, and its outcome.
+        self._known: dict[tuple[object, ...], list[tuple[Settings, Outcome]]] = {}
 
     async def run(self, subject: Graph | str, variant: Variant = AS_GIVEN) -> Outcome:
         """Text runs in place of the repro's own, with its inputs and files."""
         options = {**self.repro.options, **variant.settings}
         repro = replace(self.repro, engine=variant.engine or self.repro.engine, options=options)
         what = subject if isinstance(subject, str) else _fingerprint(subject)
-        key = what, repro.engine, repr(sorted(options.items())), variant.is_shimmed
-        if key in self._known:
-            return self._known[key]
+        known = self._known.setdefault((what, repro.engine, variant.is_shimmed), [])
+        for earlier, outcome in known:
+            if _is_same_run(earlier, outcome, options):
+                return outcome
         host = _ShimmedHost(self.host) if variant.is_shimmed else self.host
-        if isinstance(subject, str):
-            report = await run(replace(repro, source=subject), host, inputs=self._inputs)
-        else:
-            try:
-                check_limits(subject)
-            except InvalidInputError as error:
-                return Outcome(Verdict.INVALID, error.message)
-            report = await run(repro, host, graph=subject)
-        outcome = Outcome.of(report)
-        self.count += 1
+        outcome = await self._outcome(subject, repro, host)
         is_small = sum(values.size for values in outcome.values.values()) <= _MOST_CACHED_ELEMENTS
-        self._known[key] = outcome if is_small else replace(outcome, values={})
+        known.append((options, outcome if is_small else replace(outcome, values={})))
         return outcome
+
+    async def _outcome(self, subject: Graph | str, repro: Repro, host: Host) -> Outcome:
+        graph, flags = None, dict[str, str | None]()
+
+        def note(seen: Observation) -> None:
+            flags.update({name: flags.get(name) or value for name, value in seen.flags.items()})
+
+        if isinstance(subject, str):
+            repro = replace(repro, source=subject)
+        else:
+            repro, graph = replace(repro, files={}), subject
+            try:
+                check_limits(graph)
+            except InvalidInputError as error:
+                return Outcome(Verdict.INVALID, error.message, is_possible=False)
+        report = await run(repro, host, inputs=self._inputs, graph=graph, on_observation=note)
+        self.count += 1
+        return replace(Outcome.of(report), flags=flags)
 
     async def run_alone(self, script: str) -> Outcome:
         """As its reader will run it, without the repro's inputs."""
@@ -81,6 +94,15 @@ class _ShimmedHost:
     ) -> Reply:
         extra = {"shim": True} if method == "tfjs.run" else {}
         return await self._host.call(method, {**payload, **extra}, buffers)
+
+
+def _is_same_run(earlier: Settings, outcome: Outcome, options: Settings) -> bool:
+    """A flag changes nothing if the library never asked for it, or had that value anyway."""
+    added = options.items() - earlier.items()
+    return earlier.items() <= options.items() and all(
+        name in outcome.flags and outcome.flags[name] in (None, json.dumps(value))
+        for name, value in added
+    )
 
 
 def _fingerprint(graph: Graph) -> bytes:

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 from playground.core.graph import Settings
 from playground.core.kinds import FindingKind
-from playground.core.report import Verdict
 from playground.engines.tfjs import workarounds as tfjs
 from playground.tools.triage.case import Case, is_large
 from playground.tools.triage.cpu_kernels import move_kernels
 from playground.tools.triage.remedies import Remedy, RemedyKind, settings_text
+from playground.tools.triage.result import OnBackend
 from playground.tools.triage.scripts import settings_of
 from playground.tools.triage.trials import Variant
 
@@ -20,23 +20,26 @@ class Workarounds:
         self._case, self._brief = case, brief
         self._chosen = {**settings_of(case.graph, case.engine), **case.repro.options}
         # Only a library's settings can be made in the user's own code.
-        self._has_remedies = case.engine.follows_script_settings
+        self._has_remedies = case.engine.library is not None
 
     async def search(self) -> None:
         fault = self._case.failure.fault
         if fault and fault.is_of_storage:
             # A flag seldom adds bits, so what leaves the GPU comes first.
-            await self._leave_the_gpu()
+            await self._try_backends()
             await self._find_flags(is_thorough=False)
         else:
             await self._find_flags(is_thorough=not self._brief)
             if fault and fault.symptom is FindingKind.INT_LITERAL and self._has_remedies:
                 await self._try_shim()
-            await self._leave_the_gpu()
+            await self._try_backends()
 
     async def _find_flags(self, *, is_thorough: bool) -> None:
         case = self._case
         listed = case.engine.workarounds(self._chosen, long_shots=is_thorough)
+        if case.engine.takes_flags and not (case.is_slow or case.graph.is_recorded):
+            # This tells which flags it asks for, and so spares the runs with all the others.
+            await case.trials.run(case.repro.source)
         if not is_thorough and tfjs.UNPACKED in listed:
             unpacked = await case.ask(Variant(settings=tfjs.UNPACKED), confirm=False)
             if not unpacked.is_cured:
@@ -59,13 +62,15 @@ class Workarounds:
         case = self._case
         for settings in listed:
             case.publish(status=f"Trying {settings_text(settings)}")
-            answer = await case.ask(Variant(settings=settings))
-            if answer.outcome.verdict is Verdict.INVALID:
+            is_remedied = any(remedy.kind is RemedyKind.FLAGS for remedy in case.found.remedies)
+            wants_proof = not (is_remedied and case.is_slow)
+            answer = await case.ask(Variant(settings=settings), confirm=wants_proof)
+            if not answer.outcome.is_possible:
                 continue
             case.publish(tried=(*case.found.tried, settings))
             if answer.is_cured and answer.is_on_gpu:
                 case.publish(workarounds=(*case.found.workarounds, settings))
-                if self._has_remedies:
+                if self._has_remedies and wants_proof:
                     await self._prove(settings)
 
     async def _prove(self, settings: Settings) -> bool:
@@ -80,12 +85,14 @@ class Workarounds:
 
     async def _code_for(self, settings: Settings) -> str | None:
         """An option wins over what the user's code sets, but what is pasted above it does not."""
-        plain, held = tfjs.settings_code(settings), tfjs.held_settings_code(settings)
-        is_contested = not self._chosen.keys().isdisjoint(settings)
-        if not (is_contested or self._case.graph.is_recorded):
+        case = self._case
+        plain = case.engine.settings_code(settings, self._chosen)
+        is_contested = case.graph.is_recorded or not self._chosen.keys().isdisjoint(settings)
+        if not (is_contested and case.engine.follows_script_settings):
             return plain
-        for code in (plain, held):
-            if (await self._case.run_below(code)).passed:
+        is_overruled = not case.repro.options.keys().isdisjoint(settings)
+        for code in (*[plain] * (not is_overruled), tfjs.held_settings_code(settings)):
+            if (await case.run_below(code)).passed:
                 return code
         return None
 
@@ -104,13 +111,16 @@ class Workarounds:
         if case.is_pass(outcome):
             self._case.offer(Remedy(RemedyKind.SHIM, code, outcome.drift))
 
-    async def _leave_the_gpu(self) -> None:
+    async def _try_backends(self) -> None:
+        """The last of them first: that is the one on the CPU, whose verdict says the most."""
         case = self._case
-        for backend in case.engine.other_backends:
-            case.publish(status=f"Trying the {backend} backend")
-            answer = await case.ask(Variant(settings={"backend": backend}))
-            if backend == "cpu":
-                case.publish(cpu_verdict=answer.outcome.verdict)
-            is_enough = answer.is_cured and await self._prove({"backend": backend})
-            if backend == "cpu" and is_enough:
+        names = [str(name) for name in case.engine.choices.get("backend", ())]
+        for name in reversed(names):
+            case.publish(status=f"Trying the {name} backend")
+            is_in_force = name == self._chosen.get("backend", names[0])
+            answer = None if is_in_force else await case.ask(Variant(settings={"backend": name}))
+            row = OnBackend.of(name, answer.outcome if answer else case.failure)
+            case.publish(backends=(row, *case.found.backends))
+            is_enough = answer and answer.is_cured and await self._prove({"backend": name})
+            if name == "cpu" and is_enough:
                 await move_kernels(case)
