@@ -69,14 +69,14 @@ async def trace_of(
     repro: Repro, host: Host, inputs: Mapping[str, Array] | None = None, graph: Graph | None = None
 ) -> Trace:
     """A program has run by the time that this returns; a script runs as it is observed."""
-    profile = resolve(repro.device)
+    engine, profile = engine_named(repro.engine), resolve(repro.device)
     if graph:
-        graph = as_replayed(graph) if graph.is_recorded else graph
+        graph = as_replayed(graph) if graph.is_recorded else engine.prepared(graph)
         return Trace(graph, observer_for(repro, host, profile))
     if data := capture_in(repro):
         return _captured(repro, host, read_capture(data))
     try:
-        graph = load(repro, inputs)
+        graph = engine.prepared(load(repro, inputs))
     except PastLimitError:
         raise
     except InvalidInputError as error:

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import ClassVar
 
-from playground.core.graph import Array, Setting, Settings
+from playground.core.graph import Array, Graph, Setting, Settings
 from playground.core.host import Host
 from playground.core.repro import Repro, ShaderEdit
 from playground.core.trace import Observer, Trace
@@ -72,6 +72,10 @@ class Engine(ABC):
 
     def at_release(self, version: str) -> "Engine":
         return self
+
+    def prepared(self, graph: Graph) -> Graph:
+        """With steps that it can run in place of those that it cannot."""
+        return graph
 
     def shares_settings_with(self, other: "Engine") -> bool:
         return type(self) is type(other)

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import ClassVar
 
-from playground.core.graph import Array, Setting, Settings
+from playground.core.graph import Array, Graph, Setting, Settings
 from playground.core.host import Host
 from playground.core.repro import Repro, ShaderEdit
 from playground.core.trace import Trace
@@ -15,6 +15,7 @@ from playground.engines.tfjs.frame import Frame
 from playground.engines.tfjs.observer import TfjsObserver
 from playground.engines.tfjs.published import TFJS
 from playground.gpu.profiles import Profile
+from playground.tensor.ops.registry import ONNX_PREFIX
 
 
 @dataclass(frozen=True)
@@ -52,6 +53,13 @@ class TfjsEngine(Engine):
 
     def at_release(self, version: str) -> "TfjsEngine":
         return TfjsEngine(version)
+
+    def prepared(self, graph: Graph) -> Graph:
+        if not any(call.op.startswith(ONNX_PREFIX) for call in graph.steps):
+            return graph
+        from playground.tensor.onnx import as_tfjs
+
+        return as_tfjs(graph)
 
     def observer(
         self, host: Host, profile: Profile, options: Settings, edits: Sequence[ShaderEdit] = ()
