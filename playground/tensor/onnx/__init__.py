@@ -12,9 +12,9 @@ from playground.tensor.onnx.steps import (
     read_call,
     result_elements,
     translate,
-    uses_halves,
 )
 from playground.tensor.onnx.table import NODES, op_named
+from playground.tensor.ops import uses_halves
 
 __all__ = [
     "NODES",

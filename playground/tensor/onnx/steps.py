@@ -66,6 +66,11 @@ class Translated:
     # The results, if the node is arithmetic on shapes and needs no step.
     values: tuple[Array, ...] | None
 
+    @property
+    def is_random(self) -> bool:
+        """Whether it has our random numbers, which no engine that runs the model's file draws."""
+        return type_named(self.op).is_random
+
 
 @dataclass(frozen=True)
 class WrittenNode:
@@ -83,7 +88,8 @@ def translate(spec: NodeSpec, operands: Sequence[Operand | None]) -> Translated:
     kind = type_named(name)
     known = {x.tensor.id: x.constant for x in operands if x and x.constant is not None}
     is_shape = spec.op_type in _READ_ONLY_SHAPES
-    if is_shape or all(x is None or (x.tensor.id in known and _is_size(x)) for x in operands):
+    are_sizes = all(x is None or (x.tensor.id in known and _is_size(x)) for x in operands)
+    if is_shape or (are_sizes and not kind.is_random):
         # As tensors, ints keep values beyond int32 for as long as they are only moved.
         args = _arguments(kind, spec, operands, inlines=False)
         results = kind.results(*args)
@@ -120,11 +126,6 @@ def results_of(call: Call) -> list[Value]:
 
 def result_elements(call: Call) -> Names:
     return tuple(result.element for result in results_of(call))
-
-
-def uses_halves(call: Call) -> bool:
-    """Whether the step's float results are float16 tensors, and so are stored and judged."""
-    return is_node(call) and "float16" in result_elements(call)
 
 
 def _is_size(operand: Operand) -> bool:

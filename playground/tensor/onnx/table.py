@@ -29,7 +29,7 @@ Names: TypeAlias = tuple[str, ...]
 Builder = TypeVar("Builder", bound=Callable[..., Value | Sequence[Value]])
 
 # They bear on training, on memory or on the precision within an op, and not on what it means.
-_IGNORED = ("consumed_inputs", "is_test", "momentum", "seed", "stash_type", "softmax_precision")
+_IGNORED = ("consumed_inputs", "is_test", "stash_type", "softmax_precision")
 _NEWEST_OPSET = 29
 
 
@@ -59,6 +59,8 @@ class NodeType:
     build: Callable[..., Value | Sequence[Value]]
     # Whether it can make a number that its inputs' type lacks.
     grows: bool
+    # Whether it draws random numbers, which differ from one engine to the next.
+    is_random: bool
 
     @cached_property
     def _parameters(self) -> Mapping[str, inspect.Parameter]:
@@ -73,11 +75,11 @@ class NodeType:
         def build(inputs: Raw, attributes: Raw = None, form: Raw = None) -> Result:
             return as_result(self.results(inputs, attributes, form))
 
-        return Op(self.name, "ONNX", build)
+        return _NodeOp(self.name, "ONNX", build)
 
     def _input(self, position: int) -> inspect.Parameter:
-        last = self._inputs[-1]
-        if position >= len(self._inputs) and last.kind is not last.VAR_POSITIONAL:
+        is_variadic = any(each.kind is each.VAR_POSITIONAL for each in self._inputs)
+        if position >= len(self._inputs) and not is_variadic:
             raise UnsupportedError(f"it is supported with at most {len(self._inputs)} inputs")
         return self._inputs[min(position, len(self._inputs) - 1)]
 
@@ -165,13 +167,20 @@ class NodeType:
         return typed
 
 
+class _NodeOp(Op):
+    def gives_halves(self, args: Sequence[Argument]) -> bool:
+        return any(result.element == "float16" for result in NODES[self.name].results(*args[:3]))
+
+
 NODES: dict[str, NodeType] = {}
 
 
-def node(op_types: str, *, grows: bool = False) -> Callable[[Builder], Builder]:
+def node(
+    op_types: str, *, grows: bool = False, is_random: bool = False
+) -> Callable[[Builder], Builder]:
     def register(build: Builder) -> Builder:
         for name in op_types.split():
-            NODES[ONNX_PREFIX + name] = NodeType(ONNX_PREFIX + name, build, grows)
+            NODES[ONNX_PREFIX + name] = NodeType(ONNX_PREFIX + name, build, grows, is_random)
         return build
 
     return register

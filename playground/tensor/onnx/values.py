@@ -112,6 +112,9 @@ class Value:
     def split(self, count: int, axis: int) -> Sequence["Value"]:
         return call_many("split", self, count, axis) if count > 1 else [self]
 
+    def single(self) -> "Value":
+        return replace(self, node=bounds.single(self.node))
+
     def doubted(self, slack: "Value") -> "Value":
         return replace(self, node=bounds.doubted(self.node, slack.node))
 

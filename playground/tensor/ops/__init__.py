@@ -23,7 +23,15 @@ from playground.tensor.ops import (  # noqa: F401  (importing a module registers
     unary,
     warping,
 )
-from playground.tensor.ops.lowering import Inference, find, infer, lower, random_values, seeded_args
+from playground.tensor.ops.lowering import (
+    Inference,
+    find,
+    infer,
+    lower,
+    random_values,
+    seeded_args,
+    uses_halves,
+)
 from playground.tensor.ops.registry import FUNCTIONS, KERNELS, METHODS, Op
 
 __all__ = [
@@ -37,4 +45,5 @@ __all__ = [
     "lower",
     "random_values",
     "seeded_args",
+    "uses_halves",
 ]

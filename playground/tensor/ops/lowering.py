@@ -78,6 +78,11 @@ def lower(call: Call) -> tuple[Node, ...]:
     return flatten(applied(find(call.op, chained=call.chained), seeded_args(call)))[0]
 
 
+def uses_halves(call: Call) -> bool:
+    """Whether its float results are float16 tensors, to be stored and judged as halves."""
+    return not call.is_opaque and find(call.op, chained=call.chained).gives_halves(call.args)
+
+
 def takes_seed(call: Call) -> bool:
     return not call.is_opaque and "seed" in find(call.op, chained=call.chained).parameters
 

@@ -49,6 +49,10 @@ class Op:
         listed = ", ".join(_spelled(name, parameter) for name, parameter in self._declared.items())
         return f"{self.name}({{{listed}}})" if self.takes_object else f"{self.name}({listed})"
 
+    def gives_halves(self, args: Sequence[Argument]) -> bool:
+        """tf.js has no float16 tensors, but ONNX has."""
+        return False
+
     def apply(self, args: Sequence[Argument]) -> Result:
         """As in JavaScript, surplus arguments are ignored."""
         given: Mapping[str, Argument] = dict(zip(self._declared, args, strict=False))

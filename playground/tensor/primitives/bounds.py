@@ -1,4 +1,4 @@
-"""Primitives that leave values as they are, and say more about them to the reference alone."""
+"""Primitives that are nothing to a shader, and tell the reference more about a value."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -14,6 +14,7 @@ from playground.tensor.primitives.node import Node
 from playground.tensor.primitives.view import broadcast
 
 _FIRST = Function("copy", lambda x, *_: x, "{0}")
+_SINGLE = Function("copy", lambda x: x.astype(np.float32), "{0}", carried=lambda _, x: x.error)
 # How much further a capped error may go where every primitive is stored as a half.
 _CAP_IN_HALVES = 32
 
@@ -61,6 +62,11 @@ class _Unwrapped(_Remark):
 
     def error(self, value: Array, inputs: Sequence[Estimate], rounding: Rounding) -> Bound:
         return inputs[0].error
+
+
+def single(x: Node) -> Node:
+    """As a float32 has it, where that decides a tie that an op is known for."""
+    return _Remark((x,), x.shape, x.dtype, _SINGLE)
 
 
 def doubted(x: Node, slack: Node) -> Node:

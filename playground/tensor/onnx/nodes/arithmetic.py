@@ -59,10 +59,12 @@ def divide(a: Value, b: Value) -> Value:
 
 @node("Mod")
 def modulo(a: Value, b: Value, *, fmod: bool = False) -> Value:
-    if not fmod:
+    if fmod:
+        rest = tf.abs(a) % tf.abs(b)
+        return where(a < 0, -rest, rest)
+    if a.dtype != "float32":
         return a % b
-    rest = tf.abs(a) % tf.abs(b)
-    return where(a < 0, -rest, rest)
+    return where(tf.isInf(b) & tf.isFinite(a), where(tf.sign(a) * b < 0, b, a), a % b)
 
 
 @node("Pow", grows=True)

@@ -35,6 +35,10 @@ def _converted(x: Value, element: str, conversion: Conversion) -> Value:
     if element in INTS and INTS[element].is_wide:
         if x.dtype == "float32" or not INTS[element].is_signed:
             result = within_int32(result, x.cast("float32"), element, "Cast")
+    elif element in INTS and INTS[element].bits < 8 and x.dtype == "float32":
+        # What does not fit is undefined, and zero in ONNX's own implementation.
+        held = INTS[element]
+        result = where((result >= held.lowest) & (result <= held.highest), result, 0)
     elif element == "float8_e8m0fnu":
         result = _as_power_of_two(result, conversion)
     else:

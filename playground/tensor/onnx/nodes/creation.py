@@ -1,6 +1,7 @@
 """Ops that make a tensor from a shape or other settings."""
 
 import math
+import zlib
 
 import numpy as np
 
@@ -65,3 +66,39 @@ def triangle(x: Value, k: int = 0, *, upper: bool = True) -> Value:
     require_min_rank(x.node, "x", 2)
     k = min(max(k, -x.shape[-2]), x.shape[-1])
     return where(_diagonals(x) >= k if upper else _diagonals(x) <= k, x, 0)
+
+
+@node("RandomNormal", is_random=True)
+def normal(
+    *, shape: Ints, dtype: int = 1, mean: float = 0, scale: float = 1, seed: float = 0
+) -> Value:
+    values = tf.randomNormal(shape, mean, scale, "float32", _seed(seed, shape))
+    return values.typed(element_numbered(dtype))
+
+
+@node("RandomUniform", is_random=True)
+def uniform(
+    *, shape: Ints, dtype: int = 1, low: float = 0, high: float = 1, seed: float = 0
+) -> Value:
+    values = tf.randomUniform(shape, low, high, "float32", _seed(seed, shape))
+    return values.typed(element_numbered(dtype))
+
+
+@node("RandomNormalLike", is_random=True)
+def normal_like(
+    x: Value, *, dtype: int = 0, mean: float = 0, scale: float = 1, seed: float = 0
+) -> Value:
+    values = normal(shape=x.shape, dtype=dtype or 1, mean=mean, scale=scale, seed=seed)
+    return values if dtype else values.typed(x.element)
+
+
+@node("RandomUniformLike", is_random=True)
+def uniform_like(
+    x: Value, *, dtype: int = 0, low: float = 0, high: float = 1, seed: float = 0
+) -> Value:
+    values = uniform(shape=x.shape, dtype=dtype or 1, low=low, high=high, seed=seed)
+    return values if dtype else values.typed(x.element)
+
+
+def _seed(seed: float, shape: Ints) -> int:
+    return zlib.crc32(repr((seed, shape)).encode()) >> 1

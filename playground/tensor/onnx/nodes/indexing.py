@@ -12,7 +12,7 @@ from playground.tensor.ops.arguments import checked_shape, one_axis, require, re
 from playground.tensor.primitives.folds import MAX, MIN, PRODUCT
 from playground.tensor.primitives.view import show, strides_of
 
-Reduction: TypeAlias = Literal["none", "add", "mul", "max", "min"]
+Reduction: TypeAlias = Literal["none", "add", "mul", "max", "min", "mean"]
 
 # The op that folds the updates of one place, the one that folds them into it, and the fold.
 _FOLDS = {
@@ -77,6 +77,10 @@ def _scattered(rows: Value, places: Value, updates: Value, reduction: Reduction)
         return tf.tensorScatterUpdate(rows, places.reshape(count, 1), updates)
     if reduction == "add":
         return rows + tf.scatterND(places.reshape(count, 1), updates, rows.shape)
+    if reduction == "mean":
+        ones = tf.ones((count, 1), rows.dtype)
+        terms = _scattered(tf.ones((length, 1), rows.dtype), places, ones, "add")
+        return _scattered(rows, places, updates, "add") / terms
     folding, combining, fold = _FOLDS[reduction]
     hits = positions(length).reshape(length, 1, 1).equals(places.reshape(count, 1))
     terms = where(hits, updates.reshape(1, count, inner), fold.identity(rows.dtype))

@@ -37,10 +37,15 @@ def gemm(
     trans_a: bool = False,
     trans_b: bool = False,
 ) -> Value:
-    require_rank(a.node, "A", 2)
     require_rank(b.node, "B", 2)
-    result = scaled(tf.matMul(a, b, trans_a, trans_b), alpha)
+    product = mat_mul(swapped(a) if trans_a else a, swapped(b) if trans_b else b)
+    result = scaled(product, alpha)
     return (result + scaled(c, beta) if c and beta else result).cast(a.dtype)
+
+
+def swapped(x: Value) -> Value:
+    """Each matrix transposed. A vector stays as it is."""
+    return x.move_axis(-1, -2) if x.rank > 1 else x
 
 
 def scaled(x: Value, factor: float) -> Value:

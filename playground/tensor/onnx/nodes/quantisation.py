@@ -27,7 +27,8 @@ def _centred(x: Value, zero_point: Value | None, axis: int) -> Value:
 
 
 def _quantised(ratio: Value, zero_point: Value | None, element: str) -> Value:
-    whole = tf.round(ratio) + zero_point.cast("float32") if zero_point else tf.round(ratio)
+    whole = tf.round(ratio.single())
+    whole = whole + zero_point.cast("float32") if zero_point else whole
     held = INTS[element]
     return tf.clipByValue(whole, held.lowest, held.highest).cast("int32").typed(element)
 
@@ -73,7 +74,7 @@ def dequantise(
 @node("DynamicQuantizeLinear")
 def quantise_dynamically(x: Value) -> list[Value]:
     low, high = tf.min(x).at_most(0), tf.max(x).at_least(0)
-    scale = where(low.equals(high), 1, (high - low) / 255)
+    scale = where(low.equals(high), 1, (high - low).single() / 255).single()
     zero_point = _quantised(-low / scale, None, "uint8")
     return [_quantised(x / scale, zero_point, "uint8"), scale, zero_point]
 

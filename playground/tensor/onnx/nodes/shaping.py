@@ -29,7 +29,9 @@ def identity(x: Value) -> Value:
 
 
 @node("Dropout")
-def dropout(x: Value, ratio: float = 0.5, training_mode: bool = False) -> list[Value]:
+def dropout(
+    x: Value, ratio: float = 0.5, training_mode: bool = False, *, seed: int = 0
+) -> list[Value]:
     if training_mode and ratio:
         raise UnsupportedError("in training it draws random numbers of its own")
     return [x, tf.ones(x.shape, "bool")]
@@ -121,10 +123,11 @@ def slice_(x: Value, starts: Ints, ends: Ints, axes: Ints = (), steps: Ints = ()
 
 def padded(x: Value, margins: Sequence[tuple[int, int]], value: float = 0) -> Value:
     """A negative margin crops."""
+    added = tuple((max(before, 0), max(after, 0)) for before, after in margins)
+    x = tf.pad(x, added, value) if any(map(any, added)) else x
     for axis, (before, after) in enumerate(margins):
         x = x.narrow(axis, max(-before, 0), x.shape[axis] + min(after, 0))
-    added = tuple((max(before, 0), max(after, 0)) for before, after in margins)
-    return tf.pad(x, added, value) if any(map(any, added)) else x
+    return x
 
 
 @node("Pad")
