@@ -36,7 +36,7 @@ from playground.judge.judge import Judge
 from playground.sources.logs import examine, is_pasted
 from playground.sources.models.annotations import parse_annotated, with_notes
 from playground.sources.models.executor import with_nodes
-from playground.sources.onnx.stored import is_onnx_script, with_weights
+from playground.sources.onnx.stored import has_no_node, is_onnx_script, with_weights
 from playground.sources.posts import read_post, run_post
 from playground.sources.program.kernels import as_replayed
 
@@ -45,6 +45,8 @@ _PAUSE_ELEMENTS = 2**16
 
 
 def load(repro: Repro, inputs: Mapping[str, Array] | None = None) -> Graph:
+    if has_no_node(repro):
+        return Graph((), {}, {})
     graph = parse_annotated(repro.source, with_weights(repro, inputs or {}))
     check_limits(graph)
     return graph
@@ -56,6 +58,8 @@ def is_program(source: str, inputs: Mapping[str, Array] | None = None) -> bool:
         return False
     try:
         parse_annotated(source, inputs or {})
+    except DeviceLimitError:
+        return False
     except InvalidInputError as error:
         return not (isinstance(error, PastLimitError) or is_pasted(source) or read_post(source))
     return False

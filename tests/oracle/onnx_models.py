@@ -53,8 +53,9 @@ def onnxruntime_outputs(repro, inputs):
     options = onnxruntime.SessionOptions()
     options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
     options.intra_op_num_threads = 1
-    session = onnxruntime.InferenceSession(repro.files["model.onnx"], options)
-    values = session.run(None, node_graph(repro, inputs).feeds)
+    whole = node_graph(repro, inputs)
+    session = onnxruntime.InferenceSession(whole.model.files["model.onnx"], options)
+    values = session.run(None, whole.feeds)
     return {o.name: narrowed(v) for o, v in zip(session.get_outputs(), values, strict=True)}
 
 

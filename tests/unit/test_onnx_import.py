@@ -210,6 +210,11 @@ def test_for_an_engine_that_runs_the_file_it_is_opaque():
     assert (whole.wanted, list(whole.graph.outputs)) == ((), ["y", "side"])
 
 
+def test_such_an_engine_is_fed_our_random_numbers():
+    text = "net (float[5] x) => (float[5] y) { r = RandomNormalLike(x)\n y = Add(x, r) }"
+    assert_as_onnxruntime(*opened(written(text)))
+
+
 def test_the_script_stands_for_the_file_until_a_node_is_edited():
     repro, inputs = opened(DENSE)
     resized = replace(repro, source="// Mine.\n" + repro.source.replace("[1, 100]", "[2, 100]"))
@@ -218,7 +223,9 @@ def test_the_script_stands_for_the_file_until_a_node_is_edited():
     assert not has_onnx(replace(repro, source=repro.source.replace("Relu(", "Tanh(")))
 
 
-@pytest.mark.parametrize("files", [{"net.onnx": DATA}, with_external()], ids=["whole", "external"])
+@pytest.mark.parametrize(
+    "files", [{"net.onnx": DATA}, with_external(".\\net.onnx_data")], ids=["whole", "external"]
+)
 def test_links_and_saved_repros_keep_the_model_and_hold_its_weights_once(files):
     repro, inputs = opened(files)
     saved, expected = dump_repro(repro, inputs), onnxruntime_outputs(*opened(DENSE))

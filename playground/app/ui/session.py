@@ -14,7 +14,7 @@ from playground.app.ui.revision import Overlap
 from playground.app.ui.selection import Selection, telling_step
 from playground.app.ui.shelf import PageHost
 from playground.core.cost import is_heavy
-from playground.core.errors import EngineError, InvalidInputError
+from playground.core.errors import DeviceLimitError, EngineError, InvalidInputError
 from playground.core.graph import Array, Graph
 from playground.core.report import Report, StepReport, Verdict
 from playground.core.repro import Repro
@@ -309,6 +309,8 @@ class Session:
         graph, doubt = None, ""
         try:
             graph = load(subject_of(document.repro), document.inputs)
+        except DeviceLimitError:
+            pass
         except InvalidInputError as error:
             # `run` reports it, unless it is a program, a log or a shader.
             if place := error.position:

@@ -91,11 +91,7 @@ def with_notes(report: Report, source: str) -> Report:
     verdict, message = report.verdict, report.message
     if FindingKind.INT_RANGE in said and not verdict.failed:
         verdict, message = Verdict.LIMIT, said[FindingKind.INT_RANGE]
-    elif (
-        FindingKind.LEFT_OUT in said
-        and annotations(source, "onnx")
-        and not annotations(source, "output")
-    ):
+    elif FindingKind.LEFT_OUT in said and not report.steps:
         verdict = Verdict.INVALID
         why = said[FindingKind.LEFT_OUT]
         message = f"No node of the model can run on this engine. {why} Run it on ONNX Runtime Web."

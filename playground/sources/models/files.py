@@ -74,9 +74,13 @@ class OnnxFiles:
 Found: TypeAlias = ModelFiles | OnnxFiles
 
 
+def plain_path(path: str) -> str:
+    return posixpath.normpath(path.replace("\\", "/"))
+
+
 def path_inside(path: str, what: str, model: str) -> str:
     """A path that a model gives, in its plain form."""
-    inside = posixpath.normpath(path.replace("\\", "/"))
+    inside = plain_path(path)
     if re.match(r"/|\.\.(/|$)|[A-Za-z][\w+.-]*:", inside) or "\0" in inside:
         raise InvalidInputError(
             f"The {what} {path!r} leaves the model's folder. Put such files beside {model}, and "
@@ -139,7 +143,7 @@ def from_zip(name: str, data: bytes) -> Found:
     except (zipfile.BadZipFile, NotImplementedError, ValueError) as error:
         raise damaged(error) from None
     members = {
-        posixpath.normpath(member.filename.replace("\\", "/")): member
+        plain_path(member.filename): member
         for member in archive.infolist()
         if not member.filename.endswith("/")
     }

@@ -14,9 +14,11 @@ from playground.sources.models.annotations import annotations, lines_of, parse_a
 from playground.sources.models.inputs import fitted
 from playground.sources.models.writer import NOWHERE, GraphWriter
 from playground.sources.onnx.feeding import exactly
-from playground.sources.onnx.model import OnnxModel, model_of
+from playground.sources.onnx.model import OnnxModel, model_of, read_stored
+from playground.sources.onnx.proto import ModelProto, NodeProto
+from playground.sources.onnx.stored import MODEL_FILE
 from playground.sources.onnx.structure import OnnxNode
-from playground.sources.onnx.tensors import narrowed
+from playground.sources.onnx.tensors import as_element, narrowed, value_info
 from playground.sources.onnx.walk import Walk
 from playground.sources.script.variables import literal_call
 from playground.tensor.onnx import Operand, UnsupportedError
@@ -63,6 +65,16 @@ def node_graph(
         walk.require_narrow(tensor, f"the output {name}")
         writer.variable(tensor)
     uploaded |= {each: values for each, values in writer.known.items() if each in writer.variables}
+    drawn = {node: x for node in walk.random if (x := walk.operand(node.outputs[0]))}
+    if drawn:
+        uploaded |= {x.tensor.id: walk.values.of(x.tensor) for x in drawn.values()}
+        feeds |= {
+            _fed_name(n): as_element(uploaded[x.tensor.id], x.element) for n, x in drawn.items()
+        }
+        model, node_of = (
+            _fed_in_place_of(drawn, model),
+            {s: n for s, n in node_of.items() if n not in drawn},
+        )
     graph = _graph(writer, repro.source, uploaded, outputs)
     check_limits(graph)
     named = {name: x for name, x in walk.scope.items() if isinstance(x, Operand)}
@@ -140,6 +152,22 @@ def _add_opaque(walk: Walk, node: OnnxNode, given: Mapping[str, Array]) -> None:
     walk.append(call, node)
     for (name, array), tensor in zip(given.items(), results, strict=True):
         walk.scope[name] = Operand(tensor, array.dtype.name)
+
+
+def _fed_name(node: OnnxNode) -> str:
+    return f"{node.outputs[0]}/seeded"
+
+
+def _fed_in_place_of(drawn: Mapping[OnnxNode, Operand], model: OnnxModel) -> OnnxModel:
+    """An engine's own random numbers differ at each run, and nothing after them could be judged."""
+    proto = ModelProto()
+    proto.CopyFrom(model.proto)
+    for node, operand in drawn.items():
+        name = _fed_name(node)
+        proto.graph.input.append(value_info(name, operand.element, operand.tensor.shape))
+        stand_in = NodeProto(name=node.name, op_type="Identity", input=[name], output=node.outputs)
+        proto.graph.node[node.index].CopyFrom(stand_in)
+    return read_stored(model.name, {**model.files, MODEL_FILE: proto.SerializeToString()})
 
 
 def _graph(

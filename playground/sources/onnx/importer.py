@@ -135,6 +135,9 @@ class _Importer:
         if walk.branches:
             taken = listed(walk.branches)
             yield annotation("unrolled", f"Each If runs only its branch for this input: {taken}.")
+        if walk.random:
+            nodes = listed([node.name for node in walk.random])
+            yield annotation("assumed", f"Every engine is given our seeded numbers for: {nodes}.")
         if walk.assumed:
             nodes = listed(walk.assumed)
             yield annotation(

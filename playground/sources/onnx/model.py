@@ -9,7 +9,7 @@ from google.protobuf.message import DecodeError
 from playground.core.errors import InvalidInputError, PastLimitError
 from playground.core.limits import MAX_MODEL_BYTES
 from playground.core.repro import Repro
-from playground.sources.models.files import impostor, path_inside
+from playground.sources.models.files import impostor, path_inside, plain_path
 from playground.sources.models.topology import ModelInput
 from playground.sources.onnx.proto import GraphProto, ModelProto, TensorProto, ValueInfoProto
 from playground.sources.onnx.stored import MODEL_FILE
@@ -71,6 +71,12 @@ def read_onnx(
     return OnnxModel(name, proto, files, opsets, nodes, inputs, outputs, initializers | constants)
 
 
+def read_stored(name: str, files: Mapping[str, bytes]) -> OnnxModel:
+    """From the likes of `OnnxModel.files`, whose paths are spelled as the model spells them."""
+    by_path = {plain_path(path): data for path, data in files.items()}
+    return read_onnx(name, files[MODEL_FILE], by_path.get)
+
+
 def model_of(repro: Repro) -> OnnxModel:
     return _model_in(tuple(repro.files.items()))
 
@@ -82,8 +88,7 @@ def initializers_of(graph: GraphProto, files: Mapping[str, bytes]) -> dict[str, 
 
 @functools.lru_cache(1)
 def _model_in(files: tuple[tuple[str, bytes], ...]) -> OnnxModel:
-    by_path = dict(files)
-    return read_onnx(MODEL_FILE, by_path[MODEL_FILE], by_path.get)
+    return read_stored(MODEL_FILE, dict(files))
 
 
 def _parsed(name: str, data: bytes) -> ModelProto:

@@ -26,6 +26,11 @@ def has_onnx(repro: Repro) -> bool:
     return bool(seals) and MODEL_FILE in repro.files and _checksum(lines_of(repro.source)) in seals
 
 
+def has_no_node(repro: Repro) -> bool:
+    """Whether the importer had to leave everything out."""
+    return has_onnx(repro) and not annotations(repro.source, "output")
+
+
 def with_weights(repro: Repro, inputs: Mapping[str, Array]) -> Mapping[str, Array]:
     """With the values of the lines that name one of the model's weights."""
     names = annotations(repro.source, "weight")

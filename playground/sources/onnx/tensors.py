@@ -10,10 +10,10 @@ from typing import NamedTuple
 import numpy as np
 
 from playground.core.errors import DeviceLimitError, InvalidInputError, PastLimitError
-from playground.core.graph import Array, DType
+from playground.core.graph import Array, DType, Shape
 from playground.core.kinds import FindingKind
 from playground.core.limits import MAX_ELEMENTS
-from playground.sources.onnx.proto import SparseTensorProto, TensorProto
+from playground.sources.onnx.proto import SparseTensorProto, TensorProto, ValueInfoProto
 from playground.tensor.onnx.elements import SMALL_FLOATS, UnsupportedError
 from playground.tensor.primitives.estimate import INT32_MAX, INT32_MIN
 
@@ -143,6 +143,16 @@ def tensor_proto(values: Array, name: str, element: str) -> TensorProto:
     data = words.astype(form.stored_as).tobytes()
     number = ELEMENT_NUMBERS[element]
     return TensorProto(name=name, dims=values.shape, data_type=number, raw_data=data)
+
+
+def value_info(name: str, element: str, shape: Shape) -> ValueInfoProto:
+    value = ValueInfoProto(name=name)
+    value.type.tensor_type.elem_type = ELEMENT_NUMBERS[element]
+    # A scalar has a shape too, with no axis.
+    value.type.tensor_type.shape.SetInParent()
+    for length in shape:
+        value.type.tensor_type.shape.dim.add(dim_value=length)
+    return value
 
 
 def densified(sparse: SparseTensorProto, external: Mapping[str, bytes]) -> TensorProto:

@@ -40,6 +40,7 @@ class Walk:
         self.assumed: list[str] = []
         self.branches: list[str] = []
         self.past_int32: list[str] = []
+        self.random: list[OnnxNode] = []
         # The tensors that are among the model's weights, with their names there.
         self.stored: dict[Tensor, str] = {}
         self._functions = {(domain_of(f.domain), f.name): f for f in model.proto.functions}
@@ -157,6 +158,8 @@ class Walk:
             multiply_adds=inference.multiply_adds,
         )
         self.append(call, node)
+        if made.is_random:
+            self.random.append(node)
         return [Operand(*each) for each in zip(results, made.elements, strict=True)]
 
     def append(self, call: Call, node: OnnxNode) -> None:
