@@ -55,7 +55,7 @@ class HazardWatch:
         self._met: dict[Hazard, tuple[int, float]] = {}
 
     def add(self, seen: Observation) -> None:
-        for hazard in self._watched:
+        for hazard in self._watched if seen.backend == "webgl" else ():
             measured = () if hazard in self._met else _MEASURES[hazard.measure](seen)
             if (value := max(measured, default=0)) > hazard.above:
                 self._met[hazard] = self._steps, value

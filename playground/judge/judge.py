@@ -12,12 +12,12 @@ from playground.core.report import Cause, Comparison, Finding, Report, StepRepor
 from playground.core.trace import Observation
 from playground.judge.answer import Answer, Operands
 from playground.judge.cause import Tracer, sentence
+from playground.judge.distance import farthest, farthest_finite, largest_finite
 from playground.judge.pattern import describe_pattern
 from playground.judge.tolerance import Judgement, StepJudge, has_halves_within, typical
 from playground.judge.witness import NAMES, compare_with
 from playground.tensor.ops import lower
-from playground.tensor.primitives.elementwise import distance_between
-from playground.tensor.primitives.estimate import magnitudes
+from playground.tensor.primitives.estimate import blocks_of
 from playground.tensor.primitives.sources import as_dtype
 from playground.tensor.reference import reference_of
 
@@ -43,6 +43,7 @@ class Judge:
         # A result of that step, if it failed only because float16 cannot hold what it needs.
         self._lost: Comparison | None = None
         self._halves_within: set[int] = set()
+        self._backends: set[str] = set()
 
     def add(self, seen: Observation) -> StepReport:
         """Judge the next step."""
@@ -89,6 +90,7 @@ class Judge:
         if has_halves_within(seen):
             self._halves_within.add(index)
         self._steps.append(step)
+        self._backends.add(seen.backend)
         self._findings += seen.findings
         return step
 
@@ -110,7 +112,7 @@ class Judge:
         call, on_cpu = operands.call, operands.on_cpu
         if call.is_opaque:
             return _first_fitting(call, call.given.values if call.given else None, seen.values)
-        if judgements and all(_same(gpu, on_cpu[each]) for each, gpu in operands.on_gpu.items()):
+        if judgements and all(gpu is on_cpu[each] for each, gpu in operands.on_gpu.items()):
             return [judgement.expected for judgement in judgements]
         try:
             return reference_of(call, operands.nodes, on_cpu)
@@ -131,6 +133,9 @@ class Judge:
         for number, tensor in enumerate(operands.call.results):
             gpu = seen.values[number] if seen.values and number < len(seen.values) else None
             reference = self._on_cpu[tensor.id] = references[number]
+            if gpu is not None and _same(gpu, reference):
+                # One array then serves as both, and tells later steps that one reference will do.
+                gpu = reference
             # A value that could not be read may still have fed the next step, rightly.
             self._on_gpu[tensor.id] = reference if gpu is None else gpu
             layout = seen.layouts[number] if number < len(seen.layouts) else None
@@ -170,6 +175,7 @@ class Judge:
             tuple(steps),
             tuple(findings),
             {name: compared[tensor.id] for name, tensor in self._graph.outputs.items()},
+            backend=min(self._backends) if len(self._backends) == 1 else "",
             cause=cause,
             drift=worst.drift if worst else None,
         )
@@ -184,13 +190,12 @@ class Judge:
         if worst and cause:
             return Verdict.MISMATCH, f"{self._answer.describe(worst)} The cause: {cause.message}"
         verdict, message = _agreement(self._steps)
-        is_telling = worst and (worst.drift or verdict is Verdict.PRECISION)
-        if worst and is_telling and self._max_drift is not None:
-            joint = (
-                " No step is wrong. The first to differ: " if verdict is Verdict.PRECISION else " "
-            )
-            return verdict, self._answer.describe(worst) + joint + message
-        return verdict, message
+        if not worst or self._max_drift is None:
+            return verdict, message
+        if verdict is Verdict.PRECISION:
+            answer = self._answer.describe(worst)
+            return verdict, f"{answer} No step is wrong. The first to differ: {message}"
+        return verdict, f"{message} {self._answer.describe(worst)}" if worst.drift else message
 
 
 def _step_judge(operands: Operands, seen: Observation) -> StepJudge | None:
@@ -259,28 +264,24 @@ def _rank(judgement: Judgement) -> int:
 
 def _same(a: Array, b: Array) -> bool:
     """Bit for bit: the sign of a zero can decide a later result."""
-    return a is b or (a.dtype == b.dtype and a.tobytes() == b.tobytes())
-
-
-def _largest_finite(distance: Array) -> float:
-    return float(magnitudes(distance).max(initial=0.0))
+    is_alike = a.dtype == b.dtype and a.shape == b.shape
+    return is_alike and all(x.tobytes() == y.tobytes() for x, y in blocks_of(a, b))
 
 
 def _measured(result: Comparison, judgement: Judgement | None) -> Comparison:
     gpu, reference = result.gpu, result.reference
     if gpu is None or reference is None:
         return result
-    sizes = magnitudes(reference.astype(np.float32, copy=False))
-    result = replace(result, magnitude=float(sizes.max(initial=0.0)), typical=typical(sizes))
+    result = replace(result, magnitude=largest_finite(reference), typical=typical(reference))
     if gpu.shape == reference.shape:
-        distance = distance_between(gpu, reference)
-        drift = float(distance.max(initial=0.0)) / (result.magnitude or 1)
-        result = replace(result, end_to_end_error=_largest_finite(distance), drift=drift)
+        distance = 0.0 if gpu is reference else farthest(gpu, reference)
+        error = distance if distance < np.inf else farthest_finite(gpu, reference)
+        result = replace(result, end_to_end_error=error, drift=distance / (result.magnitude or 1))
     if judgement is None:
         return result
     step_error = result.end_to_end_error
     if judgement.expected is not reference and judgement.expected.shape == gpu.shape:
-        step_error = _largest_finite(distance_between(gpu, judgement.expected))
+        step_error = farthest_finite(gpu, judgement.expected)
     return replace(
         result,
         expected=judgement.expected,

@@ -10,6 +10,8 @@ from playground.core.graph import Array, Witness
 from playground.core.report import Comparison, Verdict
 from playground.core.trace import Observation
 from playground.judge import losses
+from playground.judge.distance import any_farther, farther, farthest, farthest_among
+from playground.tensor import simd
 from playground.tensor.primitives.elementwise import distance_between
 from playground.tensor.primitives.estimate import (
     FLOAT16,
@@ -21,6 +23,7 @@ from playground.tensor.primitives.estimate import (
     FLOAT32_LARGEST,
     FLOAT32_SMALLEST_NORMAL,
     ULP,
+    Bound,
     Estimate,
     all_finite,
     as_halves,
@@ -35,6 +38,7 @@ from playground.tensor.primitives.view import show
 
 # An honest error above this share of the result is one that a user would notice: `precision`.
 NOTICEABLE = 1e-3
+_GPU = "the GPU"
 _SAMPLES = 4096
 # tf.js reads halves back through a shader that splits them into bytes, and not exactly.
 _READ_BACK = 8 * ULP
@@ -58,12 +62,17 @@ def wrong_elements(comparison: Comparison) -> Array | None:
     gpu, expected = comparison.gpu, comparison.expected
     if gpu is None or expected is None or gpu.shape != expected.shape:
         return None
-    return np.asarray(distance_between(gpu, expected) > comparison.tolerance)
+    return farther(gpu, expected, comparison.tolerance)
 
 
 def has_halves_within(seen: Observation) -> bool:
     """An engine that declares its limits keeps 32 bits until a step's result."""
     return seen.storage == "float16" and seen.exact_integers is None
+
+
+def giver_of(seen: Observation) -> str:
+    """What computed the values, for a sentence."""
+    return f"the {seen.backend} backend" if seen.backend in ("cpu", "wasm") else _GPU
 
 
 class StepJudge:
@@ -93,19 +102,22 @@ class StepJudge:
         if gpu.shape != node.shape or gpu.dtype != node.dtype:
             forms = f"{gpu.dtype} {show(gpu.shape)}, not {node.dtype} {show(node.shape)}"
             return Judgement(Verdict.MISMATCH, f"gave {forms}", expected, bound, node.size)
-        if np.array_equal(gpu, expected, equal_nan=True):
-            return Judgement(Verdict.MATCH, "matches the reference", expected, bound)
+        distance = farthest(gpu, expected)
+        tolerance = self._narrowed(bound, gpu, expected) if distance else bound
+        if not distance or (
+            _is_slight(distance, expected) and not any_farther(gpu, expected, tolerance)
+        ):
+            return Judgement(Verdict.MATCH, "matches the reference", expected, tolerance)
 
-        tolerance = self._narrowed(bound, gpu, expected)
-        if (outside := distance_between(gpu, expected) > tolerance).any():
+        if (outside := farther(gpu, expected, tolerance)).any():
             bound = np.maximum(bound, self._lenient_bounds[number])
             tolerance = self._narrowed(bound, gpu, expected)
         if excused is not None:
             tolerance = np.where(excused, np.inf, tolerance)
-        wrong = distance_between(gpu, expected) > tolerance if outside.any() else outside
+        wrong = farther(gpu, expected, tolerance) if outside.any() else outside
 
         def found(verdict: Verdict, words: str, where: Array, *, lost: bool = False) -> Judgement:
-            clause = f"{words}: {worst_element(gpu, expected, where)}"
+            clause = f"{words}: {worst_element(gpu, expected, where, giver=giver_of(self._seen))}"
             return Judgement(verdict, clause, expected, tolerance, int(wrong.sum()), is_lost=lost)
 
         if wrong.any():
@@ -189,9 +201,10 @@ def _bound(estimate: Estimate, node: Node) -> Array:
     return _with_own_rounding(estimate.value, estimate.error)
 
 
-@in_blocks
-def _with_own_rounding(value: Array, error: Array) -> Array:
+def _with_own_rounding(value: Array, error: Bound) -> Array:
     """The expected value is itself rounded to float32."""
+    if simd.takes(value):
+        return simd.each("plusShareAtMostItself", value, error, ULP / 2)
     return np.asarray(error + np.minimum(error, magnitudes(value) * (ULP / 2)))
 
 
@@ -204,34 +217,42 @@ def _doubt(values: Array) -> Array:
     return np.where(is_half, distance + half_error(halves), half_error(values))
 
 
+def _is_slight(distance: float, expected: Array) -> bool:
+    """Whether no element would be noticed at that distance."""
+    return expected.dtype == np.float32 and distance <= NOTICEABLE * typical(expected)
+
+
 def _noticeable(gpu: Array, expected: Array) -> Array:
     if expected.dtype != np.float32:
         return np.asarray(gpu != expected)
-    least = NOTICEABLE * scale_of(expected) + FLOAT32_SMALLEST_NORMAL
-    return np.asarray(distance_between(gpu, expected) > least)
+    return farther(gpu, expected, NOTICEABLE * scale_of(expected) + FLOAT32_SMALLEST_NORMAL)
 
 
 def scale_of(values: Array) -> Array:
     """Each element's magnitude, or a typical one's: some of many sums always fall near zero."""
-    sizes = magnitudes(values)
-    return np.asarray(np.maximum(sizes, typical(sizes)))
+    return np.asarray(np.maximum(magnitudes(values), typical(values)))
 
 
-def typical(sizes: Array) -> float:
-    """The median of those that are not zero."""
-    sample = sizes.reshape(-1)[:: sizes.size // _SAMPLES | 1]
-    return float(np.median(sample[sample > 0])) if sample.any() else 0.0
+def typical(values: Array) -> float:
+    """The median of the magnitudes that are not zero."""
+    sample = magnitudes(values.flat[:: values.size // _SAMPLES | 1].astype(np.float32))
+    sizes = sample[sample > 0]
+    middle = [(sizes.size - 1) // 2, sizes.size // 2]
+    return sum(np.partition(sizes, middle)[middle].tolist()) / 2 if sizes.size else 0.0
 
 
-def worst_element(gpu: Array, expected: Array, among: Array, source: str = "the reference") -> str:
-    distance = np.where(among, distance_between(gpu, expected), -1)
-    return element_text(gpu, expected, int(np.argmax(distance)), source)
+def worst_element(
+    gpu: Array, expected: Array, among: Array, source: str = "the reference", giver: str = _GPU
+) -> str:
+    return element_text(gpu, expected, farthest_among(gpu, expected, among), source, giver)
 
 
-def element_text(gpu: Array, expected: Array, element: int, source: str = "the reference") -> str:
+def element_text(
+    gpu: Array, expected: Array, element: int, source: str = "the reference", giver: str = _GPU
+) -> str:
     at = np.unravel_index(element, gpu.shape)
     place = f"at {show(at)} " if at else ""
-    return f"{place}the GPU gave {_number(gpu[at])} and {source} {_number(expected[at])}"
+    return f"{place}{giver} gave {_number(gpu[at])} and {source} {_number(expected[at])}"
 
 
 def _number(value: np.generic) -> str:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from playground.core.graph import Array, DType
+from playground.tensor import simd
 from playground.tensor.primitives.elementwise import Function, Reference, mapped
 from playground.tensor.primitives.estimate import (
     INT32_MAX,
@@ -125,6 +126,25 @@ def exact(name: str, reference: Reference, glsl: str, result: DType | None = Non
     return Elementwise(function, function, result)
 
 
+def _extreme(name: str, ufunc: np.ufunc) -> Elementwise:
+    """`maximum` or `minimum`, which is also its name in shaders/ and among the SIMD loops."""
+
+    def reference(a: Array, b: Array) -> Array:
+        return simd.each(ufunc.__name__, a, b) if simd.takes(a) else ufunc(a, b)
+
+    def shift(value: Array, x: Estimate, other: Array) -> Array:
+        if simd.takes(value):
+            return simd.each(f"{ufunc.__name__}Shift", x.value, x.error, other)
+        high, low = (ufunc(x.value + side * x.error, other) for side in (1, -1))
+        return np.asarray(np.maximum(high - value, value - low))
+
+    def carried(value: Array, a: Estimate, b: Estimate) -> Bound:
+        return added(*(shift(value, x, y.value) for x, y in ((a, b), (b, a)) if not x.exact))
+
+    function = Function(name, reference, ufunc.__name__ + "({0}, {1})", carried=carried)
+    return Elementwise(function, function)
+
+
 def _logical(name: str, reference: Reference, glsl: str) -> Elementwise:
     def on_truths(*inputs: Array) -> Array:
         return reference(*(x > 0.5 for x in inputs))
@@ -152,8 +172,8 @@ int_quotient = Elementwise(
 int_remainder = Elementwise(
     None, Function("remainder", on_int64(_floor_remainder), "floorRemainder({0}, {1})")
 )
-maximum = exact("greatest", np.maximum, "maximum({0}, {1})")
-minimum = exact("least", np.minimum, "minimum({0}, {1})")
+maximum = _extreme("greatest", np.maximum)
+minimum = _extreme("least", np.minimum)
 less = exact("below", np.less, "int(isLess({0}, {1}))", "bool")
 less_equal = exact("atMost", np.less_equal, "int(isAtMost({0}, {1}))", "bool")
 equal = exact("same", np.equal, "int(isEqual({0}, {1}))", "bool")

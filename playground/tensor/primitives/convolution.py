@@ -8,6 +8,7 @@ from typing import ClassVar
 import numpy as np
 
 from playground.core.graph import Array
+from playground.tensor import simd
 from playground.tensor.primitives.estimate import all_finite
 from playground.tensor.primitives.kernel import MAX_TURNS, Kernel, aligned, lines
 from playground.tensor.primitives.matmul import Bilinear, dot_loop, product
@@ -89,8 +90,8 @@ class _Windowed(Bilinear):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Convolution(_Windowed):
-    # Patches are copied into a matrix, whose memory this bounds.
-    _most_patch_elements = 2**21
+    # NumPy copies the patches into a matrix, whose memory this bounds.
+    _most_patch_elements = 2**22
 
     @property
     def terms(self) -> int:
@@ -98,6 +99,8 @@ class Convolution(_Windowed):
 
     def _weighed(self, patches: Array, weights: Array) -> Array:
         pixels, terms = math.prod(patches.shape[: self.rank - 1]), math.prod(weights.shape[:-1])
+        if simd.takes(patches, weights):
+            return simd.product(patches, self.rank - 1, weights.reshape(terms, self.shape[-1]))
         return product(patches.reshape(1, pixels, terms), weights.reshape(1, terms, self.shape[-1]))
 
     def kernel(self, *, baked: bool) -> Kernel:
@@ -130,6 +133,10 @@ class Depthwise(_Windowed):
         return self.window.taps
 
     def _weighed(self, patches: Array, weights: Array) -> Array:
+        channels, multiplier = weights.shape[-2:]
+        is_dense = multiplier == 1 and channels >= 4 and patches.strides[-1] == patches.itemsize
+        if is_dense and simd.takes(patches, weights):
+            return simd.product_by_channel(patches, self.rank - 1, weights)
         taps = "zyx"[: weights.ndim - 2]
         return np.asarray(np.einsum(f"...{taps}c,{taps}cm->...cm", patches, weights))
 

@@ -1,15 +1,17 @@
 """Reference values with a bound on how far honest arithmetic may stray from them."""
 
 import functools
+import itertools
 import math
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
 import numpy as np
 
 from playground.core.graph import Array
+from playground.tensor import simd
 
 # One unit in the last place, relative. GLSL may round towards zero, so one operation can cost it.
 ULP = 2.0**-23
@@ -75,6 +77,8 @@ FLOAT16 = Rounding(storage=FLOAT16_ULP, biased=True)
 
 def magnitudes(values: Array) -> Array:
     """Absolute values, with zero for NaN and infinity: no rounding changes those."""
+    if simd.takes(values):
+        return simd.each("magnitudes", values)
     sizes: Array = np.abs(values)
     return sizes if all_finite(sizes) else np.where(np.isfinite(sizes), sizes, 0.0)
 
@@ -86,35 +90,54 @@ def all_finite(values: Array) -> bool:
 
 
 def any_tiny(values: Array, smallest: float) -> bool:
-    """Whether a float lies between zero and `smallest`, in two passes over ints for most."""
-    bits = values.ravel("K").view(f"u{values.itemsize}")
-
-    def nearest_to_zero(keys: Array) -> Array:
-        # As unsigned, the least is the smallest positive; as signed, the smallest negative.
-        places = [keys.argmin(), keys.view(f"i{values.itemsize}").argmin()] if keys.size else []
-        return np.abs(bits[places].view(values.dtype))
-
-    sizes = nearest_to_zero(bits)
-    if not sizes.all():
-        # One less wraps each zero round to the far end.
-        sizes = nearest_to_zero(bits - 1)
+    """Whether a float lies between zero and `smallest`."""
+    if simd.takes(values) or simd.takes(values, dtype=np.float32):
+        loop = f"anyTiny{8 * values.itemsize}"
+        return bool(simd.measure(loop, values.ravel("K"), values.size, smallest))
+    sizes = np.abs(values)
     return bool(((sizes > 0) & (sizes < smallest)).any())
 
 
+def widened(values: Array) -> Array:
+    if simd.takes(values, dtype=np.float32):
+        wide = np.empty(values.shape)
+        simd.run("widen", wide, wide.size, np.ascontiguousarray(values))
+        return wide
+    return values.astype(np.float64)
+
+
+def plus_share(values: Array, error: Bound, share: float) -> Array:
+    """The error, and that share of each magnitude on top."""
+    if simd.takes(values):
+        return simd.each("plusShare", values, error, share)
+    return np.asarray(error + magnitudes(values) * share)
+
+
+def blocks_of(*arrays: Bound) -> Iterator[tuple[Array, ...]]:
+    """Side by side in row-major order, for work whose temporaries would be as large as a tensor."""
+    whole: Any = [np.asarray(array) for array in arrays]
+    if whole[0].size <= _BLOCK:
+        yield tuple(whole)
+        return
+    flags: Any = ["external_loop", "buffered"]
+    for blocks in np.nditer(whole, flags, order="C", buffersize=_BLOCK):
+        yield blocks if len(whole) > 1 else (blocks,)
+
+
 def in_blocks(function: Callable[..., Array]) -> Callable[..., Array]:
-    """For an elementwise function, whose temporaries would each be as large as a tensor."""
+    """For an elementwise function, whose result has the shape of its first argument."""
 
     @functools.wraps(function)
     def blockwise(*arrays: Bound) -> Array:
         if np.size(arrays[0]) <= _BLOCK:
             return function(*arrays)
-        result = np.empty(np.broadcast(*arrays).shape)
-        operands: Any = [result, *arrays]
-        access: Any = [["writeonly"], *[["readonly"]] * len(arrays)]
-        with np.nditer(operands, ["external_loop", "buffered"], access, buffersize=_BLOCK) as parts:
-            for written, *read in parts:
-                written[...] = function(*read)
-        return result
+        blocks = (function(*each) for each in blocks_of(*arrays))
+        first = next(blocks)
+        result, filled = np.empty(np.size(arrays[0]), first.dtype), 0
+        for block in itertools.chain([first], blocks):
+            result[filled : filled + block.size] = block
+            filled += block.size
+        return result.reshape(np.shape(arrays[0]))
 
     return blockwise
 
@@ -159,10 +182,17 @@ def sum_error(magnitude: Array, relative: float, *, integers: bool) -> Array:
     return error
 
 
-def longest_run(running: Array, axis: int) -> Array:
-    """From a running sum: the largest magnitude of any sum of neighbouring terms."""
-    highest, lowest = (f(running, axis, keepdims=True, initial=0.0) for f in (np.max, np.min))
+def longest_run(x: Array) -> Array:
+    """The largest magnitude of any sum of neighbours along axis 1. The terms are finite."""
+    if simd.takes(x):
+        return simd.along("longestRun", x, 1, 1)
+    running = np.cumsum(x, 1)
+    highest, lowest = (f(running, 1, keepdims=True, initial=0.0) for f in (np.max, np.min))
     return np.asarray(highest - lowest)
+
+
+def has_both_signs(values: Array) -> bool:
+    return any(part.min() < 0 < part.max() for part in (values.flat[:64], values))
 
 
 def wrap_int32(values: Array) -> Array:

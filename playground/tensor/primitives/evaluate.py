@@ -1,7 +1,8 @@
 """Runs nodes on the CPU, with or without error bounds."""
 
+import math
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import TypeAlias
 
 import numpy as np
@@ -18,6 +19,8 @@ from playground.tensor.primitives.estimate import (
     any_tiny,
     half_error,
     magnitudes,
+    plus_share,
+    widened,
 )
 from playground.tensor.primitives.node import Input, Node, in_order
 
@@ -74,7 +77,7 @@ def _walk(
 
 
 def _given(node: Node, values: Array, rounding: Rounding | None) -> Estimate:
-    value = values.astype(np.float64).reshape(node.shape)
+    value = widened(values).reshape(node.shape)
     # A GPU may take any denormal for zero.
     if rounding and node.dtype == "float32" and any_tiny(values, FLOAT32_SMALLEST_NORMAL):
         sizes = np.abs(value)
@@ -92,18 +95,21 @@ def _estimate(node: Node, inputs: list[Estimate], rounding: Rounding | None) -> 
     if node.dtype != "float32" or not node.rounds:
         return Estimate(value, error)
     if rounding:
-        error = added(error, *_rounding_errors(value, node.ulps))
+        error = _with_rounding(value, error, node.ulps)
         if rounding.storage:
             error = _tidy(error + half_error(value, error))
     return _within_range(value, error)
 
 
-def _rounding_errors(value: Array, ulps: float) -> Iterator[Bound]:
-    if ulps and (sizes := magnitudes(value)).sum():
-        yield sizes * (ulps * ULP)
+def _with_rounding(value: Array, error: Bound, ulps: float) -> Bound:
+    if ulps:
+        error = plus_share(value, error, ulps * ULP)
+        # Where every value is zero, the result may still be exact.
+        error = error if error.flat[0] else _tidy(error)
     if any_tiny(value, FLOAT32_SMALLEST_NORMAL):
         is_denormal = (np.abs(value) < FLOAT32_SMALLEST_NORMAL) & (value != 0)
-        yield np.where(is_denormal, FLOAT32_SMALLEST_NORMAL, 0.0)
+        return added(error, np.where(is_denormal, FLOAT32_SMALLEST_NORMAL, 0.0))
+    return error
 
 
 def _within_range(value: Array, error: Bound) -> Estimate:
@@ -120,7 +126,7 @@ def _within_range(value: Array, error: Bound) -> Estimate:
 
 def _tidy(error: Bound) -> Bound:
     """NaN comes from infinity times zero, and means that nothing is known."""
-    total = float(np.sum(error))
-    if np.isnan(total):
+    total = error if isinstance(error, float) else float(error.sum())
+    if math.isnan(total):
         return np.where(np.isnan(error), np.inf, error)
     return error if total else 0.0

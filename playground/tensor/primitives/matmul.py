@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from playground.core.graph import Array
+from playground.tensor import simd
 from playground.tensor.primitives.concat import in_chunks
 from playground.tensor.primitives.estimate import (
     FLOAT32_SMALLEST_NORMAL,
@@ -33,8 +34,11 @@ _EINSUM_WORK = 2**28
 
 
 def product(a: Array, b: Array) -> Array:
-    """[batch, m, k] by [batch, k, n]. NumPy has no BLAS in the browser, where einsum is faster."""
+    """[batch, m, k] by [batch, k, n]. Without BLAS, einsum is faster than matmul."""
     batch, rows, shared = a.shape
+    if simd.takes(a, b, work=rows * shared * b.shape[2]):
+        products = [simd.product(left, 1, right) for left, right in zip(a, b, strict=True)]
+        return np.stack(products) if batch > 1 else products[0][None]
     a, b = np.ascontiguousarray(a), np.ascontiguousarray(b)
     if a.size * b.shape[2] <= _EINSUM_WORK:
         if shared < _LONG_RUN or rows < _LONG_RUN:
@@ -111,6 +115,9 @@ class MatMul(Bilinear):
     def compute(self, inputs: Sequence[Array]) -> Array:
         if self.dtype == "float32":
             return product(*inputs)
+        if math.prod(np.abs(x).max(initial=0.0) for x in inputs) * self.terms < 2**53:
+            # Every partial sum is a float64.
+            return wrap_int32(product(*inputs))
         return wrap_int32(product(*(x.astype(np.int64) for x in inputs)))
 
     def _longest_run(self, a: Array, b: Array, magnitude: Array) -> Array:

@@ -9,7 +9,14 @@ import numpy as np
 
 from playground.core.graph import Array
 from playground.tensor.primitives.concat import in_chunks
-from playground.tensor.primitives.estimate import LONG_SUM, Bound, Estimate, Rounding, longest_run
+from playground.tensor.primitives.estimate import (
+    LONG_SUM,
+    Bound,
+    Estimate,
+    Rounding,
+    has_both_signs,
+    longest_run,
+)
 from playground.tensor.primitives.folds import SUM, Fold
 from playground.tensor.primitives.kernel import LANES, Kernel, aligned, lines
 from playground.tensor.primitives.node import Node, Partition, Span, rows_of
@@ -44,7 +51,7 @@ class _AlongAxis(Node):
         if self.dtype != "float32":
             return self.fold.carried_error(self._folder, inputs[0])
         x = inputs[0]
-        is_mixed = self.fold is SUM and self.length > LONG_SUM and x.value.min() < 0 < x.value.max()
+        is_mixed = self.fold is SUM and self.length > LONG_SUM and has_both_signs(x.value)
         tighter = partial(self._mixed_sum_error, x.value, rounding) if is_mixed else None
         return self.fold.error(self._folder, value, x, self.length, rounding, tighter)
 
@@ -63,14 +70,13 @@ class Reduce(_AlongAxis):
         return np.asarray(ufunc.reduce(x, axis=1, keepdims=True, initial=identity))
 
     def _mixed_sum_error(self, x: Array, rounding: Rounding, magnitude: Array) -> Array:
-        running = np.cumsum(x, axis=1)
-        longest = longest_run(running, 1)
+        longest = longest_run(x)
         error = rounding.long_summation(self.length, magnitude, longest)
         if not rounding.storage:
             return error
         # tf.js stores the sums of windows of √n terms or more, then sums of those, and so on. The
         # roundings of windows that are noise average out; those of all others may add up.
-        windows = np.diff(running[:, :: math.isqrt(self.length)], axis=1)
+        windows = np.diff(np.cumsum(x, 1)[:, :: math.isqrt(self.length)], axis=1)
         noise = np.sqrt(np.einsum("ijk,ijk->ik", x, x))[:, None]
         regular = np.abs(windows).sum(1, keepdims=True) - noise * math.sqrt(windows.shape[1])
         passes = math.log2(math.log2(self.length)) + 1
@@ -152,7 +158,7 @@ class Scan(_AlongAxis):
         if rounding.storage:
             # tf.js stores the sum of every pair, and of every pair of pairs.
             return np.array(np.inf)
-        return rounding.long_summation(self.length, magnitude, longest_run(np.cumsum(x, 1), 1))
+        return rounding.long_summation(self.length, magnitude, longest_run(x))
 
     @property
     def turns(self) -> int:

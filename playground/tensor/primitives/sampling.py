@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from playground.core.graph import Array
+from playground.tensor import simd
 from playground.tensor.primitives.estimate import (
     ULP,
     Bound,
@@ -38,22 +39,44 @@ def _blend(a: Array, b: Array, fraction: Array) -> Array:
     return mixed if all_finite(mixed) else np.where(fraction == 0, a, mixed)
 
 
+def _takes(image: Array) -> bool:
+    """The loops read two channels at a time."""
+    return image.shape[-1] > 1 and simd.takes(image)
+
+
+def _along(axis: int, values: Array, channels: int) -> Array:
+    """To broadcast over an image. NumPy is slow where it must do that for a few channels."""
+    return values[:, None, None] if axis == 1 else values[:, None].repeat(channels, 1)
+
+
+def _blend_along(image: Array, axis: int, first: Array, second: Array, fraction: Array) -> Array:
+    if _takes(image):
+        return simd.along("blendAlong", image, axis, first.size, first, second, fraction)
+    fraction = _along(axis, fraction, image.shape[3])
+    return _blend(image.take(first, axis), image.take(second, axis), fraction)
+
+
 def _neighbourhood(image: Array, rows: Array, columns: Array) -> Array:
-    """The largest value within one pixel of each crossing of these rows and columns."""
+    """The largest absolute value within one pixel of each crossing of these rows and columns."""
     for axis, positions in (1, rows), (2, columns):
+        if _takes(image):
+            image = simd.along("largestNear", image, axis, positions.size, positions)
+            continue
         near = (np.take(image, positions + shift, axis, mode="clip") for shift in (-1, 0, 1))
-        image = functools.reduce(np.maximum, near)
+        image = functools.reduce(np.maximum, map(np.abs, near))
     return image
 
 
 def _steepest(image: Array, axis: int) -> float:
     """How much a value can change when a coordinate moves by one pixel."""
+    if _takes(image):
+        return simd.measure("steepest", image, *simd.around(image, axis))
     return float(magnitudes(np.diff(image, axis=axis)).max(initial=0.0))
 
 
 def _blend_error(image: Estimate, rows: Array, columns: Array) -> Array:
     """Of a blend that touches these pixels. It is NaN beside a NaN, which tf.js may spread."""
-    error = _neighbourhood(np.abs(image.value), rows, columns) * (_BLEND_ULPS * ULP)
+    error = _neighbourhood(image.value, rows, columns) * (_BLEND_ULPS * ULP)
     return error if image.exact else error + _neighbourhood(image.errors, rows, columns)
 
 
@@ -96,10 +119,6 @@ class Resize(Node):
     def _locate(self, axis: int) -> tuple[Array, Array, Array]:
         return self.scales[axis - 1].locate(self.shape[axis], self.inputs[0].shape[axis])
 
-    def _along(self, axis: int, values: Array) -> Array:
-        """To broadcast over an image. NumPy is slow where it must do that for a few channels."""
-        return values[:, None, None] if axis == 1 else values[:, None].repeat(self.shape[3], 1)
-
     def _nearest(self, image: Array) -> Array:
         return image.take(self._locate(1)[0], 1).take(self._locate(2)[0], 2)
 
@@ -108,9 +127,7 @@ class Resize(Node):
         if not self.bilinear:
             return self._nearest(image)
         for axis in 1, 2:
-            first, second, fraction = self._locate(axis)
-            fraction = self._along(axis, fraction)
-            image = _blend(image.take(first, axis), image.take(second, axis), fraction)
+            image = _blend_along(image, axis, *self._locate(axis))
         return image
 
     def error(self, value: Array, inputs: Sequence[Estimate], rounding: Rounding) -> Bound:
@@ -127,7 +144,7 @@ class Resize(Node):
                 slip = (np.minimum(fraction, 1 - fraction) < slip).astype(np.float64)
                 slip[0] = 0.0
             if slip.any():
-                error = error + self._along(axis, slip * _steepest(image.value, axis))
+                error = error + _along(axis, slip * _steepest(image.value, axis), self.shape[3])
         return error
 
     @property

@@ -83,10 +83,11 @@ class Window:
         sparse = math.prod(padded) > _MOST_PADDED * math.prod(x.shape[1:-1])
         if self.transposed or sparse or any(axis.padding < 0 for axis in self.axes):
             return None
-        margins = [
-            (a.padding, n - a.padding - a.input) for a, n in zip(self.axes, padded, strict=True)
-        ]
-        x = np.pad(x, [(0, 0), *margins, (0, 0)]) if np.any(margins) else x
+        if tuple(padded) != x.shape[1:-1]:
+            inside = (slice(a.padding, a.padding + a.input) for a in self.axes)
+            framed = np.zeros((x.shape[0], *padded, x.shape[-1]), x.dtype)
+            framed[:, *inside] = x
+            x = framed
         steps = list(zip(self.axes, x.strides[1:-1], strict=True))
         outputs = [(axis.output, axis.stride * step) for axis, step in steps]
         taps = [(axis.taps, axis.dilation * step) for axis, step in steps]

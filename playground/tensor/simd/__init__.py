@@ -1,0 +1,120 @@
+"""Calls the WebAssembly loops beside this file: NumPy in the browser has neither SIMD nor BLAS.
+
+Each caller has the NumPy that defines its loop, and runs that wherever `takes` says no. The two
+are held together by tests/unit/test_simd.py.
+"""
+
+import ctypes
+import functools
+import math
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from playground.core.graph import Array
+
+# The site's build puts it here, for the browser alone.
+LIBRARY = Path(__file__).with_name("loops.so")
+# With fewer elements, a call costs more than it saves. No loop takes fewer than four.
+fewest: float = 4096 if LIBRARY.exists() else math.inf
+
+# So many rows of a product stay in the cache while the columns go by.
+_ROWS_AT_ONCE = 128
+
+
+def takes(*arrays: Array, dtype: type = np.float64, work: int | None = None) -> bool:
+    """`work` is what one call would do, where that is not the size of the first array."""
+    is_worth = (arrays[0].size if work is None else work) >= fewest
+    return is_worth and all(array.dtype == dtype and array.size for array in arrays)
+
+
+def run(name: str, *arguments: Array | float) -> None:
+    """An array is passed as its address, so the loop must expect its layout."""
+    _loop(name, None)(*map(_as_argument, arguments))
+
+
+def measure(name: str, *arguments: Array | float) -> float:
+    """For a loop that reads arrays in row-major order, and gives a number."""
+    dense = [np.ascontiguousarray(x) if isinstance(x, np.ndarray) else x for x in arguments]
+    return float(_loop(name, ctypes.c_double)(*map(_as_argument, dense)))
+
+
+def each(name: str, first: Array, *others: Array | float) -> Array:
+    """An elementwise loop. The others have the shape of the first, or are numbers."""
+    operands = [_dense_or_pair(np.asarray(x, np.float64)) for x in (first, *others)]
+    operands += operands[:1] * (3 - len(operands))
+    steps = [x.itemsize if x.size == first.size else 0 for x in operands]
+    result = np.empty(first.shape)
+    run(name, result, result.size, np.array([*map(_address, operands), *steps], np.uint32))
+    return result
+
+
+def along(name: str, x: Array, axis: int, count: int, *tables: Array) -> Array:
+    """A loop that makes `count` elements along an axis, with dense tables of intp or float64."""
+    result = np.empty((*x.shape[:axis], count, *x.shape[axis + 1 :]))
+    run(name, result, np.ascontiguousarray(x), *around(x, axis), count, *tables)
+    return result
+
+
+def around(x: Array, axis: int) -> tuple[int, int, int]:
+    return math.prod(x.shape[:axis]), x.shape[axis], math.prod(x.shape[axis + 1 :])
+
+
+def product(left: Array, row_axes: int, right: Array) -> Array:
+    """[rows, columns]. The other axes of `left`, which may be any view, run over the terms."""
+    starts, offsets = _tables(left, row_axes, left.ndim)
+    terms, columns = right.shape
+    width = columns + -columns % 4
+    result, panel = np.empty((starts.size, width)), np.empty((terms, 4))
+    factor = (offsets, terms, right, columns, *right.strides, panel)
+    for first in range(0, starts.size, _ROWS_AT_ONCE):
+        rows = starts[first : first + _ROWS_AT_ONCE]
+        run("multiply", result[first:], width, rows, rows.size, *factor)
+    return np.ascontiguousarray(result[:, :columns])
+
+
+def product_by_channel(left: Array, row_axes: int, weights: Array) -> Array:
+    """[rows, channels]. The last axis of `left` holds the channels, side by side."""
+    starts, offsets = _tables(left, row_axes, left.ndim - 1)
+    result, weights = np.empty((starts.size, left.shape[-1])), np.ascontiguousarray(weights)
+    tables = starts, starts.size, offsets, offsets.size
+    run("multiplyByChannel", result, left.shape[-1], *tables, weights)
+    return result
+
+
+def _tables(view: Array, middle: int, end: int) -> tuple[Array, Array]:
+    """The address of each row, and the offset of each term from it."""
+
+    def offsets(start: int, axes: range) -> Array:
+        steps = (np.arange(view.shape[axis], dtype=np.int64) * view.strides[axis] for axis in axes)
+        table = functools.reduce(np.add.outer, steps, np.array(start, np.int64))
+        return table.astype(np.uint32).reshape(-1)
+
+    return offsets(_address(view), range(middle)), offsets(0, range(middle, end))
+
+
+def _dense_or_pair(x: Array) -> Array:
+    return np.ascontiguousarray(x) if any(x.strides) else np.full(2, x.flat[0])
+
+
+def _address(array: Array) -> int:
+    return array.ctypes.data
+
+
+def _as_argument(value: Array | float) -> object:
+    if isinstance(value, np.ndarray):
+        return _address(value)
+    return ctypes.c_double(value) if isinstance(value, float) else value
+
+
+@functools.cache
+def _loop(name: str, result: type | None) -> Any:
+    loop = _library()[name]
+    loop.restype = result
+    return loop
+
+
+@functools.cache
+def _library() -> ctypes.CDLL:
+    return ctypes.CDLL(str(LIBRARY))

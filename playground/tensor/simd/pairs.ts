@@ -1,0 +1,29 @@
+// Two float64 values in a vector. A run of odd length ends with a pair that overlaps the one
+// before it, so every run must have two elements or more.
+
+// The bytes of one float64, and of a pair.
+export const ONE: usize = 8;
+export const PAIR: usize = 16;
+
+/** Zero for NaN and infinity. */
+@inline
+export function magnitude(x: v128): v128 {
+  const size = f64x2.abs(x);
+  return v128.and(size, f64x2.lt(size, f64x2.splat(Infinity)));
+}
+
+/** Of two float32 values. */
+@inline
+export function loadWidened(at: usize): v128 {
+  return f64x2.promote_low_f32x4(v128.load64_zero(at));
+}
+
+@inline
+export function largerLane(x: v128): f64 {
+  return max(f64x2.extract_lane(x, 0), f64x2.extract_lane(x, 1));
+}
+
+@inline
+export function entry(table: usize, index: usize): usize {
+  return load<usize>(table + 4 * index);
+}
