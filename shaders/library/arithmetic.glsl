@@ -25,6 +25,20 @@ float roundHalfEven(float x) {
   return excess > 0.5 || (excess == 0.5 && isOdd(lower)) ? lower + 1.0 : lower;
 }
 
+// The nearest float16, by exact steps, so that a device needs no textures of halves for it.
+float nearestHalf(float x) {
+  if (!isFinite(x)) return x;
+  if (abs(x) >= 65520.0) return x < 0.0 ? -INFINITY : INFINITY;
+  float steps = x * 16777216.0;
+  float spacing = 1.0 / 16777216.0;
+  for (int i = 0; i < 29; i++) {
+    if (abs(steps) < 2048.0) break;
+    steps *= 0.5;
+    spacing *= 2.0;
+  }
+  return roundHalfEven(steps) * spacing;
+}
+
 // As an Int32Array stores it: towards zero, wrapping, and 0 for NaN and infinity.
 int truncateToInt(float x) {
   if (!isFinite(x)) return 0;

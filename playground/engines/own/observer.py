@@ -16,6 +16,7 @@ from playground.engines.own.compiler.target import Target
 from playground.engines.own.compiler.textures import Stored
 from playground.gpu.context import Build, Context, Outcome
 from playground.gpu.profiles import Profile
+from playground.tensor.ops import uses_halves
 
 # A batch ends at whichever comes first. Larger ones save round trips; smaller ones show progress
 # sooner and hold less memory.
@@ -122,7 +123,7 @@ class _Run:
         seen = Observation(
             None,
             plan=self.edited(planned),
-            storage=self._target.storage,
+            storage="float16" if uses_halves(call) else self._target.storage,
             exact_integers=self._target.exact_integers,
         )
         if refusal := planned.refusal:

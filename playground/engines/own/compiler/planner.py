@@ -23,8 +23,9 @@ from playground.engines.own.compiler.legalise import Legaliser
 from playground.engines.own.compiler.target import Target
 from playground.engines.own.compiler.textures import Stored
 from playground.engines.own.compiler.writer import VERTEX_SHADERS, Shader, ShaderWriter
-from playground.tensor.ops import lower
+from playground.tensor.ops import lower, uses_halves
 from playground.tensor.primitives.arithmetic import copy
+from playground.tensor.primitives.halves import to_halves
 from playground.tensor.primitives.node import Input, Node, in_order
 from playground.tensor.primitives.sources import Generated, Upload
 from playground.tensor.primitives.tiles import TileRow
@@ -74,7 +75,8 @@ class Planner:
         return tuple(map(FreeTexture, freed))
 
     def _roots(self, call: Call) -> list[Node]:
-        roots = [root.base for root in Legaliser(self._target).rewrite(lower(call))]
+        results = [to_halves(node) for node in lower(call)] if uses_halves(call) else lower(call)
+        roots = [root.base for root in Legaliser(self._target).rewrite(results)]
         if self._target.storage != "float16":
             return roots
         # A result that the step itself goes on to use must not be rounded before that.
