@@ -71,10 +71,10 @@ class Shrinker:
             await self._take(lambda sketch: changes.cuts(sketch, self.outcome.values))
             await self._take(changes.bypasses)
             await self._lower_sizes_at_once()
-            # The least sizes follow from the arguments, so those come between.
-            await self._take(changes.simpler_arguments)
+            # The least sizes follow from strides and their like, so those come between.
             await self._lower_each(lambda knob: not knob.is_size)
             await self._lower_sizes()
+            await self._take(changes.simpler_arguments)
             await self._take(lambda sketch: reversed(list(changes.lower_ranks(sketch))))
 
     async def _try(self, candidate: Sketch | None) -> bool | None:

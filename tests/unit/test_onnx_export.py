@@ -1,0 +1,72 @@
+"""A Graph written as ONNX is a valid model, and gives on onnxruntime what the reference does."""
+
+import numpy as np
+import onnx
+import onnxruntime
+import pytest
+
+from playground.core.errors import InvalidInputError
+from playground.sources.onnx.by_node import node_graph
+from playground.sources.onnx.export import FLOAT_ATTRIBUTES, write_onnx
+from playground.sources.script import parse
+from tests.oracle.onnx_models import CASES, expected_of, opened_case
+
+
+def outputs_of(written):
+    onnx.checker.check_model(written.model, full_check=True)
+    options = onnxruntime.SessionOptions()
+    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
+    options.intra_op_num_threads, options.log_severity_level = 1, 4
+    session = onnxruntime.InferenceSession(written.model, options)
+    names = [output.name for output in session.get_outputs()]
+    return dict(zip(names, session.run(None, written.feeds), strict=True))
+
+
+@pytest.mark.parametrize("name", [name for name, case in CASES.items() if "expected" in case])
+def test_a_model_survives_being_read_and_written(name):
+    repro, inputs = opened_case(name)
+    read = node_graph(repro, inputs)
+    written = write_onnx(read.graph)
+    outputs = outputs_of(written)
+    assert written.feeds.keys() == read.feeds.keys()
+    for output, expected in expected_of(name).items():
+        found = outputs[written.names[read.graph.outputs[output].id]]
+        np.testing.assert_allclose(found, expected, rtol=1e-5, atol=1e-6)
+
+
+def test_weights_and_literals_are_initializers_and_what_is_read_is_an_output():
+    written = write_onnx(
+        parse("""const x = tf.range(0, 4).reshape([2, 2]), w = tf.ones([2, 2]);
+        const a = tf.onnx.Gemm([x, w], {alpha: 2}, {weights: [1]}), b = tf.onnx.Neg([a]);
+        const y = tf.onnx.Slice([b, [1], [9223372036854775807]]);
+        a.print();""")
+    )
+    assert list(written.feeds) == ["x"]
+    outputs = {name: values.tolist() for name, values in outputs_of(written).items()}
+    assert outputs == {"a": [[2, 2], [10, 10]], "y": [[-10, -10]]}
+
+
+@pytest.mark.parametrize(
+    ("script", "cause"),
+    [
+        ("tf.relu(x)", "relu is an op of tf.js"),
+        ("x", "needs an ONNX model"),
+        ("tf.onnx.Abs([tf.onnx.Neg([x], {}, {opset: 13})], {}, {opset: 14})", "one opset"),
+        ("tf.onnx.Abs([tf.onnx.Neg([x])], {}, {types: ['int32']})", "is int64"),
+        ("tf.onnx.Abs([x], {}, {types: ['uint8']})", "not all uint8"),
+    ],
+)
+def test_what_is_no_model_is_refused(script, cause):
+    with pytest.raises(InvalidInputError, match=cause):
+        write_onnx(parse(f"const x = tf.tensor([1, 256], [2], 'int32'), y = {script};"))
+
+
+def test_every_float_attribute_is_known_by_name():
+    floats = {
+        name
+        for schema in onnx.defs.get_all_schemas_with_history()
+        for name, attribute in schema.attributes.items()
+        if not schema.domain and attribute.type.name.startswith("FLOAT")
+    }
+    # These two are ints as well, and floats only in LpPool-1 and in random ops.
+    assert floats - FLOAT_ATTRIBUTES == {"p", "seed"}
