@@ -138,7 +138,8 @@ class NodeType:
             if parameter.kind is parameter.VAR_POSITIONAL:
                 positional += operands[position:]
                 continue
-            given = keywords.pop(parameter.name, parameter.default)
+            is_optional = _required(parameter.annotation) is not parameter.annotation
+            given = keywords.pop(parameter.name, None if is_optional else parameter.default)
             if position < len(operands) and operands[position] is not None:
                 given = operands[position]
             require(given is not parameter.empty, f"it lacks its input {parameter.name}")
@@ -235,7 +236,7 @@ def _taken(
     attributes: dict[str, Argument], parameters: Mapping[str, inspect.Parameter], form: Form
 ) -> dict[str, Any]:
     """Moves attributes into the parameters of their names, where `trans_a` stands for `transA`."""
-    names = {re.sub("(?=[A-Z])", "_", name).lower(): name for name in attributes}
+    names = {re.sub("(?<=[a-z])(?=[A-Z])", "_", name).lower(): name for name in attributes}
     keywords: dict[str, Any] = {}
     for name, parameter in parameters.items():
         group = parameter.annotation

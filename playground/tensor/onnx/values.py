@@ -73,6 +73,10 @@ class Value:
             return term
         return tf.fill((), term, self.dtype)
 
+    def plus(self, term: "Value | None") -> "Value":
+        """With an optional input added."""
+        return self + term if term else self
+
     def cast(self, dtype: DType) -> "Value":
         return self if self.dtype == dtype else tf.cast(self, dtype)
 
@@ -115,8 +119,9 @@ class Value:
     def single(self) -> "Value":
         return replace(self, node=bounds.single(self.node))
 
-    def doubted(self, slack: "Value") -> "Value":
-        return replace(self, node=bounds.doubted(self.node, slack.node))
+    def doubted(self, share: float, of: "Value | None" = None) -> "Value":
+        """Adds to the bound a share of these sizes, or of 1."""
+        return replace(self, node=bounds.doubted(self.node, (of or tf.ones(())).node, share))
 
     def capped(self, most: float) -> "Value":
         return replace(self, node=bounds.capped(self.node, most))

@@ -6,6 +6,8 @@ from playground.tensor.ops.reduction import max_, sum_
 from playground.tensor.ops.registry import Group
 from playground.tensor.ops.unary import exp, log, rsqrt, square
 from playground.tensor.primitives.arithmetic import cast
+from playground.tensor.primitives.bounds import doubted
+from playground.tensor.primitives.estimate import ULP
 from playground.tensor.primitives.folds import SUM
 from playground.tensor.primitives.node import Node
 from playground.tensor.primitives.pooling import pool
@@ -53,7 +55,9 @@ def _register_batch_norm(name: str, rank: int | None) -> None:
             if given is not None:
                 require_rank(given, label, mean.rank)
         factor = rsqrt(variance + float(variance_epsilon))
-        result = (cast(x, "float32") - mean) * (factor if scale is None else factor * scale)
+        factor = factor if scale is None else factor * scale
+        # Some kernels scale x and the mean before they subtract.
+        result = doubted((cast(x, "float32") - mean) * factor, mean * factor, 3 * ULP)
         result = result if offset is None else result + offset
         require(
             result.size == x.size,

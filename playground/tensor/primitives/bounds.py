@@ -31,8 +31,10 @@ class _Remark(Map):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class _Doubted(_Remark):
+    share: float
+
     def error(self, value: Array, inputs: Sequence[Estimate], rounding: Rounding) -> Bound:
-        return added(inputs[0].error, magnitudes(inputs[1].value))
+        return added(inputs[0].error, magnitudes(inputs[1].value) * self.share)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -69,9 +71,9 @@ def single(x: Node) -> Node:
     return _Remark((x,), x.shape, x.dtype, _SINGLE)
 
 
-def doubted(x: Node, slack: Node) -> Node:
-    """Adds to the bound, for what another honest way to compute x rounds and ours does not."""
-    return _Doubted((x, broadcast(slack, x.shape)), x.shape, x.dtype, _FIRST)
+def doubted(x: Node, sizes: Node, share: float) -> Node:
+    """Adds a share of these sizes to the bound, for what other honest ways to compute x round."""
+    return _Doubted((x, broadcast(sizes, x.shape)), x.shape, x.dtype, _FIRST, share)
 
 
 def capped(x: Node, most: float) -> Node:

@@ -3,9 +3,12 @@
 from playground.tensor.onnx.nodes import (  # noqa: F401
     activation,
     arithmetic,
+    attention,
     casting,
     convolution,
     creation,
+    fused,
+    fused_quantisation,
     indexing,
     linalg,
     normalisation,
@@ -16,4 +19,5 @@ from playground.tensor.onnx.nodes import (  # noqa: F401
     resize,
     sampling,
     shaping,
+    signal,
 )

@@ -25,7 +25,7 @@ def _for_tfjs(x: Value, w: Value) -> tuple[Value, Value]:
 
 
 def _for_onnx(result: Value, bias: Value | None, rank: int) -> Value:
-    result = (result + bias if bias else result).move_axis(-1, 1)
+    result = result.plus(bias).move_axis(-1, 1)
     return result.reshape(*result.shape[:2], *result.shape[2 - rank :])
 
 

@@ -39,7 +39,7 @@ def range_(start: float, limit: float, delta: float, *, form: Form) -> Value:
         return values
     # It may be made by adding `delta` again and again.
     largest = max(abs(start), abs(limit))
-    return values.doubted(positions(length).cast("float32") * (largest * ULP))
+    return values.doubted(largest * ULP, positions(length))
 
 
 @node("NonZero")

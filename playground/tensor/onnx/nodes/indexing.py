@@ -108,6 +108,25 @@ def scatter_slices(
     )
 
 
+@node("TensorScatter")
+def scatter_sequence(
+    cache: Value,
+    update: Value,
+    write_indices: Value | None = None,
+    *,
+    axis: int = -2,
+    mode: Literal["linear", "circular"] = "linear",
+) -> Value:
+    axis = one_axis(axis, cache.node)
+    length, count = cache.shape[axis], update.shape[axis]
+    starts = write_indices or tf.zeros(cache.shape[:1], "int32")
+    sources = positions(length) - starts.along(0, 2)
+    sources = sources % length if mode == "circular" else sources
+    taken = tf.gather(update, sources.at_least(0).at_most(count - 1), axis, 1)
+    spread = [size if at in (0, axis) else 1 for at, size in enumerate(cache.shape)]
+    return where(((sources >= 0) & (sources < count)).reshape(*spread), taken, cache)
+
+
 @node("OneHot")
 def one_hot(indices: Value, depth: float, values: Value, *, axis: int = -1) -> Value:
     (length,) = checked_shape([int(depth)])

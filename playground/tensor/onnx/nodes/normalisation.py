@@ -94,8 +94,7 @@ def layer_normalisation(
 ) -> list[Value]:
     centred, mean, variance = _moments(x, _from(axis, x))
     factor = tf.rsqrt(variance + epsilon)
-    result = centred * factor * scale
-    return [result + bias if bias else result, mean.typed("float32"), factor.typed("float32")]
+    return [(centred * factor * scale).plus(bias), mean.typed("float32"), factor.typed("float32")]
 
 
 @node("RMSNormalization SimplifiedLayerNormalization")

@@ -8,6 +8,7 @@ from playground.tensor.onnx.nodes.windows import Sliding
 from playground.tensor.onnx.table import node
 from playground.tensor.onnx.values import Value, positions, tf, where
 from playground.tensor.ops.arguments import one_axis
+from playground.tensor.primitives.estimate import FLOAT16_ULP
 
 
 def _spread(parameter: Value, x: Value, axis: int, block_size: int = 0) -> Value:
@@ -26,9 +27,8 @@ def _centred(x: Value, zero_point: Value | None, axis: int) -> Value:
     return x - (_spread(zero_point, x, axis) if zero_point.rank <= 1 else zero_point)
 
 
-def _quantised(ratio: Value, zero_point: Value | None, element: str) -> Value:
-    whole = tf.round(ratio.single())
-    whole = whole + zero_point.cast("float32") if zero_point else whole
+def quantised(ratio: Value, zero_point: Value | None, element: str) -> Value:
+    whole = tf.round(ratio.single()).plus(zero_point and zero_point.cast("float32"))
     held = INTS[element]
     return tf.clipByValue(whole, held.lowest, held.highest).cast("int32").typed(element)
 
@@ -49,11 +49,10 @@ def quantise(
     ratio = x.cast("float32") / _spread(scale, x, axis, block_size).cast("float32")
     zero_point = zero_point and _spread(zero_point, x, axis, block_size)
     if (element_numbered(precision) if precision else scale.element) == "float16":
-        ratio = ratio.doubted(ratio * 2.0**-10)
+        ratio = ratio.doubted(FLOAT16_ULP, ratio)
     if element in INTS:
-        return _quantised(ratio, zero_point, element)
-    shifted = ratio + zero_point if zero_point else ratio
-    return narrowed(shifted, element, saturates=saturate).typed(element)
+        return quantised(ratio, zero_point, element)
+    return narrowed(ratio.plus(zero_point), element, saturates=saturate).typed(element)
 
 
 @node("DequantizeLinear microsoft.DequantizeLinear")
@@ -75,8 +74,8 @@ def dequantise(
 def quantise_dynamically(x: Value) -> list[Value]:
     low, high = tf.min(x).at_most(0), tf.max(x).at_least(0)
     scale = where(low.equals(high), 1, (high - low).single() / 255).single()
-    zero_point = _quantised(-low / scale, None, "uint8")
-    return [_quantised(x / scale, zero_point, "uint8"), scale, zero_point]
+    zero_point = quantised(-low / scale, None, "uint8")
+    return [quantised(x / scale, zero_point, "uint8"), scale, zero_point]
 
 
 @node("MatMulInteger")
@@ -103,7 +102,7 @@ def quantised_mat_mul(
         for scale, axis in ((a_scale, -2), (b_scale, -1))
     )
     ratio = sums * (by_row * by_column / y_scale.reshape())
-    return _quantised(ratio, y_zero_point.reshape(), y_zero_point.element)
+    return quantised(ratio, y_zero_point.reshape(), y_zero_point.element)
 
 
 @node("ConvInteger")
@@ -138,6 +137,6 @@ def quantised_convolution(
     group: int = 1,
 ) -> Value:
     sums = integer_convolution(x, w, x_zero_point, w_zero_point, sliding=sliding, group=group)
-    sums = sums + bias.along(1, sums.rank) if bias else sums
+    sums = sums.plus(bias and bias.along(1, sums.rank))
     factor = x_scale.reshape() * _spread(w_scale, sums, 1) / y_scale.reshape()
-    return _quantised(sums.cast("float32") * factor, y_zero_point.reshape(), y_zero_point.element)
+    return quantised(sums.cast("float32") * factor, y_zero_point.reshape(), y_zero_point.element)

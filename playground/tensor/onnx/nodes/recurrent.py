@@ -4,7 +4,7 @@ import functools
 import inspect
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Literal, TypeAlias
+from typing import ClassVar, Literal, TypeAlias
 
 from playground.core.limits import MAX_STEPS
 from playground.tensor.onnx.elements import UnsupportedError
@@ -15,9 +15,6 @@ from playground.tensor.ops.arguments import require, require_length, require_ran
 
 Activation: TypeAlias = Callable[[Value], Value]
 States: TypeAlias = Sequence[Value]
-
-# The worst case grows with every turn, until any value would pass. Honest errors do not.
-_STATE_ERROR = 2.0**-14
 
 _ACTIVATIONS: Mapping[str, Callable[..., Value]] = {
     "relu": tf.relu,
@@ -44,6 +41,13 @@ class Recurrence:
     activations: Names = ()
     activation_alpha: Floats = ()
     activation_beta: Floats = ()
+
+    # The worst case grows with every turn, until any value would pass. Honest errors do not.
+    state_error: ClassVar[float] = 2.0**-14
+
+    def operand(self, x: Value) -> Value:
+        """What the weights multiply."""
+        return x
 
     @property
     def are_reversed(self) -> list[bool]:
@@ -82,7 +86,7 @@ class _Direction:
         size = state.shape[1]
         columns = first * size, stop * size if stop else self.weights.shape[1]
         product = tf.matMul(state, self.weights.narrow(1, *columns))
-        return product + self.bias.narrow(0, *columns) if self.bias else product
+        return product.plus(self.bias and self.bias.narrow(0, *columns))
 
 
 # From what the input adds to the gates, and the states, to the next states.
@@ -113,14 +117,14 @@ def _unrolled(
     for number, functions in enumerate(how.functions(defaults)):
         input_bias, bias = _entry(b, number).split(2, 0) if b else (None, None)
         direction = _Direction(number, _entry(r, number).transpose(1, 0), bias, functions)
-        gates = tf.matMul(x, _entry(w, number), False, True)
-        gates = gates + input_bias if input_bias else gates
+        gates = tf.matMul(how.operand(x), _entry(w, number), False, True).plus(input_bias)
         states = [_entry(each, number) if each else tf.zeros((batch, hidden)) for each in initial]
         order = range(turns)[:: -1 if how.are_reversed[number] else 1]
         outputs = {}
         for turn in order:
             new = [
-                each.capped(_STATE_ERROR) for each in cell(direction, _entry(gates, turn), states)
+                each.capped(how.state_error)
+                for each in cell(direction, _entry(gates, turn), states)
             ]
             if lengths is None:
                 outputs[turn], states = new[0], new
@@ -198,11 +202,11 @@ def long_short_term(
 
     def cell(direction: _Direction, given: Value, states: States) -> States:
         (gate, squash, emit), (hidden, memory) = direction.functions, states
-        *gates, candidate = (given + direction.recurred(hidden)).split(4, 1)
+        *gates, candidate = (given + direction.recurred(how.operand(hidden))).split(4, 1)
 
         def opened(number: int, seen: Value) -> Value:
             peek = seen * peepholes[direction.number][number] if peepholes else None
-            return gate(how.clipped(gates[number] + peek if peek else gates[number]))
+            return gate(how.clipped(gates[number].plus(peek)))
 
         admitted = opened(0, memory)
         kept = 1 - admitted if input_forget else opened(2, memory)

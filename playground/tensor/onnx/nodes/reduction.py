@@ -85,6 +85,15 @@ _register_scan("CumSum")
 _register_scan("CumProd")
 
 
+@node("LogCumSumExp")
+def running_log_sum_exp(x: Value, *, axis: int = 0) -> Value:
+    """Each prefix by itself, since each has its own peak."""
+    axis = one_axis(axis, x.node)
+    places, rows = positions(x.shape[axis]), tf.expandDims(x.around(axis, axis), 1)
+    prefixes = where(places.along(2, 4) <= places.along(1, 4), rows, -math.inf)
+    return _log_sum_exp(prefixes, (2,)).reshape(*x.shape)
+
+
 @node("TopK")
 def top_k(
     x: Value, k: int, *, axis: int = -1, largest: bool = True, sorted: bool = True

@@ -103,7 +103,7 @@ def _nearest(rows: Value, at: Array, step: float, rounding: Callable[[Array], Ar
         return taken
     # No float holds this step, so a coordinate on the border of two pixels may fall in either.
     rival = _read(rows, np.where(lower == places, upper, lower))
-    return taken.doubted(rival.cast("float32") - taken.cast("float32"))
+    return taken.doubted(1 + ULP, rival - taken)
 
 
 def _blended(rows: Value, at: Array, scale: float, how: Interpolation) -> Value:
@@ -121,7 +121,7 @@ def _blended(rows: Value, at: Array, scale: float, how: Interpolation) -> Value:
     weights = weights / np.where(totals == 0, 1, totals)
     blend = tf.sum(_read(rows, places) * constant(weights[..., None]), 2)
     # An engine works out the coordinates in float32.
-    return blend.doubted(tf.max(tf.abs(rows), 1, True) * (2 * COORDINATE_ERROR * rows.shape[1]))
+    return blend.doubted(2 * COORDINATE_ERROR * rows.shape[1], tf.max(tf.abs(rows), 1, True))
 
 
 def _stretched(x: Value, stretch: _Stretch, how: Interpolation) -> Value:
@@ -210,4 +210,4 @@ def _resized(
     # ONNX does not say how a blend becomes an int, and engines differ.
     held = INTS[x.element]
     whole = tf.clipByValue(tf.round(result), held.lowest, held.highest).cast(x.dtype)
-    return whole.doubted(constant([1]).reshape())
+    return whole.doubted(1)

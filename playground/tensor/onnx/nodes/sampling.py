@@ -73,8 +73,8 @@ def grid_sample(
     planes, taps = x.around(1, 1), weights.shape[-1]
     read = tf.gather(planes, indices.reshape(batch, points * taps), 2, 1)
     blend = tf.sum(read.reshape(batch, channels, points, taps) * tf.expandDims(weights, 1), 3)
-    slack = tf.max(tf.abs(planes), 2, True) * (shift.reshape(batch, 1, points) * 3)
-    return blend.doubted(slack).cast(x.dtype).reshape(batch, channels, *grid.shape[1:-1])
+    reaches = tf.max(tf.abs(planes), 2, True) * shift.reshape(batch, 1, points)
+    return blend.doubted(3, reaches).cast(x.dtype).reshape(batch, channels, *grid.shape[1:-1])
 
 
 @node("AffineGrid")
@@ -85,5 +85,5 @@ def affine_grid(theta: Value, size: Ints, *, align_corners: bool = False) -> Val
     steps = [np.linspace(-edge, edge, length) for edge, length in zip(edges, space, strict=True)]
     places = np.stack([*np.meshgrid(*steps, indexing="ij")[::-1], np.ones(space)], -1)
     flat = constant(places.reshape(1, -1, len(space) + 1))
-    grid = tf.matMul(flat.doubted(constant([COORDINATE_ERROR])), theta, False, True)
+    grid = tf.matMul(flat.doubted(COORDINATE_ERROR), theta, False, True)
     return grid.reshape(theta.shape[0], *space, len(space))
