@@ -1,0 +1,81 @@
+"""ONNX's own node tests, and whether a run passes one."""
+
+import functools
+import warnings
+
+import numpy as np
+import onnx
+from onnx.backend.test.case.node import collect_testcases
+
+from playground.core.errors import InvalidInputError
+from playground.run import load
+from playground.tensor.onnx import NODES
+from playground.tensor.ops import lower
+from playground.tensor.reference import reference_of
+from tests.oracle.onnx_models import opened
+
+# The walk over a model's graph has these, and the table the rest.
+WALKED = {"Constant", "If"}
+# What ONNX's own runner allows for bfloat16.
+BFLOAT16_TOLERANCE = 2**-6
+
+
+@functools.cache
+def all_cases():
+    """By name. One that is `expanded` repeats another, with the op replaced by its definition."""
+    with warnings.catch_warnings(action="ignore"):
+        cases = collect_testcases(None)
+    return {case.name.removeprefix("test_"): case for case in cases if "_expanded" not in case.name}
+
+
+def op_of(case):
+    return case.model.graph.node[-1].op_type
+
+
+def listed_cases():
+    """Every test of an op that we have, whatever its types and attributes."""
+    cases = all_cases().items()
+    return {name: c for name, c in cases if op_of(c) in WALKED or f"onnx.{op_of(c)}" in NODES}
+
+
+def as_array(value):
+    if isinstance(value, onnx.TensorProto):
+        return onnx.numpy_helper.to_array(value)
+    if not isinstance(value, np.ndarray | np.generic):
+        raise InvalidInputError("it takes or gives a sequence or an optional")
+    return np.asarray(value)
+
+
+def reference_values(graph):
+    values = {}
+    for call in graph.steps:
+        results = reference_of(call, lower(call), values)
+        values.update(zip((tensor.id for tensor in call.results), results, strict=True))
+    return values
+
+
+def on_the_reference(repro, inputs, prepared=lambda graph: graph):
+    graph = prepared(load(repro, inputs))
+    values = reference_values(graph)
+    return {name: values[tensor.id] for name, tensor in graph.outputs.items()}
+
+
+def failure_of(case, outputs_of):
+    """None if it passes. `outputs_of` takes a repro and its inputs."""
+    graph = case.model.graph
+    try:
+        for given, wanted in case.data_sets:
+            feeds = {x.name: as_array(value) for x, value in zip(graph.input, given, strict=True)}
+            outputs = outputs_of(*opened(case.model, feeds))
+            for output, value in zip(graph.output, map(as_array, wanted), strict=True):
+                assert output.name in outputs, f"{output.name} was left out"
+                np.testing.assert_allclose(
+                    outputs[output.name].astype(float),
+                    value.astype(float),
+                    BFLOAT16_TOLERANCE if value.dtype.name == "bfloat16" else case.rtol,
+                    case.atol,
+                    strict=True,
+                )
+    except (AssertionError, InvalidInputError) as error:
+        return " ".join(str(error).split())[:300]
+    return None
