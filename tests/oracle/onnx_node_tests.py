@@ -46,6 +46,14 @@ def as_array(value):
     return np.asarray(value)
 
 
+def as_feed(value):
+    """As a .npy file would hold it, which knows none of the small types."""
+    values = as_array(value)
+    if values.dtype.type.__module__ != "ml_dtypes":
+        return values
+    return values.astype(np.int8 if "int" in values.dtype.name else np.float32)
+
+
 def reference_values(graph):
     values = {}
     for call in graph.steps:
@@ -65,7 +73,7 @@ def failure_of(case, outputs_of):
     graph = case.model.graph
     try:
         for given, wanted in case.data_sets:
-            feeds = {x.name: as_array(value) for x, value in zip(graph.input, given, strict=True)}
+            feeds = {x.name: as_feed(value) for x, value in zip(graph.input, given, strict=True)}
             outputs = outputs_of(*opened(case.model, feeds))
             for output, value in zip(graph.output, map(as_array, wanted), strict=True):
                 assert output.name in outputs, f"{output.name} was left out"

@@ -177,5 +177,7 @@ def packed_mat_mul(
     product = tf.matMul(rows, weights, False, True)
     if accuracy_level > 1:
         # The node lets an engine round A to as few as eight bits.
-        product = product.doubted(1 / 254, tf.max(tf.abs(rows), 1, True) * tf.sum(tf.abs(weights), 1))
+        product = product.doubted(
+            1 / 254, tf.max(tf.abs(rows), 1, True) * tf.sum(tf.abs(weights), 1)
+        )
     return product.plus(bias).reshape(*a.shape[:-1], n)
