@@ -19,7 +19,6 @@ from playwright.async_api import async_playwright
 from playground.core.errors import EngineError
 from playground.core.host import Reply
 from playground.core.resources import STATIC
-from playground.desktop.driver.browser import RENDERER
 from playground.desktop.driver.chromium import LLVMPIPE, launch_options
 from playground.desktop.site.build import page_scripts
 
@@ -27,6 +26,14 @@ DRIVERS = {"SwiftShader": (), "llvmpipe": LLVMPIPE}
 # Larger buffers go over HTTP, which is far faster than Playwright's protocol.
 INLINE_BYTES = 2**15
 
+RENDERER = """() => {
+  const gl = document.createElement("canvas").getContext("webgl");
+  if (!gl) return "no WebGL";
+  const info = gl.getExtension("WEBGL_debug_renderer_info");
+  const name = gl.getParameter(info ? info.UNMASKED_RENDERER_WEBGL : gl.RENDERER);
+  gl.getExtension("WEBGL_lose_context").loseContext();
+  return name;
+}"""
 CALL = """async ([text, inlineBytes]) => {
   const {id, method, payload, sizes, inline} = JSON.parse(text);
   const whole = inline === null

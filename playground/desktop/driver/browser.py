@@ -9,15 +9,7 @@ from playwright.async_api import Browser, BrowserType, Error, async_playwright
 
 from playground.desktop.driver.chromium import INSTALL_HINT, launch_options
 
-RENDERER = """() => {
-  const gl = document.createElement("canvas").getContext("webgl");
-  if (!gl) return "no WebGL";
-  const info = gl.getExtension("WEBGL_debug_renderer_info");
-  const name = gl.getParameter(info ? info.UNMASKED_RENDERER_WEBGL : gl.RENDERER);
-  gl.getExtension("WEBGL_lose_context").loseContext();
-  return name;
-}"""
-_SOFTWARE = re.compile("no WebGL|SwiftShader|llvmpipe|softpipe|Basic Render", re.IGNORECASE)
+_SOFTWARE = re.compile("Disabled|SwiftShader|llvmpipe|softpipe|Basic Render", re.IGNORECASE)
 _CONNECT_MILLISECONDS = 15_000
 
 
@@ -74,10 +66,13 @@ async def _launch(chromium: BrowserType, arguments: argparse.Namespace) -> Brows
 
 
 async def _require_gpu(browser: Browser) -> None:
-    """Chromium falls back to software without a word."""
-    tab = await (browser.contexts[0] if browser.contexts else browser).new_page()
-    renderer = await tab.evaluate(RENDERER)
-    await tab.close()
+    """Chromium falls back to software without a word.
+
+    The browser is asked and not a page, which hangs if the only Vulkan driver is Mesa's lavapipe.
+    """
+    session = await browser.new_browser_cdp_session()
+    system = await session.send("SystemInfo.getInfo")
+    renderer = system["gpu"]["auxAttributes"].get("glRenderer") or "Disabled"
     if _SOFTWARE.search(renderer):
         raise NoBrowserError(
             f"--gpu was given, but the browser has no GPU: it gives {renderer}. On Linux it needs"
