@@ -2,7 +2,7 @@
 """Set up a checkout, then serve the playground or test it.
 
 python3 build.py serve [--port N]
-python3 build.py test [PYTEST_ARGUMENT...]
+python3 build.py test [--quick | PYTEST_ARGUMENT...]
 """
 
 import hashlib
@@ -11,6 +11,7 @@ import shutil
 import subprocess
 import sys
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent
@@ -26,6 +27,10 @@ TEST_PACKAGES = (
 )
 # See tests/conftest.py for which tests stay together.
 TWO_AT_A_TIME = ("--numprocesses=2", "--dist=loadgroup")
+# A test that hangs fails with its stack, and the others go on.
+NO_HANGING = ("-o", "faulthandler_timeout=400", "-o", "faulthandler_exit_on_timeout=true")
+# All that needs no browser, and each engine on real shaders.
+QUICK_TESTS = ("tests/unit", "tests/docs/test_text.py", "tests/browser/test_trust.py")
 
 
 def succeeds(*command: str | Path) -> bool:
@@ -94,25 +99,39 @@ def install_chromium() -> None:
         sys.exit(f"The tests need a browser. {INSTALL_HINT}")
 
 
-def test(pytest_arguments: list[str]) -> int:
-    install_once(NODE_MODULES, ROOT / "package-lock.json", install_node_packages)
-    install_chromium()
-    for packages in TEST_PACKAGES:
-        if not apt_install(*packages):
-            announce(f"Some tests need these packages, or their like: {' '.join(packages)}")
-    checks: dict[str, list[str | Path]] = {
+def linters() -> dict[str, list[str | Path]]:
+    return {
         "ruff check": [PYTHON, "-m", "ruff", "check"],
         "ruff format": [PYTHON, "-m", "ruff", "format", "--check"],
         "import-linter": [PYTHON.with_name("lint-imports")],
         "mypy": [PYTHON, "-m", "mypy"],
         "eslint": [tool("node"), NODE_MODULES / "eslint/bin/eslint.js"],
         "tsc": [tool("node"), NODE_MODULES / "typescript/bin/tsc"],
-        "pytest": [PYTHON, "-m", "pytest", *(pytest_arguments or TWO_AT_A_TIME)],
     }
-    failed = []
-    for name, command in checks.items():
+
+
+def complaint_of(command: list[str | Path]) -> str | None:
+    done = subprocess.run(command, cwd=ROOT, capture_output=True, text=True, check=False)
+    return done.stdout + done.stderr if done.returncode else None
+
+
+def test(arguments: list[str]) -> int:
+    install_once(NODE_MODULES, ROOT / "package-lock.json", install_node_packages)
+    if arguments in ([], ["--quick"]):
+        arguments = [*TWO_AT_A_TIME, *NO_HANGING, *(QUICK_TESTS if arguments else ())]
+    # The linters take the core that is idle while packages install and the site is built.
+    with ThreadPoolExecutor(1) as thread:
+        linting = {name: thread.submit(complaint_of, line) for name, line in linters().items()}
+        install_chromium()
+        for packages in TEST_PACKAGES:
+            if not apt_install(*packages):
+                announce(f"Some tests need these packages, or their like: {' '.join(packages)}")
+        announce("pytest")
+        failed = [] if succeeds(PYTHON, "-m", "pytest", *arguments) else ["pytest"]
+    for name, outcome in linting.items():
         announce(name)
-        if not succeeds(*command):
+        if (complaint := outcome.result()) is not None:
+            print(complaint, flush=True)
             failed.append(name)
     announce(f"Failed: {', '.join(failed)}" if failed else "All checks passed")
     return int(bool(failed))

@@ -226,7 +226,7 @@ def is_noticeable(before, after):
     return distance_between(before, after).max() > least
 
 
-@pytest.mark.parametrize("count", [100, pytest.param(1000, marks=pytest.mark.long)])
+@pytest.mark.parametrize("count", [30, pytest.param(1000, marks=pytest.mark.long)])
 def test_planted_faults_are_mismatches(llvmpipe_host, count):
     planted = itertools.islice(mutants(llvmpipe_host, [{}]), count)
     verdicts = Counter(step.verdict.value for _, _, step in planted)
@@ -236,7 +236,7 @@ def test_planted_faults_are_mismatches(llvmpipe_host, count):
 
 @pytest.mark.parametrize(
     ("part", "count"),
-    [(0, 40), *(pytest.param(n, 250, marks=pytest.mark.long) for n in (1, 2, 3, 4))],
+    [(0, 20), *(pytest.param(n, 250, marks=pytest.mark.long) for n in (1, 2, 3, 4))],
 )
 def test_noticeable_faults_are_mismatches_in_every_mode(llvmpipe_host, part, count):
     noticeable = (

@@ -4,7 +4,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from playground.core.repro import Repro
-from playground.desktop.driver.chromium import launch_options
+from playground.desktop.driver.chromium import COMPOSE_ON_CPU, launch_options
 from playground.desktop.site.build import build_parts, with_page
 from playground.desktop.site.server import serving
 from tests.page.visitor import PATIENCE_MS, Visitor
@@ -28,7 +28,7 @@ def address(parts):
 def browser():
     expect.set_options(timeout=PATIENCE_MS)
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(**launch_options())
+        yield playwright.chromium.launch(**launch_options(args=COMPOSE_ON_CPU))
 
 
 @pytest.fixture(scope="package")
