@@ -57,7 +57,7 @@ async def _capture(arguments: argparse.Namespace) -> dict[str, Any]:
 
 async def capture(page: Page, arguments: argparse.Namespace) -> dict[str, Any]:
     """Records in a browser of its own, and judges in `page`. Gives the object of `--json`."""
-    visit, about = visit_for(arguments), {"source": arguments.page, "link": None}
+    visit, about = visit_for(arguments), {"source": arguments.page, "link": None, "url": None}
     progress(f"Recording {arguments.page}…")
     try:
         async with open_browser(arguments) as browser:

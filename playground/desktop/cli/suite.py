@@ -35,14 +35,14 @@ class Suite:
         arguments = self._parse(source, *options)
         running = run.run_one(self._page, source, Configuration.read(arguments), arguments.timeout)
         link, reply = self._thread.submit(self._loop.run, running).result()
-        return {"source": source, "link": link, **reply.payload["report"]}
+        return run.result_of(source, link, reply, arguments.address)
 
     def check(self, repro: Input, *options: str) -> dict[str, Any]:
         """Fails the test unless the verdict is `match`, `precision` or `compiled`."""
         __tracebackhide__ = True
         result = self.run(repro, *options)
         if Verdict(result["verdict"]).failed:
-            link = f"\n{result['link']}" if result["link"] else ""
+            link = f"\n{result['link']}" if result["link"] and not result["url"] else ""
             raise AssertionError(run.describe(Path(result["source"]).name[:60], result) + link)
         return result
 
