@@ -71,7 +71,6 @@ def on_command_line(tmp_path_factory):
     return Configuration.read(arguments).inputs
 
 
-@pytest.mark.long
 def test_the_page_the_command_line_and_from_pixels_agree(host, on_command_line):
     tab = host.run(host.browser.new_page())
     host.run(tab.add_script_tag(path=releases.fetch("4.22.0")))
@@ -88,12 +87,10 @@ def test_the_page_the_command_line_and_from_pixels_agree(host, on_command_line):
     assert np.shape(expected["turned.jpg"]) == (3, 2, 3)
 
 
-@pytest.mark.long
 def test_a_12_megapixel_photo_is_read_whole(on_command_line):
     assert np.array_equal(on_command_line["photo.png"].pixels, PHOTO)
 
 
-@pytest.mark.long
 def test_a_damaged_image_is_refused(host):
     with pytest.raises(InvalidInputError, match=r"x\.png is not a whole image"):
         host.run(decode_image(host, "x.png", FILES["clear.png"][:30]))

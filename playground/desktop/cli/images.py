@@ -2,7 +2,6 @@
 
 import argparse
 import asyncio
-import base64
 import io
 import warnings
 from collections.abc import Mapping, Sequence
@@ -17,19 +16,12 @@ from playground.core.errors import InvalidInputError
 from playground.core.graph import Array
 from playground.core.host import Reply
 from playground.core.resources import STATIC
+from playground.desktop.driver.blobs import buffer_in, read_blob
 from playground.desktop.driver.browser import NoBrowserError, open_browser, summary
 from playground.formats.images import check_pixels, decode_image, is_image
 from playground.formats.inputs import identify
 
-# Playwright carries text only, and no message may be very long.
-_PIECE_BYTES = 6 * 2**20
-_BYTES_OF = "text => fetch(`data:;base64,${text}`).then(reply => reply.arrayBuffer())"
 _CALL = "([method, payload, buffers]) => Playground.services[method](payload, buffers)"
-_PIECE_OF = """(reply, [start, end]) => new Promise(resolve => {
-  const reader = new FileReader();
-  reader.onload = () => resolve(reader.result.split(",")[1]);
-  reader.readAsDataURL(new Blob([reply.buffers[0].slice(start, end)]));
-})"""
 
 
 def read_images(files: Mapping[str, bytes], arguments: argparse.Namespace) -> dict[str, Array]:
@@ -56,7 +48,7 @@ async def _in_browser(
 
 
 class _Tab:
-    """A Host for a service that takes its buffers as one file, and gives one buffer at most."""
+    """A Host for a service that gives one buffer at most."""
 
     def __init__(self, tab: playwright.Page) -> None:
         self._tab = tab
@@ -64,19 +56,10 @@ class _Tab:
     async def call(
         self, method: str, payload: Mapping[str, Any], buffers: Sequence[bytes | memoryview] = ()
     ) -> Reply:
-        pieces = [
-            await self._tab.evaluate_handle(_BYTES_OF, base64.b64encode(data[at:end]).decode())
-            for data in buffers
-            for at, end in _spans(len(data))
-        ]
-        reply = await self._tab.evaluate_handle(_CALL, [method, payload, pieces])
-        answer, size = await reply.evaluate("r => [r.payload, r.buffers[0]?.byteLength ?? 0]")
-        parts = [base64.b64decode(await reply.evaluate(_PIECE_OF, span)) for span in _spans(size)]
-        return Reply(answer, [b"".join(parts)])
-
-
-def _spans(size: int) -> list[list[int]]:
-    return [[start, start + _PIECE_BYTES] for start in range(0, size, _PIECE_BYTES)]
+        sent = [await buffer_in(self._tab, data) for data in buffers]
+        reply = await self._tab.evaluate_handle(_CALL, [method, payload, sent])
+        received = await read_blob(await reply.evaluate_handle("reply => new Blob(reply.buffers)"))
+        return Reply(await reply.evaluate("reply => reply.payload"), [received])
 
 
 def _with_pillow(name: str, data: bytes) -> Array:

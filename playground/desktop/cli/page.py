@@ -16,6 +16,7 @@ from playground.core.errors import EngineError, InvalidInputError, NoWebGLError
 from playground.core.host import Reply
 from playground.desktop.cli.beside import read_within
 from playground.desktop.cli.jobs import Job
+from playground.desktop.driver.blobs import PIECE_BYTES
 from playground.desktop.driver.browser import NoBrowserError, open_browser, summary
 from playground.desktop.driver.relay import relay
 from playground.desktop.site import releases
@@ -29,8 +30,6 @@ from playground.formats.saved import to_fields
 
 _START_SECONDS = 300
 _CLOSE_SECONDS = 10
-# Buffers cross Playwright as base64, in pieces that stay far below its limit for a message.
-_PIECE_BYTES = 6 * 2**20
 
 
 class Page:
@@ -179,14 +178,14 @@ async def _exchange(
     tab: playwright.Page, name: str, payload: Mapping[str, Any], buffers: Sequence[bytes]
 ) -> Reply:
     for index, buffer in enumerate(buffers):
-        for start in range(0, len(buffer) or 1, _PIECE_BYTES):
-            piece = base64.b64encode(buffer[start : start + _PIECE_BYTES]).decode()
+        for start in range(0, len(buffer) or 1, PIECE_BYTES):
+            piece = base64.b64encode(buffer[start : start + PIECE_BYTES]).decode()
             await _call(tab, "put", index, piece)
     text, sizes = await _call(tab, "command", name, json.dumps(payload))
     results = []
     for index, size in enumerate(sizes):
-        starts = range(0, size, _PIECE_BYTES)
-        pieces = [await _call(tab, "take", index, at, at + _PIECE_BYTES) for at in starts]
+        starts = range(0, size, PIECE_BYTES)
+        pieces = [await _call(tab, "take", index, at, at + PIECE_BYTES) for at in starts]
         results.append(b"".join(map(base64.b64decode, pieces)))
     return Reply(json.loads(text), results)
 

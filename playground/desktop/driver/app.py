@@ -14,6 +14,7 @@ from urllib.parse import quote
 import playwright.async_api as playwright
 
 from playground.core.errors import EngineError, InvalidInputError
+from playground.desktop.driver.blobs import read_blob
 from playground.desktop.driver.browser import summary
 from playground.desktop.driver.relay import relay
 from playground.desktop.site.server import serving
@@ -22,14 +23,7 @@ from playground.desktop.site.server import serving
 QUIET_SECONDS, GIVE_UP_SECONDS = 2.5, 15
 _POLL_SECONDS = 0.25
 _SAVING_SECONDS = 120
-# Playwright carries text only, and no message may be very long.
-_PIECE_BYTES = 6 * 2**20
 _STATUS = "self.playgroundCapture?.status()"
-_PIECE_OF = """(blob, [start, end]) => new Promise(resolve => {
-  const reader = new FileReader();
-  reader.onload = () => resolve(reader.result.split(",")[1]);
-  reader.readAsDataURL(blob.slice(start, end));
-})"""
 _CAMERA = Path(__file__).with_name("camera.js")
 _MOST_TROUBLES = 5
 
@@ -59,7 +53,8 @@ class Visit:
                     async with asyncio.timeout(self.seconds):
                         await self._until_quiet(tab)
                 async with asyncio.timeout(_SAVING_SECONDS):
-                    return await _saved((await _busiest(tab))[0])
+                    frame, _ = await _busiest(tab)
+                    return await read_blob(await frame.evaluate_handle("playgroundCapture.stop()"))
         except TimeoutError:
             raise EngineError("The page stopped answering, so nothing could be saved.") from None
         except playwright.Error as error:
@@ -138,13 +133,6 @@ async def _busiest(tab: playwright.Page) -> tuple[playwright.Frame, Mapping[str,
     if tab.is_closed():
         raise EngineError("The page was closed before the capture was saved.")
     return max(statuses.items(), key=lambda item: item[1].get("kernels", 0))
-
-
-async def _saved(frame: playwright.Frame) -> bytes:
-    blob = await frame.evaluate_handle("playgroundCapture.stop()")
-    starts = range(0, await blob.evaluate("blob => blob.size"), _PIECE_BYTES)
-    pieces = [await blob.evaluate(_PIECE_OF, [at, at + _PIECE_BYTES]) for at in starts]
-    return b"".join(map(base64.b64decode, pieces))
 
 
 class _Folder(Mapping[str, Path]):
