@@ -75,15 +75,33 @@ def test_a_capture_made_on_mesa_is_no_false_alarm(host, llvmpipe_host, tmp_path)
     assert {step.judged_by for step in report.steps} == {"reference"}
 
 
-def test_a_camera_loop_stops_after_so_many_kernels(host, tmp_path):
+WHITE_VIDEO = """async () => {
+  const canvas = Object.assign(document.createElement("canvas"), {width: 16, height: 16});
+  const pen = Object.assign(canvas.getContext("2d"), {fillStyle: "white"});
+  pen.fillRect(0, 0, 16, 16);
+  const painting = setInterval(() => pen.fillRect(0, 0, 16, 16), 20);
+  const recorder = new MediaRecorder(canvas.captureStream(), {mimeType: "video/webm"});
+  await new Promise((resolve) => { recorder.onstart = resolve; recorder.start(); });
+  setTimeout(() => recorder.stop(), 1000);
+  const {data} = await new Promise((resolve) => { recorder.ondataavailable = resolve; });
+  clearInterval(painting);
+  return [...await data.bytes()];
+}"""
+
+
+@pytest.mark.parametrize("feed", ["white.png", pytest.param("white.webm", marks=pytest.mark.long)])
+def test_a_camera_loop_stops_after_so_many_kernels(host, tmp_path, feed):
     code = """navigator.mediaDevices.getUserMedia({video: true}).then(async stream => {
       const video = document.createElement('video');
       Object.assign(video, {srcObject: stream, muted: true});
       await Promise.all([video.play(), tf.ready()]);
       for (;;) { await tf.browser.fromPixels(video).max().data(); await tf.nextFrame(); }
     });"""
-    Image.new("RGB", (16, 16), "white").save(tmp_path / "white.png")
-    options = "--kernels", "6", "--camera", str(tmp_path / "white.png")
+    if feed.endswith(".png"):
+        Image.new("RGB", (16, 16), "white").save(tmp_path / feed)
+    else:
+        (tmp_path / feed).write_bytes(bytes(host.evaluate(WHITE_VIDEO)))
+    options = "--kernels", "6", "--camera", str(tmp_path / feed)
     report = judge(host, capture_of(host, small_app(tmp_path, code), *options))
     assert report.verdict in PASSES, report.message
     assert [step.call.op for step in report.steps] == ["browser.fromPixels", "max"] * 3

@@ -1,13 +1,18 @@
 """`playground capture`, the matrix and `--gpu`, as a user types them."""
 
 import json
+import socket
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from playground.desktop.cli import main
 from playground.desktop.cli.suite import Suite
-from tests.browser.captured import small_app
+from playground.desktop.driver.app import GIVE_UP_SECONDS
+from playground.desktop.driver.chromium import launch_options
+from tests.browser.captured import NETWORK, small_app
 
 # tf.js writes the size of this tensor into a shader.
 WIDE = "const y = tf.ones([1, 70000]).split(2, 1)[0].tile([2, 1]).abs();\ny.data();"
@@ -59,6 +64,31 @@ def test_the_fixture_captures_and_says_why_nothing_ran(tmp_path):
     assert (result["verdict"], result["device"]) == ("match", "pixel-2")
     assert broken["verdict"] == "invalid"
     assert "missing is not defined" in broken["findings"][-1]["message"]
+
+
+@pytest.mark.long
+def test_an_app_is_captured_in_a_running_browser(capsys, tmp_path, browser):
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    phone = browser.browser_type.launch(**launch_options(args=[f"--remote-debugging-port={port}"]))
+    options = "-o", tmp_path / "app.capture", "--json", "--connect", f"http://127.0.0.1:{port}"
+    try:
+        status, output, _ = playground(capsys, "capture", small_app(tmp_path), *options)
+        assert phone.is_connected()
+    finally:
+        phone.close()
+    assert status == 0, output
+    assert "conv2d" in [step["op"] for step in json.loads(output)["steps"]]
+
+
+@pytest.mark.long
+def test_a_headed_capture_waits_for_someone_to_start_the_app(tmp_path):
+    late = f"setTimeout(() => {{ {NETWORK} }}, {1000 * (GIVE_UP_SECONDS + 2)});"
+    command = ["capture", small_app(tmp_path, late), "-o", tmp_path / "a", "--json", "--headed"]
+    output = subprocess.check_output(
+        ["xvfb-run", "--auto-servernum", sys.executable, "-m", "playground", *command]
+    )
+    assert "conv2d" in [step["op"] for step in json.loads(output)["steps"]]
 
 
 def test_gpu_refuses_a_software_renderer(capsys, tmp_path):

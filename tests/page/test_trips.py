@@ -1,13 +1,16 @@
 """The trips of docs/trips.md, by the buttons that it names."""
 
 import re
+import shutil
 import textwrap
+from contextlib import closing
 
 import pytest
 from playwright.sync_api import expect
 
 from playground.core.resources import ROOT
 from playground.formats.link import decode_link
+from tests.browser.captured import small_app
 from tests.oracle.models import dilated_network
 
 MANUAL = (ROOT / "docs" / "trips.md").read_text()
@@ -73,3 +76,32 @@ def test_from_a_model_to_its_first_bad_layer(visitor):
     click(visitor, "Open it")
     expect(visitor.steps).to_have_count(3)
     assert visitor.verdict() == "mismatch"
+
+
+@pytest.mark.long
+def test_from_a_customers_phone_to_a_remedy(visitor, browser, parts, tmp_path):
+    def saved_by_the_customer(remedy=""):
+        code = (ROOT / "tests/cases/matmul-dirty-padding-stock.js").read_text()
+        page = small_app(tmp_path, f"{remedy}\n{code}\nself.answer = y.dataSync()[0];")
+        tag = re.search(r"`(<script src=.*?)`", MANUAL)[1]
+        page.write_text(page.read_text().replace("<body>", f"<body>{tag}"))
+        shutil.copy(parts["capture.js"], tmp_path)
+        with closing(browser.new_page(viewport={"width": 390, "height": 700})) as phone:
+            phone.goto(page.as_uri())
+            with phone.expect_download() as download:
+                phone.get_by_role("button", name="Save capture").click()
+            download.value.save_as(tmp_path / "app.capture")
+            return phone.evaluate("answer"), tmp_path / "app.capture"
+
+    answer, file = saved_by_the_customer()
+    assert answer == 84
+    visitor.page.set_input_files("#files", file)
+    expect(visitor.banner).to_contain_text(re.compile("mismatch.*matMul.*app.js", re.S))
+    click(visitor, "Find a workaround")
+    remedy = visitor.page.locator("pre", has_text="WEBGL_PACK_BINARY_OPERATIONS").first
+    remedy.wait_for(timeout=TRIAGE_PATIENCE_MS)
+
+    answer, file = saved_by_the_customer(remedy.text_content())
+    assert answer == 78
+    visitor.page.set_input_files("#files", file)
+    expect(visitor.banner).to_contain_text("steps match")
