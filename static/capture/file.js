@@ -1,11 +1,14 @@
 // The capture file: gzip of one line of JSON, and then its buffers back to back.
 
-import { Gzip, strToU8 } from "fflate";
+import { deflateSync, Gzip, strToU8 } from "fflate";
 
 const OPENING = { format: "webgl-tensor-playground-capture", version: 1 };
 const CHUNK_BYTES = 2 ** 20;
-// Floats shrink little, however long one tries.
-const LEVEL = 1;
+// Floats shrink little, however long one tries, and those with few zeros are not worth trying.
+/** @typedef {0 | 1} Level */
+const STORED = 0, FASTEST = 1;
+const TRIAL_BYTES = 2 ** 13;
+const WORTHWHILE_RATIO = 0.8;
 const SAMPLES = 64;
 
 /** The page goes on running between chunks. @param {object} content @returns {Promise<Blob>} */
@@ -17,23 +20,41 @@ export function writeFile(content) {
   const pending = [line, ...views.map(bytesOf)].reverse();
   /** @type {Blob[]} */
   const written = [];
-  const gzip = new Gzip({ level: LEVEL, mtime: 0 }, (chunk) => written.push(new Blob([chunk])));
+  /** Each run of one level is a gzip member. @param {Level} level */
+  const memberAt = (level) =>
+    ({ level, gzip: new Gzip({ level, mtime: 0 }, (chunk) => written.push(new Blob([chunk]))) });
+  let member = memberAt(FASTEST);
+  const endMember = () => member.gzip.push(new Uint8Array(0), true);
 
   /** @returns {Blob | Promise<Blob>} */
   function writeMore() {
     for (let room = CHUNK_BYTES; room > 0;) {
       const bytes = pending.pop();
       if (!bytes) {
-        gzip.push(new Uint8Array(0), true);
+        endMember();
         return new Blob(written, { type: "application/gzip" });
       }
       if (bytes.length > room) pending.push(bytes.subarray(room));
-      gzip.push(bytes.subarray(0, room));
+      const piece = bytes.subarray(0, room);
+      const level = levelFor(piece);
+      if (level !== member.level) {
+        endMember();
+        member = memberAt(level);
+      }
+      member.gzip.push(piece);
       room -= bytes.length;
     }
     return new Promise((resolve) => setTimeout(resolve)).then(writeMore);
   }
   return Promise.resolve().then(writeMore);
+}
+
+/** @param {Uint8Array} piece @returns {Level} */
+function levelFor(piece) {
+  if (piece.length < CHUNK_BYTES / 4) return FASTEST;
+  const trial = piece.subarray(piece.length >> 1).subarray(0, TRIAL_BYTES);
+  const ratio = deflateSync(trial, { level: FASTEST }).length / TRIAL_BYTES;
+  return ratio < WORTHWHILE_RATIO ? FASTEST : STORED;
 }
 
 /** @param {ArrayBufferView} view */

@@ -261,6 +261,8 @@
     if (!tensors.every(tfjs.isReal)) {
       throw new Error("it returned something other than real tensors");
     }
+    const odd = tensors.find(({ shape }) => !Array.from(shape).every(Number.isFinite));
+    if (odd) throw new Error(`it returned the shape [${Array.from(odd.shape, String)}]`);
     if (tensors.length === results.length) return tensors;
     throw new Error(`it returned ${tensors.length} tensors in place of ${results.length}`);
   }

@@ -64,7 +64,9 @@ export class Ledger {
 
   /** Takes a tensor's values as they are now. @param {any} tensor @param {number} step */
   add(tensor, step) {
-    const { dataId, shape, dtype } = tensor;
+    const { dataId, dtype } = tensor;
+    // A faulty kernel may leave a size undefined.
+    const shape = tensor.shape.map((/** @type {number} */ side) => side || 0);
     const held = this.release.storageOf(dataId);
     const { real, imag } = held?.complexTensorInfos ?? held?.complexTensors ?? {};
     const pieces = { complex64: [real, imag], string: [] }[/** @type {string} */ (dtype)];
@@ -72,7 +74,7 @@ export class Ledger {
       /** @type {Result} */
       const result = {
         id: this.results.length,
-        shape: [...shape],
+        shape,
         dtype: pieces ? "float32" : dtype,
         data: this.dataUnder(piece.dataId, sizeOf(shape)),
         name: null,

@@ -15,6 +15,7 @@ from playground.engines.tfjs.recording import (
 )
 from playground.engines.tfjs.request import Request, check_options
 from playground.engines.tfjs.segments import Segment, segments_finding, segments_of
+from playground.tensor.primitives.sources import as_dtype
 
 
 class TfjsObserver:
@@ -42,7 +43,7 @@ class TfjsObserver:
                     graph.steps[index].results, seen.values or (), strict=False
                 ):
                     if values.size == tensor.size:
-                        carried[tensor.id] = values.astype(tensor.dtype, copy=False)
+                        carried[tensor.id] = as_dtype(values, tensor.dtype)
                 for tensor in graph.dead_after(index):
                     carried.pop(tensor.id, None)
                 findings, opening = (*opening, *seen.findings), []
