@@ -1,5 +1,7 @@
 """What a Graph would cost, from its shapes alone."""
 
+import math
+
 from playground.core import limits
 from playground.core.errors import PastLimitError
 from playground.core.graph import Call, Graph
@@ -18,6 +20,13 @@ def check_limits(graph: Graph) -> None:
         if excess := _excess(step, call, live_elements * _BYTES_PER_ELEMENT, multiply_adds):
             raise PastLimitError(excess, call.position)
         live_elements -= sum(t.size for t in graph.dead_after(step) if t.id not in outputs)
+
+
+def check_size(name: str, shape: tuple[int, ...]) -> None:
+    if max(math.prod(shape), *shape, 0) > limits.MAX_ELEMENTS:
+        raise PastLimitError(
+            f"{name} has shape {list(shape)}, past the limit of {limits.MAX_ELEMENTS:,} elements."
+        )
 
 
 def is_heavy(graph: Graph) -> bool:

@@ -1,14 +1,13 @@
 """Arrays as .npy bytes: for files, and between the command line and the page."""
 
 import io
-import math
 from tokenize import TokenError
 
 import numpy as np
 
-from playground.core.errors import InvalidInputError, PastLimitError
+from playground.core.cost import check_size
+from playground.core.errors import InvalidInputError
 from playground.core.graph import Array
-from playground.core.limits import MAX_ELEMENTS
 
 # NumPy evaluates the header as Python.
 _DAMAGE = (ValueError, TypeError, EOFError, MemoryError, OverflowError, SyntaxError, TokenError)
@@ -67,10 +66,3 @@ def _shape_in(data: bytes) -> tuple[int, ...]:
     stream, npy = io.BytesIO(data), np.lib.format
     is_first = npy.read_magic(stream) == (1, 0)
     return (npy.read_array_header_1_0 if is_first else npy.read_array_header_2_0)(stream)[0]
-
-
-def check_size(name: str, shape: tuple[int, ...]) -> None:
-    if max(math.prod(shape), *shape, 0) > MAX_ELEMENTS:
-        raise PastLimitError(
-            f"{name} has shape {list(shape)}, past the limit of {MAX_ELEMENTS:,} elements."
-        )

@@ -33,7 +33,9 @@ def test_minilm_gives_the_outputs_of_onnxruntime_in_time(tmp_path, file, least_c
     path = from_hub("Xenova/all-MiniLM-L6-v2", f"onnx/{file}")
     command = [sys.executable, "-m", "playground", "run", path, "--json", "--save", tmp_path]
     report = json.loads(subprocess.run(command, capture_output=True, text=True).stdout)
-    assert (report["verdict"], report["findings"]) == ("match", []), report["message"]
+    assert report["verdict"] == "match", report["message"]
+    assert {step["verdict"] for step in report["steps"]} == {"match"}
+    assert "left-out" not in {finding["kind"] for finding in report["findings"]}
     ours = np.load(tmp_path / path.stem / "last_hidden_state.gpu.npy")
     theirs = onnxruntime_outputs(*opened(path))["last_hidden_state"]
     lengths = np.linalg.norm(ours, axis=-1) * np.linalg.norm(theirs, axis=-1)

@@ -162,7 +162,7 @@ def test_int_inputs_get_valid_values():
     repro, inputs = opened(EMBEDDING, length=40)
     feeds = node_graph(repro, inputs).feeds
     assert (feeds["ids"].dtype, set(feeds["ids"].flat)) == (np.int64, set(range(7)))
-    assert feeds["attention_mask"].tolist() == [[1] * 40]
+    assert feeds["attention_mask"].tolist() == [[1] * 30 + [0] * 10]
     assert feeds["lengths"].tolist() == [40]
     assert_as_onnxruntime(repro, inputs)
 
@@ -261,7 +261,9 @@ REFUSED = {
     "depends on itself": written("net (float[1] x) => (float[1] y) { h = Add(x, y)\n y = Neg(h) }"),
     "tensor w is damaged.*48,000 bytes": edited(lambda m: m.graph.initializer[0].dims.append(2)),
     "w has shape.*past the limit": edited(lambda m: m.graph.initializer[0].dims.append(10**6)),
-    "input x is too large": written("net (float[9000, 9000] x) => (float[] y) { y = Neg(x) }"),
+    "input x has shape.*past the limit": written(
+        "net (float[9000, 9000] x) => (float[] y) { y = Neg(x) }"
+    ),
     "does not say what shape its input x": written("net (float[] x) => (float[] y) { y = Neg(x) }"),
     r"node y \(Add\).*open sizes were n=16": written(
         "net (float[n] x, float[3] b) => (float[3] y) { y = Add(x, b) }"

@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from playground.core.cost import check_size
 from playground.core.errors import InvalidInputError
 from playground.core.graph import Array, Setting
 from playground.core.repro import DEFAULT_MAX_DRIFT, Repro
@@ -22,7 +23,7 @@ from playground.engines import is_portable
 from playground.formats.capture import capture_in, capture_repro
 from playground.formats.inputs import FileKind, identify, read_inputs, read_repro
 from playground.formats.link import decode_link
-from playground.formats.npy import as_tensor, check_size, is_npy, read_feed
+from playground.formats.npy import as_tensor, is_npy, read_feed
 from playground.formats.settings import parse_setting, with_engine
 from playground.sources.models.files import Found
 from playground.sources.models.inputs import RANGES, Feed, Image

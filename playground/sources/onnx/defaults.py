@@ -4,12 +4,13 @@ ONNX says nothing of what an input means, so these go by the nodes that read it,
 """
 
 import collections
+import math
 import re
 from collections.abc import Iterator, Mapping
 
 import numpy as np
 
-from playground.core.graph import Argument, Shape
+from playground.core.graph import Argument, Array, Shape
 from playground.sources.models.inputs import noise_range, noise_shape, open_axes
 from playground.sources.models.topology import ModelInput
 from playground.sources.onnx.model import OnnxModel
@@ -29,6 +30,7 @@ _BY_AXIS_NAME = (
 _SEQUENCE = re.compile(r"seq|len|time|frames|tokens|samples", re.IGNORECASE)
 _SOUND = re.compile(r"audio|wave|speech|signal|pcm|^input_values$", re.IGNORECASE)
 _LENGTHS = re.compile(r"len(s|gths?)?$", re.IGNORECASE)
+_FACTOR = re.compile(r"speed|scale|temperature")
 # These hand on the values of their first input.
 _MOVERS = {"Cast", "Expand", "Flatten", "Identity", "Reshape", "Slice", "Squeeze", "Unsqueeze"}
 _SMALL_INTEGERS = {"uint8": (0, 256), "int8": (-128, 128)}
@@ -72,37 +74,39 @@ class Defaults:
         is_bare = all(length is None for length in shape[1:])
         return (_COLOURS if axis == 1 else _SIDE) if is_bare else noise_shape(wanted)[axis]
 
-    def values(
-        self, wanted: ModelInput, shapes: Mapping[str, Shape], value_range: str | None
-    ) -> tuple[str, tuple[Argument, ...]]:
-        """The call that makes valid values."""
+    def array(self, wanted: ModelInput, shapes: Mapping[str, Shape]) -> Array | None:
+        """None for an input that can take noise."""
         shape, name = shapes[wanted.name], wanted.name.lower()
-        if "mask" in name and len(shape) < 4:
-            return "ones", (shape, wanted.dtype)
-        if wanted.dtype == "bool" and np.prod(shape) == 1:
-            return "zeros", (shape, wanted.dtype)
-        if wanted.dtype == "int32":
-            if name in ("sr", "sample_rate", "sampling_rate"):
-                return "fill", (shape, _SAMPLE_RATE, wanted.dtype)
-            if _LENGTHS.search(name) and len(shape) < 2:
-                return "fill", (shape, self._sequence_length(shapes), wanted.dtype)
-            if name == "position_ids" and shape:
-                places = np.broadcast_to(np.arange(shape[-1]), shape)
-                return "tensor", (tuple(places.ravel().tolist()), shape, wanted.dtype)
-        low, high = self._range(wanted, value_range)
-        if wanted.dtype == "int32" and high - low < 2:
-            return "zeros", (shape, wanted.dtype)
-        return "randomUniform", (
-            shape,
-            low,
-            high,
-            wanted.dtype,
-            self._model.inputs.index(wanted) + 1,
-        )
+        places = np.arange(shape[-1] if shape else 1)
+        values: Array | int
+        if "mask" in name and 0 < len(shape) < 4:
+            # The last quarter is padding.
+            values = places < places.size - places.size // 4
+        elif wanted.dtype == "float32":
+            if not (_FACTOR.search(name) and math.prod(shape) <= 4):
+                return None
+            values = 1
+        elif name in ("sr", "sample_rate", "sampling_rate"):
+            values = _SAMPLE_RATE
+        elif _LENGTHS.search(name) and len(shape) < 2:
+            values = self._sequence_length(shapes)
+        elif name == "position_ids" and shape:
+            values = places
+        elif math.prod(shape) == 1 if wanted.dtype == "bool" else self._range(wanted)[1] < 2:
+            values = 0
+        else:
+            return None
+        return np.broadcast_to(values, shape).astype(wanted.dtype)
 
-    def _range(self, wanted: ModelInput, value_range: str | None) -> tuple[int, int]:
-        if wanted.dtype == "float32":
-            return noise_range(wanted, value_range)
+    def noise(
+        self, wanted: ModelInput, shape: Shape, value_range: str | None
+    ) -> tuple[Argument, ...]:
+        """The arguments of `randomUniform`."""
+        is_float = wanted.dtype == "float32"
+        low, high = noise_range(wanted, value_range) if is_float else self._range(wanted)
+        return shape, low, high, wanted.dtype, self._model.inputs.index(wanted) + 1
+
+    def _range(self, wanted: ModelInput) -> tuple[int, int]:
         if wanted.dtype == "bool":
             return 0, 1
         if rows := list(self._table_rows(wanted.name)):

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from playground.core.cost import check_size
 from playground.core.errors import InvalidInputError
 from playground.core.graph import Array, Shape
 from playground.sources.models.inputs import (
@@ -40,6 +41,13 @@ class Feeding:
             if (feed := feeds.get(wanted.name)) is not None:
                 self._feed(wanted, feed, value_range)
         self.shapes = {wanted.name: self._shape(wanted) for wanted in model.inputs}
+        for wanted in model.inputs:
+            check_size(f"The input {wanted.name}", self.shapes[wanted.name])
+            if (
+                wanted.name not in self.arrays
+                and (array := self.defaults.array(wanted, self.shapes)) is not None
+            ):
+                self.arrays[wanted.name] = array
 
     def _feed(self, wanted: ModelInput, feed: Feed, value_range: str | None) -> None:
         axes = open_axes(wanted)

@@ -87,11 +87,8 @@ class _Importer:
             tensor = self._writer.feed(values, name)
             self._walk.values.note_input(tensor, values)
             return tensor
-        op, args = feeding.defaults.values(wanted, feeding.shapes, self._value_range)
-        try:
-            tensor = self._writer.upload(op, args, name)
-        except InvalidInputError as error:
-            raise InvalidInputError(f"The input {name} is too large: {error.message}.") from None
+        args = feeding.defaults.noise(wanted, feeding.shapes[name], self._value_range)
+        tensor = self._writer.upload("randomUniform", args, name)
         self._walk.values.note_input(tensor)
         return tensor
 

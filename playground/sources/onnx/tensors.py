@@ -9,10 +9,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from playground.core.errors import DeviceLimitError, InvalidInputError, PastLimitError
+from playground.core.cost import check_size
+from playground.core.errors import DeviceLimitError, InvalidInputError
 from playground.core.graph import Array, DType, Shape
 from playground.core.kinds import FindingKind
-from playground.core.limits import MAX_ELEMENTS
 from playground.sources.onnx.proto import SparseTensorProto, TensorProto, ValueInfoProto
 from playground.tensor.onnx.elements import SMALL_FLOATS, UnsupportedError
 from playground.tensor.primitives.estimate import INT32_MAX, INT32_MIN
@@ -204,11 +204,7 @@ def _size(tensor: TensorProto) -> int:
     shape = list(tensor.dims)
     if min(shape, default=0) < 0 or len(shape) > 32:
         raise _damaged(tensor, f"its shape is {shape}")
-    if max(math.prod(shape), *shape, 0) > MAX_ELEMENTS:
-        raise PastLimitError(
-            f"The weight {tensor.name} has shape {shape}, past the limit of "
-            f"{MAX_ELEMENTS:,} elements in a tensor."
-        )
+    check_size(f"The weight {tensor.name}", tuple(shape))
     return math.prod(shape)
 
 
