@@ -16,11 +16,11 @@ from tests.unit.test_onnx_import import with_external
 def test_a_dropped_model_runs_and_its_size_can_be_changed(visitor):
     drop(visitor, with_external())
     expect(visitor.banner).to_contain_text("All 4 steps match")
-    expect(layers(visitor).last).to_contain_text("1×60")
+    expect(layers(visitor).last).to_contain_text("[1, 60]")
     field = visitor.page.locator("#tool").get_by_label("batch")
     field.fill("3")
     field.press("Enter")
-    expect(layers(visitor).last).to_contain_text("3×60")
+    expect(layers(visitor).last).to_contain_text("[3, 60]")
     assert visitor.verdict() == "match"
 
 
