@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect
 
-from tests.oracle.onnx_models import from_hub, onnxruntime_outputs, opened
+from tests.oracle.onnx_models import from_hub, onnxruntime_outputs, opened, written
 from tests.page.test_model import drop, layers
 from tests.unit.test_onnx_import import with_external
 
@@ -22,6 +22,15 @@ def test_a_dropped_model_runs_and_its_size_can_be_changed(visitor):
     field.press("Enter")
     expect(layers(visitor).last).to_contain_text("[3, 60]")
     assert visitor.verdict() == "match"
+
+
+def test_weights_that_are_listed_as_floats_are_read(visitor):
+    model = written("net () => (float y) { y = ReduceSum <keepdims = 0> (w) }")
+    model.graph.initializer.add(name="w", dims=[6000], data_type=1, float_data=[0.25] * 6000)
+    drop(visitor, {"listed.onnx": model.SerializeToString()})
+    expect(visitor.banner).to_contain_text("All 2 steps match")
+    visitor.close_tool()
+    expect(visitor.page.locator("#values")).to_contain_text("1500")
 
 
 @pytest.mark.long

@@ -254,6 +254,7 @@ REFUSED = {
     "names no opset": edited(lambda m: m.ClearField("opset_import")),
     "does not read as.*git lfs": {"net.onnx": b"version https://git-lfs.github.com/spec/v1\n"},
     "does not read as.*404": {"net.onnx": b"<!DOCTYPE html><title>Not found</title>"},
+    "does not read as.*export it again": {"net.onnx": DATA.replace(b"Relu", b"Re\xffu")},
     "2 models here": {"a.onnx": DATA, "b.onnx": DATA},
     "Give the .onnx file": {"net.ort": b"\x14\0\0\0ORTM"},
     "node y reads h, which nothing": edited(lambda m: m.graph.node.pop(0)),

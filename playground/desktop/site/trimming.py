@@ -25,8 +25,16 @@ _NEVER_IMPORTED = re.compile(
 _NO_TEMPLATES = (r"(?m)^([A-Z_]+(: Template)?) = _env\.get_template\(.*\)$", r"\1 = None")
 _NO_YAML = (r"(?m)^import yaml", "")
 _NO_MASKED_ARRAYS = (r"isinstance\(\w+, np\.ma\.MaskedArray\)", "False")
-# Work and imports that serve only `help()`, notebooks and other features that the page never
-# uses: for each file, a pattern and its replacement.
+# Many ONNX files list their weights as floats, which would be decoded one by one, for minutes.
+_FLOATS_AT_ONCE = (
+    r"(?m)^( +)while pos < endpoint:\n +element, pos = decode_value",
+    r"\1if key.type == key.TYPE_FLOAT and endpoint - pos > 1024 and not value:\n"
+    r"\1  import array\n"
+    r"\1  value._values, pos = array.array('f', bytes(buffer[pos:endpoint])), endpoint\n"
+    r"\g<0>",
+)
+# For each file, a pattern and its replacement. Most drop work and imports that serve only `help()`,
+# notebooks and other features that the page never uses.
 _PATCHES = {
     "bokeh/core/serialization.py": _NO_MASKED_ARRAYS,
     "bokeh/core/templates.py": (r"get_env\(\)\.get_template\(.*\)(?=,?\n)", "None"),
@@ -35,6 +43,7 @@ _PATCHES = {
     "bokeh/settings.py": _NO_YAML,
     "bokeh/themes/theme.py": _NO_YAML,
     "bokeh/util/serialization.py": _NO_MASKED_ARRAYS,
+    "google/protobuf/internal/decoder.py": _FLOATS_AT_ONCE,
     "numpy/linalg/_linalg.py": (r"(?m)^from numpy\.linalg import _umath_linalg", ""),
     # Panel's modules import each other in circles, which resolve only in this order.
     "panel/__init__.py": (r"(?m)^from \. import layout", r"import panel.io, panel.reactive\n\g<0>"),

@@ -21,7 +21,7 @@ from playground.sources.onnx.structure import OnnxNode
 from playground.sources.onnx.tensors import as_element, narrowed, value_info
 from playground.sources.onnx.walk import Walk
 from playground.sources.script.variables import literal_call
-from playground.tensor.onnx import Operand, UnsupportedError
+from playground.tensor.onnx import Operand, UnsupportedError, dtype_of
 from playground.tensor.ops import lower
 from playground.tensor.ops.registry import ONNX_PREFIX
 from playground.tensor.reference import reference_of
@@ -130,7 +130,7 @@ def _is_computed(walk: Walk, node: OnnxNode) -> bool:
 def _add_opaque(walk: Walk, node: OnnxNode, given: Mapping[str, Array]) -> None:
     operands = [walk.narrow_operand(name) for name in node.inputs]
     values = tuple(narrowed(array, name) for name, array in given.items())
-    results = tuple(walk.writer.tensor(each.shape, each.dtype.name) for each in values)
+    results = tuple(walk.writer.tensor(each.shape, dtype_of(each.dtype.name)) for each in values)
     plain = {k: v for k, v in node.attributes.items() if isinstance(v, int | float | str | tuple)}
     form: dict[str, Argument] = {
         "opset": node.opset,
@@ -141,7 +141,7 @@ def _add_opaque(walk: Walk, node: OnnxNode, given: Mapping[str, Array]) -> None:
     domain = {"": "", "com.microsoft": "microsoft."}.get(node.domain, f"{node.domain}.")
     call = Call(
         ONNX_PREFIX + domain + node.op,
-        (tuple(x and x.tensor for x in operands), plain, form),
+        (tuple(x.tensor if x else None for x in operands), plain, form),
         results,
         NOWHERE,
         "tensor" if len(results) == 1 else "array",

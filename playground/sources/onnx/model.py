@@ -4,7 +4,8 @@ import functools
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
-from google.protobuf.message import DecodeError
+import numpy as np
+from google.protobuf.message import DecodeError, Message
 
 from playground.core.errors import InvalidInputError, PastLimitError
 from playground.core.limits import MAX_MODEL_BYTES
@@ -96,12 +97,28 @@ def _parsed(name: str, data: bytes) -> ModelProto:
         proto = ModelProto.FromString(data)
     except (DecodeError, ValueError, RecursionError):
         proto = ModelProto()
-    if not proto.graph.output:
+    if not (proto.graph.output and _has_sound_text(proto)):
         advice = impostor(data) or "Download or export it again."
         raise InvalidInputError(
             f"{name} is cut off or damaged: it does not read as an ONNX model. {advice}"
         )
+    # Raw bytes mean the same, and are far quicker for the page to write out again.
+    for tensor in tensors_of(proto.graph):
+        if tensor.data_type == TensorProto.FLOAT and tensor.float_data and not tensor.raw_data:
+            tensor.raw_data = np.array(tensor.float_data[:], "<f4").tobytes()
+            tensor.ClearField("float_data")
     return proto
+
+
+def _has_sound_text(message: Message) -> bool:
+    """The compiled protobuf hands out text that is no UTF-8 as bytes, where the page's raises."""
+    for field, value in message.ListFields():
+        items = value if field.is_repeated else [value]
+        if field.type == field.TYPE_STRING and any(isinstance(item, bytes) for item in items):
+            return False
+        if field.type == field.TYPE_MESSAGE and not all(map(_has_sound_text, items)):
+            return False
+    return True
 
 
 def _external_data(

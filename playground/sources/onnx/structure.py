@@ -132,7 +132,7 @@ def _node(
 def _reads(node: NodeProto) -> tuple[str, ...]:
     found = list(filter(None, node.input))
     for graph in (each.g for each in node.attribute if each.type == AttributeProto.GRAPH):
-        own = {value.name for value in (*graph.input, *graph.initializer)}
+        own = {each.name for each in graph.input} | {each.name for each in graph.initializer}
         own.update(value for inner in graph.node for value in inner.output)
         read = [value for inner in graph.node for value in _reads(inner)]
         found += (value for value in (*read, *(o.name for o in graph.output)) if value not in own)

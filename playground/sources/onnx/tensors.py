@@ -118,9 +118,8 @@ def read_tensor(tensor: TensorProto, external: Mapping[str, bytes] = MappingProx
     if extent := extent_of(tensor):
         data = memoryview(external[extent.location])[extent.start : extent.end]
     if not data:
-        listed = getattr(tensor, form.field)
         wide = np.int32 if form.field == "int32_data" else form.stored_as
-        data = np.fromiter(listed, wide, len(listed)).astype(form.stored_as).tobytes()
+        data = np.array(getattr(tensor, form.field)[:], wide).astype(form.stored_as).tobytes()
     if len(data) != _byte_count(tensor):
         needs = f"{element} {list(tensor.dims)} takes {_byte_count(tensor):,} bytes"
         raise _damaged(tensor, f"{needs}, and it has {len(data):,}")

@@ -1,5 +1,6 @@
 """A verdict on every layer of a graph model, and one inference of it on tf.js's cpu backend."""
 
+import json
 import statistics
 import time
 from typing import Any
@@ -8,7 +9,7 @@ import numpy as np
 
 from playground.core.host import Host
 from playground.core.repro import Repro
-from playground.sources.models.files import open_model
+from playground.sources.models.files import ModelFiles
 from playground.sources.models.importer import import_model
 from playground.sources.models.inputs import noise_range, noise_shape
 from playground.sources.models.topology import read_model
@@ -20,7 +21,7 @@ _INFERENCES = 3
 
 async def time_model(host: Host, document: bytes, shard: bytes) -> dict[str, Any]:
     """For a model with one input, one output and one shard. Importing it is not timed."""
-    model = read_model(open_model("model.json", document, lambda _: shard))
+    model = read_model(ModelFiles("model.json", json.loads(document), lambda _: shard))
     (wanted,) = model.inputs
     shape, (low, high) = noise_shape(wanted), noise_range(wanted, None)
     feed = np.linspace(low, high, np.prod(shape), endpoint=False).astype(wanted.dtype)
