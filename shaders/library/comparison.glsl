@@ -61,7 +61,8 @@ bool outranks(int a, int b) {
 
 // Unlike the built-in, it keeps a NaN.
 float maximum(float a, float b) {
-  return isNan(a) ? a : isNan(b) ? b : max(a, b);
+  float larger = isNan(b) ? b : max(a, b);
+  return isNan(a) ? a : larger;
 }
 
 int maximum(int a, int b) {
@@ -82,7 +83,8 @@ ivec4 maximum4(ivec4 a, ivec4 b) {
 
 // Unlike the built-in, it keeps a NaN.
 float minimum(float a, float b) {
-  return isNan(a) ? a : isNan(b) ? b : min(a, b);
+  float smaller = isNan(b) ? b : min(a, b);
+  return isNan(a) ? a : smaller;
 }
 
 int minimum(int a, int b) {

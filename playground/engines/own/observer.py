@@ -1,12 +1,15 @@
 """Runs a Graph as generated shaders, in batches of steps."""
 
+import asyncio
+import itertools
 from collections.abc import AsyncGenerator, Iterator, Mapping, Sequence
+from contextlib import aclosing
 from dataclasses import dataclass, replace
 
 from playground.core.errors import DeviceLimitError
 from playground.core.graph import Graph, Setting
 from playground.core.host import Host
-from playground.core.plan import Draw, Plan
+from playground.core.plan import Command, Draw, Plan
 from playground.core.report import Finding, Program, Verdict
 from playground.core.repro import ShaderEdit
 from playground.core.trace import Failure, Observation
@@ -23,6 +26,14 @@ from playground.tensor.ops import uses_halves
 _BATCH_STEPS = 32
 _BATCH_ELEMENTS = 2**21
 _BATCH_MULTIPLY_ADDS = 2**27
+# Two batches that are larger together take turns, to spare memory.
+_MOST_ELEMENTS_AT_ONCE = 2**23
+
+
+@dataclass(frozen=True)
+class _Batch:
+    steps: range
+    elements: int
 
 
 @dataclass(frozen=True)
@@ -51,13 +62,55 @@ class OwnObserver:
         async with await Context.open(self._host, self._profile, self._options.webgl) as context:
             self.renderer = context.capabilities.renderer
             run = _Run(graph, Target.of(context.capabilities, self._options), self._edits)
-            for batch in run.batches():
-                outcome = await context.execute(
-                    [c for planned in batch for c in run.edited(planned)]
-                )
-                builds = iter(outcome.builds)
-                for planned in batch:
-                    yield run.observation(planned, builds, outcome)
+            async with aclosing(_executed(context, run, list(_batches(graph)))) as outcomes:
+                async for batch, outcome in outcomes:
+                    builds = iter(outcome.builds)
+                    for planned in batch:
+                        yield run.observation(planned, builds, outcome)
+
+
+def _batches(graph: Graph) -> Iterator[_Batch]:
+    first = elements = multiply_adds = 0
+    for end, call in enumerate(graph.steps, 1):
+        elements += sum(tensor.size for tensor in call.results)
+        multiply_adds += call.multiply_adds
+        if (
+            end - first >= _BATCH_STEPS
+            or elements >= _BATCH_ELEMENTS
+            or multiply_adds >= _BATCH_MULTIPLY_ADDS
+            or end == len(graph.steps)
+        ):
+            yield _Batch(range(first, end), elements)
+            first, elements, multiply_adds = end, 0, 0
+
+
+async def _executed(
+    context: Context, run: "_Run", batches: Sequence[_Batch]
+) -> AsyncGenerator[tuple[list[_Planned], Outcome], None]:
+    """While the GPU has a batch, the one before it is judged and the one after it is planned."""
+    task: asyncio.Task[Outcome] | None = None
+    steps: list[_Planned] = []
+
+    async def sent(planned: list[_Planned]) -> asyncio.Task[Outcome]:
+        started = asyncio.create_task(context.execute(run.commands(planned)))
+        # It goes out in the task's first turn.
+        await asyncio.sleep(0)
+        return started
+
+    try:
+        for batch, following in itertools.zip_longest(batches, batches[1:]):
+            if task is None:
+                steps = run.plan(batch)
+                task = await sent(steps)
+            has_room = following and batch.elements + following.elements <= _MOST_ELEMENTS_AT_ONCE
+            ahead = run.plan(following) if has_room else []
+            outcome = await task
+            task = await sent(ahead) if ahead else None
+            yield steps, outcome
+            steps = ahead
+    finally:
+        if task:
+            task.cancel()
 
 
 class _Run:
@@ -68,22 +121,8 @@ class _Run:
         # Tensors whose shaders did not build, and all that was computed from them.
         self._lost: set[int] = set()
 
-    def batches(self) -> Iterator[list[_Planned]]:
-        batch: list[_Planned] = []
-        elements = multiply_adds = 0
-        for step, call in enumerate(self._graph.steps):
-            batch.append(self._plan(step))
-            elements += sum(tensor.size for tensor in call.results)
-            multiply_adds += call.multiply_adds
-            if (
-                len(batch) >= _BATCH_STEPS
-                or elements >= _BATCH_ELEMENTS
-                or multiply_adds >= _BATCH_MULTIPLY_ADDS
-            ):
-                yield batch
-                batch, elements, multiply_adds = [], 0, 0
-        if batch:
-            yield batch
+    def plan(self, batch: _Batch) -> list[_Planned]:
+        return [self._plan(step) for step in batch.steps]
 
     def _plan(self, step: int) -> _Planned:
         call = self._graph.steps[step]
@@ -105,7 +144,10 @@ class _Run:
             for number, source in enumerate(generated)
         }
 
-    def edited(self, planned: _Planned) -> Plan:
+    def commands(self, steps: Sequence[_Planned]) -> list[Command]:
+        return [command for planned in steps for command in self._edited(planned)]
+
+    def _edited(self, planned: _Planned) -> Plan:
         sources = self._sources(planned)
         return tuple(
             replace(command, fragment=sources[command.fragment])
@@ -122,7 +164,7 @@ class _Run:
         built = {draw.fragment: next(builds) for draw in draws}
         seen = Observation(
             None,
-            plan=self.edited(planned),
+            plan=self._edited(planned),
             storage="float16" if uses_halves(call) else self._target.storage,
             exact_integers=self._target.exact_integers,
         )

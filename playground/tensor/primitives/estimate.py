@@ -98,14 +98,6 @@ def any_tiny(values: Array, smallest: float) -> bool:
     return bool(((sizes > 0) & (sizes < smallest)).any())
 
 
-def widened(values: Array) -> Array:
-    if simd.takes(values, dtype=np.float32):
-        wide = np.empty(values.shape)
-        simd.run("widen", wide, wide.size, np.ascontiguousarray(values))
-        return wide
-    return values.astype(np.float64)
-
-
 def plus_share(values: Array, error: Bound, share: float) -> Array:
     """The error, and that share of each magnitude on top."""
     if simd.takes(values):
@@ -184,11 +176,18 @@ def sum_error(magnitude: Array, relative: float, *, integers: bool) -> Array:
 
 def longest_run(x: Array) -> Array:
     """The largest magnitude of any sum of neighbours along axis 1. The terms are finite."""
-    if simd.takes(x):
-        return simd.along("longestRun", x, 1, 1)
+    if simd.takes(x) and x.shape[2] == 1:
+        return simd.by_row("longestRun", x)
     running = np.cumsum(x, 1)
     highest, lowest = (f(running, 1, keepdims=True, initial=0.0) for f in (np.max, np.min))
     return np.asarray(highest - lowest)
+
+
+def total_magnitude(x: Array) -> Array:
+    """Along axis 1."""
+    if simd.takes(x) and x.shape[2] == 1:
+        return simd.by_row("totalMagnitude", x)
+    return np.asarray(magnitudes(x).sum(1, keepdims=True))
 
 
 def has_both_signs(values: Array) -> bool:

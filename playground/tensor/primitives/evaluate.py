@@ -20,7 +20,6 @@ from playground.tensor.primitives.estimate import (
     half_error,
     magnitudes,
     plus_share,
-    widened,
 )
 from playground.tensor.primitives.node import Input, Node, in_order
 
@@ -77,7 +76,7 @@ def _walk(
 
 
 def _given(node: Node, values: Array, rounding: Rounding | None) -> Estimate:
-    value = widened(values).reshape(node.shape)
+    value = values.astype(np.float64).reshape(node.shape)
     # A GPU may take any denormal for zero.
     if rounding and node.dtype == "float32" and any_tiny(values, FLOAT32_SMALLEST_NORMAL):
         sizes = np.abs(value)

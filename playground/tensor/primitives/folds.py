@@ -62,10 +62,12 @@ class Fold:
         terms: int,
         rounding: Rounding,
         tighter: Callable[[Array], Array] | None = None,
+        total_magnitude: Callable[[Array], Array] | None = None,
     ) -> Bound:
         """For floats. Partial results may be stored, as tf.js does between its passes.
 
-        `tighter` gives a second bound for a sum, from the sum of the magnitudes.
+        `tighter` gives a second bound for a sum, from the sum of the magnitudes, and
+        `total_magnitude` gives that sum faster than the folder would.
         """
         if self is PRODUCT:
             return _product_error(folder, value, x, terms * (ULP + rounding.storage))
@@ -73,7 +75,9 @@ class Fold:
             return self.carried_error(folder, x)
         relative = rounding.summation(terms) + rounding.storage * np.log2(terms + 1) / 2
         integers = x.exact and not rounding.storage and whole(x.value)
-        magnitude = folder(np.add, magnitudes(x.value), 0.0)
+        magnitude = (
+            total_magnitude(x.value) if total_magnitude else self.peak(folder, x.value, value)
+        )
         own = sum_error(magnitude, relative, integers=integers)
         if tighter and all_finite(value) and all_finite(own):
             own = np.minimum(own, tighter(magnitude))

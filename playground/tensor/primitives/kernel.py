@@ -50,4 +50,7 @@ def glsl_vector_type(dtype: DType) -> str:
 
 
 def lines(*parts: str | Iterable[str]) -> str:
-    return "\n".join(line for part in parts for line in ([part] if isinstance(part, str) else part))
+    found: list[str] = []
+    for part in parts:
+        found += [part] if isinstance(part, str) else part
+    return "\n".join(found)

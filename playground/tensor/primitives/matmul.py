@@ -51,6 +51,11 @@ def product(a: Array, b: Array) -> Array:
     return np.concatenate([product(a[:, : rows // 2], b), product(a[:, rows // 2 :], b)], axis=1)
 
 
+def _are_same(a: Array, b: Array) -> bool:
+    """Most that differ do so at once."""
+    return np.array_equal(a.flat[:64], b.flat[:64]) and np.array_equal(a, b)
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Bilinear(Node):
     """Each element is a sum of products of one element from each of two inputs."""
@@ -72,7 +77,7 @@ class Bilinear(Node):
         if self.dtype != "float32":
             return 0.0 if a.exact and b.exact else np.inf
         sizes = [magnitudes(a.value), magnitudes(b.value)]
-        unsigned = np.array_equal(b.value, sizes[1]) and np.array_equal(a.value, sizes[0])
+        unsigned = _are_same(b.value, sizes[1]) and _are_same(a.value, sizes[0])
         magnitude = value if unsigned else self.compute(sizes).reshape(self.shape)
         # tf.js stores the products of a long vector before it adds them.
         stored = 2 * rounding.storage / math.sqrt(self.terms or 1)

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import ClassVar, TypeAlias
 
 from playground.core.graph import Array, DType, Shape
@@ -48,7 +49,7 @@ class Node:
     # How many textures one draw fills. With four, the kernel's texel is a mat4.
     targets: ClassVar[int] = 1
 
-    @property
+    @cached_property
     def size(self) -> int:
         return math.prod(self.shape)
 

@@ -16,6 +16,7 @@ from playground.tensor.primitives.estimate import (
     Rounding,
     has_both_signs,
     longest_run,
+    total_magnitude,
 )
 from playground.tensor.primitives.folds import SUM, Fold
 from playground.tensor.primitives.kernel import LANES, Kernel, aligned, lines
@@ -53,7 +54,8 @@ class _AlongAxis(Node):
         x = inputs[0]
         is_mixed = self.fold is SUM and self.length > LONG_SUM and has_both_signs(x.value)
         tighter = partial(self._mixed_sum_error, x.value, rounding) if is_mixed else None
-        return self.fold.error(self._folder, value, x, self.length, rounding, tighter)
+        total = total_magnitude if isinstance(self, Reduce) else None
+        return self.fold.error(self._folder, value, x, self.length, rounding, tighter, total)
 
     def _mixed_sum_error(self, x: Array, rounding: Rounding, magnitude: Array) -> Array:
         raise NotImplementedError

@@ -16,8 +16,8 @@ from playground.core.graph import Array
 
 # The site's build puts it here, for the browser alone.
 LIBRARY = Path(__file__).with_name("loops.so")
-# With fewer elements, a call costs more than it saves. No loop takes fewer than four.
-fewest: float = 4096 if LIBRARY.exists() else math.inf
+# With fewer elements, a call costs more than it saves. No loop takes fewer than 16.
+fewest: float = 2**13 if LIBRARY.exists() else math.inf
 
 # So many rows of a product stay in the cache while the columns go by.
 _ROWS_AT_ONCE = 128
@@ -42,7 +42,7 @@ def measure(name: str, *arguments: Array | float) -> float:
 
 def each(name: str, first: Array, *others: Array | float) -> Array:
     """An elementwise loop. The others have the shape of the first, or are numbers."""
-    operands = [_dense_or_pair(np.asarray(x, np.float64)) for x in (first, *others)]
+    operands = [_dense_or_few(np.asarray(x, np.float64)) for x in (first, *others)]
     operands += operands[:1] * (3 - len(operands))
     steps = [x.itemsize if x.size == first.size else 0 for x in operands]
     result = np.empty(first.shape)
@@ -54,6 +54,13 @@ def along(name: str, x: Array, axis: int, count: int, *tables: Array) -> Array:
     """A loop that makes `count` elements along an axis, with dense tables of intp or float64."""
     result = np.empty((*x.shape[:axis], count, *x.shape[axis + 1 :]))
     run(name, result, np.ascontiguousarray(x), *around(x, axis), count, *tables)
+    return result
+
+
+def by_row(name: str, x: Array) -> Array:
+    """A loop that makes one element of each row of [outer, length, 1]."""
+    result = np.empty((x.shape[0], 1, 1))
+    run(name, result, np.ascontiguousarray(x), *x.shape[:2])
     return result
 
 
@@ -94,12 +101,12 @@ def _tables(view: Array, middle: int, end: int) -> tuple[Array, Array]:
     return offsets(_address(view), range(middle)), offsets(0, range(middle, end))
 
 
-def _dense_or_pair(x: Array) -> Array:
-    return np.ascontiguousarray(x) if any(x.strides) else np.full(2, x.flat[0])
+def _dense_or_few(x: Array) -> Array:
+    return np.ascontiguousarray(x) if any(x.strides) else np.full(8, x.flat[0])
 
 
 def _address(array: Array) -> int:
-    return array.ctypes.data
+    return int(array.__array_interface__["data"][0])
 
 
 def _as_argument(value: Array | float) -> object:

@@ -1,5 +1,5 @@
-// Work along the middle axis of [outer, length, inner].
-import { ONE, entry, largerLane, magnitude } from "./pairs";
+// Work along the middle axis of [outer, length, inner], or along the rows of [outer, length].
+import { ONE, PAIR, entry, largerLane, magnitude } from "./pairs";
 
 /** [outer, count, inner], each between the positions `first` and `second` by its fraction. */
 export function blendAlong(
@@ -54,20 +54,30 @@ export function steepest(x: usize, outer: usize, length: usize, inner: usize): f
   return largerLane(largest);
 }
 
-/** [outer, 1, inner]: the largest magnitude of any sum of neighbouring terms, which are finite. */
-export function longestRun(
-  result: usize, x: usize, outer: usize, length: usize, inner: usize, _count: usize,
-): void {
-  const line = inner * ONE;
-  for (let end = x + outer * length * line; x < end; x += length * line) {
-    for (let first = x; first < x + line; first += ONE, result += ONE) {
-      let running = f64x2.splat(0), highest = running, lowest = running;
-      for (let at = first; at < first + length * line; at += line) {
-        running = f64x2.add(running, v128.load64_zero(at));
-        highest = f64x2.pmax(highest, running);
-        lowest = f64x2.pmin(lowest, running);
-      }
-      v128.store64_lane(result, f64x2.sub(highest, lowest), 0);
+/** For each of `outer` rows of finite terms: the largest magnitude of any sum of neighbours. */
+export function longestRun(result: usize, x: usize, outer: usize, length: usize): void {
+  for (let last = result + outer * ONE; result < last; result += ONE) {
+    let running = f64x2.splat(0), highest = running, lowest = running;
+    for (let end = x + length * ONE; x < end; x += ONE) {
+      running = f64x2.add(running, v128.load64_zero(x));
+      highest = f64x2.pmax(highest, running);
+      lowest = f64x2.pmin(lowest, running);
     }
+    v128.store64_lane(result, f64x2.sub(highest, lowest), 0);
+  }
+}
+
+/** For each of `outer` rows. */
+export function totalMagnitude(result: usize, x: usize, outer: usize, length: usize): void {
+  for (let last = result + outer * ONE; result < last; result += ONE) {
+    let total = f64x2.splat(0);
+    if (length % 2) {
+      total = magnitude(v128.load64_zero(x));
+      x += ONE;
+    }
+    for (let end = x + (length / 2) * PAIR; x < end; x += PAIR) {
+      total = f64x2.add(total, magnitude(v128.load(x)));
+    }
+    store<f64>(result, f64x2.extract_lane(total, 0) + f64x2.extract_lane(total, 1));
   }
 }

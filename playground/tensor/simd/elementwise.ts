@@ -1,5 +1,5 @@
-// Functions of up to three arrays. An operand whose step is 0 is one pair that stands for all.
-import { ONE, loadWidened, magnitude } from "./pairs";
+// Functions of up to three arrays. An operand whose step is 0 is eight values that stand for all.
+import { ONE, PAIR, entry, magnitude } from "./pairs";
 
 // Each formula is a class, so that `each` is compiled anew for it with no call in its loop.
 class Magnitude {
@@ -24,32 +24,49 @@ class Larger {
   @inline of(a: v128, b: v128, _: v128): v128 {
     return f64x2.max(a, b);
   }
+
+  @inline ofNumbers(a: v128, b: v128): v128 {
+    return f64x2.pmax(a, b);
+  }
 }
 
 class Smaller {
   @inline of(a: v128, b: v128, _: v128): v128 {
     return f64x2.min(a, b);
   }
+
+  @inline ofNumbers(a: v128, b: v128): v128 {
+    return f64x2.pmin(a, b);
+  }
 }
 
+/** How far an extreme that is finite moves with the error of one operand. */
 class Shift<Extreme> {
   @inline of(x: v128, error: v128, other: v128): v128 {
     const extreme = changetype<Extreme>(0);
-    const value = extreme.of(x, other, other);
-    const up = f64x2.sub(extreme.of(f64x2.add(x, error), other, other), value);
-    return f64x2.max(up, f64x2.sub(value, extreme.of(f64x2.sub(x, error), other, other)));
+    const value = extreme.ofNumbers(x, other);
+    const up = f64x2.sub(extreme.ofNumbers(f64x2.add(x, error), other), value);
+    return f64x2.max(up, f64x2.sub(value, extreme.ofNumbers(f64x2.sub(x, error), other)));
   }
+}
+
+@inline
+function onePair<Formula>(result: usize, a: usize, b: usize, c: usize, offset: usize): void {
+  const x = v128.load(a + offset), y = v128.load(b + offset), z = v128.load(c + offset);
+  v128.store(result + offset, changetype<Formula>(0).of(x, y, z));
 }
 
 /** `operands` lists three addresses, and then their steps. */
 function each<Formula>(result: usize, count: usize, operands: usize): void {
-  const a = load<usize>(operands, 0), aStep = load<usize>(operands, 12);
-  const b = load<usize>(operands, 4), bStep = load<usize>(operands, 16);
-  const c = load<usize>(operands, 8), cStep = load<usize>(operands, 20);
-  for (let next: usize = 0; next < count; next += 2) {
-    const i = min(next, count - 2);
-    const x = v128.load(a + i * aStep), y = v128.load(b + i * bStep), z = v128.load(c + i * cStep);
-    v128.store(result + i * ONE, changetype<Formula>(0).of(x, y, z));
+  const aStart = entry(operands, 0), bStart = entry(operands, 1), cStart = entry(operands, 2);
+  const aStep = entry(operands, 3), bStep = entry(operands, 4), cStep = entry(operands, 5);
+  for (let next: usize = 0; next < count; next += 8) {
+    const i = min(next, count - 8), at = result + i * ONE;
+    const a = aStart + i * aStep, b = bStart + i * bStep, c = cStart + i * cStep;
+    onePair<Formula>(at, a, b, c, 0);
+    onePair<Formula>(at, a, b, c, PAIR);
+    onePair<Formula>(at, a, b, c, 2 * PAIR);
+    onePair<Formula>(at, a, b, c, 3 * PAIR);
   }
 }
 
@@ -79,11 +96,4 @@ export function maximumShift(result: usize, count: usize, operands: usize): void
 
 export function minimumShift(result: usize, count: usize, operands: usize): void {
   each<Shift<Smaller>>(result, count, operands);
-}
-
-export function widen(result: usize, count: usize, floats: usize): void {
-  for (let next: usize = 0; next < count; next += 2) {
-    const i = min(next, count - 2);
-    v128.store(result + i * ONE, loadWidened(floats + i * 4));
-  }
 }

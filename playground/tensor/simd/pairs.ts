@@ -1,5 +1,5 @@
-// Two float64 values in a vector. A run of odd length ends with a pair that overlaps the one
-// before it, so every run must have two elements or more.
+// Two float64 values in a vector. A loop's last turn overlaps the one before it where the length
+// is no multiple of its stride, so no array may be shorter than that stride.
 
 // The bytes of one float64, and of a pair.
 export const ONE: usize = 8;

@@ -1,13 +1,19 @@
 // Passes over whole arrays that give one number.
 import { ONE, largerLane, loadWidened } from "./pairs";
 
+@inline
+function isTiny<Float>(at: usize, limit: v128): v128 {
+  const size = v128.abs<Float>(v128.load(at));
+  return v128.and(v128.gt<Float>(size, i32x4.splat(0)), v128.lt<Float>(size, limit));
+}
+
 function anyTiny<Float>(values: usize, count: usize, smallest: Float): f64 {
-  const lanes: usize = 16 / sizeof<Float>();
-  const limit = v128.splat<Float>(smallest), zero = i32x4.splat(0);
-  let found = zero;
-  for (let next: usize = 0; next < count; next += lanes) {
-    const size = v128.abs<Float>(v128.load(values + min(next, count - lanes) * sizeof<Float>()));
-    found = v128.or(found, v128.and(v128.gt<Float>(size, zero), v128.lt<Float>(size, limit)));
+  const limit = v128.splat<Float>(smallest), bytes = count * sizeof<Float>();
+  let found = i32x4.splat(0);
+  for (let next: usize = 0; next < bytes; next += 64) {
+    const at = values + min(next, bytes - 64);
+    found = v128.or(found, v128.or(isTiny<Float>(at, limit), isTiny<Float>(at + 16, limit)));
+    found = v128.or(found, v128.or(isTiny<Float>(at + 32, limit), isTiny<Float>(at + 48, limit)));
   }
   return f64(v128.any_true(found));
 }

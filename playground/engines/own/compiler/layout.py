@@ -5,6 +5,7 @@ texture and the textures of a list. The shape plays no part, so a reshape moves 
 the last texel can have unused lanes.
 """
 
+import functools
 from dataclasses import dataclass
 
 import numpy as np
@@ -44,6 +45,7 @@ class Layout:
     slices: int
 
     @staticmethod
+    @functools.lru_cache(1024)
     def fitted(size: int, dtype: DType, format: Format, lanes: int, longest: int) -> "Layout":
         """Near square, with a width that is a power of two, in as few textures as can hold it."""
         texels = _ceiling(size, lanes)

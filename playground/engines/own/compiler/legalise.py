@@ -88,7 +88,9 @@ class Legaliser:
     def _within_units(self, node: Node) -> Node | None:
         if isinstance(node, Reshape | Part) or not node.inputs:
             return None
-        needs = self._textures_read(node)
+        needs = [self._target.layout(child.base).slices for child in node.inputs]
+        if sum(needs) > self._units:
+            needs = self._textures_read(node)
         if isinstance(node, Concat) and len(needs) > 2:
             most = min(self._units, _MOST_JOINED)
             if len(needs) > most or sum(needs) > self._units:

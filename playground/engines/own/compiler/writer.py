@@ -1,5 +1,6 @@
 """Writes the fragment shader that fills one texture of one node."""
 
+import functools
 import math
 import re
 from collections.abc import Mapping
@@ -34,11 +35,13 @@ VERTEX_SHADERS = {
     ),
     2: lines("#version 300 es", "in vec2 corner;", "void main() {", _POSITION, "}"),
 }
+# Shaders have most of their lines and functions in common, so work on those is done once.
+_REMEMBERED = 2048
 _SPECIAL_VALUES = {"INFINITY": math.inf, "NAN": math.nan}
 _REPEAT = re.compile(r"repeat \((\w+), (\w+)(?:, (\d+))?\) \{")
 _GUARD = re.compile(r"if \((\w+Holds\([^()]*\)(?: && )?)+\) ")
 _HOLDS = re.compile(r"(\w+)Holds(\([^()]*\))")
-_WORD = re.compile(r"(\b[A-Za-z]\w*)(\()?")
+_WORD = re.compile(r"(\b[A-Za-z]\w*)")
 
 
 @dataclass(frozen=True)
@@ -58,6 +61,12 @@ class _Scope:
     kernel: Kernel
     operands: Mapping[str, Node]
     renamed: dict[str, str] = field(default_factory=dict)
+
+    @functools.cached_property
+    def vocabulary(self) -> set[str]:
+        """The words of its templates that stand for something else."""
+        kernel = self.kernel
+        return {"T", *kernel.operands, *kernel.sizes, *kernel.values, *kernel.helpers}
 
 
 class ShaderWriter:
@@ -80,8 +89,8 @@ class ShaderWriter:
         targets = self._root.targets
         main = write_main(function, layout, at, symbols, es300=es300, targets=targets)
         code = [*self._functions, main]
-        library = library_for(lines(code), es300=es300)
-        for name in Glsl(lines(library, code)).references:
+        library = dict.fromkeys(need for text in code for need in _library(text, es300=es300))
+        for name in dict.fromkeys(name for text in (*library, *code) for name in _references(text)):
             if name in _SPECIAL_VALUES:
                 symbols.uniform(name, _SPECIAL_VALUES[name], "float32")
         header = lines(
@@ -177,17 +186,20 @@ class ShaderWriter:
             bound = self._name(scope, size, called=False)
             return self._symbols.loop(index, bound, step, scope.kernel.sizes[size])
 
-        def word(match: re.Match[str]) -> str:
-            return self._name(scope, match[1], called=bool(match[2])) + (match[2] or "")
+        def renamed(line: str) -> str:
+            pieces, words = _split_at_words(line)
+            named = list(pieces)
+            for at, word, called in words:
+                if word.removesuffix("4") in scope.vocabulary or word in scope.vocabulary:
+                    named[at] = self._name(scope, word, called=called)
+            return _GUARD.sub(guard, "".join(named)) if "Holds(" in line else "".join(named)
 
         # Each line is rewritten once, so that no new name is taken for one of the template's.
         rewritten = [
-            _REPEAT.sub(loop, line)
-            if "repeat (" in line
-            else _GUARD.sub(guard, _WORD.sub(word, line))
+            _REPEAT.sub(loop, line) if "repeat (" in line else renamed(line)
             for line in template.splitlines()
         ]
-        self._functions.append(lines(rewritten))
+        self._functions.append("\n".join(rewritten))
 
     def _name(self, scope: _Scope, word: str, *, called: bool) -> str:
         """What a word of a kernel's template stands for."""
@@ -208,6 +220,22 @@ class ShaderWriter:
         return scope.renamed.get(word, word)
 
 
+@functools.lru_cache(_REMEMBERED)
+def _split_at_words(line: str) -> tuple[list[str], list[tuple[int, str, bool]]]:
+    """The pieces, and of each word among them its place, its text, and whether it is called."""
+    pieces = _WORD.split(line)
+    return pieces, [(at, pieces[at], pieces[at + 1][:1] == "(") for at in range(1, len(pieces), 2)]
+
+
+_library = functools.lru_cache(_REMEMBERED)(library_for)
+
+
+@functools.lru_cache(_REMEMBERED)
+def _references(code: str) -> tuple[str, ...]:
+    return Glsl(code).references
+
+
+@functools.lru_cache(_REMEMBERED)
 def _indented(code: str) -> str:
     """Indent by brackets, so that templates need not know how deep they end up."""
     result, depth = [], 0
