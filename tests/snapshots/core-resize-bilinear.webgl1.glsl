@@ -56,7 +56,8 @@ bool isNan(float x) {
 
 // Unlike the built-in, it keeps a NaN.
 float minimum(float a, float b) {
-  return isNan(a) ? a : isNan(b) ? b : min(a, b);
+  float smaller = isNan(b) ? b : min(a, b);
+  return isNan(a) ? a : smaller;
 }
 
 int minimum(int a, int b) {
