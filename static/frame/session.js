@@ -107,9 +107,9 @@
 
     /** @param {any} call */
     async call(call) {
-      const index = this.steps.length;
+      const [index, backend] = [this.steps.length, this.tf.getBackend()];
       /** @type {Step} */
-      const step = { ids: [], backend: this.tf.getBackend(), error: null, isView: false, kernels: [] };
+      const step = { ids: [], backend, error: null, isView: false, kernels: [] };
       this.steps.push(step);
       this.recorder.enter(index);
       if (!call.inputs.every((/** @type {number} */ id) => this.results.has(id))) return;

@@ -52,8 +52,8 @@
       this.pipelines = new WeakMap();
       /** How many error scopes the library has open. */
       this.scopes = 0;
-      /** @type {Promise<unknown>} */
-      this.answers = Promise.resolve();
+      /** The answers that the browser still owes. @type {Set<Promise<unknown>>} */
+      this.pending = new Set();
     }
 
     /** @param {number | null} index */
@@ -64,7 +64,9 @@
 
     /** The report waits for this too. @param {Promise<unknown>} answer */
     expect(answer) {
-      this.answers = Promise.all([this.answers, answer.catch(() => {})]).then(() => {});
+      /** @type {Promise<unknown>} */
+      const heard = answer.catch(() => {}).then(() => this.pending.delete(heard));
+      this.pending.add(heard);
     }
 
     /** Call it before the device makes its first shader. @param {any} device */
@@ -238,8 +240,7 @@
 
     /** Resolves once the browser has said all that it will. @returns {Promise<unknown>} */
     settle() {
-      const { answers } = this;
-      return answers.then(() => answers === this.answers || this.settle());
+      return Promise.all(this.pending).then(() => this.pending.size && this.settle());
     }
 
     /** Ask after `settle`. Null if there was no device. */

@@ -220,7 +220,8 @@ export class Run {
     await this.activity.until(() => {
       const now = performance.now();
       busyAt = this.activity.isIdle ? Math.max(busyAt, this.lastStep) : now;
-      if (now - busyAt > GRACE_MILLISECONDS[state] || this.isStalled) {
+      const awaitsGpu = this.recorder.gl.webgpu?.pending.size;
+      if (now - busyAt > GRACE_MILLISECONDS[state] || (this.isStalled && !awaitsGpu)) {
         const unfinished = this.activity.isIdle ? "waiting" : "endless";
         this.end(this.logged ?? { kind: state === "returned" ? "done" : unfinished });
       }
