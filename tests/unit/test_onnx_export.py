@@ -6,6 +6,8 @@ import onnxruntime
 import pytest
 
 from playground.core.errors import InvalidInputError
+from playground.gpu.profiles import resolve
+from playground.sources.generator import ONNX_RECIPES, generate_case
 from playground.sources.onnx.by_node import node_graph
 from playground.sources.onnx.export import FLOAT_ATTRIBUTES, write_onnx
 from playground.sources.script import parse
@@ -70,3 +72,12 @@ def test_every_float_attribute_is_known_by_name():
     }
     # These two are ints as well, and floats only in LpPool-1 and in random ops.
     assert floats - FLOAT_ATTRIBUTES == {"p", "seed"}
+
+
+def test_a_hunts_cases_are_valid_models_for_every_op():
+    ops, seen = sorted(ONNX_RECIPES), set()
+    for number in range(len(ops)):
+        graph = parse(generate_case(0, number, ops, resolve("native")))
+        onnx.checker.check_model(write_onnx(graph).model, full_check=True)
+        seen.add(graph.steps[-1].op)
+    assert seen == set(ops)

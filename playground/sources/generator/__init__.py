@@ -2,6 +2,6 @@
 
 from playground.sources.generator import layers, rearranging, values  # noqa: F401  (they register recipes)
 from playground.sources.generator.cases import generate_case
-from playground.sources.generator.draft import RECIPES, Taste, generate
+from playground.sources.generator.draft import ONNX_RECIPES, RECIPES, Taste, generate
 
-__all__ = ["RECIPES", "Taste", "generate", "generate_case"]
+__all__ = ["ONNX_RECIPES", "RECIPES", "Taste", "generate", "generate_case"]

@@ -1,12 +1,16 @@
 """The cases of a hunt. Each depends on its seed and number alone, so shards need not confer."""
 
 import functools
+import inspect
 import random
 from collections.abc import Sequence
+from dataclasses import replace
 
 from playground.gpu.profiles import Profile
 from playground.sources.generator.draft import Taste, generate
+from playground.sources.generator.onnx import FIRST_OPSETS
 from playground.sources.generator.twins import generate_twins
+from playground.tensor.onnx import NODES
 from playground.tensor.ops import find
 
 # For a GPU that is not emulated, whose own limit would make cases differ between machines.
@@ -15,6 +19,25 @@ _HALF_FLOAT_INTEGERS = 2048
 _LONGEST = 2**17
 _BY_ARGUMENTS, _TWINS, _AT_THE_LIMITS = 0.5, 0.12, 0.08
 _STEP_COUNTS = (1, 1, 1, 2, 2, 3, 4)
+_MOST_COUNTED = 8
+# The WebGL provider of ONNX Runtime has some ops only up to 12.
+_OPSETS = (11, 12, 12, 13, 17, 18, 21)
+# A runtime fuses these with what comes before them, if that is one of those.
+_FUSED_AFTER = tuple(
+    f"onnx.{op}"
+    for op in (
+        "Add",
+        "BatchNormalization",
+        "Clip",
+        "HardSigmoid",
+        "LeakyRelu",
+        "Mul",
+        "Relu",
+        "Sigmoid",
+        "Tanh",
+    )
+)
+_FUSING, _FUSIBLE = ("onnx.Conv", "onnx.Conv", "onnx.Gemm", "onnx.MatMul"), 0.5
 
 
 def sizes_at_the_limits(profile: Profile) -> tuple[int, ...]:
@@ -42,16 +65,26 @@ def generate_case(seed: int, number: int, ops: Sequence[str], profile: Profile) 
 
     last = drawn_or(random.Random(seed).sample(ops, len(ops))[number % len(ops)])
     if choices.random() < _TWINS:
-        return generate_twins(key, last)
+        return generate_twins(key, last, Taste(opset=_opset(key, [last])))
     earlier = list(map(drawn_or, choices.choices(ops, k=choices.choice(_STEP_COUNTS) - 1)))
+    if last in _FUSED_AFTER and choices.random() < _FUSIBLE:
+        earlier = [*earlier[:1], choices.choice(_FUSING)]
+    taste = Taste(opset=_opset(key, [*earlier, last]))
     if choices.random() < _AT_THE_LIMITS:
-        taste = Taste(long_sizes=sizes_at_the_limits(profile), long=0.8)
+        taste = replace(taste, long_sizes=sizes_at_the_limits(profile), long=0.8)
         return generate(key, [*earlier[:1], last], taste)
     # Without arguments to vary, it is the values that break an op.
-    taste = Taste(special=0.5) if _parameter_count(last) <= 2 else Taste()
+    taste = replace(taste, special=0.5) if _parameter_count(last) <= 2 else taste
     return generate(key, [*earlier, last], taste)
+
+
+def _opset(key: str, ops: Sequence[str]) -> int:
+    first = max(FIRST_OPSETS.get(op, 1) for op in ops)
+    return random.Random(f"{key}:opset").choice([n for n in _OPSETS if n >= first])
 
 
 @functools.cache
 def _parameter_count(op: str) -> int:
+    if op in NODES:
+        return min(len(inspect.signature(NODES[op].build).parameters), _MOST_COUNTED)
     return len(find(op.removeprefix("."), chained=op.startswith(".")).parameters)

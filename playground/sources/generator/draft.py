@@ -14,10 +14,13 @@ from playground.sources.script import print_graph
 from playground.sources.script.builder import results_by_path
 from playground.sources.script.literals import number
 from playground.tensor.ops import FUNCTIONS, METHODS, infer
+from playground.tensor.ops.registry import ONNX_PREFIX
 
 FLOAT: tuple[DType, ...] = ("float32",)
 NUMERIC: tuple[DType, ...] = ("float32", "float32", "int32")
 ANY: tuple[DType, ...] = ("float32", "float32", "float32", "int32", "int32", "bool")
+# Among arguments, None is one that is left out, and this is `null`.
+NULL = object()
 
 _SIZES = (1, 1, 2, 2, 3, 3, 4, 4, 5, 6, 7, 8, 8, 9, 12, 13, 16, 17)
 _SPECIAL_FLOATS = (math.nan, math.inf, -math.inf, 0.0, -0.0, 1, -1, 0.5, -2.5, 1e4, -1e9, 1e-9, 89)
@@ -41,6 +44,8 @@ class Taste:
     empty: float = 0.02
     # Write all values out, so that tf.js alone gets the same ones.
     literal: bool = False
+    # That of all its ONNX steps.
+    opset: int = 21
 
 
 @dataclass(frozen=True)
@@ -64,6 +69,11 @@ class Recipe:
 
 # By op name; a method that is no function has a leading dot.
 RECIPES: dict[str, Recipe] = {}
+ONNX_RECIPES: dict[str, Recipe] = {}
+
+
+def recipes_with(op: str) -> dict[str, Recipe]:
+    return ONNX_RECIPES if op.startswith(ONNX_PREFIX) else RECIPES
 
 
 def recipe(
@@ -71,14 +81,16 @@ def recipe(
 ) -> Callable[[Writer], Writer]:
     def register(arguments: Writer) -> Writer:
         for name in names.split():
-            RECIPES[name] = Recipe(arguments, range(ranks[0], ranks[1] + 1), dtypes)
+            recipes_with(name)[name] = Recipe(arguments, range(ranks[0], ranks[1] + 1), dtypes)
         return arguments
 
     return register
 
 
 def _argument(value: Any) -> Argument:
-    """As the parser would give it. None stands for an argument that is left out."""
+    """As the parser would give it."""
+    if value is NULL:
+        return None
     if isinstance(value, list | tuple):
         return tuple(map(_argument, value))
     if isinstance(value, Mapping):
@@ -190,7 +202,7 @@ class Draft:
 
         Gives its first result. Raises InvalidInputError if the op refuses the arguments drawn.
         """
-        found = RECIPES[op]
+        found = recipes_with(op)[op]
         x = earlier
         if x is None or x.rank not in found.ranks or x.dtype not in found.dtypes:
             ranks = [rank for rank in found.ranks for _ in range(4 if 1 <= rank <= 4 else 1)]

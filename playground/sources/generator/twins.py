@@ -4,21 +4,34 @@ import contextlib
 
 from playground.core.errors import InvalidInputError
 from playground.core.graph import Shape
-from playground.sources.generator.draft import RECIPES, Draft, Taste, Value, generate
+from playground.sources.generator.draft import (
+    ONNX_RECIPES,
+    Draft,
+    Taste,
+    Value,
+    generate,
+    recipes_with,
+)
 from playground.sources.script import print_graph
 
 _ATTEMPTS = 20
 
 
 def generate_twins(seed: int | str, op: str, taste: Taste | None = None) -> str:
-    """Both calls make the same random choices, so only their shapes tell them apart."""
+    """Both calls make the same random choices, so only their shapes tell them apart.
+
+    Or, for a node of ONNX, they read the same tensor, and only their attributes do.
+    """
     for attempt in range(_ATTEMPTS):
         draft = Draft(f"{seed}/{attempt}", taste or Taste())
         first, second = _look_alikes(draft, op)
         choices = draft.random.getstate()
         with contextlib.suppress(InvalidInputError):
             draft.call(op, "r1", first)
-            draft.random.setstate(choices)
+            if op in ONNX_RECIPES and draft.flag():
+                second = first
+            else:
+                draft.random.setstate(choices)
             draft.call(op, "y", second)
             if draft.is_affordable:
                 return print_graph(draft.graph)
@@ -26,13 +39,13 @@ def generate_twins(seed: int | str, op: str, taste: Taste | None = None) -> str:
 
 
 def _look_alikes(draft: Draft, op: str) -> tuple[Value, Value]:
-    recipe = RECIPES[op]
+    recipe = recipes_with(op)[op]
     ranks = [rank for rank in recipe.ranks if 2 <= rank <= 4] or list(recipe.ranks)
     shape = list(draft.shape(draft.pick(*ranks)))
     if shape and draft.flag(0.7):
         shape[draft.between(0, len(shape) - 1)] = 1
     x = draft.tensor(shape, draft.pick(*recipe.dtypes))
-    if draft.flag():
+    if op in ONNX_RECIPES or draft.flag():
         return x, draft.tensor(draft.pick(_shuffled, _nudged)(draft, x.shape), x.dtype)
     # A reshape of a computed tensor keeps its texture, so one texture stands for two shapes.
     computed = "logicalNot" if x.dtype == "bool" else "neg"

@@ -2,6 +2,7 @@
 the nearest passing script for one that does not."""
 
 import contextlib
+import itertools
 import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
@@ -14,6 +15,7 @@ from playground.sources.script.literals import number
 from playground.sources.script.values import to_text
 from playground.tensor import ops
 from playground.tensor.ops.literals import describe
+from playground.tools.triage import nodes
 from playground.tools.triage.knobs import (
     arguments_in,
     attempt,
@@ -22,7 +24,7 @@ from playground.tools.triage.knobs import (
     turn,
     with_argument,
 )
-from playground.tools.triage.sketch import Item, MisfitError, Sketch, with_tensors
+from playground.tools.triage.sketch import Item, MisfitError, Sketch, is_node, with_tensors
 from playground.tools.triage.sources import (
     MOST_WRITTEN_OUT,
     Drawn,
@@ -35,7 +37,7 @@ from playground.tools.triage.sources import (
 
 # `ops.infer` refuses those that an argument does not take.
 _PLAIN_WORDS = ("valid", "same", "nearest", "bilinear", "reflect", "symmetric", "max", "avg")
-_AXIS_PARAMETERS = ("axis", "dim", "perm")
+_AXIS_PARAMETERS = ("axis", "axes", "dim", "perm")
 _MOST_SIMPLIFIED_SINGLY = 8
 
 
@@ -107,7 +109,10 @@ def simpler_arguments(sketch: Sketch) -> Iterator[Change]:
         for path, old in reversed(list(arguments_in(call))):
             name = parameter_name(call, path)
             is_whole_argument = len(path) == 1 or isinstance(path[-1], str)
-            for new in _simpler(old, is_whole_argument) if name != "seed" else ():
+            simpler = (
+                nodes.simpler(path, old) if is_node(call) else _simpler(old, is_whole_argument)
+            )
+            for new in simpler if name != "seed" else ():
                 if changed := attempt(sketch, {key: _trimmed(with_argument(call, path, new))}):
                     what = "left out" if new is UNDEFINED else f"{_shown(new)}, not {_shown(old)}"
                     description = f"{name} of {sketch.name(key)} is {what}"
@@ -214,7 +219,8 @@ def _trimmed(call: Call) -> Call:
     ]
     while args and args[-1] is UNDEFINED:
         args.pop()
-    return replace(call, args=tuple(args))
+    trimmed = replace(call, args=tuple(args))
+    return nodes.with_form_fitted(trimmed) if is_node(call) else trimmed
 
 
 def _shown(value: Argument) -> str:
@@ -229,16 +235,21 @@ def _without_axes(call: Call, rank: int, axes: list[int]) -> Call:
             return axis
         return axis % rank - sum(gone < axis % rank for gone in axes)
 
-    parameters = ops.find(call.op, chained=call.chained).parameters
-    args = list(call.args)
-    for position, (name, arg) in enumerate(zip(parameters, call.args, strict=False)):
+    def without(name: str, arg: Argument) -> Argument:
         if name in _AXIS_PARAMETERS and isinstance(arg, tuple):
-            args[position] = tuple(renumbered(axis) for axis in arg if axis not in axes)
-        elif name in _AXIS_PARAMETERS:
-            args[position] = renumbered(arg)
-        elif isinstance(arg, tuple) and len(arg) == rank and not isinstance(arg[0], Tensor):
-            args[position] = tuple(item for axis, item in enumerate(arg) if axis not in axes)
-    return replace(call, args=tuple(args))
+            return tuple(renumbered(axis) for axis in arg if axis not in axes)
+        if name in _AXIS_PARAMETERS:
+            return renumbered(arg)
+        if isinstance(arg, tuple) and len(arg) == rank and not isinstance(arg[0], Tensor):
+            return tuple(item for axis, item in enumerate(arg) if axis not in axes)
+        return arg
+
+    if is_node(call):
+        return nodes.with_each_argument(call, without)
+    parameters = itertools.chain(
+        ops.find(call.op, chained=call.chained).parameters, itertools.repeat("")
+    )
+    return replace(call, args=tuple(map(without, parameters, call.args)))
 
 
 def _varied(tensor: Tensor) -> Pattern:

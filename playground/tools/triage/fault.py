@@ -108,7 +108,8 @@ def _error_of(step: StepReport) -> str:
         if not program.ok and not program.read_back:
             errors = [d.text for d in driver_log.parse(program.log) if d.is_error]
             return errors[0] if errors else program.log
-    return step.error
+    # A runtime quotes the node's name, which shrinking may change.
+    return re.sub(rf"""(?<=['" ]){re.escape(step.name)}(?=['"])""", "#", step.error)
 
 
 def _symptom(report: Report, step: StepReport) -> Symptom:

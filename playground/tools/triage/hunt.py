@@ -10,16 +10,20 @@ from playground.core.errors import InvalidInputError
 from playground.core.host import Host
 from playground.core.report import Report, Verdict
 from playground.core.repro import Repro
-from playground.engines import engine_named
+from playground.engines import Engine, engine_named
 from playground.formats.link import link_or_none
 from playground.gpu.profiles import resolve
 from playground.run import run
-from playground.sources.generator import RECIPES, generate_case
+from playground.sources.generator import ONNX_RECIPES, RECIPES, generate_case
+from playground.tensor.ops.registry import ONNX_PREFIX
 from playground.tools.triage.fault import Fault
 from playground.tools.triage.investigation import DEFAULT_SECONDS, triage
+from playground.tools.triage.outcome import is_possible
 from playground.tools.triage.result import Triage, triage_json
 
-_PROBE = "tf.neg(tf.scalar(1));"
+_PROBE, _ONNX_PROBE = "tf.neg(tf.scalar(1));", "tf.onnx.Neg([tf.ones([2])], {}, {opset: 11});"
+# In a tally, for a case that needs what the backend says that it lacks.
+_UNSUPPORTED = "unsupported"
 
 
 @dataclass(frozen=True)
@@ -51,17 +55,27 @@ class LocalBench:
         fault = Fault.of(report)
         if fault is None or (engine.declares_limits and report.verdict is Verdict.LIMIT):
             return Sighting(report.verdict, report.message)
-        has_second = "cpu" in engine.other_backends and repro.options.get("backend") != "cpu"
-        if report.verdict is Verdict.ENGINE_ERROR and fault.op and has_second:
-            on_cpu = replace(repro, options={**repro.options, "backend": "cpu"})
+        if not is_possible(report):
+            return Sighting(_UNSUPPORTED, report.message)
+        cpu = next(reversed(engine.choices.get("backend", ())), None)
+        if report.verdict is Verdict.ENGINE_ERROR and cpu not in (
+            None,
+            repro.options.get("backend"),
+        ):
+            on_cpu = replace(repro, options={**repro.options, "backend": cpu})
             # What both backends throw on is a call that this release does not accept.
             other = Fault.of(await run(on_cpu, self.host))
-            if other and (other.verdict, other.op) == (fault.verdict, fault.op):
+            if other and other.verdict is fault.verdict and _is_same_call(engine, fault, other):
                 return Sighting(Verdict.INVALID, report.message)
         return Sighting(report.verdict, report.message, fault.group, fault.op)
 
     async def triage(self, repro: Repro) -> dict[str, Any]:
         return triage_json(await triage(repro, self.host, seconds=self.seconds, brief=True))
+
+
+def _is_same_call(engine: Engine, fault: Fault, other: Fault) -> bool:
+    """A model is refused whole, and each provider may name another node, or none."""
+    return engine.runs_onnx or (fault.op == other.op != "")
 
 
 @dataclass
@@ -96,17 +110,22 @@ class Group:
 def chosen_ops(text: str, engine: str) -> list[str]:
     """The recipes for a list such as `add, resizeBilinear`.
 
-    `all`, like an empty list, means every op. The op of that name is `tf.all`.
+    `all`, like an empty list, means every op of the engine, and `onnx` every op of ONNX. The op
+    named `all` is `tf.all`.
     """
+    hunted = engine_named(engine)
+    usual = ONNX_RECIPES.keys() if hunted.runs_onnx else RECIPES.keys() - hunted.unjudged_ops
+    known = [*ONNX_RECIPES, *(() if hunted.runs_onnx else RECIPES)]
     chosen: list[str] = []
     for word in text.replace(",", " ").split() or ["all"]:
         name = word.removeprefix("tf.")
-        if word.lower() == "all":
-            found = list(RECIPES.keys() - engine_named(engine).unjudged_ops)
+        if word.lower() in ("all", "onnx"):
+            found = list(usual if word.lower() == "all" else ONNX_RECIPES)
         else:
-            found = [name] if name in RECIPES else [op for op in RECIPES if op.endswith(f".{name}")]
+            found = [name] if name in known else [op for op in known if op.endswith(f".{name}")]
         if not found:
-            nearest = difflib.get_close_matches(name, RECIPES, n=1)
+            bare = {op.removeprefix(ONNX_PREFIX): op for op in known}
+            nearest = difflib.get_close_matches(name, bare, n=1)
             hint = f" Did you mean {nearest[0].lstrip('.')}?" if nearest else ""
             raise InvalidInputError(f"There is no op {name} to hunt in.{hint}")
         chosen += found
@@ -134,8 +153,9 @@ class Hunt:
 
     async def search(self, bench: Bench, on_case: Callable[[], None]) -> None:
         # A bad engine or flag would otherwise pass for a hunt that found nothing.
-        probe = await bench.examine(replace(self._setup, source=_PROBE))
-        if probe.verdict == Verdict.INVALID:
+        source = _ONNX_PROBE if engine_named(self._setup.engine).runs_onnx else _PROBE
+        probe = await bench.examine(replace(self._setup, source=source))
+        if probe.verdict in (Verdict.INVALID, _UNSUPPORTED):
             raise InvalidInputError(probe.message)
         for number in self.numbers:
             await asyncio.sleep(0)

@@ -10,13 +10,15 @@ from typing import TypeAlias
 
 from playground.core.graph import Argument, Call
 from playground.tensor import ops
-from playground.tools.triage.sketch import Item, MisfitError, Sketch
+from playground.tools.triage.sketch import Item, MisfitError, Sketch, is_node
 
 Path: TypeAlias = tuple[int | str, ...]
 
 # A longer list holds data, not sizes.
 _LONGEST_LIST = 24
 _MOST_ATTEMPTS = 250
+# These numbers only name something.
+_NO_AMOUNTS = ("seed", "to", "dtype", "output_dtype")
 
 
 @dataclass(frozen=True)
@@ -38,7 +40,7 @@ def knobs(sketch: Sketch) -> list[Knob]:
     for key, call in sketch.calls.items():
         for path, value in arguments_in(call):
             name = parameter_name(call, path)
-            if type(value) is int and name != "seed":
+            if type(value) is int and name not in _NO_AMOUNTS:
                 found.append(Knob(key, path, value, False, f"{name} of {sketch.name(key)}"))
     return found
 
@@ -55,7 +57,8 @@ def arguments_in(call: Call) -> Iterator[tuple[Path, Argument]]:
             for index, item in enumerate(value):
                 yield from walk((*path, index), item)
 
-    for position, argument in enumerate(call.args):
+    # The third of an ONNX step says what kind of node it is.
+    for position, argument in enumerate(call.args[:2] if is_node(call) else call.args):
         yield from walk((position,), argument)
 
 
@@ -64,7 +67,7 @@ def parameter_name(call: Call, path: Path) -> str:
     op = ops.find(call.op, chained=call.chained)
     position, *rest = path
     name = op.parameters[min(int(position), len(op.parameters) - 1)]
-    if op.takes_object and rest:
+    if rest and (op.takes_object or (is_node(call) and position == 1)):
         name = str(rest.pop(0))
     return name + "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in rest)
 

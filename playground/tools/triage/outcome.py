@@ -84,8 +84,10 @@ class Outcome:
 
 
 def is_possible(report: Report) -> bool:
-    is_lacking = any(finding.kind in _LACKS for finding in report.findings)
-    return report.verdict is not Verdict.INVALID and not (is_lacking and report.verdict.failed)
+    """Unless what stopped it is something that the release or the browser lacks."""
+    places = (None, first.index if (first := report.first_divergence) else None)
+    lacks = any(found.kind in _LACKS and found.step in places for found in report.findings)
+    return report.verdict is not Verdict.INVALID and not (lacks and report.verdict.failed)
 
 
 def _nearest_first(report: Report, blamed: StepReport) -> Iterator[StepReport]:

@@ -48,7 +48,9 @@ class Printer:
         graph = self.with_settings(sketch.graph)
         freed = {t for s in graph.statements if isinstance(s, Dispose) for t in s.tensors}
         read = {s.tensor for s in graph.statements if isinstance(s, Read)}
-        unread = [t for t in sketch.calls[sketch.target].results if t not in read | freed]
+        # A model's outputs are what no node reads, and one more could hide the fault.
+        shown = () if self.engine.runs_onnx else sketch.calls[sketch.target].results
+        unread = [tensor for tensor in shown if tensor not in read | freed]
         reads = (Read(tensor, "print", _NOWHERE) for tensor in unread[:4])
         return print_graph(replace(graph, statements=(*graph.statements, *reads)))
 

@@ -14,6 +14,7 @@ from playground.core.graph import Argument, Call, Complex, Dispose, Graph, Read,
 from playground.sources.script.builder import UniqueNames
 from playground.sources.script.lexer import RESERVED
 from playground.tensor import ops
+from playground.tensor.ops.registry import ONNX_PREFIX
 from playground.tools.triage.sources import Filled, Listed, Ramp, Source
 
 Item: TypeAlias = Source | Statement
@@ -41,7 +42,7 @@ class Sketch:
 
     @staticmethod
     def of(graph: Graph, target_step: int) -> "Sketch":
-        """The target must not be opaque. Other opaque steps become uploads of what they gave."""
+        """Opaque steps but the target become uploads of what they gave."""
         target, target_key = graph.steps[target_step], 0
         items: dict[int, Item] = {}
         for statement in graph.statements:
@@ -145,6 +146,8 @@ class Sketch:
     def _role(self, source: Source) -> str:
         """The parameter that it is first passed as."""
         for call in self.calls.values():
+            if is_node(call):
+                continue
             op = ops.find(call.op, chained=call.chained)
             given = call.args[0] if op.takes_object else None
             listed = zip(op.parameters, call.args, strict=False)
@@ -186,6 +189,8 @@ class Sketch:
 def _plain(statement: Statement, is_target: bool) -> list[Item]:
     if not isinstance(statement, Call):
         return [statement]
+    if statement.is_opaque and is_target:
+        return [statement]
     if statement.is_opaque:
         given = statement.given.values if statement.given else ()
         patterns = (
@@ -195,6 +200,11 @@ def _plain(statement: Statement, is_target: bool) -> list[Item]:
     # What another witness gave holds only for the inputs that it had.
     call = replace(statement, given=None)
     return [(not is_target and Source.of(call)) or call]
+
+
+def is_node(call: Call) -> bool:
+    """Whether it is `tf.onnx.Op(inputs, attributes, form)`."""
+    return call.op.startswith(ONNX_PREFIX)
 
 
 def results_of(item: Item) -> tuple[Tensor, ...]:
