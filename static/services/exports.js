@@ -1,7 +1,7 @@
 // What the exports and the remedies need to know of the page.
 (function () {
   "use strict";
-  const { services, siteFile } = self.Playground;
+  const { services, siteFile, siteScripts } = self.Playground;
 
   /** What a link for someone else starts with: the address that the build was given, or this one. */
   function publicAddress() {
@@ -11,6 +11,8 @@
   self.Playground.publicAddress = publicAddress;
 
   services["export.address"] = () => ({ payload: publicAddress(), buffers: [] });
+
+  services["export.device"] = async () => ({ payload: await siteScripts("device"), buffers: [] });
 
   // The function alone, without its types.
   services["tfjs.moveToCpu"] = async () => {

@@ -1,4 +1,4 @@
-"""Write an input as a replay file, a plain tf.js page, a bug report or a pytest file."""
+"""Write an input as a replay file, a standalone page, a bug report or a pytest file."""
 
 import argparse
 import asyncio
@@ -23,7 +23,12 @@ from playground.tools.exports.regression import pytest_file
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("source", metavar="INPUT", help="as for `run`")
-    parser.add_argument("--to", required=True, choices=("replay", "tfjs", "issue", "pytest"))
+    parser.add_argument(
+        "--to",
+        required=True,
+        choices=("replay", "standalone", "tfjs", "issue", "pytest"),
+        help="tfjs is another name for standalone",
+    )
     parser.add_argument(
         "-o", "--output", required=True, metavar="FILE", help="- for standard output"
     )

@@ -2,24 +2,28 @@
 
 import argparse
 import asyncio
+import base64
 import json
 import re
 import textwrap
 import time
 from collections.abc import Iterator, Mapping
+from pathlib import Path
 from typing import Any
 
 from playground.core.errors import EngineError, InvalidInputError, NoWebGLError
 from playground.core.host import Reply
 from playground.core.report import Report, Verdict
 from playground.core.repro import Repro
+from playground.desktop.cli.files import FileNames, write_inside
 from playground.desktop.cli.jobs import Configuration, Job, add_job_options
 from playground.desktop.cli.page import Page, open_page
 from playground.desktop.driver.browser import add_browser_options
 from playground.desktop.site.address import add_address_option, whole_link
 from playground.desktop.site.tools import progress
-from playground.engines import TfjsEngine
+from playground.engines import engine_named
 from playground.formats.link import link_or_none
+from playground.tools.triage.model_file import MODEL_NAME
 from playground.tools.triage.remedies import RemedyKind, settings_text
 from playground.tools.triage.result import STOPPED, Triage, triage_json
 
@@ -31,7 +35,10 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("source", metavar="INPUT", help="as for `run`; --timeout is the budget")
     parser.add_argument("--json", action="store_true", help="print one JSON object")
     parser.add_argument(
-        "--releases", default="", metavar="A,B", help="tf.js releases to try beyond those shipped"
+        "--releases", default="", metavar="A,B", help="releases to try beyond those shipped"
+    )
+    parser.add_argument(
+        "--save", type=Path, metavar="DIR", help="write the smallest script, .onnx and inputs"
     )
     add_job_options(parser)
     add_address_option(parser)
@@ -40,6 +47,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def main(arguments: argparse.Namespace) -> int:
     configuration = Configuration.read(arguments)
+    if arguments.save and arguments.save.is_file():
+        raise InvalidInputError(f"--save takes a folder, and {arguments.save} is a file.")
     result: dict[str, Any] = {"source": arguments.source, "link": None}
     try:
         job = configuration.job(arguments.source)
@@ -49,16 +58,17 @@ def main(arguments: argparse.Namespace) -> int:
         result |= _unrun(Report(Verdict.INVALID, error.message, position=error.position))
     except KeyboardInterrupt:
         if "verdict" in result:
-            _print(result | {"status": STOPPED}, arguments)
+            _hand_over(result | {"status": STOPPED}, arguments)
         raise
-    _print(result, arguments)
+    _hand_over(result, arguments)
     return Verdict(result["verdict"]).exit_status
 
 
 async def _triage(job: Job, arguments: argparse.Namespace, result: dict[str, Any]) -> None:
     async with open_page(arguments) as page:
+        engine = engine_named(job.repro.engine)
         for version in arguments.releases.replace(",", " ").split():
-            await page.load_engine(TfjsEngine(version).name)
+            await page.load_engine(engine.at_release(version).name)
         await follow(page, job, arguments.timeout, result, brief=False)
 
 
@@ -124,11 +134,11 @@ def _paragraphs(result: Mapping[str, Any]) -> Iterator[str]:
     elif result["smallest"] and result["complete"] and not result["unshrunk"]:
         yield "No single change makes it pass."
     for remedy in result["remedies"]:
-        yield code(f"Remedy: {remedy['message']} Paste above your own code:", remedy["code"])
+        yield code(f"Remedy: {remedy['message']} In your own code:", remedy["code"])
     yield from (f"Advice, not run: {advice}" for advice in result["advice"])
     if result["workarounds"]:
         yield code(
-            "Workarounds for this fault, on the GPU:",
+            "Workarounds for this fault, on the same backend:",
             "\n".join(map(settings_text, result["workarounds"])),
         )
     elif result["tried"]:
@@ -136,8 +146,12 @@ def _paragraphs(result: Mapping[str, Any]) -> Iterator[str]:
     is_offered = any(remedy["kind"] == RemedyKind.SHIM for remedy in result["remedies"])
     if (shim := result["shim"]) and not is_offered:
         yield code(f"This shim cures this fault, but not all. {shim['note']}", shim["source"])
-    if result["cpu_verdict"]:
-        yield f"On the cpu backend: {result['cpu_verdict']}."
+    if result["backends"]:
+        rows = (
+            f"{row['backend']:<8} {row['verdict'] or 'not tried: ' + row['message']}"
+            for row in result["backends"]
+        )
+        yield code("Backends:", "\n".join(rows))
     if result["releases"]:
         yield code(f"Releases, on the {result['releases_of']} script:", "\n".join(_rows(result)))
     if result["fetch_error"]:
@@ -167,6 +181,22 @@ def _unrun(report: Report) -> dict[str, Any]:
     return triage_json(Triage(Repro(""), report))
 
 
-def _print(result: Mapping[str, Any], arguments: argparse.Namespace) -> None:
+def _hand_over(result: Mapping[str, Any], arguments: argparse.Namespace) -> None:
     result = with_urls(result, arguments.address)
     print(json.dumps(result) if arguments.json else describe(result), flush=True)
+    if arguments.save:
+        _save(result, arguments.save)
+    elif result["smallest_onnx"] and not arguments.json:
+        progress(f"--save DIR writes the smallest as {MODEL_NAME}, with its inputs.")
+
+
+def _save(result: Mapping[str, Any], folder: Path) -> None:
+    files = {"smallest.js": result["smallest"].encode()} if result["smallest"] else {}
+    if onnx := result["smallest_onnx"]:
+        names = FileNames()
+        encoded = {f"{names.claim(name)}.npy": text for name, text in onnx["inputs"].items()}
+        encoded[MODEL_NAME] = onnx["model"]
+        files |= {name: base64.b64decode(text) for name, text in encoded.items()}
+    for name, data in files.items():
+        write_inside(folder, folder / name, data)
+        progress(f"Wrote {folder / name}")

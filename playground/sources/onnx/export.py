@@ -35,6 +35,7 @@ class Written:
     model: bytes
     # By the input's name, each in its own type.
     feeds: Mapping[str, Array]
+    outputs: Mapping[str, Tensor]
     # By tensor id: the value's name, its type, and the values of inputs and initializers.
     names: Mapping[int, str]
     elements: Mapping[int, str]
@@ -102,14 +103,17 @@ class _Writer:
         read = {s.tensor for s in graph.statements if isinstance(s, Read)}
         inner = {tensor for call in graph.steps for tensor in call.inputs} - read
         results = (tensor for step in self._nodes for tensor in graph.steps[step].results)
-        model.graph.output.extend(self._info(tensor) for tensor in results if tensor not in inner)
+        outputs = {self._names[tensor.id]: tensor for tensor in results if tensor not in inner}
+        model.graph.output.extend(map(self._info, outputs.values()))
         model.graph.name = "repro"
         opsets = {"": _UNSTATED_OPSET, **self._opsets}
         for domain, version in opsets.items():
             model.opset_import.add(domain=domain, version=version)
         model.ir_version = next((ir for ir, last in _LAST_OPSETS.items() if opsets[""] <= last), 13)
         data = model.SerializeToString()
-        return Written(data, self._feeds, self._names, self._elements, self._uploaded, self._nodes)
+        return Written(
+            data, self._feeds, outputs, self._names, self._elements, self._uploaded, self._nodes
+        )
 
     def _input(self, call: Call, node: WrittenNode, position: int) -> str:
         given, element = node.inputs[position], node.elements[position]

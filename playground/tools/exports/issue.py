@@ -1,13 +1,14 @@
 """A bug report in Markdown. Whatever a user or a driver wrote appears only as code."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import chain
 
 import numpy as np
 
 from playground.core.graph import Array
 from playground.core.report import Comparison, Program, Report
-from playground.engines import is_portable
+from playground.engines import engine_named, is_portable
 from playground.glsl import driver_log
 from playground.gpu.profiles import resolve
 from playground.judge.tolerance import wrong_elements
@@ -20,13 +21,22 @@ from playground.tools.triage.result import Triage
 # GitHub takes 65,536 characters in all.
 _LONGEST_BLOCK, _LONGEST_SPAN, _LONGEST_LINK = 12_000, 500, 8_000
 _LISTED_VALUES, _LISTED_FINDINGS = 8, 8
+_PROVIDERS = {"wasm": "'wasm'/'cpu' (WebAssembly CPU)", "webgpu": "'webgpu' (WebGPU)"}
+_RUNNING = "console.log(await session.run(feeds));"
 
 
 def issue_markdown(triage: Triage, address: str = "") -> str:
     """`address` is that of the page, where there is one for a link to open."""
+    is_onnx = engine_named(triage.repro.engine).runs_onnx
+    sections = (_ort_sections if is_onnx else _sections)(triage, address)
+    written = ((title, "\n\n".join(parts)) for title, parts in sections.items())
+    return "\n".join(f"### {title}\n\n{text}\n" for title, text in written if text)
+
+
+def _sections(triage: Triage, address: str) -> dict[str, Iterable[str]]:
     report = triage.shown
     step = culprit(report)
-    sections = {
+    return {
         f"`{report.verdict}`" + (f" in `{step.call.op}`" if step else ""): _summary(triage),
         "Environment": _environment(triage),
         "Script": _scripts(triage),
@@ -37,8 +47,41 @@ def issue_markdown(triage: Triage, address: str = "") -> str:
         "Releases": _releases(triage),
         "Link": _link(triage, address),
     }
-    written = ((title, "\n\n".join(parts)) for title, parts in sections.items())
-    return "\n".join(f"### {title}\n\n{text}\n" for title, text in written if text)
+
+
+def _ort_sections(triage: Triage, address: str) -> dict[str, Iterable[str]]:
+    """The fields of ONNX Runtime's own template for a bug of its web package."""
+    report, repro = triage.shown, triage.repro
+    evidence = _logs(report), _wrong_values(report, repro.max_drift), _releases(triage)
+    return {
+        "Describe the issue": chain(_summary(triage), _environment(triage), *evidence),
+        "To reproduce": chain(_reproduction(triage), _link(triage, address)),
+        "Urgency": list(_remedies(triage)) or list(_workarounds(triage)) or ["_No response_"],
+        "ONNX Runtime Installation": ["Released Package"],
+        "ONNX Runtime Version or Commit ID": [engine_named(repro.engine).release or ""],
+        "Execution Provider": [
+            _PROVIDERS.get(str(repro.options.get("backend")), "'webgl' (WebGL)")
+        ],
+    }
+
+
+def _reproduction(triage: Triage) -> Iterator[str]:
+    session = engine_named(triage.repro.engine).settings_code({}, triage.repro.options)
+    if (file := triage.smallest_onnx) is None:
+        yield from map(_block, filter(None, [triage.unshrunk]))
+        yield "Run the model, which is to be attached with its inputs, in this session:"
+        yield _block(session, "js")
+        return
+    yield f"The smallest model that fails in the same way has {triage.smallest_size}."
+    if len(code := file.as_code() + session + _RUNNING) <= _LONGEST_BLOCK:
+        yield _block(code, "js")
+    else:
+        yield "It is too long to quote: save it with its inputs, attach that, and run it so:"
+        yield _block(session + _RUNNING, "js")
+    yield _block(triage.smallest_message or "")
+    yield "Its nodes, each as `Op(inputs, attributes, form)`:"
+    yield _block(triage.smallest or "", "js")
+    yield from _nearest(triage)
 
 
 def _summary(triage: Triage) -> Iterator[str]:
@@ -63,7 +106,10 @@ def _environment(triage: Triage) -> Iterator[str]:
         "Settings": ", ".join(settings) or "the defaults",
         "Device": _span(resolve(repro.device).name) + emulated,
         "Renderer": _span(triage.shown.renderer or "unknown"),
-        "The same on the cpu backend": triage.cpu_verdict and f"`{triage.cpu_verdict}`",
+        **{
+            f"On the {row.backend} backend": f"`{row.verdict}`" if row.verdict else "not tried"
+            for row in triage.backends
+        },
     }
     yield "\n".join(f"- {name}: {fact}" for name, fact in facts.items() if fact)
 
@@ -75,6 +121,10 @@ def _scripts(triage: Triage) -> Iterator[str]:
     if triage.smallest and triage.smallest != triage.repro.source:
         yield "The smallest script that fails in the same way:"
         yield _block(triage.smallest, "js")
+    yield from _nearest(triage)
+
+
+def _nearest(triage: Triage) -> Iterator[str]:
     if triage.nearest_change:
         yield f"That passes after one change: {_span(triage.nearest_change)}"
 
@@ -93,7 +143,7 @@ def _logs(report: Report) -> Iterator[str]:
         numbers = {found.line or 0 for found in driver_log.parse(program.log)}
         numbers |= {found.line or 0 for found in refusals}
         if quoted := _quoted_lines(program, numbers - {0}):
-            yield _block(quoted, "glsl")
+            yield _block(quoted, program.language)
 
 
 def _quoted_lines(program: Program, numbers: set[int]) -> str:
@@ -128,7 +178,7 @@ def _value(values: Array, flat: int) -> str:
 
 def _remedies(triage: Triage) -> Iterator[str]:
     if triage.remedies:
-        yield "Each was verified by a run. Its code goes above the script."
+        yield "Each of these remedies was verified by a run."
     for remedy in triage.remedies:
         yield f"{_span(remedy.title)}: {remedy.evidence}"
         yield _block(remedy.code, "js")
@@ -137,7 +187,7 @@ def _remedies(triage: Triage) -> Iterator[str]:
 
 def _workarounds(triage: Triage) -> Iterator[str]:
     if triage.workarounds:
-        yield "Any of these avoids this fault, still on the GPU:"
+        yield "Any of these avoids this fault, on the same backend:"
         yield "\n".join(f"- {_span(settings_text(settings))}" for settings in triage.workarounds)
     elif triage.tried:
         tried = ", ".join(_span(settings_text(settings)) for settings in triage.tried)
@@ -150,7 +200,7 @@ def _workarounds(triage: Triage) -> Iterator[str]:
 def _releases(triage: Triage) -> Iterator[str]:
     if triage.releases:
         rows = (f"| {release.version} | {release.verdict} |" for release in triage.releases)
-        yield "\n".join([f"| tf.js | The {triage.releases_of} script |", "|---|---|", *rows])
+        yield "\n".join([f"| Release | The {triage.releases_of} repro |", "|---|---|", *rows])
     if triage.before_fix:
         yield (
             f"Of these, {triage.fixed_in} is the first later release that matches. Not tried:"

@@ -36,6 +36,10 @@ _SAMPLES, _FEWEST_SAMPLES, _MOST_SAMPLES = 1200, 16, 400
 _AMPLIFICATION = 8
 _LONGEST_LINK = 4000
 _WEBGL1_FORMATS = {"rgba32f", "rgba16f", "rgba8"}
+_NO_PLAN = (
+    "A replay holds the WebGL draws of the built-in engine or of tf.js, and this run has none. Export"
+    " the standalone page instead: it runs the library itself."
+)
 
 
 async def replay_html(repro: Repro, host: Host, inputs: Mapping[str, Array] | None = None) -> str:
@@ -52,6 +56,8 @@ async def replay_html(repro: Repro, host: Host, inputs: Mapping[str, Array] | No
         return await replay_html(report.candidates[0].repro, host, inputs)
     if report.verdict is Verdict.INVALID:
         raise InvalidInputError(report.message, report.position)
+    if report.programs and report.graph and not any(step.plan for step in observations):
+        raise InvalidInputError(_NO_PLAN)
     profile = resolve(repro.device)
     encoder = Encoder()
     if report.graph and observations:

@@ -1,16 +1,7 @@
-"""One HTML file that shows a fault with tf.js alone: the release, the script and a check."""
+"""One HTML file that shows a fault with a library alone: the release, the repro and a check."""
 
-import html
-import json
-import re
-import textwrap
 from collections.abc import Mapping
 from dataclasses import replace
-from importlib import resources
-from string import Template
-from typing import Any
-
-import numpy as np
 
 from playground.core.errors import InvalidInputError
 from playground.core.graph import Array, Call, Graph, SetBackend, SetFlag
@@ -19,25 +10,26 @@ from playground.core.report import Comparison, Report, StepReport, Verdict
 from playground.core.repro import Repro
 from playground.engines import TfjsEngine, engine_named
 from playground.engines.tfjs import versions
+from playground.engines.tfjs.backends import package_files
 from playground.formats.capture import capture_in
-from playground.gpu.profiles import resolve
-from playground.gpu.wire import json_number
-from playground.judge.tolerance import wrong_elements
 from playground.run import run
 from playground.sources.posts import subject_of
 from playground.sources.script import print_graph
-from playground.tensor.primitives.estimate import magnitudes
 from playground.tools.captured_script import as_script
 from playground.tools.exports.evidence import as_answer, telling_step
+from playground.tools.exports.standalone_page import (
+    Standalone,
+    async_function,
+    filled,
+    inline,
+    loosened,
+)
 from playground.tools.triage.scripts import Printer
 from playground.tools.triage.sketch import Sketch
 from playground.tools.triage.sources import Drawn
 from playground.tools.triage.trials import Trials, what_ran
 
 _MOST_DRAWN_WRITTEN_OUT = 100_000
-_SAMPLES = 500
-# Another GPU rounds the step's inputs otherwise, and the step may amplify that.
-_AMPLIFICATION = 8
 _NOT_SHOWN = "But these steps passed as a plain script, so this page may not show the fault."
 # Stands in the script for the function's parameter.
 _BACKEND = "$backend"
@@ -46,7 +38,7 @@ _BACKEND = "$backend"
 async def standalone_html(repro: Repro, host: Host, inputs: Mapping[str, Array]) -> str:
     """A repro on the own engine is exported for the newest release."""
     if repro.edits:
-        raise InvalidInputError("tf.js alone cannot run an edited shader. Export a replay instead.")
+        raise InvalidInputError("No library runs an edited shader. Export a replay instead.")
     report = captured = None
     if engine_named(repro.engine).release or capture_in(repro) or subject_of(repro) != repro:
         report = await run(repro, host, inputs=inputs)
@@ -55,6 +47,10 @@ async def standalone_html(repro: Repro, host: Host, inputs: Mapping[str, Array])
         captured, (repro, inputs) = report, as_script(repro, report.graph)
         report = await run(repro, host, inputs=inputs)
     engine = engine_named(repro.engine)
+    if report and engine.runs_onnx:
+        from playground.tools.exports.standalone_ort import ort_page
+
+        return await (await ort_page(repro, report, host, inputs)).html(host)
     if report is None or not isinstance(engine, TfjsEngine):
         engine = TfjsEngine(versions.NEWEST)
         repro = replace(repro, engine=engine.name, options={})
@@ -75,24 +71,29 @@ async def standalone_html(repro: Repro, host: Host, inputs: Mapping[str, Array])
         recorded += f" {_NOT_SHOWN}"
     if captured:
         recorded += f" As captured on {captured.renderer}: {captured.verdict}. {captured.message}"
-    share = repro.max_drift if report.cause else None
-    backend, script = _function_body(printer.with_settings(sketch.graph), sketch)
-    texts = (await host.call("tfjs.texts", {"version": engine.version})).payload
-    emulation = None if repro.device == "native" else resolve(repro.device).emulation
-    data = {
-        "backend": backend,
-        "emulation": emulation,
-        "expected": [_samples(r, share) for r in step.results] if step and is_known else None,
-    }
-    page = resources.files(__package__).joinpath("standalone.html").read_text(encoding="utf-8")
-    return Template(page).substitute(
-        title=engine.label if engine.is_portable else "A tf.js build",
-        recorded=html.escape(recorded),
-        data=json.dumps(data, allow_nan=False).replace("<", r"\u003c"),
-        device=_inline("\n".join(texts["device"])) if emulation else "",
-        release=_inline(texts["release"]),
-        script=textwrap.indent(script, "  "),
+    graph = printer.with_settings(sketch.graph)
+    backend, script = _function_body(graph, sketch)
+    results = step.results if step and is_known else None
+    expected = results and [_checked(result, report, repro) for result in results]
+    library = await _library(engine, graph, host)
+    function = async_function("backend", script)
+    return await Standalone(repro, backend, "cpu", recorded, function, library, expected).html(host)
+
+
+def _checked(result: Comparison, report: Report, repro: Repro) -> Comparison:
+    if report.cause and repro.max_drift is not None:
+        return as_answer(result, repro.max_drift)
+    return loosened(result)
+
+
+async def _library(engine: TfjsEngine, graph: Graph, host: Host) -> str:
+    backends = [s.name for s in graph.statements if isinstance(s, SetBackend)]
+    request = {"version": engine.version, "packages": package_files(engine.version, backends)}
+    texts = (await host.call("tfjs.texts", request)).payload
+    scripts = (
+        f"<script>{inline(text)}</script>" for text in (texts["release"], *texts["backends"])
     )
+    return filled("standalone_tfjs.html", release="\n".join(scripts))
 
 
 def _step_to_check(report: Report, graph: Graph) -> StepReport | None:
@@ -128,37 +129,3 @@ def _function_body(graph: Graph, sketch: Sketch) -> tuple[str, str]:
     if target.structure == "complex":
         names = [f"tf.{part}({sketch.name(sketch.target)})" for part in ("real", "imag")]
     return last.name, script.replace(f"'{_BACKEND}'", "backend") + f"return [{', '.join(names)}];"
-
-
-def _samples(result: Comparison, share: float | None) -> dict[str, Any]:
-    """The first wrong elements and a spread of others, as [index, value, tolerance].
-
-    With a `share`, the result is judged end to end, and may drift by that much of its magnitude.
-    """
-    if share is not None:
-        result = as_answer(result, share)
-    expected = result.reference if result.expected is None else result.expected
-    elements: list[list[Any]] = []
-    if expected is not None:
-        wrong = wrong_elements(result)
-        chosen = {*range(0, expected.size, expected.size // _SAMPLES | 1)}
-        chosen |= set() if wrong is None else set(np.flatnonzero(wrong)[:_SAMPLES].tolist())
-        bound = _allowed(result, expected, _AMPLIFICATION if share is None else 1)
-        allowed = np.broadcast_to(bound, expected.shape)
-        elements = [
-            [at, json_number(float(expected.flat[at])), json_number(float(allowed.flat[at]))]
-            for at in sorted(chosen)
-        ]
-    return {"shape": result.tensor.shape, "dtype": result.tensor.dtype, "elements": elements}
-
-
-def _allowed(result: Comparison, expected: Array, slack: int) -> Array | float:
-    if result.tolerance is not None:
-        return slack * result.tolerance
-    # The step gave no values here, so it has no error bound: allow what half floats need.
-    is_float = result.tensor.dtype == "float32"
-    return 1e-2 * float(magnitudes(expected).max(initial=0)) if is_float else 0
-
-
-def _inline(code: str) -> str:
-    return re.sub(r"<(?=/script|!--)", r"\\x3c", code, flags=re.IGNORECASE)

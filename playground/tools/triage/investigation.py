@@ -107,6 +107,9 @@ async def _investigate(case: Case, printer: Printer, brief: bool, seconds: float
     await reduction.begin(seconds * _SHRINKING_SHARE / (3 if wants_remedies else 1))
     await Workarounds(case, brief).search()
     cures = [Variant(settings=settings) for settings in case.found.workarounds[:1]]
+    if case.engine.runs_onnx and case.found.cpu_verdict is Verdict.MATCH:
+        # The WebGL provider runs even a model that is not valid, which the one on the CPU refuses.
+        cures.append(Variant(settings={"backend": case.found.backends[-1].backend}))
     if case.engine.release:
         await History(case, brief).survey()
     if case.found.fixed_in:

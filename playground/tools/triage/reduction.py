@@ -5,17 +5,22 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from playground.core.graph import Graph
+from playground.tools.triage import changes
 from playground.tools.triage.case import Case, elements_of, is_large
+from playground.tools.triage.model_file import ModelFile
 from playground.tools.triage.nearest import nearest_passing
 from playground.tools.triage.outcome import Outcome
 from playground.tools.triage.scripts import Printer
 from playground.tools.triage.shrink import Shrinker
-from playground.tools.triage.sketch import Sketch
+from playground.tools.triage.sketch import Sketch, is_node
 from playground.tools.triage.trials import Variant
 
 _ON_THE_ORIGINAL = "Flags and releases are tried on the original."
 _NO_STEP = "It fails outside any step, so no script shows it."
 _OPAQUE = "The failing step, {}, is a custom or opaque kernel, which a script cannot hold."
+_OPAQUE_NODE = (
+    "The playground cannot compute this node, so it is cut out with its sizes as they are."
+)
 _NOT_AS_SCRIPT = (
     "Its steps do not fail in the same way as a plain script, so the fault needs something more:"
     " the way that a program makes its tensors, or the executor that runs a model."
@@ -65,7 +70,8 @@ class Reduction:
             "smallest_message": case.failure.message,
             "smallest_size": _size_of(case.graph),
         }
-        return {name: None if case.graph.is_recorded else text for name, text in fields.items()}
+        kept = {name: None if case.graph.is_recorded else text for name, text in fields.items()}
+        return {**kept, "smallest_onnx": None}
 
     async def _sketch_whole(self) -> tuple[Sketch, Outcome] | None:
         case, graph, failure = self._case, self._case.graph, self._case.failure
@@ -73,8 +79,10 @@ class Reduction:
             self._give_up(_NO_STEP)
             return None
         step = len(graph.steps) - 1 if failure.culprit is None else failure.culprit
-        if graph.steps[step].is_opaque:
-            self._give_up(_OPAQUE.format(graph.steps[step].op))
+        if (call := graph.steps[step]).is_opaque:
+            self._give_up(_OPAQUE.format(call.op))
+            if is_node(call):
+                await self._cut_out(Sketch.of(graph, step))
             return None
         is_of_storage = failure.fault is not None and failure.fault.is_of_storage
         sketch = Sketch.of(graph, _first_user(graph, step) if is_of_storage else step)
@@ -87,6 +95,26 @@ class Reduction:
             return sketch, outcome
         self._give_up(_NOT_AS_SCRIPT)
         return None
+
+    async def _cut_out(self, whole: Sketch) -> None:
+        """Only a run knows the shapes that an opaque node gives, so it keeps those that it has."""
+        case = self._case
+        for sketch in (
+            changes.apart(whole, {whole.target}, case.failure.values),
+            whole.only(whole.ancestry([whole.target])),
+        ):
+            if model := ModelFile.of(sketch.graph):
+                repro, inputs = model.opened(case.repro)
+                if self._is_same(outcome := await case.trials.run_alone(repro, inputs)):
+                    case.publish(
+                        smallest=repro.source,
+                        smallest_files=repro.files,
+                        smallest_onnx=model,
+                        smallest_message=outcome.message,
+                        smallest_size=_size_of(sketch.graph),
+                        unshrunk=_OPAQUE_NODE,
+                    )
+                    return
 
     def _start(self) -> Shrinker | None:
         if self._whole:
@@ -139,6 +167,7 @@ class Reduction:
         return True
 
     def _show(self, sketch: Sketch, outcome: Outcome) -> None:
+        self._case.publish(smallest_onnx=ModelFile.of(sketch.graph))
         if outcome.fault and (script := self._printer.script(sketch)):
             self._case.publish(
                 smallest=script,
@@ -158,7 +187,7 @@ class Reduction:
         if script is None:
             case.publish(unshrunk="The smallest script has too many values to write out.")
             return
-        outcome = await case.trials.run_alone(script)
+        outcome = await case.trials.run_alone(case.found.repro_of(script))
         if not self._is_same(outcome):
             self._give_up(_NOT_AS_SCRIPT)
             return

@@ -10,6 +10,7 @@ from playground.core.repro import Repro
 from playground.engines import engine_named
 from playground.formats.link import link_or_none
 from playground.formats.report_json import report_json
+from playground.tools.triage.model_file import ModelFile
 from playground.tools.triage.outcome import Outcome
 from playground.tools.triage.remedies import ADVICE, SHIM_CAVEAT, Remedy, settings_text
 from playground.tools.triage.sketch import Sketch
@@ -53,6 +54,10 @@ class Triage:
     smallest_message: str | None = None
     # Such as "3 steps, 15 elements".
     smallest_size: str | None = None
+    # Where its steps are ONNX's.
+    smallest_onnx: ModelFile | None = None
+    # Those that the smallest script needs beside it: a model whose node no script can hold.
+    smallest_files: Mapping[str, bytes] = field(default_factory=dict)
     nearest_passing: str | None = None
     nearest_change: str | None = None
     # The script nearest to the original that has this fault alone, and is quick to run.
@@ -117,7 +122,8 @@ class Triage:
         return link_or_none(self.repro_of(source))
 
     def repro_of(self, script: str) -> Repro:
-        return replace(self.repro, source=script, selected_step=None, edits=(), files={})
+        files = self.smallest_files if script == self.smallest else {}
+        return replace(self.repro, source=script, selected_step=None, edits=(), files=files)
 
 
 def triage_json(triage: Triage) -> dict[str, Any]:
@@ -136,6 +142,7 @@ def findings_json(triage: Triage) -> dict[str, Any]:
         "smallest_message": triage.smallest_message,
         "smallest_size": triage.smallest_size,
         "smallest_link": smallest and triage.link_to(smallest),
+        "smallest_onnx": triage.smallest_onnx and triage.smallest_onnx.to_json(),
         "nearest_passing": triage.nearest_passing,
         "nearest_change": triage.nearest_change,
         "remedies": [remedy.to_json() for remedy in triage.remedies],

@@ -72,10 +72,10 @@ class Trials:
         self.count += 1
         return replace(Outcome.of(report), flags=flags)
 
-    async def run_alone(self, script: str) -> Outcome:
-        """As its reader will run it, without the repro's inputs."""
+    async def run_alone(self, repro: Repro, inputs: Mapping[str, Array] | None = None) -> Outcome:
+        """As its reader will run it, without the original's inputs."""
         self.count += 1
-        return Outcome.of(await run(replace(self.repro, source=script, files={}), self.host))
+        return Outcome.of(await run(repro, self.host, inputs=inputs))
 
 
 def what_ran(repro: Repro, report: Report) -> Repro:

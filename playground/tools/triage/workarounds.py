@@ -68,7 +68,7 @@ class Workarounds:
             if not answer.outcome.is_possible:
                 continue
             case.publish(tried=(*case.found.tried, settings))
-            if answer.is_cured and answer.is_on_gpu:
+            if answer.is_cured and (answer.is_on_gpu or self._chosen.get("backend") == "wasm"):
                 case.publish(workarounds=(*case.found.workarounds, settings))
                 if self._has_remedies and wants_proof:
                     await self._prove(settings)

@@ -23,7 +23,10 @@ _EXPORTS = {
         "Bug report",
         "Markdown with the smallest script and workarounds, after a triage.",
     ),
-    "tfjs.html": ("Plain tf.js page", "One HTML file that shows the fault with tf.js alone."),
+    "standalone.html": (
+        "Standalone page",
+        "One HTML file that shows the fault with the library alone.",
+    ),
     "replay.html": ("Replay file", "The shaders and draws, for a phone too old for this page."),
     "test_repro.py": ("pytest file", "A test that fails for as long as this repro does."),
 }
@@ -93,7 +96,7 @@ class Export(Tool):
         session.require_leave()
         if name == "replay.html":
             return await replay.replay_html(repro, host, inputs)
-        if name == "tfjs.html":
+        if name == "standalone.html":
             return await standalone.standalone_html(repro, host, inputs)
         found = recall(session) or await investigate(session, DEFAULT_SECONDS, lambda: None)
         if found.report.verdict is Verdict.INVALID:

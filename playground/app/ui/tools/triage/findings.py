@@ -10,6 +10,7 @@ from playground.tools.triage.result import Triage
 
 _LONGEST_SHOWN = 4000
 _MOST_UNFOLDED_LINES = 6
+_SAVING = (button("Save as .onnx", "onnx"), button("Save with its inputs", "zip"))
 
 
 def findings(found: Triage, is_working: bool) -> Markup:
@@ -44,6 +45,7 @@ def _sections(found: Triage, is_working: bool) -> Iterator[Markup]:
             listing(found.smallest),
             tag(found.smallest_size or ""),
             button("Open the smallest", "smallest"),
+            *(_SAVING if found.smallest_onnx else ()),
         )
     if found.nearest_passing:
         yield _section(
@@ -67,8 +69,8 @@ def _sections(found: Triage, is_working: bool) -> Iterator[Markup]:
             tag("emulated"),
             button("Save the shim", "shim"),
         )
-    if found.cpu_verdict:
-        yield _section("On the cpu backend", None, Markup(), badge(found.cpu_verdict))
+    if found.backends:
+        yield _backends(found)
     if found.releases:
         yield _releases(found, is_working)
 
@@ -81,7 +83,7 @@ def _remedy(remedy: Remedy) -> Markup:
     is_long = remedy.code.count("\n") > _MOST_UNFOLDED_LINES
     return _section(
         f"Remedy: {remedy.title}",
-        f"{remedy.evidence} Paste the code above your own.",
+        remedy.evidence,
         _folded(remedy.code) if is_long else listing(remedy.code),
         *extras,
     )
@@ -96,8 +98,31 @@ def _workarounds(found: Triage) -> Markup:
         tried = ", ".join(map(settings_text, found.tried))
         return _section("Workarounds", f"No setting has helped. Tried: {tried}.", Markup())
     choices = (button(settings_text(s), "workaround", n) for n, s in enumerate(found.workarounds))
-    note = "Each of these avoids this fault, still on the GPU. Click one to apply it."
+    note = "Each of these avoids this fault, on the same backend. Click one to apply it."
     return _section("Workarounds", note, html('<div class="row">{}</div>', join(choices)))
+
+
+def _card(action: str, name: str, message: str, *marks: Markup | str) -> Markup:
+    template = (
+        '<button class="card" data-action="{0}" data-value="{1}" title="{2}">'
+        '<span class="row"><b>{1}</b>{3}</span>{4}</button>'
+    )
+    return html(template, action, name, message, *marks)
+
+
+def _backends(found: Triage) -> Markup:
+    cards = (
+        _card(
+            "backend",
+            row.backend,
+            row.message,
+            "",
+            badge(row.verdict) if row.verdict else tag("not tried"),
+        )
+        for row in found.backends
+    )
+    why = " ".join(row.message for row in found.backends if row.verdict is None)
+    return _section("Backends", why, html('<div class="timeline">{}</div>', join(cards)))
 
 
 def _releases(found: Triage, is_working: bool) -> Markup:
@@ -106,12 +131,10 @@ def _releases(found: Triage, is_working: bool) -> Markup:
         found.fixed_in: "fixed by" if found.before_fix else "fixed",
     }
     stops = (
-        html(
-            '<button class="card" data-action="release" data-value="{}" title="{}">'
-            '<span class="row"><b>{}</b>{}</span>{}</button>',
+        _card(
+            "release",
             release.version,
             release.message,
-            release.version,
             tag(marks[release.version]) if release.version in marks else "",
             badge(release.verdict),
         )

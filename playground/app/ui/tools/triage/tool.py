@@ -11,8 +11,9 @@ from playground.app.ui.markup import button, hint
 from playground.app.ui.session import Session
 from playground.app.ui.tools.tool import Tool
 from playground.app.ui.triages import investigate, make_exact, recall
+from playground.core.graph import Settings
 from playground.core.repro import Repro
-from playground.engines import TfjsEngine
+from playground.engines import engine_named
 from playground.formats.settings import with_engine
 
 if TYPE_CHECKING:
@@ -41,10 +42,13 @@ class TriageTool(Tool):
             {
                 "smallest": lambda _: self._open(lambda t: t.repro_of(t.smallest or "")),
                 "nearest": lambda _: self._open(lambda t: t.repro_of(t.nearest_passing or "")),
-                "workaround": lambda n: self._open(lambda t: _worked_around(t, int(n))),
+                "workaround": lambda n: self._open(lambda t: _with(t, t.workarounds[int(n)])),
+                "backend": lambda name: self._open(lambda t: _with(t, {"backend": name})),
                 "release": lambda version: self._open(lambda t: _on_release(t, version)),
                 "pinpoint": lambda _: self._pinpoint(),
                 "shim": lambda _: self._save_shim(),
+                "onnx": lambda _: self._save_model(with_inputs=False),
+                "zip": lambda _: self._save_model(with_inputs=True),
             }
         )
         self.view = column(controls(self._budget, self._control), self._results)
@@ -106,6 +110,11 @@ class TriageTool(Tool):
         if (found := recall(self.session)) and found.shim:
             self.session.download("int-literal-shim.js", found.shim)
 
+    def _save_model(self, *, with_inputs: bool) -> None:
+        if (found := recall(self.session)) and (onnx := found.smallest_onnx):
+            name, data = ("zip", onnx.zipped()) if with_inputs else ("onnx", onnx.model)
+            self.session.download(f"smallest.{name}", data)
+
 
 def controls(*views: object) -> object:
     bar = row(*views)
@@ -119,9 +128,9 @@ def start_or_stop(label: str, is_working: bool) -> str:
     return button(label, "start", look="primary")
 
 
-def _worked_around(found: "Triage", number: int) -> Repro:
-    return replace(found.repro, options={**found.repro.options, **found.workarounds[number]})
+def _with(found: "Triage", settings: Settings) -> Repro:
+    return replace(found.repro, options={**found.repro.options, **settings})
 
 
 def _on_release(found: "Triage", version: str) -> Repro:
-    return with_engine(found.repro, TfjsEngine(version).name)
+    return with_engine(found.repro, engine_named(found.repro.engine).at_release(version).name)
