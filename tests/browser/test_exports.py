@@ -1,4 +1,4 @@
-"""The plain tf.js page, opened from a file as its reader would."""
+"""The standalone page, opened from a file as its reader would."""
 
 import re
 from pathlib import Path
@@ -37,7 +37,8 @@ def opened(host, tmp_path):
             await page.add_init_script(before)
             await page.goto(file.as_uri() + query)
             await page.wait_for_selector("html[data-state=done]", timeout=120_000)
-            assert requests == [file.as_uri() + query]
+            outside = [url for url in requests if not url.startswith(("blob:", "data:"))]
+            assert outside == [file.as_uri() + query]
             return await page.get_attribute("html", "data-verdict"), await page.inner_text("body")
         finally:
             await page.close()
@@ -63,6 +64,20 @@ def opened(host, tmp_path):
 )
 def test_the_plain_page_shows_the_same_verdict(opened, repro, expected, evidence):
     verdict, text = opened(repro)
+    assert verdict == expected
+    assert evidence in text
+
+
+@pytest.mark.parametrize(
+    ("name", "backend", "expected", "evidence"),
+    [
+        ("webgpu-transpose-onehot", "webgpu", "compile-error", "i32"),
+        ("wasm-conv-same-stride", "wasm", "mismatch", "wasm 0, expected"),
+    ],
+)
+def test_the_plain_page_loads_the_backend(opened, name, backend, expected, evidence):
+    source = (CASES.parent / f"backends/{name}.js").read_text()
+    verdict, text = opened(Repro(source, "tfjs@4.22.0", options={"backend": backend}))
     assert verdict == expected
     assert evidence in text
 

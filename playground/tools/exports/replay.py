@@ -37,8 +37,8 @@ _AMPLIFICATION = 8
 _LONGEST_LINK = 4000
 _WEBGL1_FORMATS = {"rgba32f", "rgba16f", "rgba8"}
 _NO_PLAN = (
-    "A replay holds the WebGL draws of the built-in engine or of tf.js, and this run has none. Export"
-    " the standalone page instead: it runs the library itself."
+    "A replay holds the WebGL draws of the built-in engine or of tf.js, and this run has none."
+    " Export the standalone page instead: it runs the library itself."
 )
 
 

@@ -12,21 +12,17 @@ from playground.app.ui.tools.tool import Tool
 from playground.app.ui.triages import investigate, recall
 from playground.core.errors import InvalidInputError
 from playground.core.report import Verdict
+from playground.engines import TfjsEngine, engine_named
 
 _ONLY_HERE = (
     "A phone reaches this address only if its port is forwarded, as by adb reverse. For links that"
     " open anywhere, publish the site and serve this one with --address."
 )
-# By file name.
+_STANDALONE = "standalone.html"
+# By file name. `{}` stands for the library.
 _EXPORTS = {
-    "issue.md": (
-        "Bug report",
-        "Markdown with the smallest script and workarounds, after a triage.",
-    ),
-    "standalone.html": (
-        "Standalone page",
-        "One HTML file that shows the fault with the library alone.",
-    ),
+    "issue.md": ("Bug report", "Markdown with the smallest repro and remedies, after a triage."),
+    _STANDALONE: ("Plain {} page", "One HTML file that shows the fault with {} alone."),
     "replay.html": ("Replay file", "The shaders and draws, for a phone too old for this page."),
     "test_repro.py": ("pytest file", "A test that fails for as long as this repro does."),
 }
@@ -46,13 +42,14 @@ class Export(Tool):
         self.refresh()
 
     def refresh(self) -> None:
+        library = engine_named(self.session.repro.engine).library or TfjsEngine.library
         cards = (
             html(
                 '<button class="card" data-action="export" data-value="{}">'
                 '<b>{}</b><span class="muted">{}</span></button>',
                 name,
-                title,
-                text,
+                title.format(library.label),
+                text.format(library.label),
             )
             for name, (title, text) in _EXPORTS.items()
         )
@@ -96,7 +93,7 @@ class Export(Tool):
         session.require_leave()
         if name == "replay.html":
             return await replay.replay_html(repro, host, inputs)
-        if name == "standalone.html":
+        if name == _STANDALONE:
             return await standalone.standalone_html(repro, host, inputs)
         found = recall(session) or await investigate(session, DEFAULT_SECONDS, lambda: None)
         if found.report.verdict is Verdict.INVALID:
