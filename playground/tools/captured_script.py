@@ -7,8 +7,12 @@ from playground.core.repro import FROM_FILE, Repro
 from playground.sources.models.annotations import annotation
 from playground.sources.script import print_graph
 from playground.sources.script.variables import literal_call
+from playground.tensor.ops import lower
+from playground.tensor.reference import reference_of
 
 _MAX_WRITTEN = 16
+# A picture up to this size still goes through `fromPixels`, where the fault may be.
+_MAX_WRITTEN_PICTURE = 2**14
 
 
 def as_script(repro: Repro, graph: Graph) -> tuple[Repro, dict[str, Array]]:
@@ -41,5 +45,7 @@ def _values(call: Call) -> tuple[Array, ...] | None:
     """Of a step that only uploads, or that stands for an opaque one."""
     if call.is_opaque:
         return call.given.values if call.given else ()
+    if call.op == "browser.fromPixels" and call.results[0].size > _MAX_WRITTEN_PICTURE:
+        return tuple(reference_of(call, lower(call), {}))
     data = call.args[0] if call.op == "tensor" else None
     return (data.values,) if isinstance(data, TypedArray) else None
