@@ -13,7 +13,7 @@
    * @property {() => Promise<{release: unknown, scripts: string[]}>} contents Of a new frame.
    * @property {() => void} onProgress
    * @property {boolean} [isKept] Whether the frame stays with this run until that is stopped.
-   * @property {(reply: any) => boolean} [spoils] Whether the frame is of no more use after this.
+   * @property {boolean} [isSpent] Whether the frame is of no more use after this.
    */
 
   self.Playground.Frames = class {
@@ -48,7 +48,7 @@
         this.running.set(request.run, sandbox);
         const reply = await sandbox.run(request, buffers, plan.onProgress);
         isKept = plan.isKept;
-        if (plan.spoils?.(reply.payload)) sandbox.close();
+        if (plan.isSpent) sandbox.close();
         else if (!isKept) this.putBack(sandbox);
         return reply;
       } catch (error) {

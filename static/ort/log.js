@@ -1,0 +1,54 @@
+// Reads ONNX Runtime's verbose log, which alone says whose shaders follow, and what ran where.
+(function () {
+  "use strict";
+  const { ort } = self.Playground;
+
+  // WebGL, and then JSEP.
+  const KERNEL = /Running op:(.*?) \((?:'\d+'|\)$)|Start to run kernel "(?:\[\w*\] )?(.*)"/;
+  const PLACEMENT = /(All nodes|Node\(s\)) (?:have been )?placed on \[(\w+)\]/;
+  const PLACED = /VerifyEachNodeIsAssignedToAnEp\] +\w+ \((.*)\)/;
+  const ERROR = /\[E:onnxruntime[^\]]*\] (.*)/s;
+  // The native build's profile has an event for each dispatch, named node&Op&program.
+  const DISPATCH = /"cat" *: *"Api".*"name" *: *"(.*?)&/;
+  const COLOURS = new RegExp(`${String.fromCharCode(27)}\\[[0-9;]*m`, "g");
+
+  /** @type {any} */
+  let listener = null;
+  // Emscripten keeps the functions that it finds as it starts.
+  const hear = (/** @type {unknown} */ text) => listener?.read(String(text).replace(COLOURS, ""));
+  Object.assign(console, { log: hear, info: hear, debug: hear, warn: hear, error: hear });
+
+  /** Only the newest one hears anything. */
+  ort.Log = class {
+    /** @param {(index: number) => void} onKernel Called before that kernel's shaders. */
+    constructor(onKernel) {
+      this.onKernel = onKernel;
+      /** The name of each one's node. @type {string[]} */
+      this.kernels = [];
+      /** The nodes of the CPU provider, unless it has them all. @type {string[]} */
+      this.onCpu = [];
+      this.isAllOnCpu = false;
+      this.isListingCpu = false;
+      this.lastError = "";
+      listener = this;
+    }
+
+    /** @param {string} line */
+    read(line) {
+      let match;
+      if ((match = KERNEL.exec(line))) {
+        this.onKernel(this.kernels.push(match[1] ?? match[2]) - 1);
+      } else if ((match = DISPATCH.exec(line))) {
+        this.kernels.push(match[1]);
+      } else if ((match = PLACEMENT.exec(line))) {
+        this.isListingCpu = match[2] === "CPUExecutionProvider";
+        this.isAllOnCpu ||= this.isListingCpu && match[1] === "All nodes";
+      } else if (this.isListingCpu && (match = PLACED.exec(line))) {
+        this.onCpu.push(match[1]);
+      } else if ((match = ERROR.exec(line))) {
+        this.lastError = match[1];
+      }
+      self.DEBUG?.push(line.slice(0, 260));
+    }
+  };
+})();
