@@ -2,12 +2,21 @@
 
 from playground.core.errors import InvalidInputError
 from playground.engines.engine import Engine
+from playground.engines.ort import OrtEngine
 from playground.engines.ort.builds import ORT
 from playground.engines.own import OwnEngine
 from playground.engines.tfjs import TfjsEngine
 from playground.engines.tfjs.published import TFJS
 
-__all__ = ["LIBRARIES", "Engine", "OwnEngine", "TfjsEngine", "engine_named", "is_portable"]
+__all__ = [
+    "LIBRARIES",
+    "Engine",
+    "OrtEngine",
+    "OwnEngine",
+    "TfjsEngine",
+    "engine_named",
+    "is_portable",
+]
 
 LIBRARIES = {library.key: library for library in (TFJS, ORT)}
 
@@ -18,7 +27,9 @@ def engine_named(name: str) -> Engine:
             return OwnEngine()
         case "tfjs", "@", version if version:
             return TfjsEngine(version)
-    raise InvalidInputError(f"the engine must be own or tfjs@VERSION, not {name[:60]}")
+        case "ort", "@", version if version:
+            return OrtEngine(version)
+    raise InvalidInputError(f"the engine must be own, tfjs@VERSION or ort@VERSION, not {name[:60]}")
 
 
 def is_portable(name: str) -> bool:

@@ -11,25 +11,20 @@
     return { module, instance: await WebAssembly.instantiate(module, imports) };
   };
 
-  /** @param {string} backend @returns {Promise<string | undefined>} */
-  async function lackOf(backend) {
-    if (backend === "webgpu" && !(await Reflect.get(navigator, "gpu")?.requestAdapter())) {
-      return "no-webgpu";
-    }
-  }
+  /** @param {string} kind */
+  const refusal = (kind) => ({ payload: { refusal: { kind } }, buffers: [] });
 
   /**
    * The model is the first buffer, and the feeds follow.
    * @param {any} release @param {any} request @param {ArrayBuffer[]} buffers @param {any} watch
    * @returns {Promise<Record<string, any>>}
    */
-  async function infer(release, { settings, feeds, names }, [model, ...data], watch) {
-    const isProfiled = names && settings.backend === "webgpu" && settings.build === "native";
-    if (names) Object.assign(release.env, { logLevel: "verbose", debug: true });
+  async function infer(release, { settings, feeds, isLogged }, [model, ...data], watch) {
+    const isProfiled = isLogged && settings.backend === "webgpu" && settings.build === "native";
+    if (isLogged) Object.assign(release.env, { logLevel: "verbose", debug: true });
     const session = await ort.open(release, new Uint8Array(model), settings,
-      { logSeverityLevel: names ? 0 : 3, enableProfiling: isProfiled });
+      { logSeverityLevel: isLogged ? 0 : 3, enableProfiling: isProfiled });
     if (isProfiled) watch.countDispatches();
-    else watch.enter(0);
     try {
       return await session.run(Object.fromEntries(feeds.map(
         (/** @type {any} */ { name, type, shape }, /** @type {number} */ index) =>
@@ -44,8 +39,10 @@
    * @param {() => void} onProgress
    */
   async function run(load, request, buffers, onProgress) {
-    const lack = await lackOf(request.settings.backend);
-    if (lack) return { payload: { refusal: { kind: lack } }, buffers: [] };
+    const { backend } = request.settings;
+    if (backend === "webgpu" && !(await Reflect.get(navigator, "gpu")?.requestAdapter())) {
+      return refusal("no-webgpu");
+    }
     const watch = new ort.Watch(request);
     const log = new ort.Log((/** @type {number} */ index) => (watch.enter(index), onProgress()));
     let [outputs, error] = [{}, /** @type {string | null} */ (null)];
@@ -56,12 +53,16 @@
       error = thrown?.message ?? (log.lastError || `exception ${thrown}`);
     }
     try {
+      if (backend === "webgl" && !watch.contexts.size) return refusal("no-webgl");
       const tensors = Object.entries(outputs).filter(([, { data }]) => ArrayBuffer.isView(data));
-      const { kernels, onCpu, isAllOnCpu } = log;
+      const recording = await watch.report(backend);
       return {
         payload: {
           outputs: tensors.map(([name, { type, dims }]) => ({ name, type, shape: dims })),
-          error, kernels, onCpu, isAllOnCpu, ...(await watch.report()), debug: self.DEBUG,
+          error,
+          recording,
+          kernels: log.labelsOf(recording.steps.length),
+          onCpu: log.isAllOnCpu ? null : log.onCpu,
         },
         buffers: tensors.map(([, { data }]) => data.slice().buffer),
       };
@@ -74,7 +75,6 @@
   ort.serve = (port, files) => {
     const loading = ort.loader(files);
     port.onmessage = async ({ data: { request, buffers } }) => {
-      self.DEBUG = request.debug && [];
       try {
         const reply = await run(await loading, request, buffers, () => port.postMessage("progress"));
         const json = JSON.stringify(reply.payload);

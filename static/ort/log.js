@@ -3,8 +3,8 @@
   "use strict";
   const { ort } = self.Playground;
 
-  // WebGL, and then JSEP.
-  const KERNEL = /Running op:(.*?) \((?:'\d+'|\)$)|Start to run kernel "(?:\[\w*\] )?(.*)"/;
+  // WebGL, whose early releases misspell it, and then JSEP.
+  const KERNEL = /Runn?ing op:(.*?) \((?:'\d+'|\)$)|Start to run kernel "(?:\[\w*\] )?(.*)"/;
   const PLACEMENT = /(All nodes|Node\(s\)) (?:have been )?placed on \[(\w+)\]/;
   const PLACED = /VerifyEachNodeIsAssignedToAnEp\] +\w+ \((.*)\)/;
   const ERROR = /\[E:onnxruntime[^\]]*\] (.*)/s;
@@ -23,8 +23,10 @@
     /** @param {(index: number) => void} onKernel Called before that kernel's shaders. */
     constructor(onKernel) {
       this.onKernel = onKernel;
-      /** The name of each one's node. @type {string[]} */
-      this.kernels = [];
+      /** The name of each one's node. The first stands for all that has none. */
+      this.kernels = [""];
+      /** The same for each dispatch, from the profile. @type {string[]} */
+      this.dispatches = [];
       /** The nodes of the CPU provider, unless it has them all. @type {string[]} */
       this.onCpu = [];
       this.isAllOnCpu = false;
@@ -33,13 +35,19 @@
       listener = this;
     }
 
+    /** Counted dispatches end with a kernel that never came. @param {number} count Of kernels. */
+    labelsOf(count) {
+      const known = this.dispatches.length ? [...this.dispatches, ""] : this.kernels;
+      return Array.from({ length: count }, (_, index) => (index && known.at(index - count)) || "");
+    }
+
     /** @param {string} line */
     read(line) {
       let match;
       if ((match = KERNEL.exec(line))) {
         this.onKernel(this.kernels.push(match[1] ?? match[2]) - 1);
       } else if ((match = DISPATCH.exec(line))) {
-        this.kernels.push(match[1]);
+        this.dispatches.push(match[1]);
       } else if ((match = PLACEMENT.exec(line))) {
         this.isListingCpu = match[2] === "CPUExecutionProvider";
         this.isAllOnCpu ||= this.isListingCpu && match[1] === "All nodes";
@@ -48,7 +56,6 @@
       } else if ((match = ERROR.exec(line))) {
         this.lastError = match[1];
       }
-      self.DEBUG?.push(line.slice(0, 260));
     }
   };
 })();

@@ -50,6 +50,7 @@
       });
       this.gpu = new WebGpuWatcher(intercept,
         (/** @type {any[]} */ ...[, , original]) => edited.get(original));
+      this.enter(0);
       watch = this;
     }
 
@@ -65,31 +66,43 @@
 
     /** @param {number} index */
     enter(index) {
-      (this.contexts.size ? this.gl : this.gpu).enter(index);
+      this.gl.enter(index);
+      this.gpu.enter(index);
     }
 
-    /** For a provider that names its kernels only afterwards, one for each dispatch. */
+    /** For a provider that names its kernels only afterwards, and may compile them all at once. */
     countDispatches() {
-      let count = 0;
-      this.gpu.afterDispatch = () => this.gpu.enter(++count);
-      this.gpu.enter(0);
+      let count = 1;
+      this.gpu.afterDispatch = () => this.enter(++count);
+      for (const each of this.gpu.devices) {
+        intercept(each, "createShaderModule", (/** @type {any} */ create, /** @type {any} */ of) => {
+          this.enter(0);
+          const module = create(of);
+          this.enter(count);
+          return module;
+        });
+      }
+      this.enter(count);
     }
 
-    async report() {
-      await this.gpu.settle();
+    /** In the form of a tf.js run's recording, with no values. @param {string} backend */
+    async report(backend) {
+      const { gl, gpu } = this;
+      await gpu.settle();
+      // A sound shader belongs to the kernel that used it.
+      gpu.steps[0].shaders = gpu.steps[0].shaders.filter((/** @type {any} */ { ok }) => !ok);
       const real = [...this.contexts.keys()].at(-1);
       if (real?.isContextLost()) {
         throw new Error("the WebGL context was lost: the GPU was reset or ran out of memory");
       }
-      const names = real?.getExtension("WEBGL_debug_renderer_info");
+      const steps = gl.steps.map((/** @type {any} */ { index }) =>
+        ({ backend, results: [], error: null, isView: false, kernels: [], ...gl.reportOf(index) }));
       return {
-        webgpu: this.gpu.report(),
-        webgl: real && {
-          renderer: real.getParameter(names?.UNMASKED_RENDERER_WEBGL ?? real.RENDERER),
-          storage: this.gl.storage,
-          steps: this.gl.steps.map((/** @type {any} */ { index }) => this.gl.reportOf(index)),
-          sources: [...this.gl.sources.keys()],
-        },
+        renderer: real ? tfjs.rendererOf(real) : "",
+        storage: gl.storage,
+        steps,
+        sources: [...gl.sources.keys()],
+        webgpu: gpu.report(),
       };
     }
 

@@ -1,0 +1,127 @@
+"""Makes models that show what the user's own keeps to itself: parts of it, with other outputs."""
+
+from collections.abc import Collection, Iterable, Mapping
+from functools import cached_property
+from types import MappingProxyType
+
+from playground.core.graph import Array
+from playground.core.traversal import inputs_first
+from playground.engines.ort.frame import Task
+from playground.sources.onnx.model import OnnxModel
+from playground.sources.onnx.proto import GraphProto, ModelProto, NodeProto, ValueInfoProto
+from playground.sources.onnx.stored import MODEL_FILE
+from playground.sources.onnx.structure import OnnxNode, tensors_of
+from playground.sources.onnx.tensors import (
+    ELEMENT_NUMBERS,
+    element_of,
+    is_numeric,
+    read_tensor,
+    tensor_proto,
+)
+
+# Ends the names of the values that we add.
+OURS = "@playground"
+
+
+class Cutter:
+    def __init__(self, model: OnnxModel, feeds: Mapping[str, Array]) -> None:
+        self.model, self.feeds = model, feeds
+        self._makers = {name: node for node in model.nodes for name in node.outputs if name}
+
+    def whole(self) -> Task:
+        """The user's own bytes, unless a node lacks a name or the weights are elsewhere."""
+        files, listed = self.model.files, self.model.proto.graph.node
+        is_named = all(listed[node.index].name == node.name for node in self.model.nodes)
+        is_ready = is_named and len(files) == 1
+        return Task(files[MODEL_FILE] if is_ready else self._ready.SerializeToString(), self.feeds)
+
+    def giving(self, outputs: Mapping[str, str], unfused: Collection[OnnxNode] = ()) -> Task:
+        """The nodes that these values need. Each has its element type, or none to leave it open.
+
+        The result of an `unfused` node gets one more reader.
+        """
+        nodes = self._needed_for(outputs, {})
+        readers = [
+            NodeProto(op_type="Flatten", name=name, input=node.outputs[:1], output=[name])
+            for node in nodes
+            if node in unfused and (name := node.name + OURS)
+        ]
+        return self._task(nodes, readers, outputs, {})
+
+    def apart(self, nodes: Collection[OnnxNode], given: Mapping[str, Array]) -> Task:
+        """Each of these nodes on the given values, and not on each other's. See `OURS`."""
+        reads = [name for node in nodes for name in node.reads]
+        before, twins = self._needed_for(reads, given), []
+        for node in nodes:
+            twin = NodeProto()
+            twin.CopyFrom(self._ready.graph.node[node.index])
+            twin.name += OURS
+            twin.output[:] = [name and name + OURS for name in node.outputs]
+            twins.append(twin)
+        outputs = {name: "" for twin in twins for name in twin.output if name}
+        return self._task(before, twins, outputs, given, reads)
+
+    @cached_property
+    def _ready(self) -> ModelProto:
+        """With every node named, and every weight as bytes within it, which are quick to write."""
+        proto = ModelProto()
+        proto.CopyFrom(self.model.proto)
+        for node in self.model.nodes:
+            proto.graph.node[node.index].name = node.name
+        for tensor in tensors_of(proto.graph):
+            element = element_of(tensor.data_type)
+            if is_numeric(element) and not tensor.raw_data:
+                values = read_tensor(tensor, self.model.files)
+                tensor.CopyFrom(tensor_proto(values, tensor.name, element))
+        return proto
+
+    def _needed_for(self, values: Iterable[str], given: Collection[str]) -> list[OnnxNode]:
+        def makers(names: Iterable[str]) -> list[OnnxNode]:
+            return [self._makers[n] for n in names if n in self._makers and n not in given]
+
+        needed = inputs_first(makers(values), lambda node: makers(node.reads))
+        return sorted(needed, key=lambda node: node.index)
+
+    def _task(
+        self,
+        nodes: Collection[OnnxNode],
+        added: Iterable[NodeProto],
+        outputs: Mapping[str, str],
+        given: Mapping[str, Array] = MappingProxyType({}),
+        added_reads: Iterable[str] = (),
+    ) -> Task:
+        whole, graph = self._ready, self._ready.graph
+        made = {name for node in nodes for name in node.outputs}
+        needed = {*outputs, *added_reads, *(name for node in nodes for name in node.reads)} - made
+        fed = {name: x for name, x in given.items() if name in needed and name in self._makers}
+        declared = {value.name: value for value in graph.output}
+        part = GraphProto(
+            name=graph.name,
+            node=[*(graph.node[node.index] for node in nodes), *added],
+            initializer=[each for each in graph.initializer if each.name in needed],
+            sparse_initializer=[x for x in graph.sparse_initializer if x.values.name in needed],
+            input=[
+                *(each for each in graph.input if each.name in needed),
+                *(_declared(name, x.dtype.name, x.shape) for name, x in fed.items()),
+            ],
+            output=[declared.get(name) or _declared(name, kind) for name, kind in outputs.items()],
+            value_info=[each for each in graph.value_info if each.name in made],
+        )
+        model = ModelProto(
+            ir_version=whole.ir_version,
+            opset_import=whole.opset_import,
+            functions=whole.functions,
+            graph=part,
+        )
+        feeds = {name: values for name, values in self.feeds.items() if name in needed}
+        return Task(model.SerializeToString(), feeds | fed)
+
+
+def _declared(name: str, element: str, shape: Iterable[int] = ()) -> ValueInfoProto:
+    value = ValueInfoProto(name=name)
+    if element:
+        value.type.tensor_type.elem_type = ELEMENT_NUMBERS[element]
+        value.type.tensor_type.shape.SetInParent()
+        for size in shape:
+            value.type.tensor_type.shape.dim.add(dim_value=size)
+    return value

@@ -1,0 +1,217 @@
+"""Runs a model as it is, for its shaders and outputs, and again to see each node's results."""
+
+import itertools
+import re
+from collections.abc import AsyncGenerator, Collection, Mapping, Sequence
+from dataclasses import replace
+
+from playground.core.bisection import first_where
+from playground.core.graph import Array, Given, Graph, Witness
+from playground.core.kinds import FindingKind
+from playground.core.report import Finding
+from playground.core.repro import ShaderEdit
+from playground.core.trace import Observation
+from playground.engines.ort.cutting import OURS
+from playground.engines.ort.errors import explained, require_start
+from playground.engines.ort.frame import Frame, Run
+from playground.engines.ort.subject import Subject, subject_written_from
+from playground.engines.ort.ties import Ties, observations_of
+from playground.sources.onnx.structure import OnnxNode
+from playground.sources.onnx.tensors import saturated
+from playground.tensor.onnx import uses_halves
+
+# The nodes after those whose results fill this are not exposed.
+_MAX_EXPOSED_ELEMENTS = 2**27
+_MAX_NAMED = 8
+
+
+class OrtObserver:
+    """An `Intrusive` observer. Without a subject, it writes a model from the Graph."""
+
+    def __init__(
+        self, frame: Frame, edits: Sequence[ShaderEdit], subject: Subject | None = None
+    ) -> None:
+        self.renderer = ""
+        self.observations: list[Observation] = []
+        self.untouched: Mapping[int, Array] = {}
+        self._frame, self._edits, self._given = frame, edits, subject
+
+    async def observe(self, graph: Graph) -> AsyncGenerator[Observation, None]:
+        subject = self._subject = self._given or subject_written_from(graph)
+        run, work = await self._as_it_is()
+        if self._edits:
+            unedited, (run, work) = work, await self._edited(work)
+            for edit in self._edits:
+                if _original_of(edit, unedited) is None:
+                    _note(work, edit.step, _UNUSED_EDIT)
+        self.renderer = run.renderer
+        self.untouched = {} if run.is_broken else subject.by_tensor(run.outputs)
+        self._note_setting(run, work)
+
+        exposed = await self._exposed(run, work)
+        values = {**subject.uploaded, **subject.by_tensor(exposed)}
+        twins = await self._twins(exposed)
+        for step, call in enumerate(graph.steps):
+            seen = work.get(step, Observation(None))
+            if all(tensor.id in values for tensor in call.results):
+                seen = replace(seen, values=tuple(values[tensor.id] for tensor in call.results))
+            results = [exposed[name] for name in subject.results_of([step]) if name in exposed]
+            if uses_halves(call) or any(each.dtype == "float16" for each in results):
+                seen = replace(seen, storage="float16")
+            self.observations.append(
+                replace(seen, given=twins.get(step), backend=self._frame.backend)
+            )
+            yield self.observations[-1]
+
+    async def hiding(self, steps: Collection[int]) -> Mapping[int, Array]:
+        shown = [step for step in self._subject.node_of if step not in steps]
+        return self._values(await self._run(shown, self._subject.cutter.model.outputs))
+
+    async def unfused(self) -> Mapping[int, Array]:
+        subject, frame = self._subject, self._frame.with_options(optimization="disabled")
+        outputs = dict.fromkeys(subject.cutter.model.outputs, "")
+        return self._values(
+            await frame.run(subject.cutter.giving(outputs, self._fusing(subject.node_of)))
+        )
+
+    def _values(self, run: Run) -> Mapping[int, Array]:
+        return {} if run.is_broken else self._subject.by_tensor(run.outputs)
+
+    async def _as_it_is(self) -> tuple[Run, dict[int, Observation]]:
+        subject, frame = self._subject, self._frame
+        run = await frame.run(subject.cutter.whole(), is_logged=True)
+        require_start(run.error)
+        if not subject.node_of:
+            return run, {}
+        ties, labels = Ties(subject.node_of), [kernel.label for kernel in run.kernels]
+        on_cpu = self._on_cpu(run, ties)
+        owners = ties.owners(labels, on_cpu)
+        bad = [at for at, kernel in enumerate(run.kernels) if kernel.has_bad_shader]
+        culprits = {owners[at] for at in bad}
+        if run.is_broken and (not bad or any(ties.named(labels[at]) is None for at in bad)):
+            culprits = {culprit := await self._first_to_break(run)}
+            owners = [culprit if at in bad else step for at, step in enumerate(owners)]
+        work = observations_of(subject, frame.profile, run.kernels, owners)
+        # The browser refuses a whole batch for one node's fault.
+        anywhere = next((seen.failure for seen in work.values() if seen.failure), None)
+        for step in subject.node_of:
+            seen = work.get(step, Observation(None))
+            work[step] = replace(seen, failure=None, on_cpu=step in on_cpu)
+            if step in culprits:
+                op = subject.node_of[step].op
+                failure, found = explained(seen.failure or anywhere, run.error, op, frame.backend)
+                work[step] = replace(work[step], failure=failure)
+                _note(work, step, *found)
+        return run, work
+
+    async def _edited(self, work: Mapping[int, Observation]) -> tuple[Run, dict[int, Observation]]:
+        """The kernels differ from run to run, so an edit goes by the text that it replaces."""
+        pairs = ((_original_of(edit, work), edit.source) for edit in self._edits)
+        self._frame = replace(self._frame, edits={old: new for old, new in pairs if old})
+        return await self._as_it_is()
+
+    def _on_cpu(self, run: Run, ties: Ties) -> set[int]:
+        if self._frame.backend != "webgpu":
+            return set()
+        if run.on_cpu is None:
+            return set(self._subject.node_of)
+        return {step for label in run.on_cpu if (step := ties.resembled(label)) is not None}
+
+    def _note_setting(self, run: Run, work: dict[int, Observation]) -> None:
+        frame, node_of = self._frame, self._subject.node_of
+        if fell := [step for step in node_of if work[step].on_cpu]:
+            names = [f"{node_of[step].name} ({node_of[step].op})" for step in fell[:_MAX_NAMED]]
+            rest = f" and {len(fell) - len(names)} more" if len(fell) > len(names) else ""
+            message = f"The WebGPU provider left these to the CPU: {', '.join(names)}{rest}."
+            _note(work, fell[0], Finding(FindingKind.CPU_FALLBACK, message))
+        if frame.backend != "webgl" and frame.profile.as_device() != "native":
+            message = f"{frame.profile.name} was not emulated: a profile applies to WebGL alone."
+            _note(work, 0, Finding(FindingKind.NOT_EMULATED, message))
+
+    async def _first_to_break(self, broken: Run) -> int:
+        """The last node of the shortest start of the model that breaks in the same way."""
+        subject, steps = self._subject, list(self._subject.node_of)
+
+        async def breaks(last: int) -> bool:
+            start = steps[: last + 1]
+            read = {name for step in start for name in subject.node_of[step].reads}
+            ends = [step for step in start if read.isdisjoint(subject.node_of[step].outputs)]
+            return _symptom(await self._run(ends)) == _symptom(broken)
+
+        return steps[await first_where(breaks, len(steps) - 1)]
+
+    async def _exposed(self, run: Run, work: Mapping[int, Observation]) -> Mapping[str, Array]:
+        """The results of as many of the first nodes as can be had in one run."""
+        subject = self._subject
+        steps = list(itertools.takewhile(lambda step: not work[step].failure, subject.node_of))
+        sizes = itertools.accumulate(
+            sum(tensor.size for tensor in subject.graph.steps[step].results) for step in steps
+        )
+        steps = steps[: sum(size <= _MAX_EXPOSED_ELEMENTS for size in sizes)]
+        if not run.is_broken and subject.results_of(steps).keys() <= run.outputs.keys():
+            return run.outputs
+        values: Mapping[str, Array] = {}
+
+        async def breaks(last: int) -> bool:
+            nonlocal values
+            start = await self._run(steps[: last + 1])
+            values = values if start.is_broken else start.outputs
+            return start.is_broken
+
+        if steps and await breaks(len(steps) - 1):
+            await first_where(breaks, len(steps) - 1)
+        return values
+
+    async def _run(self, shown: Collection[int], outputs: Sequence[str] = ()) -> Run:
+        """The part of the model that gives these steps' results, and these outputs of its own."""
+        subject, is_typed = self._subject, self._frame.backend == "webgl"
+        results = subject.results_of(shown).items()
+        wanted = dict.fromkeys(outputs, "") | {n: t.dtype if is_typed else "" for n, t in results}
+        return await self._frame.run(subject.cutter.giving(wanted, self._fusing(shown)))
+
+    def _fusing(self, steps: Collection[int]) -> list[OnnxNode]:
+        """WebGL fuses a Conv with its only reader, output or not, and at any optimisation level."""
+        nodes = (self._subject.node_of[step] for step in steps)
+        return [node for node in nodes if node.op == "Conv" and self._frame.backend == "webgl"]
+
+    async def _twins(self, exposed: Mapping[str, Array]) -> dict[int, Given]:
+        """What the wasm provider makes of each opaque node, on the inputs that it had here."""
+        subject = self._subject
+        names = {
+            step: list(subject.results_of([step]))
+            for step in subject.node_of
+            if subject.graph.steps[step].is_opaque
+        }
+        nodes = [subject.node_of[s] for s in names if all(name in exposed for name in names[s])]
+        outputs: Mapping[str, Array] = {}
+        if nodes and self._frame.backend != "wasm":
+            task = subject.cutter.apart(nodes, exposed)
+            outputs = (await self._frame.on_wasm().run(task)).outputs
+        twins = {s: [outputs.get(name + OURS) for name in names[s]] for s in names}
+        return {
+            step: Given(values, Witness.CPU_BACKEND if len(values) == len(twin) else None)
+            for step, twin in twins.items()
+            for values in [tuple(saturated(each) for each in twin if each is not None)]
+        }
+
+
+_UNUSED_EDIT = Finding(
+    FindingKind.UNUSED_EDIT,
+    "An edit was not applied: with these settings, its step has no such program.",
+)
+
+
+def _original_of(edit: ShaderEdit, work: Mapping[int, Observation]) -> str | None:
+    programs = work[edit.step].programs if edit.step in work else ()
+    return programs[edit.program].source if edit.program < len(programs) else None
+
+
+def _note(work: dict[int, Observation], step: int, *findings: Finding) -> None:
+    seen = work.get(step, Observation(None))
+    added = (replace(finding, step=step) for finding in findings)
+    work[step] = replace(seen, findings=tuple(dict.fromkeys((*seen.findings, *added))))
+
+
+def _symptom(run: Run) -> tuple[bool, str]:
+    """The numbers in an error, of nodes and of addresses, change as the model is cut."""
+    return run.is_broken, re.sub(r"[\d_]|token", "", run.error or "")

@@ -1,0 +1,68 @@
+"""What the engine is to run: a model, and a Graph with a step for each of its nodes."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+
+from playground.core.errors import EngineError
+from playground.core.graph import Array, Graph, Tensor
+from playground.core.repro import Repro
+from playground.engines.ort.cutting import Cutter
+from playground.engines.ort.frame import Frame
+from playground.sources.onnx.by_node import node_graph
+from playground.sources.onnx.model import read_onnx
+from playground.sources.onnx.stored import MODEL_FILE
+from playground.sources.onnx.structure import OnnxNode
+from playground.sources.onnx.tensors import saturated
+from playground.tensor.ops import lower
+from playground.tensor.reference import reference_of
+
+
+@dataclass(frozen=True, eq=False)
+class Subject:
+    graph: Graph
+    cutter: Cutter
+    # By step, in order. The other steps upload an input or a weight.
+    node_of: Mapping[int, OnnxNode]
+    # These two are by tensor id.
+    value_names: Mapping[int, str]
+    uploaded: Mapping[int, Array]
+
+    def results_of(self, steps: Iterable[int]) -> dict[str, Tensor]:
+        """By their names in the model, which has none for a result that nothing reads."""
+        results = (tensor for step in steps for tensor in self.graph.steps[step].results)
+        return {name: each for each in results if (name := self.value_names.get(each.id))}
+
+    def by_tensor(self, outputs: Mapping[str, Array]) -> dict[int, Array]:
+        results = self.results_of(self.node_of).items()
+        return {each.id: saturated(outputs[name]) for name, each in results if name in outputs}
+
+
+async def subject_in_file(repro: Repro, inputs: Mapping[str, Array], wasm: Frame) -> Subject:
+    """Only a run can tell the shapes that an opaque node gives."""
+    nodes = node_graph(repro, inputs)
+    cutter = Cutter(nodes.model, nodes.feeds)
+    if nodes.wanted:
+        run = await wasm.run(cutter.giving(dict.fromkeys(nodes.wanted, "")))
+        if run.error is not None:
+            raise EngineError(
+                f"the playground cannot compute {nodes.wanted[0]}, and neither can this release's "
+                f"wasm provider, which threw: {run.error}"
+            )
+        nodes = node_graph(repro, inputs, run.outputs)
+    return Subject(nodes.graph, cutter, nodes.node_of, nodes.value_names, nodes.uploaded)
+
+
+def subject_written_from(graph: Graph) -> Subject:
+    from playground.sources.onnx.export import write_onnx
+
+    written = write_onnx(graph)
+    model = read_onnx(MODEL_FILE, written.model)
+    nodes = {node.index: node for node in model.nodes}
+    uploaded = {
+        tensor.id: values
+        for step, call in enumerate(graph.steps)
+        if step not in written.nodes
+        for tensor, values in zip(call.results, reference_of(call, lower(call), {}), strict=True)
+    }
+    node_of = {step: nodes[index] for step, index in written.nodes.items()}
+    return Subject(graph, Cutter(model, written.feeds), node_of, written.names, uploaded)
