@@ -1,0 +1,220 @@
+"""ONNX models on real releases of ONNX Runtime Web."""
+
+import json
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import onnx
+import pytest
+
+from playground.core.kinds import FindingKind
+from playground.core.repro import Repro, ShaderEdit
+from playground.desktop.site import releases
+from playground.engines.ort.builds import ORT
+from playground.formats.report_json import report_json
+from playground.formats.settings import parse_setting
+from playground.run import run
+from playground.sources.onnx.importer import import_onnx
+from playground.sources.onnx.model import read_onnx
+from tests.browser.page_host import PageHost
+
+INPUTS = Path(__file__).parents[1] / "inputs/onnx"
+CASES = {
+    Path(case["file"]).parent.name: case
+    for case in json.loads((INPUTS / "index.json").read_bytes())
+    if "fails_on" in case
+}
+NEWEST = ORT.published[-1]
+# Where a fault is hidden by exposing results: the node to blame, and what the fault needs.
+HIDDEN = {
+    "webgl-conv-two-activations": ("conv2", FindingKind.NEEDS_FUSION),
+    "webgpu-conv-leakyrelu": ("conv", FindingKind.NEEDS_FUSION),
+    "webgpu-reused-buffer": ("divide", FindingKind.NEEDS_REUSED_BUFFER),
+    "native-conv-two-activations": ("conv2", FindingKind.NEEDS_FUSION),
+}
+
+
+@pytest.fixture(scope="module")
+def host_with_older_releases():
+    listed = {v for case in CASES.values() for v in (*case["fails_on"], *case["passes_on"])}
+    with PageHost() as page_host:
+        for path, file in releases.site_files(f"ort@{version}" for version in listed).items():
+            page_host.mount(f"/{path}", file)
+        yield page_host
+
+
+def repro_of(data, feeds=None, version=NEWEST, **options):
+    imported = import_onnx(read_onnx("model.onnx", data), feeds or {})
+    return Repro(imported.source, f"ort@{version}", options=options, files=imported.files), imported
+
+
+def run_model(host, data, feeds=None, version=NEWEST, changes=None, **options):
+    repro, imported = repro_of(data, feeds, version, **options)
+    return host.run(run(replace(repro, **changes or {}), host, inputs=imported.inputs))
+
+
+def run_case(host, name, version=NEWEST, changes=None, **options):
+    words, folder = CASES[name]["options"], INPUTS / name
+    given = (parse_setting(words[at + 1]) for at, word in enumerate(words) if word == "--set")
+    feeds = {file.stem: np.load(file) for file in folder.glob("*.npy")}
+    data = (folder / "model.onnx").read_bytes()
+    return run_model(host, data, feeds, version, changes, **dict(given) | options)
+
+
+def run_text(host, text, opsets='"": 17', **options):
+    """Nodes are named after their results."""
+    model = onnx.parser.parse_model(f"<ir_version: 8, opset_import: [{opsets}]> {text}")
+    return run_model(host, model.SerializeToString(), **options)
+
+
+def on_each(key):
+    return [
+        pytest.param(name, version, marks=() if version == NEWEST else pytest.mark.unshipped)
+        for name, case in CASES.items()
+        for version in case[key]
+    ]
+
+
+def host_for(request, version):
+    return request.getfixturevalue("host" if version == NEWEST else "host_with_older_releases")
+
+
+def kinds(report):
+    return {finding.kind for finding in report.findings}
+
+
+def nodes(report):
+    return {step.name: step for step in report.steps if step.call.inputs}
+
+
+@pytest.mark.parametrize(("name", "version"), on_each("fails_on"))
+def test_a_case_fails_at_its_node(request, name, version):
+    report, case = run_case(host_for(request, version), name, version), CASES[name]
+    node, need = HIDDEN.get(name, (case.get("name"), None))
+    assert report.verdict in case["verdicts"], report.message
+    assert report.first_divergence.name == node
+    assert kinds(report) & {kind for _, kind in HIDDEN.values()} == {need} - {None}
+    if report.verdict == "compile-error":
+        assert [bool(p.log) for p in report.first_divergence.programs if not p.ok] == [True]
+        assert FindingKind.SHADER_ERROR in kinds(report)
+        assert [step.name for step in report.steps if step.verdict and step.verdict.failed] == [node]
+
+
+@pytest.mark.parametrize(("name", "version"), on_each("passes_on"))
+def test_a_case_passes_where_it_is_fixed(request, name, version):
+    report = run_case(host_for(request, version), name, version)
+    assert report.verdict in ("match", "precision"), report.message
+    assert FindingKind.ONLY_EXPOSED not in kinds(report)
+    for output, expected in CASES[name]["expected"].items():
+        given = report.outputs[output].gpu.ravel()
+        np.testing.assert_allclose(given, expected["values"], rtol=1e-4, atol=1e-5)
+
+
+@pytest.mark.parametrize("build", ["jsep", "native"])
+def test_each_node_has_its_own_shaders(host, build):
+    report = run_case(host, "native-conv-two-activations", build=build)
+    steps = nodes(report)
+    assert report.renderer.startswith("WebGPU")
+    assert {program.language for program in report.programs} == {"wgsl"}
+    texts = {name: "".join(p.source for p in step.programs) for name, step in steps.items()}
+    assert "exp(" in texts["conv2"]
+    assert "exp(" not in texts["conv1"]
+    assert steps["negate"].draws == len(steps["negate"].programs) == 1
+
+
+def test_nodes_that_fell_back_to_the_cpu_are_marked(host):
+    report = run_case(host, "webgpu-reused-buffer")
+    marked = {step["name"] for step in report_json(report)["steps"] if step["on_cpu"]}
+    assert marked == {"from_zero", "column", "to_float"}
+    assert FindingKind.CPU_FALLBACK in kinds(report)
+    # The outputs are those of the model as it is, which exposing would have put right.
+    assert report.outputs["angle"].drift > 0.1
+
+
+def test_a_wrong_node_that_does_not_reach_the_outputs_is_only_noted(host):
+    text = """g (float[8] x) => (float[8] y) <float three = {3.0}, float shift = {2.0}>
+      { low = Sub(x, shift)  cube = Pow(low, three)  y = Abs(cube) }"""
+    report = run_text(host, text, '"": 13')
+    (finding,) = (each for each in report.findings if each.kind is FindingKind.ONLY_EXPOSED)
+    assert (report.verdict, report.first_divergence) == ("match", None)
+    assert report.steps[finding.step].name == "cube"
+
+
+def test_an_op_that_the_provider_lacks_is_named(host):
+    text = "g (float[8] x) => (float[8] y) { a = Relu(x)  b = Softplus(a)  c = Neg(b)  y = Abs(c) }"
+    report = run_text(host, text, '"": 13')
+    assert (report.verdict, report.first_divergence.name) == ("engine-error", "b")
+    assert "cannot resolve operator 'Softplus'" in report.message
+    assert FindingKind.NO_KERNEL in kinds(report)
+    assert [step.verdict for step in nodes(report).values()] == ["match", "engine-error", None, None]
+
+
+def test_float16_with_no_shader_f16_says_so(host):
+    text = "g (float16[8] x) => (float16[8] y) { a = Mul(x, x)  y = Sqrt(a) }"
+    for build in "jsep", "native":
+        report = run_text(host, text, backend="webgpu", build=build)
+        assert (report.verdict, report.first_divergence.name) == ("limit", "a"), report.message
+        assert FindingKind.SHADER_F16 in kinds(report)
+    assert run_text(host, text, backend="wasm").verdict in ("match", "precision")
+
+
+def test_an_opaque_node_is_judged_against_the_wasm_provider(host):
+    text = """g (float[3,3] x) => (float[3,3] y)
+      { a = Neg(x)  b = com.microsoft.Inverse(a)  c = com.microsoft.Inverse(b)  y = Abs(c) }"""
+    opsets = '"": 17, "com.microsoft": 1'
+    report = run_text(host, text, opsets, backend="webgpu")
+    assert report.verdict == "match", report.message
+    judges = [step.judged_by for step in nodes(report).values()]
+    assert judges == ["reference", "cpu-backend", "cpu-backend", "reference"]
+    on_wasm = run_text(host, text, opsets, backend="wasm")
+    assert [step.verdict for step in nodes(on_wasm).values()] == ["match", None, None, "match"]
+
+
+@pytest.mark.parametrize(
+    ("backend", "old", "new"), [("webgl", "pow(a, b)", "a * a * a"), ("webgpu", "pow(", "-pow(")]
+)
+def test_an_edit_takes_the_place_of_a_shader(host, backend, old, new):
+    before = run_case(host, "webgl-pow-negative", backend=backend)
+    step = nodes(before)["cube"]
+    (program,) = step.programs
+    edit = ShaderEdit(step.index, 0, program.source.replace(old, new))
+    after = run_case(host, "webgl-pow-negative", changes={"edits": (edit,)}, backend=backend)
+    assert {before.verdict.failed, after.verdict.failed} == {False, True}
+    assert [(p.source, p.original) for p in after.programs] == [(edit.source, program.source)]
+
+
+def test_a_profile_applies_to_webgl_alone(host):
+    text = "g (float[40,40] x) => (float[40,40] y) { y = Relu(x) }"
+    tiny = {"device": {"name": "tiny", "max_texture_size": 32}}
+    report = run_text(host, text, changes=tiny)
+    assert (report.verdict, report.first_divergence.name) == ("limit", "y"), report.message
+    report = run_text(host, text, changes=tiny, backend="wasm")
+    assert report.verdict == "match"
+    assert FindingKind.NOT_EMULATED in kinds(report)
+
+
+@pytest.mark.parametrize(
+    ("version", "options", "says"),
+    [
+        ("1.11.0", {}, "too old"),
+        ("latest", {}, "exact version"),
+        ("1.21.0", {}, f"not loaded. Fetch it, or choose from {NEWEST}"),
+        ("1.22.0", {"backend": "webgpu", "build": "native"}, "the first release with one is 1.23"),
+        (NEWEST, {"backend": "cpu"}, "webgl|webgpu|wasm"),
+        (NEWEST, {"WEBGL_PACK": False}, "no option WEBGL_PACK"),
+    ],
+)
+def test_a_release_or_option_that_is_not_there_is_invalid(host, version, options, says):
+    report = run_case(host, "webgl-pow-negative", version, **options)
+    assert report.verdict == "invalid"
+    assert says in report.message
+
+
+@pytest.mark.parametrize(
+    "source", ["const y = tf.abs(tf.range(0, 4));", "document.title = tf.scalar(1).toString();"]
+)
+def test_code_for_tfjs_is_invalid(host, source):
+    report = host.run(run(Repro(source, f"ort@{NEWEST}"), host))
+    assert report.verdict == "invalid"
+    assert "ONNX" in report.message
