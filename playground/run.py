@@ -20,7 +20,7 @@ from playground.core.host import Host
 from playground.core.kinds import FindingKind
 from playground.core.report import Finding, Report, StepReport, Verdict
 from playground.core.repro import Repro
-from playground.core.trace import Observation, Observer, Trace
+from playground.core.trace import Intrusive, Observation, Observer, Trace
 from playground.engines import engine_named
 from playground.engines.programs import record
 from playground.engines.tfjs import versions
@@ -32,6 +32,7 @@ from playground.gpu.slicing import row_slicing
 from playground.judge.blame import untried, with_second_opinion
 from playground.judge.elsewhere import with_local_run
 from playground.judge.hazards import HazardWatch
+from playground.judge.intrusion import as_untouched
 from playground.judge.judge import Judge
 from playground.sources.logs import examine, is_pasted
 from playground.sources.models.annotations import parse_annotated, with_notes
@@ -79,6 +80,8 @@ async def trace_of(
         return Trace(graph, observer_for(repro, host, profile))
     if data := capture_in(repro):
         return _captured(repro, host, read_capture(data))
+    if trace := await engine_named(repro.engine).trace_of_file(host, profile, repro, inputs or {}):
+        return trace
     try:
         graph = engine.prepared(load(repro, inputs))
     except PastLimitError:
@@ -140,7 +143,10 @@ async def run(
                     on_step(step, len(trace.graph.steps))
                 if sum(tensor.size for tensor in step.call.results) > _PAUSE_ELEMENTS:
                     await asyncio.sleep(0)
-        report = _with_ending(judge.report(trace.observer.renderer), trace)
+        report = judge.report(trace.observer.renderer)
+        if isinstance(trace.observer, Intrusive):
+            report = await as_untouched(report, trace.observer, repro.max_drift)
+        report = _with_ending(report, trace)
         if trace.is_from_elsewhere:
             report = await with_local_run(report, lambda steps: _run_here(repro, host, steps))
         elif report.steps:

@@ -23,6 +23,7 @@ def report_json(report: Report) -> dict[str, Any]:
         "message": report.message,
         "position": position and {"line": position.line, "column": position.column},
         "engine": report.engine or None,
+        "backend": report.backend or None,
         "device": report.device or None,
         "cause": _cause(report),
         "drift": None if report.drift is None else _number(report.drift),
