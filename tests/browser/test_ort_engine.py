@@ -1,11 +1,8 @@
 """ONNX models on real releases of ONNX Runtime Web."""
 
-import json
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
-import onnx
 import pytest
 
 from playground.core.kinds import FindingKind
@@ -15,16 +12,11 @@ from playground.engines.ort.builds import ORT
 from playground.formats.report_json import report_json
 from playground.formats.settings import parse_setting
 from playground.run import run
-from playground.sources.onnx.importer import import_onnx
-from playground.sources.onnx.model import read_onnx
 from tests.browser.page_host import PageHost
+from tests.oracle.onnx_models import CASES as LISTED
+from tests.oracle.onnx_models import opened, opened_case, written
 
-INPUTS = Path(__file__).parents[1] / "inputs/onnx"
-CASES = {
-    Path(case["file"]).parent.name: case
-    for case in json.loads((INPUTS / "index.json").read_bytes())
-    if "fails_on" in case
-}
+CASES = {name.split("/")[0]: case for name, case in LISTED.items() if "fails_on" in case}
 NEWEST = ORT.published[-1]
 # Where a fault is hidden by exposing results: the node to blame, and what the fault needs.
 HIDDEN = {
@@ -44,28 +36,23 @@ def host_with_older_releases():
         yield page_host
 
 
-def repro_of(data, feeds=None, version=NEWEST, **options):
-    imported = import_onnx(read_onnx("model.onnx", data), feeds or {})
-    return Repro(imported.source, f"ort@{version}", options=options, files=imported.files), imported
-
-
-def run_model(host, data, feeds=None, version=NEWEST, changes=None, **options):
-    repro, imported = repro_of(data, feeds, version, **options)
-    return host.run(run(replace(repro, **changes or {}), host, inputs=imported.inputs))
+def run_on(host, repro_and_inputs, version=NEWEST, changes=None, **options):
+    repro, inputs = repro_and_inputs
+    repro = replace(repro, engine=f"ort@{version}", options=options, **changes or {})
+    return host.run(run(repro, host, inputs=inputs))
 
 
 def run_case(host, name, version=NEWEST, changes=None, **options):
-    words, folder = CASES[name]["options"], INPUTS / name
+    words = CASES[name]["options"]
     given = (parse_setting(words[at + 1]) for at, word in enumerate(words) if word == "--set")
-    feeds = {file.stem: np.load(file) for file in folder.glob("*.npy")}
-    data = (folder / "model.onnx").read_bytes()
-    return run_model(host, data, feeds, version, changes, **dict(given) | options)
+    return run_on(host, opened_case(CASES[name]["file"]), version, changes, **dict(given) | options)
 
 
-def run_text(host, text, opsets='"": 17', **options):
+def run_text(host, text, **options):
     """Nodes are named after their results."""
-    model = onnx.parser.parse_model(f"<ir_version: 8, opset_import: [{opsets}]> {text}")
-    return run_model(host, model.SerializeToString(), **options)
+    model = written(text, opset=13)
+    model.opset_import.add(domain="com.microsoft", version=1)
+    return run_on(host, opened(model), **options)
 
 
 def on_each(key):
@@ -98,7 +85,9 @@ def test_a_case_fails_at_its_node(request, name, version):
     if report.verdict == "compile-error":
         assert [bool(p.log) for p in report.first_divergence.programs if not p.ok] == [True]
         assert FindingKind.SHADER_ERROR in kinds(report)
-        assert [step.name for step in report.steps if step.verdict and step.verdict.failed] == [node]
+        assert [step.name for step in report.steps if step.verdict and step.verdict.failed] == [
+            node
+        ]
 
 
 @pytest.mark.parametrize(("name", "version"), on_each("passes_on"))
@@ -135,7 +124,7 @@ def test_nodes_that_fell_back_to_the_cpu_are_marked(host):
 def test_a_wrong_node_that_does_not_reach_the_outputs_is_only_noted(host):
     text = """g (float[8] x) => (float[8] y) <float three = {3.0}, float shift = {2.0}>
       { low = Sub(x, shift)  cube = Pow(low, three)  y = Abs(cube) }"""
-    report = run_text(host, text, '"": 13')
+    report = run_text(host, text)
     (finding,) = (each for each in report.findings if each.kind is FindingKind.ONLY_EXPOSED)
     assert (report.verdict, report.first_divergence) == ("match", None)
     assert report.steps[finding.step].name == "cube"
@@ -143,11 +132,16 @@ def test_a_wrong_node_that_does_not_reach_the_outputs_is_only_noted(host):
 
 def test_an_op_that_the_provider_lacks_is_named(host):
     text = "g (float[8] x) => (float[8] y) { a = Relu(x)  b = Softplus(a)  c = Neg(b)  y = Abs(c) }"
-    report = run_text(host, text, '"": 13')
+    report = run_text(host, text)
     assert (report.verdict, report.first_divergence.name) == ("engine-error", "b")
     assert "cannot resolve operator 'Softplus'" in report.message
     assert FindingKind.NO_KERNEL in kinds(report)
-    assert [step.verdict for step in nodes(report).values()] == ["match", "engine-error", None, None]
+    assert [step.verdict for step in nodes(report).values()] == [
+        "match",
+        "engine-error",
+        None,
+        None,
+    ]
 
 
 def test_float16_with_no_shader_f16_says_so(host):
@@ -162,12 +156,11 @@ def test_float16_with_no_shader_f16_says_so(host):
 def test_an_opaque_node_is_judged_against_the_wasm_provider(host):
     text = """g (float[3,3] x) => (float[3,3] y)
       { a = Neg(x)  b = com.microsoft.Inverse(a)  c = com.microsoft.Inverse(b)  y = Abs(c) }"""
-    opsets = '"": 17, "com.microsoft": 1'
-    report = run_text(host, text, opsets, backend="webgpu")
+    report = run_text(host, text, backend="webgpu")
     assert report.verdict == "match", report.message
     judges = [step.judged_by for step in nodes(report).values()]
     assert judges == ["reference", "cpu-backend", "cpu-backend", "reference"]
-    on_wasm = run_text(host, text, opsets, backend="wasm")
+    on_wasm = run_text(host, text, backend="wasm")
     assert [step.verdict for step in nodes(on_wasm).values()] == ["match", None, None, "match"]
 
 

@@ -9,7 +9,7 @@ from playground.core.report import Finding, Program
 from playground.core.trace import Observation
 from playground.engines.ort.frame import Kernel
 from playground.engines.ort.subject import Subject
-from playground.engines.tfjs.diagnosis import Diagnosis
+from playground.engines.tfjs.diagnosis import observations
 from playground.gpu.profiles import Profile
 from playground.sources.onnx.structure import OnnxNode
 
@@ -57,7 +57,7 @@ def observations_of(
     """The work of each step that has any. It has no values yet."""
     work: dict[int, Observation] = {}
     for kernel, step in zip(kernels, owners, strict=True):
-        seen = Diagnosis(subject.graph, profile, step, kernel.work).observation(())
+        (seen,) = observations(subject.graph, profile, [kernel.work], step, ())
         if kernel.label and not kernel.label.startswith(subject.node_of[step].name):
             seen = replace(seen, programs=tuple(replace(p, op=kernel.label) for p in seen.programs))
         seen = replace(seen, kernels=(kernel.label,) if kernel.label else ())
