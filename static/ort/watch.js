@@ -59,6 +59,8 @@
       if (!this.contexts.has(real)) {
         const gl = device.wrap(real, this.profile, this.gl.noteRefusal.bind(this.gl));
         this.gl.attach(gl);
+        // The driver says nothing of a shader that was deleted. They go with the context.
+        gl.deleteShader = () => {};
         this.contexts.set(real, gl);
       }
       return this.contexts.get(real);
@@ -89,8 +91,9 @@
     async report(backend) {
       const { gl, gpu } = this;
       await gpu.settle();
-      // A sound shader belongs to the kernel that used it.
-      gpu.steps[0].shaders = gpu.steps[0].shaders.filter((/** @type {any} */ { ok }) => !ok);
+      // Of the setting up, only what failed is told. A sound shader is told where it was used.
+      const shaders = gpu.steps[0].shaders.filter((/** @type {any} */ { ok }) => !ok);
+      Object.assign(gpu.steps[0], { shaders, dispatches: 0 });
       const real = [...this.contexts.keys()].at(-1);
       if (real?.isContextLost()) {
         throw new Error("the WebGL context was lost: the GPU was reset or ran out of memory");

@@ -12,11 +12,11 @@ from playground.sources.onnx.proto import GraphProto, ModelProto, NodeProto, Val
 from playground.sources.onnx.stored import MODEL_FILE
 from playground.sources.onnx.structure import OnnxNode, tensors_of
 from playground.sources.onnx.tensors import (
-    ELEMENT_NUMBERS,
     element_of,
     is_numeric,
     read_tensor,
     tensor_proto,
+    value_info,
 )
 
 # Ends the names of the values that we add.
@@ -102,9 +102,9 @@ class Cutter:
             sparse_initializer=[x for x in graph.sparse_initializer if x.values.name in needed],
             input=[
                 *(each for each in graph.input if each.name in needed),
-                *(_declared(name, x.dtype.name, x.shape) for name, x in fed.items()),
+                *(value_info(name, x.dtype.name, x.shape) for name, x in fed.items()),
             ],
-            output=[declared.get(name) or _declared(name, kind) for name, kind in outputs.items()],
+            output=[declared.get(name) or _output(name, kind) for name, kind in outputs.items()],
             value_info=[each for each in graph.value_info if each.name in made],
         )
         model = ModelProto(
@@ -117,11 +117,6 @@ class Cutter:
         return Task(model.SerializeToString(), feeds | fed)
 
 
-def _declared(name: str, element: str, shape: Iterable[int] = ()) -> ValueInfoProto:
-    value = ValueInfoProto(name=name)
-    if element:
-        value.type.tensor_type.elem_type = ELEMENT_NUMBERS[element]
-        value.type.tensor_type.shape.SetInParent()
-        for size in shape:
-            value.type.tensor_type.shape.dim.add(dim_value=size)
-    return value
+def _output(name: str, element: str) -> ValueInfoProto:
+    """WebGL wants a type and a shape, and checks neither."""
+    return value_info(name, element, ()) if element else ValueInfoProto(name=name)

@@ -33,15 +33,15 @@ class Subject:
         return {name: each for each in results if (name := self.value_names.get(each.id))}
 
     def by_tensor(self, outputs: Mapping[str, Array]) -> dict[int, Array]:
-        results = self.results_of(self.node_of).items()
+        results = {**self.graph.outputs, **self.results_of(self.node_of)}.items()
         return {each.id: saturated(outputs[name]) for name, each in results if name in outputs}
 
 
 async def subject_in_file(repro: Repro, inputs: Mapping[str, Array], wasm: Frame) -> Subject:
     """Only a run can tell the shapes that an opaque node gives."""
     nodes = node_graph(repro, inputs)
-    cutter = Cutter(nodes.model, nodes.feeds)
     if nodes.wanted:
+        cutter = Cutter(nodes.model, nodes.feeds)
         run = await wasm.run(cutter.giving(dict.fromkeys(nodes.wanted, "")))
         if run.error is not None:
             raise EngineError(
@@ -49,6 +49,7 @@ async def subject_in_file(repro: Repro, inputs: Mapping[str, Array], wasm: Frame
                 f"wasm provider, which threw: {run.error}"
             )
         nodes = node_graph(repro, inputs, run.outputs)
+    cutter = Cutter(nodes.model, nodes.feeds)
     return Subject(nodes.graph, cutter, nodes.node_of, nodes.value_names, nodes.uploaded)
 
 
