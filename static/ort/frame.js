@@ -24,6 +24,7 @@
     if (isLogged) Object.assign(release.env, { logLevel: "verbose", debug: true });
     const session = await ort.open(release, new Uint8Array(model), settings,
       { logSeverityLevel: isLogged ? 0 : 3, enableProfiling: isProfiled });
+    watch.enter(0);
     if (isProfiled) watch.countDispatches();
     try {
       return await session.run(Object.fromEntries(feeds.map(

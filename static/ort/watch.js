@@ -50,7 +50,8 @@
       });
       this.gpu = new WebGpuWatcher(intercept,
         (/** @type {any[]} */ ...[, , original]) => edited.get(original));
-      this.enter(0);
+      // WebGL's own trials of the context are none of the model's work.
+      this.gpu.enter(0);
       watch = this;
     }
 
@@ -59,8 +60,6 @@
       if (!this.contexts.has(real)) {
         const gl = device.wrap(real, this.profile, this.gl.noteRefusal.bind(this.gl));
         this.gl.attach(gl);
-        // The driver says nothing of a shader that was deleted. They go with the context.
-        gl.deleteShader = () => {};
         this.contexts.set(real, gl);
       }
       return this.contexts.get(real);
@@ -90,6 +89,7 @@
     /** In the form of a tf.js run's recording, with no values. @param {string} backend */
     async report(backend) {
       const { gl, gpu } = this;
+      this.enter(0);
       await gpu.settle();
       // Of the setting up, only what failed is told. A sound shader is told where it was used.
       const shaders = gpu.steps[0].shaders.filter((/** @type {any} */ { ok }) => !ok);

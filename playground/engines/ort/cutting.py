@@ -8,10 +8,17 @@ from playground.core.graph import Array
 from playground.core.traversal import inputs_first
 from playground.engines.ort.frame import Task
 from playground.sources.onnx.model import OnnxModel
-from playground.sources.onnx.proto import GraphProto, ModelProto, NodeProto, ValueInfoProto
+from playground.sources.onnx.proto import (
+    AttributeProto,
+    GraphProto,
+    ModelProto,
+    NodeProto,
+    ValueInfoProto,
+)
 from playground.sources.onnx.stored import MODEL_FILE
 from playground.sources.onnx.structure import OnnxNode, tensors_of
 from playground.sources.onnx.tensors import (
+    ELEMENT_NUMBERS,
     element_of,
     is_numeric,
     read_tensor,
@@ -35,18 +42,26 @@ class Cutter:
         is_ready = is_named and len(files) == 1
         return Task(files[MODEL_FILE] if is_ready else self._ready.SerializeToString(), self.feeds)
 
-    def giving(self, outputs: Mapping[str, str], unfused: Collection[OnnxNode] = ()) -> Task:
-        """The nodes that these values need. Each has its element type, or none to leave it open.
+    def giving(self, values: Collection[str]) -> Task:
+        """The nodes that these values need, with them as its outputs."""
+        declared = {each.name: each for each in self._ready.graph.output}
+        outputs = [declared.get(name) or ValueInfoProto(name=name) for name in values]
+        return self._task(self._needed_for(values), (), outputs, values)
 
-        The result of an `unfused` node gets one more reader.
+    def casting(self, values: Mapping[str, str]) -> Task:
+        """The same, each through a Cast to this element type, under its name with `OURS`.
+
+        WebGL fuses a Conv with its only reader, output or not, and after any fusion it loses the
+        outputs that a node reads. A Cast to a value's own type draws nothing.
         """
-        nodes = self._needed_for(outputs, {})
-        readers = [
-            NodeProto(op_type="Flatten", name=name, input=node.outputs[:1], output=[name])
-            for node in nodes
-            if node in unfused and (name := node.name + OURS)
-        ]
-        return self._task(nodes, readers, outputs, {})
+        casts = []
+        for name, element in values.items():
+            cast = NodeProto(op_type="Cast", name=name + OURS, input=[name], output=[name + OURS])
+            cast.attribute.add(name="to", type=AttributeProto.INT, i=ELEMENT_NUMBERS[element])
+            casts.append(cast)
+        # It wants a type and a shape for each, and checks neither.
+        typed = [value_info(name + OURS, element, ()) for name, element in values.items()]
+        return self._task(self._needed_for(values), casts, typed, values)
 
     def apart(self, nodes: Collection[OnnxNode], given: Mapping[str, Array]) -> Task:
         """Each of these nodes on the given values, and not on each other's. See `OURS`."""
@@ -58,8 +73,8 @@ class Cutter:
             twin.name += OURS
             twin.output[:] = [name and name + OURS for name in node.outputs]
             twins.append(twin)
-        outputs = {name: "" for twin in twins for name in twin.output if name}
-        return self._task(before, twins, outputs, given, reads)
+        outputs = [ValueInfoProto(name=name) for twin in twins for name in twin.output if name]
+        return self._task(before, twins, outputs, reads, given)
 
     @cached_property
     def _ready(self) -> ModelProto:
@@ -75,7 +90,7 @@ class Cutter:
                 tensor.CopyFrom(tensor_proto(values, tensor.name, element))
         return proto
 
-    def _needed_for(self, values: Iterable[str], given: Collection[str]) -> list[OnnxNode]:
+    def _needed_for(self, values: Iterable[str], given: Collection[str] = ()) -> list[OnnxNode]:
         def makers(names: Iterable[str]) -> list[OnnxNode]:
             return [self._makers[n] for n in names if n in self._makers and n not in given]
 
@@ -86,15 +101,15 @@ class Cutter:
         self,
         nodes: Collection[OnnxNode],
         added: Iterable[NodeProto],
-        outputs: Mapping[str, str],
+        outputs: Iterable[ValueInfoProto],
+        wanted: Iterable[str],
         given: Mapping[str, Array] = MappingProxyType({}),
-        added_reads: Iterable[str] = (),
     ) -> Task:
+        """`wanted` are the values that the added nodes and the outputs take from the model."""
         whole, graph = self._ready, self._ready.graph
         made = {name for node in nodes for name in node.outputs}
-        needed = {*outputs, *added_reads, *(name for node in nodes for name in node.reads)} - made
+        needed = {*wanted, *(name for node in nodes for name in node.reads)} - made
         fed = {name: x for name, x in given.items() if name in needed and name in self._makers}
-        declared = {value.name: value for value in graph.output}
         part = GraphProto(
             name=graph.name,
             node=[*(graph.node[node.index] for node in nodes), *added],
@@ -104,7 +119,7 @@ class Cutter:
                 *(each for each in graph.input if each.name in needed),
                 *(value_info(name, x.dtype.name, x.shape) for name, x in fed.items()),
             ],
-            output=[declared.get(name) or _output(name, kind) for name, kind in outputs.items()],
+            output=outputs,
             value_info=[each for each in graph.value_info if each.name in made],
         )
         model = ModelProto(
@@ -115,8 +130,3 @@ class Cutter:
         )
         feeds = {name: values for name, values in self.feeds.items() if name in needed}
         return Task(model.SerializeToString(), feeds | fed)
-
-
-def _output(name: str, element: str) -> ValueInfoProto:
-    """WebGL wants a type and a shape, and checks neither."""
-    return value_info(name, element, ()) if element else ValueInfoProto(name=name)

@@ -1,11 +1,12 @@
 """What the release's exceptions mean."""
 
 import re
+from dataclasses import replace
 
 from playground.core.errors import EngineError
 from playground.core.kinds import FindingKind
 from playground.core.report import Finding, Verdict
-from playground.core.trace import Failure
+from playground.core.trace import Failure, Observation
 from playground.engines.ort.builds import ORT
 from playground.engines.webgpu import NO_F16
 
@@ -26,23 +27,24 @@ def require_start(error: str | None) -> None:
         raise EngineError(f"this release of {ORT.label} could not start on it: {_quote(error)}")
 
 
-def explained(
-    failure: Failure | None, error: str | None, op: str, backend: str
-) -> tuple[Failure, list[Finding]]:
-    """Why a node failed. `failure` is what its shaders or the device said, if anything."""
-    if _NO_F16.search(f"{error} {failure and failure.message}"):
-        lack = Finding(FindingKind.SHADER_F16, NO_F16)
-        return Failure(Verdict.LIMIT, "has a shader that needs shader-f16"), [lack]
-    if failure:
-        return failure, []
+def explained(seen: Observation, step: int, error: str | None, backend: str) -> Observation:
+    """Of the node that broke the run. It has a failure if a shader or the device said so."""
     error = error or ""
+    if _NO_F16.search(f"{error} {seen.failure and seen.failure.message}"):
+        failure = Failure(Verdict.LIMIT, "has a shader that needs shader-f16")
+        lack = Finding(FindingKind.SHADER_F16, NO_F16, step=step)
+        return replace(seen, failure=failure, findings=(lack,))
+    if seen.failure:
+        return seen
     if _NO_KERNEL.search(error):
-        message = f"This release's {backend} provider has no {op} for this opset or these types."
         clause = f"cannot run on the {backend} provider: {_quote(error)}"
-        finding = Finding(FindingKind.NO_KERNEL, f"{message} Try another backend.")
-        return Failure(Verdict.ENGINE_ERROR, clause, error), [finding]
+        message = f"This release's {backend} provider lacks the op, its opset or one of its types."
+        lack = Finding(FindingKind.NO_KERNEL, f"{message} Try another backend.", step=step)
+        return replace(seen, failure=Failure(Verdict.ENGINE_ERROR, clause, error), findings=(lack,))
     verdict = Verdict.LIMIT if _TOO_LARGE.search(error) else Verdict.ENGINE_ERROR
-    return Failure(verdict, f"made {ORT.label} throw: {_quote(error)}", error), []
+    return replace(
+        seen, failure=Failure(verdict, f"made {ORT.label} throw: {_quote(error)}", error)
+    )
 
 
 def _quote(text: str) -> str:

@@ -6,7 +6,7 @@ from collections.abc import AsyncGenerator, Collection, Mapping, Sequence
 from dataclasses import replace
 
 from playground.core.bisection import first_where
-from playground.core.graph import Array, Given, Graph, Witness
+from playground.core.graph import Array, Given, Graph, Tensor, Witness
 from playground.core.kinds import FindingKind
 from playground.core.report import Finding
 from playground.core.repro import ShaderEdit
@@ -14,9 +14,9 @@ from playground.core.trace import Observation
 from playground.engines.ort.cutting import OURS
 from playground.engines.ort.errors import explained, require_start
 from playground.engines.ort.frame import Frame, Run
+from playground.engines.ort.settings import applies
 from playground.engines.ort.subject import Subject, subject_written_from
 from playground.engines.ort.ties import Ties, observations_of
-from playground.sources.onnx.structure import OnnxNode
 from playground.sources.onnx.tensors import saturated
 from playground.tensor.onnx import uses_halves
 
@@ -64,15 +64,15 @@ class OrtObserver:
             yield self.observations[-1]
 
     async def hiding(self, steps: Collection[int]) -> Mapping[int, Array]:
-        shown = [step for step in self._subject.node_of if step not in steps]
-        return self._values(await self._run(shown, self._subject.cutter.model.outputs))
+        subject = self._subject
+        shown = subject.results_of(step for step in subject.node_of if step not in steps)
+        return self._values(await self._run({**subject.outputs, **shown}))
 
     async def unfused(self) -> Mapping[int, Array]:
-        subject, frame = self._subject, self._frame.with_options(optimization="disabled")
-        outputs = dict.fromkeys(subject.cutter.model.outputs, "")
-        return self._values(
-            await frame.run(subject.cutter.giving(outputs, self._fusing(subject.node_of)))
-        )
+        if not applies("optimization", self._frame.options):
+            return await self.hiding(())
+        frame = self._frame.with_options(optimization="disabled")
+        return self._values(await frame.run(self._subject.cutter.whole()))
 
     def _values(self, run: Run) -> Mapping[int, Array]:
         return {} if run.is_broken else self._subject.by_tensor(run.outputs)
@@ -96,12 +96,16 @@ class OrtObserver:
         anywhere = next((seen.failure for seen in work.values() if seen.failure), None)
         for step in subject.node_of:
             seen = work.get(step, Observation(None))
-            work[step] = replace(seen, failure=None, on_cpu=step in on_cpu)
-            if step in culprits:
-                op = subject.node_of[step].op
-                failure, found = explained(seen.failure or anywhere, run.error, op, frame.backend)
-                work[step] = replace(work[step], failure=failure)
-                _note(work, step, *found)
+            failure = (seen.failure or anywhere) if step in culprits else None
+            work[step] = replace(seen, failure=failure, on_cpu=step in on_cpu)
+        for step in culprits:
+            work[step] = explained(work[step], step, run.error, frame.backend)
+        # One finding tells of a lack that many nodes share.
+        for step in sorted(culprits)[1:]:
+            found = (
+                each for each in work[step].findings if each.kind is not FindingKind.SHADER_F16
+            )
+            work[step] = replace(work[step], findings=tuple(found))
         return run, work
 
     async def _edited(self, work: Mapping[int, Observation]) -> tuple[Run, dict[int, Observation]]:
@@ -136,7 +140,7 @@ class OrtObserver:
             start = steps[: last + 1]
             read = {name for step in start for name in subject.node_of[step].reads}
             ends = [step for step in start if read.isdisjoint(subject.node_of[step].outputs)]
-            return _symptom(await self._run(ends)) == _symptom(broken)
+            return _symptom(await self._run(subject.results_of(ends))) == _symptom(broken)
 
         return steps[await first_where(breaks, len(steps) - 1)]
 
@@ -154,7 +158,7 @@ class OrtObserver:
 
         async def breaks(last: int) -> bool:
             nonlocal values
-            start = await self._run(steps[: last + 1])
+            start = await self._run(subject.results_of(steps[: last + 1]))
             values = values if start.is_broken else start.outputs
             return start.is_broken
 
@@ -162,17 +166,13 @@ class OrtObserver:
             await first_where(breaks, len(steps) - 1)
         return values
 
-    async def _run(self, shown: Collection[int], outputs: Sequence[str] = ()) -> Run:
-        """The part of the model that gives these steps' results, and these outputs of its own."""
-        subject, is_typed = self._subject, self._frame.backend == "webgl"
-        results = subject.results_of(shown).items()
-        wanted = dict.fromkeys(outputs, "") | {n: t.dtype if is_typed else "" for n, t in results}
-        return await self._frame.run(subject.cutter.giving(wanted, self._fusing(shown)))
-
-    def _fusing(self, steps: Collection[int]) -> list[OnnxNode]:
-        """WebGL fuses a Conv with its only reader, output or not, and at any optimisation level."""
-        nodes = (self._subject.node_of[step] for step in steps)
-        return [node for node in nodes if node.op == "Conv" and self._frame.backend == "webgl"]
+    async def _run(self, values: Mapping[str, Tensor]) -> Run:
+        """The part of the model that gives these."""
+        cutter = self._subject.cutter
+        if self._frame.backend != "webgl":
+            return await self._frame.run(cutter.giving(values))
+        run = await self._frame.run(cutter.casting({name: t.dtype for name, t in values.items()}))
+        return replace(run, outputs={n.removesuffix(OURS): x for n, x in run.outputs.items()})
 
     async def _twins(self, exposed: Mapping[str, Array]) -> dict[int, Given]:
         """What the wasm provider makes of each opaque node, on the inputs that it had here."""

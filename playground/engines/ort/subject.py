@@ -9,12 +9,11 @@ from playground.core.repro import Repro
 from playground.engines.ort.cutting import Cutter
 from playground.engines.ort.frame import Frame
 from playground.sources.onnx.by_node import node_graph
+from playground.sources.onnx.export import write_onnx
 from playground.sources.onnx.model import read_onnx
 from playground.sources.onnx.stored import MODEL_FILE
 from playground.sources.onnx.structure import OnnxNode
 from playground.sources.onnx.tensors import saturated
-from playground.tensor.ops import lower
-from playground.tensor.reference import reference_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,13 +26,19 @@ class Subject:
     value_names: Mapping[int, str]
     uploaded: Mapping[int, Array]
 
+    @property
+    def outputs(self) -> dict[str, Tensor]:
+        """The model's own, by their names in it."""
+        tensors = {**self.graph.outputs, **self.results_of(self.node_of)}
+        return {name: tensors[name] for name in self.cutter.model.outputs if name in tensors}
+
     def results_of(self, steps: Iterable[int]) -> dict[str, Tensor]:
         """By their names in the model, which has none for a result that nothing reads."""
         results = (tensor for step in steps for tensor in self.graph.steps[step].results)
         return {name: each for each in results if (name := self.value_names.get(each.id))}
 
     def by_tensor(self, outputs: Mapping[str, Array]) -> dict[int, Array]:
-        results = {**self.graph.outputs, **self.results_of(self.node_of)}.items()
+        results = {**self.outputs, **self.results_of(self.node_of)}.items()
         return {each.id: saturated(outputs[name]) for name, each in results if name in outputs}
 
 
@@ -42,7 +47,7 @@ async def subject_in_file(repro: Repro, inputs: Mapping[str, Array], wasm: Frame
     nodes = node_graph(repro, inputs)
     if nodes.wanted:
         cutter = Cutter(nodes.model, nodes.feeds)
-        run = await wasm.run(cutter.giving(dict.fromkeys(nodes.wanted, "")))
+        run = await wasm.run(cutter.giving(nodes.wanted))
         if run.error is not None:
             raise EngineError(
                 f"the playground cannot compute {nodes.wanted[0]}, and neither can this release's "
@@ -54,16 +59,8 @@ async def subject_in_file(repro: Repro, inputs: Mapping[str, Array], wasm: Frame
 
 
 def subject_written_from(graph: Graph) -> Subject:
-    from playground.sources.onnx.export import write_onnx
-
     written = write_onnx(graph)
     model = read_onnx(MODEL_FILE, written.model)
     nodes = {node.index: node for node in model.nodes}
-    uploaded = {
-        tensor.id: values
-        for step, call in enumerate(graph.steps)
-        if step not in written.nodes
-        for tensor, values in zip(call.results, reference_of(call, lower(call), {}), strict=True)
-    }
     node_of = {step: nodes[index] for step, index in written.nodes.items()}
-    return Subject(graph, Cutter(model, written.feeds), node_of, written.names, uploaded)
+    return Subject(graph, Cutter(model, written.feeds), node_of, written.names, written.uploaded)
