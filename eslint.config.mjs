@@ -10,7 +10,8 @@ const withWebGL = Object.fromEntries(
 
 export default [
   // All but the first two hold users' code, as they wrote it.
-  { ignores: [".venv/", "dist/", "playground/app/ui/examples/", "tests/{cases,programs,trust}/"] },
+  { ignores: [".venv/", "dist/", "playground/app/ui/examples/"] },
+  { ignores: ["tests/{backends,cases,programs,trust}/"] },
   js.configs.recommended,
   {
     languageOptions: { globals: { ...globals.browser, Playground: "writable" } },

@@ -178,8 +178,8 @@ def test_an_edit_takes_the_place_of_a_shader(host, backend, old, new):
 
 
 def test_a_profile_applies_to_webgl_alone(host):
-    text = "g (float[40,40] x) => (float[40,40] y) { y = Relu(x) }"
-    tiny = {"device": {"name": "tiny", "max_texture_size": 32}}
+    text = "g (float[80,80] x) => (float[80,80] y) { y = Relu(x) }"
+    tiny = {"device": {"name": "tiny", "max_texture_size": 64}}
     report = run_text(host, text, changes=tiny)
     assert (report.verdict, report.first_divergence.name) == ("limit", "y"), report.message
     report = run_text(host, text, changes=tiny, backend="wasm")
