@@ -17,8 +17,8 @@ from playground.tensor.primitives.view import narrow
 from playground.tensor.primitives.window import Window
 
 _ROWS_IN_A_TILE = 4
-# Below these, the second draw and its program cost more than the first draw saves.
-_FEWEST_MULTIPLY_ADDS = 2**23
+# Below these, the second draw costs more than the first one saves.
+_FEWEST_MULTIPLY_ADDS = 2**20
 _FEWEST_TERMS = 12
 _FEWEST_ROWS = 8
 
