@@ -223,6 +223,21 @@ def test_a_program_trains_layers(host, backend):
     assert bool(report.draws) == (backend == "webgpu")
 
 
+@pytest.mark.parametrize("engine", ["own", f"tfjs@{NEWEST}"])
+def test_a_custom_wgsl_kernel_is_a_step(host, engine):
+    source = """await tf.setBackend('webgpu');
+    const x = tf.tensor1d([1, 2, 3]), expected = x.mul(2);
+    const y = tf.engine().makeTensorFromTensorInfo(tf.backend().runWebGPUProgram({
+      outputShape: [3], variableNames: ['x'], workgroupSize: [64, 1, 1], size: true,
+      dispatchLayout: {x: [0]}, dispatch: [1, 1, 1], shaderKey: 'twice',
+      getUserCode: () => `fn main(i: i32) {
+        if (i < uniforms.size) { setOutputAtIndex(i, getXByOutputIndex(i) + 2.0); } }`,
+    }, [x], 'float32')); // @expect y expected"""
+    step = host.run(run(Repro(source, engine), host)).first_divergence
+    assert (step.name, step.verdict, step.judged_by) == ("y", "mismatch", "expect")
+    assert "+ 2.0" in step.programs[0].source
+
+
 def test_a_program_takes_its_tensors_from_backend_to_backend(host):
     source = """let y = tf.range(0, 4);
     for (const name of ['wasm', 'webgpu', 'webgl']) { await tf.setBackend(name); y = y.add(1); }"""

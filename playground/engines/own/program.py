@@ -19,10 +19,10 @@ from playground.sources.program.text import ProgramText
 async def record(
     host: Host, profile: Profile, repro: Repro, inputs: Mapping[str, Array], shaders: Observer
 ) -> Trace:
-    # A custom kernel exists on WebGL alone.
-    on_webgl = ProgramText.of(repro.source).has_own_shaders
-    frame = Frame(host, versions.NEWEST, profile if on_webgl else resolve("native"))
-    recorded = replace(repro, options={"backend": "webgl" if on_webgl else "cpu"})
+    # A custom kernel exists on its own backend alone.
+    backend = ProgramText.of(repro.source).backend_of_own_shaders or "cpu"
+    frame = Frame(host, versions.NEWEST, profile if backend == "webgl" else resolve("native"))
+    recorded = replace(repro, options={"backend": backend})
     trace = await program.record(frame, recorded, inputs, edits_custom_only=True)
     findings = tuple(f for f in trace.findings if f.kind is not FindingKind.OVERRIDDEN_SETTING)
     seen = [observation async for observation in trace.observe()]

@@ -14,7 +14,10 @@ _SCRIPT_TYPE = re.compile(r"|module|(text|application)/(java|ecma|type)script", 
 _TFJS = re.compile(r"@tensorflow/tfjs(?!-vis)|(^|/)tf(-[\w-]+)?(\.\w+)*\.js")
 _EXPECT = re.compile(r"//[ \t]*@expect\b(.*)")
 _LOADS_WEBGPU = re.compile(r"^(?!\s*(//|<!--)).*/tf(js)?-backend-webgpu\b", re.MULTILINE)
-_DRAWS_ITSELF = re.compile(r"\b(compileAndRun|runWebGLProgram)\b")
+_RUNS_SHADER = {
+    "webgl": re.compile(r"\b(compileAndRun|runWebGLProgram)\b"),
+    "webgpu": re.compile(r"\brunWebGPUProgram\b"),
+}
 
 
 @dataclass(frozen=True)
@@ -46,8 +49,8 @@ class ProgramText:
         return self.code.split("\n")
 
     @property
-    def has_own_shaders(self) -> bool:
-        return bool(_DRAWS_ITSELF.search(self.code))
+    def backend_of_own_shaders(self) -> str | None:
+        return next((name for name, call in _RUNS_SHADER.items() if call.search(self.code)), None)
 
     @property
     def defaults_to_webgpu(self) -> bool:
