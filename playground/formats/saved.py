@@ -78,8 +78,8 @@ def read_edit(fields: Any) -> ShaderEdit:
 def require_portable(repro: Repro) -> Repro:
     if not is_portable(repro.engine):
         raise InvalidInputError(
-            "A link or a saved repro can name only the own engine or an exact tf.js version, "
-            f"such as tfjs@4.22.0, not {repro.engine[:60]!r}."
+            "A link or a saved repro can name only the built-in engine or an exact release, "
+            f"such as tfjs@4.22.0 or ort@1.31.1, not {repro.engine[:60]!r}."
         )
     return repro
 

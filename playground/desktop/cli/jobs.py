@@ -133,7 +133,9 @@ class Configuration:
 
 
 def add_job_options(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--engine", metavar="ENGINE", help="own, tfjs@VERSION or tfjs@FILE")
+    parser.add_argument(
+        "--engine", metavar="ENGINE", help="own, tfjs@VERSION, tfjs@FILE or ort@VERSION"
+    )
     parser.add_argument(
         "--input",
         action="append",
@@ -168,7 +170,7 @@ def add_device_options(parser: argparse.ArgumentParser) -> None:
         action="append",
         default=[],
         metavar="KEY=VALUE",
-        help="an option of the own engine (webgl, layout, shapes, storage) or a tf.js flag",
+        help="an option of the engine, such as backend=webgpu or storage=float16, or a tf.js flag",
     )
     parser.add_argument(
         "--max-drift",
@@ -207,8 +209,8 @@ def _read_build(engine: str | None) -> str | None:
     family, _, file = engine.partition("@")
     if family != "tfjs" or not _is_file(file):
         raise InvalidInputError(
-            "--engine takes own, tfjs@ and an exact version such as 4.22.0, or tfjs@ and the path "
-            f"of a tf.min.js; {engine!r} is none of these."
+            "--engine takes own, tfjs@ or ort@ and an exact version such as tfjs@4.22.0, or tfjs@ "
+            f"and the path of a tf.min.js; {engine!r} is none of these."
         )
     return decode_text(read_file(file))
 
