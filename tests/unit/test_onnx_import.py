@@ -1,5 +1,6 @@
 """From an ONNX file to a script, judged on the CPU."""
 
+import argparse
 import io
 import re
 import zipfile
@@ -10,6 +11,7 @@ import onnx
 import pytest
 
 from playground.core.errors import InvalidInputError
+from playground.desktop.cli.jobs import Configuration, add_job_options
 from playground.desktop.cli.models import model_in_file, model_in_folder
 from playground.formats.inputs import FileKind, identify, read_inputs, read_repro
 from playground.formats.link import decode_link, encode_link
@@ -156,6 +158,27 @@ def test_weights_may_be_sparse_or_listed_as_inputs_and_nodes_out_of_order():
     model.graph.sparse_initializer.append(onnx.helper.make_sparse_tensor(*parts, [2, 2]))
     outputs = reference_outputs(*opened(model, {"input": np.ones((2, 2), np.float32)}))
     assert outputs["y"].tolist() == [[3, 3], [8, 3]]
+
+
+@pytest.mark.parametrize("name", ["tf", "class", "Neg_2", "input:0", " a\nb // @output c "])
+def test_an_input_may_have_any_name(name):
+    model = written("net (float[2] x) => (float[2] y) { y = Neg(x) }")
+    model.graph.input[0].name = model.graph.node[0].input[0] = name
+    assert_as_onnxruntime(*opened(model, {name: np.float32([1, 2])}))
+
+
+def test_the_command_line_gives_sizes_and_the_only_input(tmp_path):
+    def job(source, *options):
+        parser = argparse.ArgumentParser()
+        add_job_options(parser)
+        return Configuration.read(parser.parse_args(options)).job(str(source))
+
+    (tmp_path / "net.onnx").write_bytes(DATA)
+    np.save(tmp_path / "a.npy", np.ones((2, 100)))
+    sized, fed = job(tmp_path, "--size=batch=3"), job(tmp_path, f"--input=input={tmp_path}/a.npy")
+    assert [load(each.repro).outputs["y"].shape for each in (sized, fed)] == [(3, 60), (2, 60)]
+    with pytest.raises(InvalidInputError, match="--size needs the model's own file"):
+        job(encode_link(fed.repro), "--size=batch=3")
 
 
 def test_int_inputs_get_valid_values():

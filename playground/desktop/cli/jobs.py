@@ -111,6 +111,8 @@ class Configuration:
         return Job(repro, imported.inputs, self.build)
 
     def apply(self, repro: Repro) -> Job:
+        if self.sizes:
+            raise InvalidInputError("--size needs the model's own file: a script has its sizes.")
         inputs = {name: _as_tensor(name, feed) for name, feed in self.inputs.items()}
         repro = self._configured(repro)
         # Even `own` and `native` win over what a post or a capture names.

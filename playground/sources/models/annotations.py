@@ -24,7 +24,7 @@ def annotation(kind: str, text: str) -> str:
 
 def one_line(text: str) -> str:
     """A model's own text must not be able to end the comment that holds it."""
-    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
+    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text).strip()
 
 
 def lines_of(source: str) -> list[str]:

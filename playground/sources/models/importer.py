@@ -144,9 +144,7 @@ class _Importer:
                 " ".join([f"No layer of {self._model.name} can run.", *left_out])
             )
         variables = {name: self._writer.variable(tensor) for name, tensor in outputs.items()}
-        # An output that feeds another node is judged as an answer only if it is read.
-        used = self._writer.computed.keys() - self._writer.unread
-        steps = self._writer.lines(t for t in dict.fromkeys(outputs.values()) if t in used)
+        steps = self._writer.lines(outputs.values())
         lines = [
             f"// The graph model {one_line(self._model.name)}, as the calls that its nodes mean.",
             *(annotation("unrolled", sentence) for sentence in self._unrolled),

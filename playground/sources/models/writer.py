@@ -107,11 +107,17 @@ class GraphWriter:
         """Whether the step computes something, and does not just hold a constant."""
         return any(tensor in self.computed for tensor in call.results)
 
-    def lines(self, read: Iterable[Tensor] = ()) -> list[str]:
-        """One for each step, and then for each tensor that is read."""
-        reads = [Read(tensor, "data", NOWHERE) for tensor in read]
+    def reads(self, outputs: Iterable[Tensor]) -> list[Read]:
+        """An output that feeds another node is judged as an answer only if it is read."""
+        used = self.computed.keys() - self.unread
+        return [
+            Read(tensor, "data", NOWHERE) for tensor in dict.fromkeys(outputs) if tensor in used
+        ]
+
+    def lines(self, outputs: Iterable[Tensor] = ()) -> list[str]:
+        """One for each step, and then those that read outputs."""
         named = {self.variables[t.id]: t for call in self.steps for t in call.results}
-        graph = Graph((*self.steps, *reads), self.variables, named)
+        graph = Graph((*self.steps, *self.reads(outputs)), self.variables, named)
         return print_graph(graph, self.remarks).splitlines()
 
     def tensor(self, shape: Shape, dtype: DType) -> Tensor:

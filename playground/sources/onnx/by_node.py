@@ -7,10 +7,10 @@ from types import MappingProxyType
 
 from playground.core.cost import check_limits
 from playground.core.errors import DeviceLimitError, InvalidInputError, Position
-from playground.core.graph import Argument, Array, Call, Given, Graph, Read, Tensor, Witness
+from playground.core.graph import Argument, Array, Call, Given, Graph, Tensor, Witness
 from playground.core.kinds import FindingKind
 from playground.core.repro import Repro
-from playground.sources.models.annotations import annotations, lines_of, parse_annotated
+from playground.sources.models.annotations import annotations, lines_of, one_line, parse_annotated
 from playground.sources.models.inputs import fitted
 from playground.sources.models.writer import NOWHERE, GraphWriter
 from playground.sources.onnx.feeding import exactly
@@ -39,10 +39,9 @@ class NodeGraph:
     graph: Graph
     # By step, for those that are nodes.
     node_of: Mapping[int, OnnxNode]
-    # These three are by tensor id. `uploaded` has the values of the other steps.
+    # These two are by tensor id. `uploaded` has the values of the other steps.
     uploaded: Mapping[int, Array]
     value_names: Mapping[int, str]
-    elements: Mapping[int, str]
     # The values that we cannot compute. While there are any, the Graph lacks their nodes.
     wanted: tuple[str, ...]
 
@@ -66,21 +65,20 @@ def node_graph(
         writer.variable(tensor)
     uploaded |= {each: values for each, values in writer.known.items() if each in writer.variables}
     drawn = {node: x for node in walk.random if (x := walk.operand(node.outputs[0]))}
-    if drawn:
-        uploaded |= {x.tensor.id: walk.values.of(x.tensor) for x in drawn.values()}
-        feeds |= {
-            _fed_name(n): as_element(uploaded[x.tensor.id], x.element) for n, x in drawn.items()
-        }
-        model, node_of = (
-            _fed_in_place_of(drawn, model),
-            {s: n for s, n in node_of.items() if n not in drawn},
-        )
+    for node, operand in drawn.items():
+        values = uploaded[operand.tensor.id] = walk.values.of(operand.tensor)
+        feeds[_fed_name(node)] = as_element(values, operand.element)
     graph = _graph(writer, repro.source, uploaded, outputs)
     check_limits(graph)
-    named = {name: x for name, x in walk.scope.items() if isinstance(x, Operand)}
-    value_names = {x.tensor.id: name for name, x in named.items()}
-    elements = {x.tensor.id: x.element for x in named.values()}
-    return NodeGraph(model, feeds, graph, node_of, uploaded, value_names, elements, tuple(wanted))
+    return NodeGraph(
+        _fed_in_place_of(drawn, model) if drawn else model,
+        feeds,
+        graph,
+        {step: node for step, node in node_of.items() if node not in drawn},
+        uploaded,
+        {x.tensor.id: name for name, x in walk.scope.items() if isinstance(x, Operand)},
+        tuple(wanted),
+    )
 
 
 def _feeds(model: OnnxModel, source: str, inputs: Mapping[str, Array]) -> dict[str, Array]:
@@ -94,13 +92,14 @@ def _feeds(model: OnnxModel, source: str, inputs: Mapping[str, Array]) -> dict[s
         results = reference_of(call, lower(call), values)
         values |= {tensor.id: array for tensor, array in zip(call.results, results, strict=True)}
         by_name[marked[call.position.line]] = results[0]
+    feeds = {}
     for each in model.inputs:
-        if each.name in by_name:
-            continue
-        for sentence in annotations(source, "int-range").values():
-            raise DeviceLimitError(sentence, FindingKind.INT_RANGE)
-        raise InvalidInputError(f"No line of the script ends in // @input {each.name}.")
-    return {x.name: exactly(x, fitted(x, by_name[x.name], None)) for x in model.inputs}
+        if (array := by_name.get(one_line(each.name))) is None:
+            if past_int32 := annotations(source, "int-range"):
+                raise DeviceLimitError(past_int32[min(past_int32)], FindingKind.INT_RANGE)
+            raise InvalidInputError(f"No line of the script ends in // @input {each.name}.")
+        feeds[each.name] = exactly(each, fitted(each, array, None))
+    return feeds
 
 
 def _add_nodes(walk: Walk, given: Mapping[str, Array]) -> tuple[dict[int, OnnxNode], list[str]]:
@@ -181,12 +180,9 @@ def _graph(
     for call in writer.steps:
         first = call.results[0]
         place = Position(lines.get(names[first.id], elsewhere), 1)
-        is_upload = first.id in uploaded
-        steps.append(
-            literal_call(first, uploaded[first.id], place)
-            if is_upload
-            else replace(call, position=place)
-        )
-    used = writer.computed.keys() - writer.unread
-    reads = (Read(t, "data", NOWHERE) for t in dict.fromkeys(outputs.values()) if t in used)
+        if first.id in uploaded:
+            steps.append(literal_call(first, uploaded[first.id], place))
+        else:
+            steps.append(replace(call, position=place))
+    reads = writer.reads(outputs.values())
     return Graph((*steps, *reads), {each: names[each] for each in writer.variables}, outputs)

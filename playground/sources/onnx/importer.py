@@ -16,7 +16,7 @@ from playground.sources.models.writer import MAX_FOLDED, MAX_WRITTEN_VALUES, Gra
 from playground.sources.onnx.feeding import Feeding
 from playground.sources.onnx.model import OnnxModel
 from playground.sources.onnx.stored import sealed
-from playground.sources.onnx.tensors import element_of, is_numeric, narrowed
+from playground.sources.onnx.tensors import narrowed
 from playground.sources.onnx.walk import Walk
 from playground.sources.script.lexer import RESERVED
 from playground.tensor.onnx import Operand, UnsupportedError
@@ -60,9 +60,7 @@ class _Importer:
         outputs = reached if len(reached) == len(model.outputs) else self._with_ends(reached)
         variables = {name: writer.variable(tensor) for name, tensor in outputs.items()}
         self._leave_weights_in_model()
-        # An output that feeds another node is judged as an answer only if it is read.
-        used = writer.computed.keys() - writer.unread
-        steps = writer.lines(tensor for tensor in dict.fromkeys(outputs.values()) if tensor in used)
+        steps = writer.lines(outputs.values())
         ends = (annotation("output", f"{variable} {name}") for name, variable in variables.items())
         title = f"// The ONNX model {one_line(model.name)}, with a line for each node."
         source = sealed([title, *notes], [*steps, *ends])
@@ -114,7 +112,7 @@ class _Importer:
     def _leave_weights_in_model(self) -> None:
         writer = self._writer
         for tensor, name in self._walk.stored.items():
-            if writer.variables.get(tensor.id) in writer.inputs and one_line(name).strip() == name:
+            if writer.variables.get(tensor.id) in writer.inputs and one_line(name) == name:
                 del writer.inputs[writer.variables[tensor.id]]
                 writer.remarks[tensor.id] = annotation("weight", name)
 
@@ -122,16 +120,14 @@ class _Importer:
         walk, model = self._walk, self._model
         for sentence in walk.past_int32:
             yield annotation("int-range", sentence)
-        for value in model.proto.graph.input:
-            if value.name not in walk.scope and not is_numeric(
-                element_of(value.type.tensor_type.elem_type)
-            ):
-                yield annotation("left-out", f"The input {value.name} is no tensor of numbers.")
+        taken = {*model.weights, *(each.name for each in model.inputs)}
+        for name in (value.name for value in model.proto.graph.input if value.name not in taken):
+            yield annotation("left-out", f"The input {name} is no tensor of numbers.")
         for sentence in walk.left_out.sentences(missing):
             yield annotation("left-out", sentence)
         if walk.branches:
-            taken = listed(walk.branches)
-            yield annotation("unrolled", f"Each If runs only its branch for this input: {taken}.")
+            nodes = listed(walk.branches)
+            yield annotation("unrolled", f"Each If runs only its branch for this input: {nodes}.")
         if walk.random:
             nodes = listed([node.name for node in walk.random])
             yield annotation("assumed", f"Every engine is given our seeded numbers for: {nodes}.")
