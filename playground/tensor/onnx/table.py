@@ -20,7 +20,7 @@ from playground.core.errors import InvalidInputError
 from playground.core.graph import Argument, Array, Tensor
 from playground.tensor.onnx.elements import INTS, NATURAL, UnsupportedError, dtype_of
 from playground.tensor.onnx.formats import narrowed, typed_constant, within_int32
-from playground.tensor.onnx.values import Value
+from playground.tensor.onnx.values import Value, tf
 from playground.tensor.ops.arguments import Ints, Raw, as_node, convert, require
 from playground.tensor.ops.registry import ONNX_PREFIX, Op, Result
 
@@ -30,6 +30,8 @@ Builder = TypeVar("Builder", bound=Callable[..., Value | Sequence[Value]])
 
 # They bear on training, on memory or on the precision within an op, and not on what it means.
 _IGNORED = ("consumed_inputs", "is_test", "stash_type", "softmax_precision")
+# Without one of these, a result is float16 only if an input is.
+_TYPE_ATTRIBUTES = {"dtype", "output_datatype", "output_dtype", "to", "value"}
 _NEWEST_OPSET = 29
 
 
@@ -46,8 +48,7 @@ class Form:
 
     @staticmethod
     def read(argument: Argument) -> "Form":
-        annotations = typing.get_type_hints(Form) if argument else {}
-        given = _object(argument, "the form")
+        annotations, given = Form.__annotations__, _object(argument, "the form")
         for key in given:
             require(key in annotations, f"the form has no {key}")
         return Form(**{key: convert(value, annotations[key], key) for key, value in given.items()})
@@ -158,7 +159,10 @@ class NodeType:
         typed = []
         for number, result in enumerate(results):
             element = result.element or elements.get(result.dtype, NATURAL[result.dtype])
-            if self.grows and element in INTS and INTS[element].is_wide:
+            if not result.size:
+                # Many of tf.js's kernels throw for an empty tensor.
+                result = tf.zeros(result.shape, result.dtype)
+            elif self.grows and element in INTS and INTS[element].is_wide:
                 floats = [x.cast("float32") if isinstance(x, Value) else x for x in operands]
                 shadow = self._built(floats, keywords, len(results))[number]
                 result = within_int32(result, shadow, element, self.name.removeprefix(ONNX_PREFIX))
@@ -170,7 +174,12 @@ class NodeType:
 
 class _NodeOp(Op):
     def gives_halves(self, args: Sequence[Argument]) -> bool:
-        return any(result.element == "float16" for result in NODES[self.name].results(*args[:3]))
+        inputs, attributes, form = (*args, None, None)[:3]
+        names_type = _TYPE_ATTRIBUTES & _object(attributes, "the attributes").keys()
+        if not names_type and "float16" not in Form.read(form).types:
+            return False
+        results = NODES[self.name].results(inputs, attributes, form)
+        return any(result.element == "float16" for result in results)
 
 
 NODES: dict[str, NodeType] = {}

@@ -11,7 +11,7 @@ from playground.tensor.primitives.view import broadcast_shapes
 # tf.js has each under the same name, but for its first letter.
 _UNARY = """
     Acos Acosh Asin Asinh Atan Atanh Ceil Cos Cosh Erf Exp Expm1 Floor IsNaN Log Log1p Reciprocal
-    Relu Round Sigmoid Sign Sin Sinh Softplus Sqrt Tan Tanh
+    Relu Round Sigmoid Sin Sinh Softplus Sqrt Tan Tanh
 """
 _BINARY = {
     "And": "logicalAnd",
@@ -46,6 +46,11 @@ for _name, _op in _BINARY.items():
     _register_binary(_name, _op)
 for _name in "Add", "Sub", "Mul":
     _register_binary(_name, _name.lower(), grows=True)
+
+
+@node("Sign")
+def sign(x: Value) -> Value:
+    return where(tf.isNaN(x), x, tf.sign(x)) if x.dtype == "float32" else tf.sign(x)
 
 
 @node("Div", grows=True)

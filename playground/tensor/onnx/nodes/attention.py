@@ -89,7 +89,7 @@ def attention(
     biased, weights = capped, tf.softmax(capped)
     if biases:
         bias = functools.reduce(tf.add, biases)
-        biased, sees_nothing = capped + bias, tf.max(bias, -1, True).equals(-math.inf)
+        biased, sees_nothing = capped + bias, tf.all(bias.equals(-math.inf), -1, True)
         weights = where(sees_nothing, 0, tf.softmax(where(sees_nothing, 0, biased)))
     result = _shared_product(weights, values)
     stages = raw, capped, biased, weights

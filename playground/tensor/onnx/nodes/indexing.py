@@ -9,17 +9,9 @@ from playground.core.graph import Array, Shape
 from playground.tensor.onnx.table import node
 from playground.tensor.onnx.values import Value, call, constant, positions, tf, where
 from playground.tensor.ops.arguments import checked_shape, one_axis, require, require_rank
-from playground.tensor.primitives.folds import MAX, MIN, PRODUCT
 from playground.tensor.primitives.view import show, strides_of
 
 Reduction: TypeAlias = Literal["none", "add", "mul", "max", "min", "mean"]
-
-# The op that folds the updates of one place, the one that folds them into it, and the fold.
-_FOLDS = {
-    "mul": ("prod", "mul", PRODUCT),
-    "max": ("max", "maximum", MAX),
-    "min": ("min", "minimum", MIN),
-}
 
 
 def _from_start(indices: Value, length: Value | int) -> Value:
@@ -81,10 +73,11 @@ def _scattered(rows: Value, places: Value, updates: Value, reduction: Reduction)
         ones = tf.ones((count, 1), rows.dtype)
         terms = _scattered(tf.ones((length, 1), rows.dtype), places, ones, "add")
         return _scattered(rows, places, updates, "add") / terms
-    folding, combining, fold = _FOLDS[reduction]
     hits = positions(length).reshape(length, 1, 1).equals(places.reshape(count, 1))
-    terms = where(hits, updates.reshape(1, count, inner), fold.identity(rows.dtype))
-    return call(combining, rows, call(folding, terms, 1))
+    if reduction == "mul":
+        return rows * tf.prod(where(hits, updates, 1), 1)
+    extremes = call(reduction, where(hits, updates, tf.expandDims(rows, 1)), 1)
+    return rows.at_least(extremes) if reduction == "max" else rows.at_most(extremes)
 
 
 @node("Scatter ScatterElements")

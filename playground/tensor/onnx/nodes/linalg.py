@@ -22,6 +22,10 @@ def mat_mul(a: Value, b: Value) -> Value:
     require_min_rank(b.node, "B", 1)
     left = a.reshape(1, a.size) if a.rank == 1 else a
     right = b.reshape(b.size, 1) if b.rank == 1 else b
+    if right.rank > 2:
+        # tf.js cannot broadcast one batch over another.
+        batch = broadcast_shapes(left.shape[:-2], right.shape[:-2])
+        left, right = (x.broadcast(batch + x.shape[-2:]) for x in (left, right))
     product = tf.matMul(left, right)
     return product.reshape(*product.shape[:-2], *a.shape[-2:-1], *b.shape[1:][-1:])
 

@@ -1,5 +1,6 @@
 """ONNX's rules for strides, dilations and padding, shared by convolutions and pools."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
@@ -55,7 +56,7 @@ class Sliding:
             if self.is_same:
                 before, after = self.shared_out((length - 1) // stride * stride + span - length)
             room = length + before + after - span
-            output = (-(-room // stride) if self.ceil_mode else room // stride) + 1
+            output = (math.ceil if self.ceil_mode else math.trunc)(room / stride) + 1
             # No window starts beyond the input just because the count was rounded up.
             if self.ceil_mode and (output - 1) * stride >= length + before:
                 output -= 1
