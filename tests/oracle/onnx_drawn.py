@@ -187,7 +187,9 @@ def recurrent(d):
     shapes = (ways, gates * hidden, width), (ways, gates * hidden, hidden)
     inputs = [d.floats(turns, batch, width), *(d.floats(*shape) / 2 for shape in shapes)]
     lengths = d.ints(batch, low=1, high=turns, dtype="int32")
-    inputs += map(d.maybe, (d.floats(ways, 2 * gates * hidden), lengths, d.floats(ways, batch, hidden)))
+    inputs += map(
+        d.maybe, (d.floats(ways, 2 * gates * hidden), lengths, d.floats(ways, batch, hidden))
+    )
     own = {"linear_before_reset": d.maybe(1)} if op == "GRU" else {}
     if op == "LSTM":
         inputs += map(d.maybe, (d.floats(ways, batch, hidden), d.floats(ways, 3 * hidden)))
@@ -204,7 +206,9 @@ def reduction(d):
     kind = d.one("Sum", "Mean", "Max", "Min", "Prod", "L1", "L2", "SumSquare", "LogSumExp")
     shape, opset = d.sizes(d.randint(1, 4), 1, 3), d.one(11, 18)
     x = d.one(d.floats(*shape), d.ints(*shape, low=-1, high=3, dtype="int32"))
-    axes = d.maybe([at - len(shape) for at in d.sample(range(len(shape)), d.randint(1, len(shape)))])
+    axes = d.maybe(
+        [at - len(shape) for at in d.sample(range(len(shape)), d.randint(1, len(shape)))]
+    )
     given = ([axes and ints(*axes)], {}) if opset == 18 else ([], {"axes": axes})
     x = x.astype(np.float32) if kind == "LogSumExp" else x
     return model(f"Reduce{kind}", opset, x, *given[0], keepdims=d.maybe(0), **given[1])
@@ -280,7 +284,9 @@ def indexing(d):
         model("Gather", 13, x, d.one(places[0], places[0, 0, 0, 0]), axis=axis),
         model("GatherElements", 13, x, places, axis=axis),
         model("GatherND", 13, x, d.ints(x.shape[0], 3, 2, low=-2, high=1), batch_dims=d.maybe(1)),
-        model("ScatterElements", 18, x, places, d.floats(2, 2, 2, 2), axis=axis, reduction=reduction),
+        model(
+            "ScatterElements", 18, x, places, d.floats(2, 2, 2, 2), axis=axis, reduction=reduction
+        ),
         model("ScatterND", 18, x, places[0], d.floats(2, 2, *x.shape[2:]), reduction=reduction),
         model("OneHot", 11, places[0] * 3, ints(4), np.float32([-1, 5]), axis=axis),
         model("TopK", 11, x, ints(2), axis=axis, largest=d.maybe(0), outputs=2),
@@ -323,7 +329,9 @@ def quantisation(d):
         return d.scales(*shape), d.ints(*shape, low=0, high=99, dtype=dtype)
 
     x, whole = d.floats(2, 4, 6) * 5, d.ints(2, 4, 6, dtype=dtype)
-    by_part = d.one((parameters(), {}), (parameters(6), {"axis": -1}), (parameters(2, 2, 6), {"block_size": 3}))
+    by_part = d.one(
+        (parameters(), {}), (parameters(6), {"axis": -1}), (parameters(2, 2, 6), {"block_size": 3})
+    )
     # Weights of seven bits, since some CPUs saturate the products of larger ones.
     matrix, kernel = (d.ints(*s, low=0, high=63, dtype=dtype) for s in ((6, 3), (6, 2, 3)))
     output = np.float32(0.7), parameters()[1]

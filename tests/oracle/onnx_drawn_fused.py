@@ -21,7 +21,18 @@ def fused_layers(d):
         fused("FusedMatMul", x, d.floats(8, 3, 4), transBatchA=1, transBatchB=1),
         fused("SkipLayerNormalization", x, skip, gamma, d.maybe(beta), d.maybe(bias), epsilon=1e-5),
         fused("SkipSimplifiedLayerNormalization", x, skip, gamma, epsilon=1e-5),
-        fused("EmbedLayerNormalization", ids, ids // 3, words, places, segments, gamma, beta, mask, outputs=2),
+        fused(
+            "EmbedLayerNormalization",
+            ids,
+            ids // 3,
+            words,
+            places,
+            segments,
+            gamma,
+            beta,
+            mask,
+            outputs=2,
+        ),
     )
 
 
@@ -33,7 +44,18 @@ def fused_attention(d):
     shared = {"num_heads": 2, "unidirectional": d.maybe(1), "scale": d.maybe(0.3)}
     return d.one(
         fused("MultiHeadAttention", q, k, v, bias, mask, added, **shared),
-        fused("MultiHeadAttention", q, k, v, None, None, None, *d.floats(2, 2, 2, 2, 4), outputs=3, **shared),
+        fused(
+            "MultiHeadAttention",
+            q,
+            k,
+            v,
+            None,
+            None,
+            None,
+            *d.floats(2, 2, 2, 2, 4),
+            outputs=3,
+            **shared,
+        ),
         fused("Attention", q, d.floats(8, 24) / 3, d.floats(24), mask, None, added, **shared),
     )
 

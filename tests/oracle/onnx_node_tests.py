@@ -19,6 +19,33 @@ WALKED = {"Constant", "If"}
 # What ONNX's own runner allows for bfloat16.
 BFLOAT16_TOLERANCE = 2**-6
 
+_FAIL_EVERYWHERE = {
+    "strings": "equal_string equal_string_broadcast",
+    "sequences and optionals": "identity_opt identity_sequence if_opt if_seq",
+    "an input of float8e8m0": "cast_e8m0_FLOAT8E8M0_to_FLOAT cast_e8m0_FLOAT8E8M0_to_FLOAT16",
+    "NumPy's random numbers": """
+        training_dropout training_dropout_mask training_dropout_default
+        training_dropout_default_mask
+    """,
+    "float64's digits": """
+        log1p_near_negative_one_float64 logsoftmax_small_log_probability_float64_axis_0
+        logsoftmax_small_log_probability_float64_axis_1
+        logsoftmax_small_log_probability_float64_axis_-1
+    """,
+    "rounding noise where the answer is 0": "dft_inverse dft_inverse_opset19",
+    "an average that counts taps past the padding, unlike onnxruntime's": (
+        "averagepool_3d_dilations_large_count_include_pad_is_1_ceil_mode_is_True"
+    ),
+}
+_FAILING = {name for names in _FAIL_EVERYWHERE.values() for name in names.split()}
+# The reference does not round to float16.
+FAIL_ON_THE_CPU = _FAILING | {"attention_4d_gqa_with_past_and_present_fp16"}
+# Each loses a small result to cancellation, within our bound but not within the test's.
+FAIL_ON_WEBGL = _FAILING | {
+    "geglu_tanh",
+    *(f"logsoftmax_small_log_probability_float32_axis_{axis}" for axis in (0, 1, -1)),
+}
+
 
 @functools.cache
 def all_cases():

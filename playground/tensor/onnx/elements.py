@@ -57,12 +57,13 @@ SMALL_FLOATS: Mapping[str, FloatFormat] = {
 _FLOATS = ("float32", "float16", "float64", "float8_e8m0fnu", *SMALL_FLOATS)
 # What a tensor is taken for, unless its step says otherwise.
 NATURAL: Mapping[DType, str] = {"float32": "float32", "int32": "int64", "bool": "bool"}
-# By their numbers in TensorProto.DataType.
 _NUMBERED = """
     undefined float32 uint8 int8 uint16 int16 int32 int64 string bool float16 float64 uint32 uint64
     complex64 complex128 bfloat16 float8_e4m3fn float8_e4m3fnuz float8_e5m2 float8_e5m2fnuz uint4
-    int4 float4_e2m1fn float8_e8m0fnu uint2 int2
+    int4 float4_e2m1fn float8_e8m0fnu uint2 int2 float6_e2m3fn float6_e3m2fn
 """
+# By their numbers in TensorProto.DataType.
+ELEMENTS: Mapping[int, str] = dict(enumerate(_NUMBERED.split()))
 
 
 def dtype_of(element: str) -> DType:
@@ -76,6 +77,6 @@ def dtype_of(element: str) -> DType:
 
 
 def element_numbered(number: int) -> str:
-    element = dict(enumerate(_NUMBERED.split())).get(number, f"type {number}")
+    element = ELEMENTS.get(number, f"type {number}")
     dtype_of(element)
     return element

@@ -81,7 +81,7 @@ class NodeType:
     def _input(self, position: int) -> inspect.Parameter:
         is_variadic = any(each.kind is each.VAR_POSITIONAL for each in self._inputs)
         if position >= len(self._inputs) and not is_variadic:
-            raise UnsupportedError(f"it is supported with at most {len(self._inputs)} inputs")
+            raise UnsupportedError(f"it is supported with at most {len(self._inputs)} input(s)")
         return self._inputs[min(position, len(self._inputs) - 1)]
 
     def is_setting(self, position: int) -> bool:
@@ -114,7 +114,7 @@ class NodeType:
             keywords = self._keywords(_object(attributes, "the attributes"), whole)
             results = self._built(operands, keywords, stated.outputs)
             return self._in_their_types(results, operands, keywords)
-        except (TypeError, ValueError, LookupError, ArithmeticError) as error:
+        except (AttributeError, TypeError, ValueError, LookupError, ArithmeticError) as error:
             raise InvalidInputError(f"an attribute or input is malformed ({error})") from None
 
     def _operand(self, position: int, given: Argument, element: str) -> Any:
@@ -138,6 +138,7 @@ class NodeType:
         for position, parameter in enumerate(self._inputs):
             if parameter.kind is parameter.VAR_POSITIONAL:
                 positional += operands[position:]
+                require(all(positional) and positional, f"it lacks one of its {parameter.name}")
                 continue
             is_optional = _required(parameter.annotation) is not parameter.annotation
             given = keywords.pop(parameter.name, None if is_optional else parameter.default)
@@ -148,7 +149,7 @@ class NodeType:
         made = self.build(*positional, **keywords)
         results = [made] if isinstance(made, Value) else list(made)
         if not 0 < count <= len(results):
-            raise UnsupportedError(f"it is supported with at most {len(results)} outputs")
+            raise UnsupportedError(f"it is supported with at most {len(results)} output(s)")
         return results[:count]
 
     def _in_their_types(

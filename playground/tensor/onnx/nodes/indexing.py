@@ -62,7 +62,7 @@ def gather_slices(x: Value, indices: Value, *, batch_dims: int = 0) -> Value:
 
 def _scattered(rows: Value, places: Value, updates: Value, reduction: Reduction) -> Value:
     """Into [length, inner], from [count, inner]."""
-    (length, inner), count = rows.shape, places.size
+    length, count = rows.shape[0], places.size
     if not count:
         return rows
     if reduction == "none":

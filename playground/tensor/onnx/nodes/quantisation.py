@@ -28,9 +28,11 @@ def _centred(x: Value, zero_point: Value | None, axis: int) -> Value:
 
 
 def quantised(ratio: Value, zero_point: Value | None, element: str) -> Value:
-    whole = tf.round(ratio.single()).plus(zero_point and zero_point.cast("float32"))
+    """The zero point is added as an int, lest the bound of a float sum reach the next level."""
     held = INTS[element]
-    return tf.clipByValue(whole, held.lowest, held.highest).cast("int32").typed(element)
+    span = held.highest - held.lowest
+    levels = tf.clipByValue(tf.round(ratio.single()), -span, span).cast("int32")
+    return levels.plus(zero_point).at_least(held.lowest).at_most(held.highest).typed(element)
 
 
 @node("QuantizeLinear microsoft.QuantizeLinear")

@@ -21,7 +21,7 @@ def _taps(at: Value, mode: str) -> tuple[Value, Value]:
     if mode == "nearest":
         return tf.round(at), tf.onesLike(at)
     offsets = constant([-1, 0, 1, 2] if mode.endswith("cubic") else [0, 1])
-    places = tf.floor(at) + offsets
+    places = (tf.floor(at) + offsets).capped(0)
     distances = tf.abs(places - at)
     if offsets.size == 2:
         return places, 1 - distances

@@ -48,6 +48,7 @@ class Sliding:
     def over(self, space: Shape, taps: Shape) -> list["PaddedAxis"]:
         require(space, "x must have a batch, channels and at least one more axis")
         require_length(checked_shape(taps), len(space), "the kernel's shape")
+        require(min(taps) > 0, f"the kernel's shape must be positive, not {show(taps)}")
         axes = []
         for length, size, (stride, dilation), (before, after) in zip(
             space, taps, self.gaps(len(space)), self.margins(len(space)), strict=True

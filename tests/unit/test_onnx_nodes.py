@@ -1,0 +1,238 @@
+"""ONNX's ops on the CPU: against ONNX's node tests, against onnxruntime, and by their bounds."""
+
+import numpy as np
+import onnxruntime
+import pytest
+
+import tests.oracle.onnx_drawn_fused  # noqa: F401  (it adds recipes)
+from playground.core.errors import DeviceLimitError, InvalidInputError
+from playground.core.repro import Repro
+from playground.core.trace import Observation
+from playground.judge.tolerance import StepJudge
+from playground.run import load
+from playground.sources.script import print_graph
+from playground.tensor.onnx import UnsupportedError, as_tfjs, read_call, result_elements
+from playground.tensor.ops import lower, uses_halves
+from tests.oracle.onnx_drawn import RECIPES, Dice, Fixed, drawn, ints, model
+from tests.oracle.onnx_models import opened, written
+from tests.oracle.onnx_node_tests import (
+    FAIL_ON_THE_CPU,
+    failure_of,
+    listed_cases,
+    on_the_reference,
+    reference_values,
+)
+
+
+def script(source):
+    return load(Repro(source))
+
+
+def y_of(source):
+    return on_the_reference(Repro(source), {})["y"].tolist()
+
+
+def from_onnxruntime(proto, feeds):
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1
+    outputs = onnxruntime.InferenceSession(proto.SerializeToString(), options).run(None, feeds)
+    return [x.astype(np.int32) if x.dtype.kind in "iu" else x for x in outputs]
+
+
+class OneNode:
+    def __init__(self, proto, feeds):
+        self.graph = load(*opened(proto, feeds))
+        values = reference_values(self.graph)
+        self.right = [values[tensor.id] for tensor in self.graph.steps[-1].results]
+        self._judge = StepJudge(lower(self.graph.steps[-1]), values, Observation(None))
+
+    def verdicts(self, outputs):
+        assert len(outputs) == len(self.right)
+        return {str(self._judge.judge(*each).verdict) for each in enumerate(outputs)}
+
+    def as_tfjs_calls(self):
+        values = reference_values(as_tfjs(self.graph))
+        return [values[tensor.id] for tensor in self.graph.steps[-1].results]
+
+
+def test_onnx_node_tests_on_the_reference():
+    failures = {name: failure_of(case, on_the_reference) for name, case in listed_cases().items()}
+    assert {name for name, failure in failures.items() if failure} == FAIL_ON_THE_CPU
+
+
+@pytest.mark.parametrize(
+    "seeds", [range(8), pytest.param(range(8, 100), marks=pytest.mark.long)], ids=["few", "many"]
+)
+@pytest.mark.parametrize("name", RECIPES)
+def test_drawn_nodes_against_onnxruntime(name, seeds):
+    for seed in seeds:
+        proto, feeds = drawn(name, seed)
+        node = OneNode(proto, feeds)
+        assert node.verdicts(from_onnxruntime(proto, feeds)) == {"match"}, seed
+        assert node.verdicts(node.as_tfjs_calls()) <= {"match", "precision"}, seed
+
+
+@pytest.mark.parametrize("name", RECIPES)
+def test_no_bound_passes_a_wrong_result(name):
+    for seed in range(3):
+        node = OneNode(*drawn(name, seed))
+        right = node.right[0]
+        # Every tie within a quantised layer moves its later states.
+        share = 0.2 if name == "quantised_lstm" else 0.002
+        wrong = right + (1 if right.dtype != np.float32 else share * np.abs(right).max(initial=1))
+        if right.size and right.dtype != bool:
+            assert "mismatch" in node.verdicts([np.asarray(wrong), *node.right[1:]]), seed
+
+
+def test_quantisation_may_round_a_tie_either_way_but_not_shift_the_zero_point():
+    x = np.float32([0.05, 0.15, 0.25, 0.33, -0.71])
+    node = OneNode(*model("QuantizeLinear", 13, x, np.float32(0.1), np.uint8(128)))
+    assert node.verdicts([np.int32([128, 130, 130, 131, 121])]) == {"match"}
+    assert node.verdicts([np.int32([129, 129, 131, 131, 121])]) == {"precision"}
+    assert node.verdicts([np.int32([129, 131, 131, 132, 122])]) == {"mismatch"}
+
+
+@pytest.mark.parametrize(("scale", "verdict"), [(2, "mismatch"), (3, "precision")])
+def test_a_nearest_pixel_is_a_tie_only_where_a_float_cannot_hold_its_place(scale, verdict):
+    settings = {"coordinate_transformation_mode": "asymmetric", "nearest_mode": "floor"}
+    x, scales = np.float32([1.1, 2.3, 4.7]), Fixed(np.float32([scale]))
+    node = OneNode(*model("Resize", 13, x, None, scales, **settings))
+    early = node.right[0].copy()
+    early[scale] = x[0]
+    assert node.verdicts([early]) == {verdict}
+
+
+def test_a_large_resize_allows_for_float32_coordinates_but_not_for_a_shift():
+    x = Dice(1).floats(1, 1, 3, 1500)
+    proto, feeds = model("Resize", 13, x, None, None, ints(1, 1, 3, 2111), mode="linear")
+    node = OneNode(proto, feeds)
+    assert node.verdicts(from_onnxruntime(proto, feeds)) <= {"match", "precision"}
+    corners = {"mode": "linear", "coordinate_transformation_mode": "align_corners"}
+    shifted = model("Resize", 13, x, None, None, ints(1, 1, 3, 2111), **corners)
+    assert node.verdicts(from_onnxruntime(*shifted)) == {"mismatch"}
+
+
+def test_the_bound_of_a_long_lstm_still_catches_a_wrong_last_state():
+    d = Dice(1)
+    weights = d.floats(1, 128, 8) / 4, d.floats(1, 128, 32) / 4
+    proto, feeds = model("LSTM", 14, d.floats(80, 1, 8), *weights, hidden_size=32, outputs=2)
+    node = OneNode(proto, feeds)
+    sequence, last = from_onnxruntime(proto, feeds)
+    assert node.verdicts([sequence, last]) == {"match"}
+    assert "mismatch" in node.verdicts([sequence, last + np.float32(0.001)])
+
+
+BIG = "const x = tf.tensor([70000, -3], [2], 'int32');"
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        "Mul([x, x])",
+        "MatMul([x, x])",
+        "ReduceSumSquare([x])",
+        "Pow([x, 2])",
+        "Add([x, 2147483647])",
+        "Add([x, 3e9])",
+        "Cast([tf.tensor([3e9])], {to: 7})",
+        "Cast([x], {to: 12})",
+        "Range([0, 6e9, 3e9], {}, {types: ['int64', 'int64', 'int64']})",
+    ],
+)
+def test_an_int64_beyond_int32_is_a_limit(call):
+    with pytest.raises(DeviceLimitError, match="beyond int32"):
+        y_of(f"{BIG} y = tf.onnx.{call}")
+
+
+def test_int64_is_exact_up_to_the_end_of_int32_and_int32_wraps():
+    assert y_of(f"{BIG} y = tf.onnx.Add([x, 2147413647])") == [2**31 - 1, 2147413644]
+    wrapped = y_of(f"{BIG} y = tf.onnx.Mul([x, x], {{}}, {{types: ['int32', 'int32']}})")
+    assert wrapped == [70000**2 - 2**32, 9]
+
+
+def test_arithmetic_on_shapes_makes_no_step_and_keeps_the_largest_int64():
+    proto = written("""
+        net (float[2, 6] x) => (float[] y) {
+            end = Constant <value = int64 {9223372036854775807}> ()
+            zero = Constant <value = int64[1] {0}> ()
+            one = Constant <value = int64[1] {1}> ()
+            ends = Unsqueeze (end, zero)
+            shape = Shape (x)
+            rows = Gather (shape, zero)
+            starts = Add (rows, one)
+            y = Slice (x, starts, ends, one)
+        }""")
+    _, step = load(*opened(proto)).steps
+    assert (step.op, step.results[0].shape) == ("onnx.Slice", (2, 3))
+
+
+def test_a_step_says_all_that_its_node_said():
+    x, w = np.ones((1, 1, 3), np.float16), Fixed(np.ones((1, 1, 2), np.float16))
+    step = load(*opened(*model("Conv", 11, x, w, strides=[2]))).steps[-1]
+    node = read_call(step)
+    assert (node.spec.op_type, node.spec.opset) == ("Conv", 11)
+    assert node.spec.attributes == {"strides": (2,)}
+    assert (node.elements, node.weights) == (("float16", "float16"), (1,))
+    assert (result_elements(step), uses_halves(step)) == (("float16",), True)
+
+
+def test_for_tfjs_a_node_becomes_calls_on_its_line_that_print_as_a_plain_script():
+    graph = as_tfjs(script("x = tf.tensor([-1, 2]);\ny = tf.onnx.Softsign([x]);"))
+    assert [(graph.names[call.results[0].id], call.position.line) for call in graph.steps[1:]] == [
+        ("y/abs", 2),
+        ("y/add", 2),
+        ("y", 2),
+    ]
+    assert "onnx" not in print_graph(graph)
+    assert y_of(print_graph(graph)) == pytest.approx([-1 / 2, 2 / 3])
+
+
+@pytest.mark.parametrize(
+    ("call", "words"),
+    [
+        ("Det([x])", "no op Det"),
+        ("Relu([x], {slope: 2})", "attribute slope"),
+        ("Relu([x, x])", "at most 1 input"),
+        ("Cast([x], {to: 8})", "tensors of string"),
+        ("Dropout([x, 0.5, true])", "in training"),
+    ],
+)
+def test_what_we_cannot_compute_is_never_guessed(call, words):
+    with pytest.raises(UnsupportedError, match=words):
+        script(f"x = tf.ones([1, 2, 4]); y = tf.onnx.{call}")
+
+
+@pytest.mark.parametrize(
+    ("call", "words"),
+    [
+        ("Relu(x)", "array of inputs"),
+        ("Add([x])", "lacks its input b"),
+        ("Concat([x, x])", "lacks its attribute axis"),
+        ("Concat([x, null], {axis: 0})", "lacks"),
+        ("Reshape([x, x])", "shape must be written as numbers"),
+        ("Reshape([x, [3]])", "do not make"),
+        ("Conv([x, tf.ones([1, 3, 1])])", "has 2 channels"),
+        ("MaxPool([x], {kernel_shape: [2], strides: [0]})", "strides must be positive"),
+        ("MaxPool([x], {kernel_shape: [0]})", "must be positive"),
+        ("Resize([x, null, [1, 1, 1e9]])", "above the limit"),
+        ("Resize([x, null, [1, 1, 2]], {mode: 'area'})", "mode must be"),
+        ("Pad([x, [0, 0, 0, 0, 0, 1e12]], {mode: 'edge'})", "above the limit"),
+        ("Range([0, 1e12, 1])", "above the limit"),
+        ("Range([0, 1, 0])", "malformed"),
+        ("Trilu([tf.ones([4])])", "rank 2 or more"),
+        ("Einsum([x], {equation: 'ab->a'})", "does not fit"),
+        ("Relu([x], {}, {types: ['int8']})", "must be int32"),
+    ],
+)
+def test_a_malformed_node_is_told_why(call, words):
+    with pytest.raises(InvalidInputError, match=words) as raised:
+        script(f"x = tf.ones([1, 2, 4]); y = tf.onnx.{call}")
+    assert not isinstance(raised.value, UnsupportedError)
+
+
+def test_batch_norm_of_tfjs_may_scale_before_it_subtracts():
+    graph = script("y = tf.batchNorm([[0.9123]], [0.9121], [0.37], undefined, undefined, 0.01)")
+    x, mean, factor = np.float32([0.9123, 0.9121, 0.38**-0.5])
+    judge = StepJudge(lower(graph.steps[0]), {}, Observation(None))
+    assert not judge.judge(0, np.float32([[x * factor - mean * factor]])).verdict.failed
+    assert judge.judge(0, np.float32([[(x - mean) * factor * 1.01]])).verdict.failed
