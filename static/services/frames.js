@@ -3,23 +3,22 @@
   "use strict";
   const { Sandbox, services } = self.Playground;
 
-  const MAX_IDLE_FRAMES = 2;
-  // Each run leaves a little behind in its frame.
-  const MAX_RUNS_IN_A_FRAME = 40;
-
   /**
    * @typedef {object} Plan
    * @property {unknown} kind Runs of one kind and version can use the same frame.
    * @property {() => Promise<{release: unknown, scripts: string[]}>} contents Of a new frame.
    * @property {() => void} onProgress
    * @property {boolean} [isKept] Whether the frame stays with this run until that is stopped.
-   * @property {boolean} [isSpent] Whether the frame is of no more use after this.
    */
 
   self.Playground.Frames = class {
-    /** @param {any} releases */
-    constructor(releases) {
+    /**
+     * @param {any} releases
+     * @param {{idle: number, runs: number}} most How many frames wait, and how often each is used.
+     */
+    constructor(releases, most) {
       this.releases = releases;
+      this.most = most;
       /** @type {any[]} */
       this.idle = [];
       /** By run; null until its frame is made. @type {Map<string, any>} */
@@ -48,8 +47,7 @@
         this.running.set(request.run, sandbox);
         const reply = await sandbox.run(request, buffers, plan.onProgress);
         isKept = plan.isKept;
-        if (plan.isSpent) sandbox.close();
-        else if (!isKept) this.putBack(sandbox);
+        if (!isKept) this.putBack(sandbox);
         return reply;
       } catch (error) {
         // Frames share a process, so one that hangs stalls the others.
@@ -69,9 +67,9 @@
 
     /** @param {any} sandbox */
     putBack(sandbox) {
-      if (sandbox.runs >= MAX_RUNS_IN_A_FRAME) return sandbox.close();
+      if (sandbox.runs >= this.most.runs) return sandbox.close();
       this.idle.push(sandbox);
-      if (this.idle.length > MAX_IDLE_FRAMES) this.idle.shift().close();
+      if (this.idle.length > this.most.idle) this.idle.shift().close();
     }
   };
 })();

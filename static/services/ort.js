@@ -3,10 +3,9 @@
   "use strict";
   const { Frames, releases, services, siteScripts } = self.Playground;
 
-  // A frame is slow to give back the memory of a run's WebAssembly.
-  const MAX_BYTES_IN_A_KEPT_FRAME = 2 ** 24;
-
-  const frames = new Frames(releases.ort);
+  // One for each build. The browser goes on optimising a binary for many seconds after its first
+  // run, and a frame that closes meanwhile stalls the others.
+  const frames = new Frames(releases.ort, { idle: 4, runs: 1000 });
 
   /** @param {{version: string, files: Record<string, string>}} request Names, by their role. */
   async function filesFor({ version, files }) {
@@ -23,7 +22,6 @@
       return { release, scripts };
     },
     onProgress() {},
-    isSpent: buffers[0].byteLength > MAX_BYTES_IN_A_KEPT_FRAME,
   });
 
   // For an exported page: the loader's text, and a buffer for each of `files`.

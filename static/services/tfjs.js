@@ -7,7 +7,8 @@
   const PROGRAM = "frame/program.js";
   const MIN_STATEMENTS_FOR_PROGRESS = 50;
 
-  const frames = new Frames(releases.tfjs);
+  // Each load of a release leaves a little behind in its frame.
+  const frames = new Frames(releases.tfjs, { idle: 2, runs: 40 });
   /** The names of the builds that the user picked, by their text. @type {Map<string, string>} */
   const picked = new Map();
 
