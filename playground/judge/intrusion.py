@@ -10,7 +10,7 @@ from dataclasses import replace
 import numpy as np
 
 from playground.core.bisection import first_where
-from playground.core.graph import Array, Graph, Witness
+from playground.core.graph import Array, Graph, Tensor, Witness
 from playground.core.kinds import FindingKind
 from playground.core.report import Comparison, Finding, Report, StepReport, Verdict
 from playground.core.repro import DEFAULT_MAX_DRIFT
@@ -156,16 +156,24 @@ def _judged_again(
 ) -> Report | None:
     """With these values, from where they part from the exposed ones. None unless a step fails."""
     judge, has_parted = Judge(graph, max_drift), False
+    computed = {tensor for call in graph.steps if call.inputs for tensor in call.results}
+    # The tensors that differ from the exposed ones, though only by rounding.
+    moved: set[Tensor] = set()
     for call, seen in zip(graph.steps, run.observations, strict=True):
-        exposed = seen.values or ()
-        pairs = [
-            (values.get(t.id, old), old) for t, old in zip(call.results, exposed, strict=False)
-        ]
-        if not has_parted and any(_differs(new, old, seen.storage) for new, old in pairs):
-            if all(_is_rounded_otherwise(new, old) for new, old in pairs):
+        old = dict(zip(call.results, seen.values or (), strict=False))
+        new = {tensor: values.get(tensor.id, old[tensor]) for tensor in old}
+        if not has_parted:
+            apart = [t for t in old if _differs(new[t], old[t], seen.storage)]
+            is_magnified = not moved.isdisjoint(call.inputs) and all(
+                each.id in values for each in call.inputs if each in computed
+            )
+            if apart and (
+                is_magnified or all(_is_rounded_otherwise(new[t], old[t]) for t in apart)
+            ):
                 return None
-            has_parted = True
-        judge.add(replace(seen, values=tuple(new for new, _ in pairs)) if has_parted else seen)
+            has_parted = bool(apart)
+            moved |= {t for t in old if not np.array_equal(new[t], old[t], equal_nan=True)}
+        judge.add(replace(seen, values=tuple(new.values())) if has_parted else seen)
     report = judge.report(run.renderer)
     return report if report.first_divergence else None
 

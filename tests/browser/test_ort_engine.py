@@ -168,11 +168,12 @@ def test_an_opaque_node_is_judged_against_the_wasm_provider(host):
     ("backend", "old", "new"), [("webgl", "pow(a, b)", "a * a * a"), ("webgpu", "pow(", "-pow(")]
 )
 def test_an_edit_takes_the_place_of_a_shader(host, backend, old, new):
-    before = run_case(host, "webgl-pow-negative", backend=backend)
+    options = {"backend": backend, "build": "jsep"}
+    before = run_case(host, "webgl-pow-negative", **options)
     step = nodes(before)["cube"]
     (program,) = step.programs
     edit = ShaderEdit(step.index, 0, program.source.replace(old, new))
-    after = run_case(host, "webgl-pow-negative", changes={"edits": (edit,)}, backend=backend)
+    after = run_case(host, "webgl-pow-negative", changes={"edits": (edit,)}, **options)
     assert {before.verdict.failed, after.verdict.failed} == {False, True}
     assert [(p.source, p.original) for p in after.programs] == [(edit.source, program.source)]
 

@@ -9,13 +9,11 @@ from playground.core.host import Host
 from playground.core.repro import Repro, ShaderEdit
 from playground.core.trace import Observer, Trace
 from playground.engines import versions
-from playground.engines.engine import Engine, new_among
-from playground.engines.ort.builds import ORT, builds_in
+from playground.engines.engine import Engine
+from playground.engines.ort.builds import ORT
 from playground.engines.ort.frame import Frame
 from playground.engines.ort.settings import (
-    BACKENDS,
     CHOICES,
-    DEFAULTS,
     applies,
     session_code,
     single_changes,
@@ -32,7 +30,6 @@ class OrtEngine(Engine):
 
     library = ORT
     choices = CHOICES
-    other_backends = BACKENDS
     runs_onnx = True
 
     @property
@@ -91,5 +88,4 @@ class OrtEngine(Engine):
         )
 
     def workarounds(self, current: Settings, *, long_shots: bool) -> list[Settings]:
-        listed = single_changes(current, builds_in(self.version))
-        return new_among(listed, {**DEFAULTS, **current})
+        return single_changes(self.version, current)

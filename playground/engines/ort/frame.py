@@ -87,7 +87,7 @@ class Frame:
 
     @property
     def backend(self) -> str:
-        return str(settings_of(self.options)["backend"])
+        return str(settings_of(self.version, self.options)["backend"])
 
     def with_options(self, **options: str) -> "Frame":
         return replace(self, options={**self.options, **options})
@@ -104,7 +104,7 @@ class Frame:
             **run,
             "version": self.version,
             "files": files_of(self.version, self.options),
-            "settings": settings_of(self.options),
+            "settings": settings_of(self.version, self.options),
             "profile": self.profile.emulation,
             "webgl": self.profile.webgl,
             "edits": list(self.edits.items()),

@@ -59,7 +59,7 @@ async def ort_page(
     }
     library = filled("standalone_ort.html", loader=inline(reply.payload), files=as_json(files))
 
-    backend = str(settings_of(repro.options)["backend"])
+    backend = str(settings_of(engine.release, repro.options)["backend"])
     session = engine.settings_code({}, repro.options).replace(f"'{backend}'", "backend")
     function = async_function("ort, model, feeds, backend", f"{session}return session.run(feeds);")
     results = {result.tensor: result for step in report.steps for result in step.results}
