@@ -23,7 +23,6 @@ from playground.core.repro import Repro
 from playground.core.trace import Intrusive, Observation, Observer, Trace
 from playground.engines import engine_named
 from playground.engines.programs import record
-from playground.engines.tfjs import versions
 from playground.engines.tfjs.captured import captured_trace
 from playground.formats.capture import Capture, capture_in, describes_capture, read_capture
 from playground.gpu.profiles import Profile, resolve
@@ -183,10 +182,7 @@ async def run(
 
 
 async def _run_here(repro: Repro, host: Host, graph: Graph) -> Report:
-    """On the repro's release if the page has it, or else on the nearest one."""
-    engine, loaded = engine_named(repro.engine), (await host.call("tfjs.releases", {})).payload
-    release = engine.release and versions.nearest(engine.release, loaded)
-    nearest = engine.at_release(release) if release else engine
+    nearest = await engine_named(repro.engine).nearest_loaded(host)
     return await run(replace(repro, engine=nearest.name), host, graph=graph)
 
 

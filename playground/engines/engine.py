@@ -10,6 +10,7 @@ from playground.core.host import Host
 from playground.core.repro import Repro, ShaderEdit
 from playground.core.trace import Observer, Trace
 from playground.engines.library import Library
+from playground.engines.versions import is_exact, nearest
 from playground.gpu.profiles import Profile
 
 
@@ -76,6 +77,12 @@ class Engine(ABC):
     def prepared(self, graph: Graph) -> Graph:
         """With steps that it can run in place of those that it cannot."""
         return graph
+
+    async def nearest_loaded(self, host: Host) -> "Engine":
+        """Itself, unless it is a release that the page does not have."""
+        if not (self.library and self.release and is_exact(self.release)):
+            return self
+        return self.at_release(nearest(self.release, await self.library.loaded(host)))
 
     def shares_settings_with(self, other: "Engine") -> bool:
         return type(self) is type(other)

@@ -123,10 +123,7 @@ def _paragraphs(result: Mapping[str, Any]) -> Iterator[str]:
     def code(title: str, script: str) -> str:
         return f"{title}\n{textwrap.indent(script.rstrip(), '    ')}"
 
-    if result["status"]:
-        yield result["status"]
-    if result["unshrunk"]:
-        yield result["unshrunk"]
+    yield from filter(None, (result["status"], result["caveat"], result["unshrunk"]))
     if result["smallest"]:
         yield code(f"Smallest: {result['smallest_message']}", result["smallest"])
     if result["nearest_passing"]:

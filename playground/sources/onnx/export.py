@@ -9,7 +9,7 @@ import numpy as np
 from playground.core.errors import InvalidInputError
 from playground.core.graph import Argument, Array, Call, Graph, Read, Tensor
 from playground.sources.onnx.proto import AttributeProto, ModelProto, ValueInfoProto
-from playground.sources.onnx.tensors import ELEMENT_NUMBERS, as_element, tensor_proto
+from playground.sources.onnx.tensors import as_element, tensor_proto, value_info
 from playground.sources.script.builder import UniqueNames
 from playground.tensor.onnx import WrittenNode, read_call, result_elements
 from playground.tensor.onnx.elements import INTS, NATURAL, dtype_of
@@ -149,13 +149,7 @@ class _Writer:
         return self._names[tensor.id]
 
     def _info(self, tensor: Tensor) -> ValueInfoProto:
-        info = ValueInfoProto(name=self._names[tensor.id])
-        info.type.tensor_type.elem_type = ELEMENT_NUMBERS[self._elements[tensor.id]]
-        # Without this, a scalar would have no shape at all.
-        info.type.tensor_type.shape.SetInParent()
-        for length in tensor.shape:
-            info.type.tensor_type.shape.dim.add(dim_value=length)
-        return info
+        return value_info(self._names[tensor.id], self._elements[tensor.id], tensor.shape)
 
 
 def _states_opset(call: Call) -> bool:

@@ -93,6 +93,8 @@ def _summary(triage: Triage) -> Iterator[str]:
         )
     if triage.complete and triage.status and triage.report.verdict.failed:
         yield _block(triage.status)
+    if triage.caveat:
+        yield triage.caveat
     if not triage.complete:
         yield "Triage was cut short, so a smaller script or more workarounds may exist."
 

@@ -29,6 +29,7 @@ from playground.tools.captured_script import as_script
 from playground.tools.exports import replay_checks, replay_uploads
 from playground.tools.extract import extract
 from playground.tools.triage.remedies import settings_text
+from playground.tools.triage.trials import on_nearest_release
 
 # Elements to check, over all results and in each.
 _SAMPLES, _FEWEST_SAMPLES, _MOST_SAMPLES = 1200, 16, 400
@@ -101,6 +102,7 @@ async def _failing_step(
     report = await run(repro, host)
     if report.graph is None:
         raise InvalidInputError(f"There is nothing to replay. {report.message}")
+    repro = await on_nearest_release(repro, host)
     if (step := report.first_divergence) is None:
         return *as_script(repro, report.graph), []
     if any(finding.kind is FindingKind.DEVICE_ONLY for finding in report.findings):

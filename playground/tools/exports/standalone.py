@@ -27,7 +27,7 @@ from playground.tools.exports.standalone_page import (
 from playground.tools.triage.scripts import Printer
 from playground.tools.triage.sketch import Sketch
 from playground.tools.triage.sources import Drawn
-from playground.tools.triage.trials import Trials, what_ran
+from playground.tools.triage.trials import Trials, on_nearest_release, what_ran
 
 _MOST_DRAWN_WRITTEN_OUT = 100_000
 _NOT_SHOWN = "But these steps passed as a plain script, so this page may not show the fault."
@@ -44,7 +44,8 @@ async def standalone_html(repro: Repro, host: Host, inputs: Mapping[str, Array])
         report = await run(repro, host, inputs=inputs)
         repro = what_ran(repro, report)
     if capture_in(repro) and report and report.graph:
-        captured, (repro, inputs) = report, as_script(repro, report.graph)
+        captured = report
+        repro, inputs = as_script(await on_nearest_release(repro, host), report.graph)
         report = await run(repro, host, inputs=inputs)
     engine = engine_named(repro.engine)
     if report and engine.runs_onnx:
@@ -70,7 +71,8 @@ async def standalone_html(repro: Repro, host: Host, inputs: Mapping[str, Array])
     if is_indirect and report.verdict.failed and (await trials.run(sketch.graph)).passed:
         recorded += f" {_NOT_SHOWN}"
     if captured:
-        recorded += f" As captured on {captured.renderer}: {captured.verdict}. {captured.message}"
+        place = f"{captured.engine} and {captured.renderer}"
+        recorded += f" As captured on {place}: {captured.verdict}. {captured.message}"
     graph = printer.with_settings(sketch.graph)
     backend, script = _function_body(graph, sketch)
     results = step.results if step and is_known else None

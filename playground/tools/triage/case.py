@@ -17,6 +17,8 @@ from playground.tools.triage.trials import Trials, Variant
 _LARGE_ELEMENTS, _LARGE_STEPS = 10**6, 100
 # So it is where the reduced script spares this many steps, each of which has shaders to compile.
 _WORTH_SPARING = 16
+_FOR_SOME_KERNELS = (RemedyKind.FLAGS, RemedyKind.CPU_KERNELS)
+_OWN_TF = "// If a library bundles tf.js, `tf` is that library's own, such as faceapi.tf.\n"
 # Of a program that failed before its first.
 NO_STEPS = Graph((), {}, {}, is_recorded=True)
 
@@ -56,9 +58,16 @@ class Case:
 
     def offer(self, new: Remedy) -> None:
         """It replaces the one of its kind that it improves on. Those with other settings stay."""
-        kept = (r for r in self.found.remedies if (r.kind, r.settings) != (new.kind, new.settings))
+        found = self.found
+        if found.captured and new.kind in (*_FOR_SOME_KERNELS, RemedyKind.BACKEND):
+            new = replace(new, code=_OWN_TF + new.code)
+        kept = (r for r in found.remedies if (r.kind, r.settings) != (new.kind, new.settings))
+        remedies = [*kept, replace(new, is_partial=found.ends_at_the_fault)]
+        if found.ends_at_the_fault and any(r.kind is RemedyKind.SHIM for r in remedies):
+            # The app's next large tensor would fail in the same way. Only the shim is for all.
+            remedies = [r for r in remedies if r.kind not in _FOR_SOME_KERNELS]
         ranks = list(RemedyKind)
-        self.publish(remedies=tuple(sorted((*kept, new), key=lambda r: ranks.index(r.kind))))
+        self.publish(remedies=tuple(sorted(remedies, key=lambda r: ranks.index(r.kind))))
 
     async def run_below(self, code: str) -> Outcome:
         """The original, with this pasted above it."""

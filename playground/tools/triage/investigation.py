@@ -17,7 +17,7 @@ from playground.tools.triage.history import History
 from playground.tools.triage.reduction import Reduction
 from playground.tools.triage.result import Triage
 from playground.tools.triage.scripts import Printer
-from playground.tools.triage.trials import Trials, Variant, what_ran
+from playground.tools.triage.trials import Trials, Variant, on_nearest_release, what_ran
 from playground.tools.triage.workarounds import Workarounds
 
 DEFAULT_SECONDS = 120.0
@@ -73,7 +73,7 @@ async def _first_run(repro: Repro, host: Host, inputs: Mapping[str, Array]) -> T
     report, captured = await run(repro, host, inputs=inputs), None
     repro = what_ran(repro, report)
     if capture_in(repro) and report.graph and report.verdict.failed:
-        script, weights = as_script(repro, report.graph)
+        script, weights = as_script(await on_nearest_release(repro, host), report.graph)
         here = await run(script, host, inputs=weights)
         if not here.verdict.failed or here.verdict is Verdict.INVALID:
             why = (

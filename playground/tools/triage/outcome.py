@@ -10,6 +10,7 @@ from playground.core.kinds import FindingKind
 from playground.core.report import Comparison, Report, StepReport, Verdict
 from playground.judge.tolerance import wrong_elements
 from playground.tools.triage.fault import Fault, culprit
+from playground.tools.triage.sketch import is_node
 
 _LACKS = (FindingKind.NO_WEBGPU, FindingKind.SHADER_F16, FindingKind.NO_KERNEL)
 
@@ -25,7 +26,7 @@ class Outcome:
     culprit: int | None = None
     line: int | None = None
     drift: float | None = None
-    # The steps that were judged; of those, the ones that drew.
+    # The steps that were judged; of those, the ones that ran on the GPU.
     judged: frozenset[int] = frozenset()
     drew: frozenset[int] = frozenset()
     # Earlier steps whose programs the culprit used.
@@ -57,7 +58,7 @@ class Outcome:
             line=position.line if position else None,
             drift=report.drift,
             judged=frozenset(step.index for step in report.steps if step.verdict),
-            drew=frozenset(step.index for step in report.steps if step.draws),
+            drew=frozenset(step.index for step in report.steps if _is_on_gpu(report, step)),
             lenders=frozenset(p.shared_with for p in programs if p.shared_with is not None),
             suspects=tuple(dict.fromkeys(step.kernels for step in near if step.kernels)),
             undefined=frozenset(
@@ -88,6 +89,11 @@ def is_possible(report: Report) -> bool:
     places = (None, first.index if (first := report.first_divergence) else None)
     lacks = any(found.kind in _LACKS and found.step in places for found in report.findings)
     return report.verdict is not Verdict.INVALID and not (lacks and report.verdict.failed)
+
+
+def _is_on_gpu(report: Report, step: StepReport) -> bool:
+    """A runtime of ONNX says what it left to the CPU. A node that it fused draws nothing."""
+    return bool(step.draws) or (is_node(step.call) and bool(report.draws) and not step.on_cpu)
 
 
 def _nearest_first(report: Report, blamed: StepReport) -> Iterator[StepReport]:

@@ -12,6 +12,7 @@ from playground.formats.settings import format_setting
 from playground.gpu.wire import json_number
 
 SHIM_CAVEAT = "Tested under emulation only, not on a real device."
+_PARTLY = "The recorded steps pass{}. The app stopped there, so capture it again with this."
 ADVICE: Mapping[CauseKind, str] = {
     CauseKind.FLOAT16_OVERFLOW: "Scale the values down before this step, so that none passes"
     " 65504, and scale the result back up; or clip them.",
@@ -48,6 +49,8 @@ class Remedy:
     kernels: tuple[str, ...] = ()
     # Of `release`.
     engine: Engine | None = None
+    # Whether it was tried on a capture that ends where its app threw.
+    is_partial: bool = False
 
     @property
     def release(self) -> str | None:
@@ -70,7 +73,8 @@ class Remedy:
     @property
     def evidence(self) -> str:
         left = "" if self.drift is None else f", with a drift of {self.drift:.2g} left"
-        return f"The original passes{left}." + f" {SHIM_CAVEAT}" * (self.kind is RemedyKind.SHIM)
+        passes = _PARTLY.format(left) if self.is_partial else f"The original passes{left}."
+        return passes + f" {SHIM_CAVEAT}" * (self.kind is RemedyKind.SHIM)
 
     def to_json(self) -> dict[str, Any]:
         return {

@@ -84,6 +84,21 @@ class Triage:
         return self.captured or self.report
 
     @property
+    def caveat(self) -> str | None:
+        if not self.captured or self.captured.engine == self.repro.engine:
+            return None
+        theirs, ours = (engine_named(n).label for n in (self.captured.engine, self.repro.engine))
+        return f"The page does not have {theirs}, so the capture's steps ran on {ours}."
+
+    @property
+    def ends_at_the_fault(self) -> bool:
+        """Whether an app threw there, so that nothing is known of what it would do next."""
+        step = self.captured and self.captured.first_divergence
+        if not (self.captured and step) or step.verdict is Verdict.MISMATCH:
+            return False
+        return not any(later.draws for later in self.captured.steps[step.index + 1 :])
+
+    @property
     def cpu_verdict(self) -> Verdict | None:
         """An engine lists its backend on the CPU last."""
         return self.backends[-1].verdict if self.backends else None
@@ -134,6 +149,7 @@ def findings_json(triage: Triage) -> dict[str, Any]:
     smallest = triage.smallest
     return {
         "status": triage.status,
+        "caveat": triage.caveat,
         "complete": triage.complete,
         "runs": triage.runs,
         "settings": dict(triage.settings),

@@ -23,6 +23,7 @@ Oracle: TypeAlias = Callable[[Sketch], Awaitable[tuple[bool, Outcome]]]
 
 # Odd ones, since faults gather where a size does not fill a texel.
 _SMALL_SIZES = (1, 2, 3, 5, 9, 33, 257)
+_THRESHOLDS_ABOVE = 9
 _MOST_MISFITS, _MOST_OTHER_FAULTS = 8, 4
 
 
@@ -71,9 +72,10 @@ class Shrinker:
             await self._take(lambda sketch: changes.cuts(sketch, self.outcome.values))
             await self._take(changes.bypasses)
             await self._lower_sizes_at_once()
-            # The least sizes follow from strides and their like, so those come between.
+            await self._lower_sizes(lambda size: size > _THRESHOLDS_ABOVE)
+            # A small size follows from strides and their like, so those come first.
             await self._lower_each(lambda knob: not knob.is_size)
-            await self._lower_sizes()
+            await self._lower_sizes(lambda size: size <= _THRESHOLDS_ABOVE)
             await self._take(changes.simpler_arguments)
             await self._take(lambda sketch: reversed(list(changes.lower_ranks(sketch))))
 
@@ -144,14 +146,14 @@ class Shrinker:
         needs_values = self.outcome.verdict is Verdict.MISMATCH
         await self._take(lambda sketch: changes.plain_values(sketch, constant=not needs_values))
 
-    async def _lower_sizes(self) -> None:
+    async def _lower_sizes(self, is_wanted: Callable[[int], bool]) -> None:
         by_value: dict[int, list[Knob]] = collections.defaultdict(list)
         for knob in knobs(self.best):
-            by_value[knob.value] += [knob] * knob.is_size
+            by_value[knob.value] += [knob] * (knob.is_size and is_wanted(knob.value))
         for value in sorted(by_value, reverse=True):
             if value > 1 and len(by_value[value]) > 1:
                 await self._lower(by_value[value])
-        await self._lower_each(lambda knob: knob.is_size)
+        await self._lower_each(lambda knob: knob.is_size and is_wanted(knob.value))
 
     async def _lower_each(self, is_wanted: Callable[[Knob], bool]) -> None:
         for knob in sorted(filter(is_wanted, knobs(self.best)), key=lambda knob: -knob.value):

@@ -13,6 +13,7 @@ from playground.core.host import Host, Reply
 from playground.core.report import Report, Verdict
 from playground.core.repro import Repro
 from playground.core.trace import Observation
+from playground.engines import engine_named
 from playground.run import run
 from playground.tools.triage.outcome import Outcome
 
@@ -48,6 +49,8 @@ class Trials:
         for earlier, outcome in known:
             if _is_same_run(earlier, outcome, options):
                 return outcome
+            if _lacks_a_flag(earlier, outcome, options):
+                return Outcome(Verdict.INVALID, "The release has no such flag.", is_possible=False)
         host = _ShimmedHost(self.host) if variant.is_shimmed else self.host
         outcome = await self._outcome(subject, repro, host)
         is_small = sum(values.size for values in outcome.values.values()) <= _MOST_CACHED_ELEMENTS
@@ -78,6 +81,11 @@ class Trials:
         return Outcome.of(await run(repro, self.host, inputs=inputs))
 
 
+async def on_nearest_release(repro: Repro, host: Host) -> Repro:
+    """A capture may be of a release that the page does not have."""
+    return replace(repro, engine=(await engine_named(repro.engine).nearest_loaded(host)).name)
+
+
 def what_ran(repro: Repro, report: Report) -> Repro:
     """Of a post, the snippet or log that the report is about."""
     return report.candidates[0].repro if report.candidates else repro
@@ -103,6 +111,12 @@ def _is_same_run(earlier: Settings, outcome: Outcome, options: Settings) -> bool
         name in outcome.flags and outcome.flags[name] in (None, json.dumps(value))
         for name, value in added
     )
+
+
+def _lacks_a_flag(earlier: Settings, outcome: Outcome, options: Settings) -> bool:
+    """Flags are in capitals. A backend brings its own."""
+    is_known = bool(outcome.flags) and earlier.get("backend") == options.get("backend")
+    return is_known and any(name.isupper() and name not in outcome.flags for name in options)
 
 
 def _fingerprint(graph: Graph) -> bytes:

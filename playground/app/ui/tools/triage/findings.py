@@ -18,9 +18,10 @@ def findings(found: Triage, is_working: bool) -> Markup:
         return hint(found.status)
     status = f"{found.status}…" if is_working else found.status or "Done."
     return html(
-        '<div class="padded triage"><p class="muted" role="status">{} {}.</p>{}</div>',
+        '<div class="padded triage"><p class="muted" role="status">{} {}. {}</p>{}</div>',
         status,
         count(found.runs, "run"),
+        found.caveat or "",
         join(_sections(found, is_working)),
     )
 
