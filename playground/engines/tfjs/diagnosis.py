@@ -166,7 +166,7 @@ class _Diagnosis:
 
 def unemulated(recording: Recording, profile: Profile) -> Iterator[Finding]:
     if profile.as_device() != "native" and not any(step.is_on_webgl for step in recording.steps):
-        message = f"{profile.name} was not emulated: a device's profile applies to WebGL alone."
+        message = f"The device ({profile.name}) was not emulated: a profile applies to WebGL alone."
         yield Finding(FindingKind.NOT_EMULATED, message)
 
 
