@@ -247,9 +247,13 @@
   };
 
   /** As text. tf.js works a flag out when it is first asked: until then, null. @param {any} env */
-  function flagsOf({ flagRegistry = {}, flags }) {
-    return Object.fromEntries(Object.keys(flagRegistry)
-      .map((name) => [name, Object.hasOwn(flags, name) ? String(flags[name]) : null]));
+  function flagsOf({ flagRegistry, flags, features, evaluateFeature }) {
+    // Before 1.1 they are features, and the branches of one function.
+    const names = flagRegistry ? Object.keys(flagRegistry)
+      : String(evaluateFeature).match(/(?<=["'])[A-Z][A-Z\d_]+(?=["'])/g) ?? [];
+    const known = flags ?? features ?? {};
+    return Object.fromEntries(
+      names.map((name) => [name, Object.hasOwn(known, name) ? String(known[name]) : null]));
   }
 
   /** @param {any} tf @param {any} returned @param {any} call @returns {any[]} */
