@@ -2,7 +2,6 @@
 
 import functools
 import math
-import re
 from collections.abc import Mapping
 from types import MappingProxyType
 from typing import NamedTuple
@@ -14,15 +13,9 @@ from playground.core.errors import DeviceLimitError, InvalidInputError
 from playground.core.graph import Array, DType, Shape
 from playground.core.kinds import FindingKind
 from playground.sources.onnx.proto import SparseTensorProto, TensorProto, ValueInfoProto
-from playground.tensor.onnx.elements import SMALL_FLOATS, UnsupportedError
+from playground.tensor.onnx.elements import ELEMENTS, SMALL_FLOATS, UnsupportedError
 from playground.tensor.primitives.estimate import INT32_MAX, INT32_MIN
 
-# The names of the element types by their numbers. They are NumPy's where it has the type.
-ELEMENTS: Mapping[int, str] = {
-    number: {"FLOAT": "float32", "DOUBLE": "float64"}.get(name)
-    or re.sub(r"(?<=^float\d)e", "_e", name.lower())
-    for name, number in TensorProto.DataType.items()
-}
 ELEMENT_NUMBERS = {name: number for number, name in ELEMENTS.items()}
 
 
