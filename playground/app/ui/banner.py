@@ -15,7 +15,6 @@ from playground.app.ui.setup import repro_engine
 from playground.core.errors import InvalidInputError
 from playground.core.report import Verdict
 from playground.core.repro import Repro
-from playground.engines import TfjsEngine
 from playground.formats.capture import capture_in, capture_repro
 from playground.gpu.profiles import builtin
 from playground.sources.logs.replay_result import is_replay_result
@@ -81,7 +80,7 @@ class Banner:
             pieces += [button(f"Emulate {name}", "device", name) for name in report.refused_by]
             release = self._session.missing_release(self._session.repro.engine)
             if release and not report.steps:
-                pieces.append(button(f"Fetch tf.js {release}", "fetch"))
+                pieces.append(button(f"Fetch {release.label}", "fetch"))
             elif report.verdict is Verdict.ENGINE_ERROR:
                 pieces.append(button("Try again", "run"))
             elif report.steps:
@@ -109,14 +108,14 @@ class Banner:
             self._session.open(capture_repro(capture))
 
     def _way_on(self, verdict: Verdict) -> list[Markup]:
-        repro, releases = self._session.examined.repro, self._session.releases
+        repro = self._session.examined.repro
         if repro.edits:
             return []
         if verdict.failed:
             return [button("Find a workaround", "tool", "Triage")]
-        # A snippet from a bug report is about tf.js, which a match on our engine says nothing of.
-        if repro_engine(repro).release is None and releases:
-            newest = TfjsEngine(releases[-1])
+        # A snippet from a bug report is about a library, of which our engine says nothing.
+        if not repro_engine(repro).library:
+            newest = self._session.newest_release
             return [button(f"Try {newest.label}", "engine", newest.name)]
         return []
 

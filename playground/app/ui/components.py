@@ -54,7 +54,7 @@ class Html(JSComponent):
 
 
 class ShaderEditor(JSComponent):
-    """CodeMirror for GLSL."""
+    """CodeMirror for GLSL and WGSL."""
 
     shader = param.Dict(default={})
 
@@ -72,7 +72,8 @@ class ShaderEditor(JSComponent):
         self._edits_heard = 0
 
     def show(self, **shader: Any) -> None:
-        """Takes `key`, `source`, `original` (to diff against), `at_end`, `editable` and `marks`."""
+        """Takes `key`, `source`, `language`, `editable` and `marks`; `original`, to diff against;
+        and for a text that is new to it, `folds` and the `line` to open on."""
         self.shader = {**shader, "edits": self._edits_heard}
 
     def reveal(self, line: int) -> None:

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from playground.app.ui.bundle import Bundle
+from playground.app.ui.gallery import is_example
 from playground.app.ui.revision import Overlap
 from playground.core.errors import InvalidInputError
 from playground.core.graph import Array, Settings
@@ -202,6 +203,9 @@ class Document:
             aside=(*pinned(repro), *self.aside),
             parked=self.parked,
         )
+        if not fresh._is_passing and is_example(replace(repro, source=work.source)):
+            # The user never chose that setup, which is often an old release on an old phone.
+            fresh = Document(Repro(text, is_foreign=True))
         if keeps_files:
             fresh = fresh.changed(replace(fresh.repro, files=work.files))
         is_needed = fresh._is_passing or work.tensors or work.files or work.model

@@ -43,6 +43,11 @@ def examples() -> tuple[Example, ...]:
     return tuple(_example(group, entry) for group in groups for entry in groups[group])
 
 
+def is_example(repro: Repro) -> bool:
+    """Whether it is one as it came: with its text, in its setup."""
+    return any(_run_of(repro) == _run_of(example.repro) for example in examples())
+
+
 def first_screen() -> dict[str, Any]:
     """What the page shows before Python is up. `static/page/welcome.js` reads it."""
     sample = examples()[0].repro
@@ -52,6 +57,10 @@ def first_screen() -> dict[str, Any]:
         if each.is_featured
     ]
     return {"example": sample.source, "home": encode_link(sample), "faults": faults}
+
+
+def _run_of(repro: Repro) -> object:
+    return repro.source, repro.engine, repro.device, repro.options
 
 
 def _example(group: str, entry: dict[str, Any]) -> Example:

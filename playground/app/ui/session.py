@@ -18,7 +18,9 @@ from playground.core.errors import DeviceLimitError, EngineError, InvalidInputEr
 from playground.core.graph import Array, Graph
 from playground.core.report import Report, StepReport, Verdict
 from playground.core.repro import Repro
-from playground.engines import engine_named, is_portable
+from playground.engines import LIBRARIES, Engine, OwnEngine, engine_named, is_portable
+from playground.engines.library import Library
+from playground.engines.tfjs.published import TFJS
 from playground.formats.link import decode_link
 from playground.gpu.profiles import Profile
 from playground.run import load, run
@@ -62,12 +64,12 @@ class Session:
         self.running = False
         self.tray = Tray()
         self.triages: Results[Triage] = Results(_MOST_TRIAGES)
-        # The tf.js versions that the page can load without fetching.
-        self.releases: list[str] = []
         self.document_watchers: list[Callable[[Change], None]] = []
         self.watchers: list[Callable[[], None]] = []
         # The texts of the edited shaders that the user has run.
         self._approved: set[str] = set()
+        # By library, the versions that the page can load without fetching.
+        self._releases: dict[Library, list[str]] = {}
         self._selection = Selection()
         self._jobs = Jobs(self._on_end)
 
@@ -115,10 +117,20 @@ class Session:
         is_chosen = chosen is not None and chosen < len(steps)
         return steps[chosen or 0] if is_chosen else telling_step(self.report)
 
-    def missing_release(self, engine: str) -> str | None:
-        """The version that this engine runs, if it has yet to be fetched."""
-        version = engine_named(engine).release if is_portable(engine) else None
-        return None if version in self.releases else version
+    def releases_of(self, library: Library) -> list[Engine]:
+        """Oldest first, and then the user's own builds."""
+        return [engine_named(f"{library.key}@{each}") for each in self._releases.get(library, ())]
+
+    @property
+    def newest_release(self) -> Engine:
+        """Of the library that the document was written for."""
+        return [engine for engine in self.releases_of(TFJS) if engine.is_portable][-1]
+
+    def missing_release(self, name: str) -> Engine | None:
+        """This engine, if its release has yet to be fetched."""
+        engine = engine_named(name) if is_portable(name) else OwnEngine()
+        is_missing = engine.library and engine not in self.releases_of(engine.library)
+        return engine if is_missing else None
 
     def open(
         self, repro: Repro, inputs: Mapping[str, Array] | None = None, *, run_now: bool = False
@@ -241,14 +253,14 @@ class Session:
 
         self._start(fetch_and_run, is_run=True)
 
-    async def fetch(self, engine: str) -> None:
-        if version := self.missing_release(engine):
-            self.progress(f"Fetching tf.js {version}…")
-            await self.host.call("tfjs.fetch", {"version": version})
+    async def fetch(self, name: str) -> None:
+        if (engine := self.missing_release(name)) and engine.library and engine.release:
+            self.progress(f"Fetching {engine.label}…")
+            await engine.library.fetch(self.host, engine.release)
             await self.list_releases()
 
     async def list_releases(self) -> None:
-        self.releases = (await self.host.call("tfjs.releases", {})).payload
+        self._releases = {each: await each.loaded(self.host) for each in LIBRARIES.values()}
 
     def work(self, job: Job) -> None:
         """Start a tool's work in place of any other. Stop, or a new run, cancels it."""

@@ -1,5 +1,8 @@
 """Where a repro runs, in words."""
 
+from collections.abc import Mapping
+from typing import Any
+
 from playground.core.errors import InvalidInputError
 from playground.core.repro import Repro
 from playground.engines import Engine, OwnEngine, engine_named
@@ -14,8 +17,12 @@ def repro_engine(repro: Repro) -> Engine:
         return OwnEngine()
 
 
+def device_label(device: str | Mapping[str, Any]) -> str:
+    if isinstance(device, str):
+        return "this device" if device == Repro.device else device
+    return str(device.get("name", "a custom profile"))
+
+
 def setup_text(repro: Repro) -> str:
-    device = repro.device
-    name = device if isinstance(device, str) else str(device.get("name", "a custom profile"))
     settings = (format_setting(key, value) for key, value in repro.options.items())
-    return ", ".join([repro_engine(repro).label, name, *settings])
+    return ", ".join([repro_engine(repro).label, device_label(repro.device), *settings])

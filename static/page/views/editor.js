@@ -36,6 +36,16 @@ const theme = EditorView.theme({
   ".cm-lineNumbers .cm-gutterElement": { minWidth: "32px" },
   ".cm-activeLineGutter": { background: "none", color: "var(--accent)", fontWeight: "600" },
   ".cm-current": { background: "var(--selected)" },
+  ".cm-fold": {
+    padding: "0 8px",
+    border: "1px solid var(--line)",
+    borderRadius: "4px",
+    background: "var(--chrome)",
+    color: "var(--muted)",
+    font: "12px/1.4 var(--sans)",
+    cursor: "pointer",
+  },
+  ".cm-fold::before": { content: '"▸ " / ""' },
   ".cm-selectionMatch": { background: "var(--hover)" },
   ".cm-lintRange-error": { backgroundColor: "var(--bad-wash)" },
   ".cm-tooltip, .cm-panels": {

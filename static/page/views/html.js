@@ -55,8 +55,10 @@ export function renderHtml({ model, el }) {
     if (control instanceof HTMLElement && !isField(control)) model.send_msg({ ...control.dataset });
   };
   el.onchange = ({ target }) => {
-    if (!isField(target) || !target.dataset.action || !target.value) return;
-    const entered = target instanceof HTMLInputElement ? wholeNumber(target) : target.value;
+    if (!isField(target) || !target.dataset.action) return;
+    if (!target.value && target.type !== "text") return;
+    const isNumber = target instanceof HTMLInputElement && target.type === "number";
+    const entered = isNumber ? wholeNumber(target) : target.value;
     model.send_msg({ ...target.dataset, entered });
   };
   // A `data-filter` box narrows its pane's list without a trip to Python.

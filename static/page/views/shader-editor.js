@@ -6,6 +6,8 @@ import { Compartment, EditorState } from "@codemirror/state";
 import { EditorView, highlightActiveLineGutter } from "@codemirror/view";
 
 import { basics, highlightLine, revealLine, scrollToLine, showMarks } from "./editor.js";
+import { fold, folding, unfoldLine } from "./folds.js";
+import { wgslLanguage } from "./wgsl.js";
 
 /** @param {{model: any, el: HTMLElement}} context */
 export function renderShaderEditor({ model, el }) {
@@ -25,20 +27,24 @@ export function renderShaderEditor({ model, el }) {
 
   function show() {
     const { key, source = "", original = null, editable = false, marks = [] } = model.shader;
+    const { language, folds = [], line = 1 } = model.shader;
     // Python has yet to hear of the latest typing, which its text would undo.
     if (key === shownKey && model.shader.edits < edits) return;
     // Keeping the state keeps the cursor and the undo history.
     if (key !== shownKey || !view.state.doc.eq(view.state.toText(source))) {
       const readOnly = EditorState.readOnly.of(!editable);
-      const extensions = [basics("Shader"), cppLanguage, readOnly, diff.of([]), onChange];
-      extensions.push(highlightActiveLineGutter());
+      const syntax = language === "wgsl" ? wgslLanguage : cppLanguage;
+      const extensions = [basics("Shader"), syntax, readOnly, diff.of([]), onChange];
+      extensions.push(highlightActiveLineGutter(), folding(folds));
       view.setState(EditorState.create({ doc: source, extensions }));
-      if (key !== shownKey) goTo(model.shader.at_end ? view.state.doc.lines : 1);
+      fold(view, folds);
+      if (key !== shownKey) goTo(line);
       [shownKey, shownOriginal] = [key, null];
     }
     if (original !== shownOriginal) showDiff(original);
     showMarks(view, marks);
     if (!marks.length) return;
+    for (const mark of marks) unfoldLine(view, mark.line);
     highlightLine(view, marks[0].line);
     goTo(marks[0].line);
   }

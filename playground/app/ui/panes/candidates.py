@@ -5,9 +5,9 @@ from markupsafe import Markup
 from playground.app.ui.components import Html
 from playground.app.ui.markup import badge, button, html, join
 from playground.app.ui.session import Session
+from playground.app.ui.setup import device_label
 from playground.core.report import Candidate
 from playground.engines import engine_named
-from playground.gpu.profiles import resolve
 
 _PREVIEW_LENGTH = 60
 
@@ -34,7 +34,7 @@ class CandidatesPane:
 def _row(index: int, candidate: Candidate) -> Markup:
     repro = candidate.repro
     places = [engine_named(repro.engine).label] * (candidate.kind == "snippet")
-    places += [resolve(repro.device).name] * (repro.device != "native")
+    places += [device_label(repro.device)] * (repro.device != "native")
     lines = (line.strip() for line in repro.source.split("\n"))
     preview = next((line for line in lines if any(map(str.isalpha, line))), "")
     if len(preview) > _PREVIEW_LENGTH:

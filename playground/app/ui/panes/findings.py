@@ -9,7 +9,7 @@ from playground.app.ui.markup import button, html, join, tag
 from playground.app.ui.session import Session
 from playground.core.errors import InvalidInputError
 from playground.core.kinds import FindingKind
-from playground.core.report import Finding
+from playground.core.report import Finding, StepReport
 from playground.sources.script import vary_constants
 
 _MAX_FINDINGS = 50
@@ -30,12 +30,8 @@ class FindingsPane:
 
     def refresh(self) -> None:
         report, step = self._session.report, self._session.step
-        # The values of the step on show are headed by their pattern.
-        findings = [
-            finding
-            for finding in (report.findings if report else ())
-            if not (finding.kind is FindingKind.PATTERN and step and finding.step == step.index)
-        ]
+        found = report.findings if report else ()
+        findings = [each for each in found if not (step and _is_in_a_pane(each, step))]
         items = [_finding(finding) for finding in findings[:_MAX_FINDINGS]]
         if len(findings) > _MAX_FINDINGS:
             items.append(html("<li>And {} more.</li>", len(findings) - _MAX_FINDINGS))
@@ -47,6 +43,13 @@ class FindingsPane:
             session.update(replace(session.repro, source=vary_constants(session.repro.source)))
         except InvalidInputError as error:
             session.toast(error.message)
+
+
+def _is_in_a_pane(finding: Finding, step: StepReport) -> bool:
+    """A pattern heads the step's values, and why its shader failed stands in the log."""
+    failed = [index for index, program in enumerate(step.programs) if not program.ok]
+    is_logged = finding.line is not None and finding.program in failed[:1] and not finding.detail
+    return finding.step == step.index and (finding.kind is FindingKind.PATTERN or is_logged)
 
 
 def _finding(finding: Finding) -> Markup:

@@ -1,32 +1,36 @@
-"""Where to run: the engine, the device, and the engine's options or flags."""
+"""Where to run: the engine, its backend, the device, and the engine's options or flags."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
-from panel.widgets import Select, TextInput
+from markupsafe import Markup
 
-from playground.app.ui.components import Html, row, widget
+from playground.app.ui.components import Html
 from playground.app.ui.document import Document
-from playground.app.ui.markup import button
+from playground.app.ui.markup import button, html, join
 from playground.app.ui.session import Session
-from playground.app.ui.setup import repro_engine
+from playground.app.ui.setup import device_label, repro_engine
 from playground.core.errors import InvalidInputError
 from playground.core.repro import Repro
-from playground.engines import OwnEngine, TfjsEngine
-from playground.engines.tfjs.published import TFJS
+from playground.engines import LIBRARIES, Engine, OwnEngine
 from playground.formats.settings import format_setting, parse_setting
 from playground.gpu.profiles import builtin
 from playground.sources.posts import read_post
 
-_OTHER_RELEASE = "other"
-# Leaves an option to the device.
+# Leaves an option to the engine, the code or the device.
 _AUTO = "auto"
+_BACKEND = "backend"
 _CUSTOM_DEVICE = "custom profile"
-_CHOICES = OwnEngine.choices
+# With more options than this, an engine keeps them behind a button.
+_MOST_UNFOLDED = 3
+_LONGEST_LABEL = 40
 
-_Change = Callable[[Document, str], Document]
+# By group, each entry's value and label. The entries of the group "" stand alone.
+_Menu = Mapping[str, Mapping[str, str]]
+# It gets the field's name, and what was entered.
+_Change = Callable[[Document, str, str], Document]
 
 
 class Pickers:
@@ -42,77 +46,83 @@ class Pickers:
         self._choose = choose or self._run_on
         # The last profile that was spelt out. It stays on offer after another is picked.
         self._custom: Mapping[str, Any] | None = None
-        # True while the widgets are being set from the repro, which is no choice of the user's.
-        self._following = False
-        self._engine = self._picker(Select, "Engine", self._with_engine)
-        self._version = self._picker(TextInput, "Version", _with_version, placeholder="e.g. 3.10.0")
-        self._device = self._picker(Select, "Device", self._with_device)
-        self._options = {key: self._picker(Select, key, _with_option(key)) for key in _CHOICES}
+        # The key of the library whose version is being asked for, and the engine meanwhile.
+        self._asking: tuple[str, str] | None = None
         self._shows_options = False
-        self._unfold = Html({"unfold": self._unfold_options}, sizing_mode="fixed", align="center")
-        self._unfold.show(button("Options…", "unfold", look="quiet"))
-        self._flags = self._picker(
-            TextInput, "Flags", _with_flags, placeholder="e.g. WEBGL_PACK=false backend=cpu"
-        )
-        self._version.styles = {"width": "160px"}
-        self._flags.styles = {"flex": "1 1 260px", "max-width": "640px"}
-        options = (*self._options.values(), self._unfold, self._flags)
-        self.view = row(self._engine, self._version, self._device, *options)
+        changes: dict[str, _Change] = {
+            "engine": self._with_engine,
+            "version": _with_version,
+            "device": self._with_device,
+            "option": _with_option,
+            "flags": _with_flags,
+        }
+        actions = {name: self._action(change) for name, change in changes.items()}
+        self.view = Html({**actions, "unfold": self._unfold})
         self.refresh()
 
     def refresh(self) -> None:
-        self._following = True
-        try:
-            self._follow(self._current().repro)
-        finally:
-            self._following = False
+        fields = join(self._fields(self._current().repro))
+        self.view.show(html('<div class="fields">{}</div>', fields))
 
-    def _follow(self, repro: Repro) -> None:
-        own = not repro_engine(repro).takes_flags
-        offered = (OwnEngine(), *map(TfjsEngine, self._session.releases[::-1]))
-        engines = {engine.label: engine.name for engine in offered}
-        engines.setdefault(repro_engine(repro).label[:40], repro.engine)
-        _select(self._engine, engines | {"other release…": _OTHER_RELEASE}, repro.engine)
-        self._follow_device(repro)
-        self._shows_options |= own and bool(repro.options)
-        for key, picker in self._options.items():
-            choices = [_AUTO, *map(str, _CHOICES[key])]
-            chosen = str(repro.options.get(key, _AUTO)) if own else _AUTO
-            _select(picker, {choice: choice for choice in choices}, chosen)
-            picker.visible = own and self._shows_options
-        self._unfold.visible = own and not self._shows_options
-        flags = " ".join(format_setting(key, value) for key, value in repro.options.items())
-        self._flags.param.update(value="" if own else flags, visible=not own)
-        self._version.param.update(value="", visible=False)
+    def _fields(self, repro: Repro) -> Iterator[Markup]:
+        engine = repro_engine(repro)
+        library = self._asking[0] if self._asking and self._asking[1] == repro.engine else ""
+        yield _select("Engine", "engine", self._engines(repro), library or repro.engine)
+        if library:
+            example = LIBRARIES[library].published[-2]
+            yield _input("Version", "version", library, "", f"e.g. {example}")
+        if _BACKEND in engine.choices:
+            yield _option(engine, repro, _BACKEND)
+        yield _select("Device", "device", self._devices(repro), _device_value(repro))
+        options = [key for key in engine.choices if key != _BACKEND]
+        self._shows_options |= len(options) > _MOST_UNFOLDED and bool(repro.options)
+        if self._shows_options or len(options) <= _MOST_UNFOLDED:
+            yield from (_option(engine, repro, key) for key in options)
+        else:
+            yield button("Options…", "unfold", look="quiet")
+        # An engine that takes none shows those of a link, so that they can be taken out.
+        flags = [format_setting(*o) for o in repro.options.items() if o[0] not in engine.choices]
+        if engine.takes_flags or flags:
+            yield _input("Flags", "flags", "", " ".join(flags), "e.g. WEBGL_PACK=false")
 
-    def _unfold_options(self, _: str) -> None:
-        self._shows_options = True
-        self.refresh()
+    def _engines(self, repro: Repro) -> _Menu:
+        ours, chosen = OwnEngine(), repro_engine(repro)
+        menu = {"": {ours.name: ours.label}}
+        for key, library in LIBRARIES.items():
+            engines = self._session.releases_of(library)[::-1]
+            engines += [chosen] * (chosen.library is library)
+            menu[library.label] = {engine.name: engine.label for engine in engines}
+            menu[library.label][key] = "another release…"
+        return menu
 
-    def _follow_device(self, repro: Repro) -> None:
+    def _devices(self, repro: Repro) -> _Menu:
         for device in (self._session.repro.device, repro.device):
             if not isinstance(device, str):
                 self._custom = device
-        devices = {name: name for name in builtin()}
+        native, *names = builtin()
+        emulated = {name: name for name in names}
         if self._custom is not None:
-            name = str(self._custom.get("name", _CUSTOM_DEVICE))[:40]
-            devices[f"{name} (custom)" if name in devices else name] = _CUSTOM_DEVICE
-        chosen = repro.device if isinstance(repro.device, str) else _CUSTOM_DEVICE
-        _select(self._device, devices, chosen)
+            name = device_label(self._custom)
+            emulated[_CUSTOM_DEVICE] = f"{name} (custom)" if name in builtin() else name
+        return {"": {native: device_label(native)}, "Emulated in WebGL": emulated}
 
-    def _picker(self, kind: type, label: str, change: _Change, **params: Any) -> Any:
-        def on_change(value: str) -> None:
-            if self._following:
-                return
+    def _unfold(self, _: str) -> None:
+        self._shows_options = True
+        self.refresh()
+
+    def _action(self, change: _Change) -> Callable[..., None]:
+        def act(name: str, entered: str) -> None:
             try:
-                changed = change(self._current(), value)
+                changed = change(self._current(), name, entered)
             except InvalidInputError as error:
                 self._session.toast(error.message)
                 return
             if changed != self._current():
+                self._asking = None
                 self._choose(changed)
+            self.refresh()
 
-        return widget(kind, on_change, label=label, **params)
+        return act
 
     def _as_run(self) -> Document:
         """A post runs where it says, until the user picks another place."""
@@ -130,38 +140,74 @@ class Pickers:
         if is_picked and session.missing_release(engine):
             session.fetch_release()
 
-    def _with_device(self, document: Document, device: str) -> Document:
+    def _with_device(self, document: Document, _: str, device: str) -> Document:
         is_custom = device == _CUSTOM_DEVICE and self._custom is not None
         chosen = (self._custom or {}) if is_custom else device
         return document.changed(replace(document.repro, device=chosen))
 
-    def _with_engine(self, document: Document, engine: str) -> Document:
-        self._version.visible = engine == _OTHER_RELEASE
-        return document if engine == _OTHER_RELEASE else document.on_engine(engine)
+    def _with_engine(self, document: Document, _: str, engine: str) -> Document:
+        self._asking = (engine, document.repro.engine) if engine in LIBRARIES else None
+        return document if self._asking else document.on_engine(engine)
 
 
-def _select(picker: Any, options: Mapping[str, str], value: str) -> None:
+def _device_value(repro: Repro) -> str:
+    return repro.device if isinstance(repro.device, str) else _CUSTOM_DEVICE
+
+
+def _option(engine: Engine, repro: Repro, key: str) -> Markup:
+    menu = {"": {value: value for value in (_AUTO, *map(str, engine.choices[key]))}}
+    label = key.capitalize().replace("Webgl", "WebGL")
+    return _select(label, "option", menu, str(repro.options.get(key, _AUTO)), key)
+
+
+def _select(label: str, action: str, menu: _Menu, chosen: str, name: str = "") -> Markup:
     """A value that is not on offer, such as one from a link, is added."""
-    extra = {} if value in options.values() else {value[:40]: value}
-    picker.param.update(options={**options, **extra}, value=value)
+
+    def entries(labels: Mapping[str, str]) -> Markup:
+        template = '<option value="{}"{}>{}</option>'
+        return join(
+            html(template, value, " selected" * (value == chosen), text[:_LONGEST_LABEL])
+            for value, text in labels.items()
+        )
+
+    groups = [
+        html('<optgroup label="{}">{}</optgroup>', title, entries(each)) if title else entries(each)
+        for title, each in menu.items()
+    ]
+    if not any(chosen in each for each in menu.values()):
+        groups.append(entries({chosen: chosen}))
+    template = '<select id="{}" data-action="{}" data-value="{}">{}</select>'
+    return _field(label, html(template, label, action, name, join(groups)))
 
 
-def _with_version(document: Document, version: str) -> Document:
+def _input(label: str, action: str, name: str, text: str, placeholder: str) -> Markup:
+    template = (
+        '<input type="text" id="{}" data-action="{}" data-value="{}" value="{}" placeholder="{}"'
+        ' spellcheck="false" autocapitalize="off">'
+    )
+    return _field(label, html(template, label, action, name, text, placeholder))
+
+
+def _field(label: str, control: Markup) -> Markup:
+    return html('<span class="field"><label for="{0}">{0}</label>{1}</span>', label, control)
+
+
+def _with_version(document: Document, library: str, version: str) -> Document:
     version = version.strip().removeprefix("v")
-    TFJS.require_supported(version)
-    return document.on_engine(TfjsEngine(version).name)
+    LIBRARIES[library].require_supported(version)
+    return document.on_engine(f"{library}@{version}")
 
 
-def _with_option(key: str) -> _Change:
-    def change(document: Document, value: str) -> Document:
-        options = {name: old for name, old in document.repro.options.items() if name != key}
-        if value != _AUTO:
-            options[key] = parse_setting(f"{key}={value}")[1]
-        return document.changed(replace(document.repro, options=options))
-
-    return change
+def _with_option(document: Document, key: str, value: str) -> Document:
+    options = {name: old for name, old in document.repro.options.items() if name != key}
+    if value != _AUTO:
+        options[key] = parse_setting(f"{key}={value}")[1]
+    return document.changed(replace(document.repro, options=options))
 
 
-def _with_flags(document: Document, text: str) -> Document:
+def _with_flags(document: Document, _: str, text: str) -> Document:
+    """The options that have pickers stay, unless the text sets them."""
+    repro = document.repro
+    picked = {k: v for k, v in repro.options.items() if k in repro_engine(repro).choices}
     words = re.sub(r"\s*[=:]\s*", "=", text).replace(",", " ").split()
-    return document.changed(replace(document.repro, options=dict(map(parse_setting, words))))
+    return document.changed(replace(repro, options=picked | dict(map(parse_setting, words))))

@@ -1,5 +1,6 @@
-"""The selected step's GLSL, its compile log, the user's edits of it, and its probe."""
+"""The selected step's shader, its compile log, the user's edits of it, and its probe."""
 
+from dataclasses import asdict
 from itertools import chain
 from typing import TYPE_CHECKING, Any
 
@@ -7,10 +8,10 @@ from markupsafe import Markup
 
 from playground.app.ui.components import Html, ShaderEditor, column
 from playground.app.ui.focus import Focus
+from playground.app.ui.folds import library_folds
 from playground.app.ui.history import Change
 from playground.app.ui.markup import button, hint, html, join, tag
 from playground.app.ui.session import Session
-from playground.app.ui.setup import repro_engine
 from playground.core.report import Finding, Program
 from playground.glsl.driver_log import parse_line
 from playground.glsl.reader import Glsl
@@ -56,16 +57,16 @@ class ShaderPane:
         findings = self._findings(step, index)
         # Line numbers no longer hold once the text has been changed.
         current = edit in (None, program.source)
-        self._let_probe(program if current and program.ok and step is not None else None)
+        can_probe = program.ok and program.language == "glsl" and step is not None
+        self._let_probe(program if current and can_probe else None)
         head = _head(programs, index, edited=edit is not None, probed=self._probed is not None)
         self._head.show(head)
         self._log.show(_log(program, findings) if current else hint("Ctrl+Enter runs your edit."))
         self._editor.show(
             key=f"{step}:{index}:{self._session.examined.repro.engine}",
-            source=program.source if edit is None else edit,
+            **_text(program.source if edit is None else edit, is_edited=edit is not None),
+            language=program.language,
             original=None if edit is None else program.original or program.source,
-            # tf.js opens every shader with the same long library.
-            at_end=step is not None and repro_engine(self._session.examined.repro).has_prelude,
             editable=step is not None,
             marks=_marks(program, findings) if current else [],
         )
@@ -84,9 +85,9 @@ class ShaderPane:
         self._editor.visible = True
         self._editor.show(
             key=f"{shown.step}:{shown.program}:{self._session.examined.repro.engine}",
-            source=shown.source,
+            **_text(shown.source, is_edited=True),
+            language="wgsl" if "@compute" in shown.source else "glsl",
             original=None,
-            at_end=repro_engine(self._session.examined.repro).has_prelude,
             editable=True,
             marks=[],
         )
@@ -136,7 +137,7 @@ class ShaderPane:
     def _why_empty(self) -> str:
         step = self._session.step
         if step is None:
-            return "The selected step's GLSL appears here."
+            return "The selected step's shader appears here."
         if step.verdict is None or step.verdict.failed:
             return step.message or "This step did not run."
         return f"{step.call.op} needed no shader here."
@@ -167,6 +168,14 @@ def main_program(programs: tuple[Program, ...]) -> int:
     tiled = (index for index, program in own if len(Glsl(program.source).globals("out")) > 1)
     computing = (index for index, program in reversed(own) if program.op != "dataSync")
     return next(chain(failed, tiled, computing), 0)
+
+
+def _text(source: str, *, is_edited: bool) -> dict[str, Any]:
+    """Either way it opens on the kernel. Nothing of an edit is hidden: it may be anywhere."""
+    folds = library_folds(source)
+    if is_edited:
+        return {"source": source, "line": max((fold.last for fold in folds[:2]), default=1)}
+    return {"source": source, "folds": [asdict(fold) for fold in folds]}
 
 
 def _head(programs: tuple[Program, ...], index: int, *, edited: bool, probed: bool) -> Markup:

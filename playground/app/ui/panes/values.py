@@ -172,7 +172,7 @@ class ValuesPane:
             self._focus.announce()
 
     def _choose_reference(self, which: str) -> None:
-        self._end_to_end = self._prefers_end_to_end = which == "script"
+        self._end_to_end = which == "script"
         self._show()
 
     def _heading(self, report: Report, step: StepReport, result: Comparison) -> Markup:
@@ -181,15 +181,18 @@ class ValuesPane:
             first = max(0, shown - _MAX_RESULT_BUTTONS // 2)
             near = list(enumerate(step.results))[first : first + _MAX_RESULT_BUTTONS]
             names = [button(each.name, "result", i, pressed=i == shown) for i, each in near]
+        references = (
+            button("This step", "reference", "step", pressed=not self._end_to_end),
+            button("End to end", "reference", "script", pressed=self._end_to_end),
+        )
         pattern = _pattern(report, step, result)
         return html(
-            '<div class="padded row">{}<span class="muted">{} {}</span><span class="end">{} {}'
+            '<div class="padded row">{}<span class="muted">{} {}</span><span class="end">{}'
             "</span></div>{}{}",
             join(names),
             shape_text(result.tensor.shape),
             result.tensor.dtype,
-            button("This step", "reference", "step", pressed=not self._end_to_end),
-            button("End to end", "reference", "script", pressed=self._end_to_end),
+            "" if result.gpu is None else join(references, " "),
             "" if step.verdict == "match" or report.message == step.message else hint(step.message),
             html('<p class="padded pattern">{}</p>', pattern) if pattern else "",
         )

@@ -14,7 +14,7 @@ from playground.app.ui.tools.compare.values import ValueDiff
 from playground.app.ui.tools.tool import Tool
 from playground.core.report import Report
 from playground.core.repro import Repro
-from playground.engines import OwnEngine, TfjsEngine
+from playground.engines import OwnEngine
 from playground.tools.contrast import StepContrast, contrast, most_telling
 
 _NAMES = ("A", "B")
@@ -107,16 +107,15 @@ def _setup_of(document: Document) -> Document:
 
 
 def _counterpart(session: Session) -> Document:
-    """Our engine for a tf.js release, and the newest release for ours."""
-    published = [engine for engine in map(TfjsEngine, session.releases) if engine.is_portable]
-    other = OwnEngine() if repro_engine(session.examined.repro).release else published[-1]
+    """Our engine for a release, and the newest release for ours."""
+    other = OwnEngine() if repro_engine(session.examined.repro).library else session.newest_release
     return _setup_of(session.examined).on_engine(other.name)
 
 
 def _named(name: str, pickers: Pickers) -> object:
     label = Html(sizing_mode="fixed", width=14, align="center")
     label.show(html("<b>{}</b>", name))
-    pickers.view.styles = {**pickers.view.styles, "flex": "1 1 0"}
+    pickers.view.styles = {"flex": "1 1 0", "min-width": "0"}
     line = row(label, pickers.view)
     line.styles = {**line.styles, "padding": "8px 12px 2px"}
     return line
