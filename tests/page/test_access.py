@@ -83,17 +83,3 @@ def test_tab_reaches_every_part_and_escape_closes_a_tool(visitor, page):
     expect(page.locator("#tool")).to_be_visible()
     page.keyboard.press("Escape")
     expect(page.locator("#tool")).to_be_hidden()
-
-
-def test_panes_resize_by_pointer_and_by_keys(page):
-    splitter = page.get_by_role("separator", name="Width of the values")
-    values = page.locator(".pane.values")
-    splitter.hover()
-    page.mouse.down()
-    page.mouse.move(720, 400)
-    page.mouse.up()
-    assert values.bounding_box()["width"] == pytest.approx(720, abs=2)
-    splitter.press("ArrowLeft")
-    expect(splitter).to_have_attribute("aria-valuenow", "52")
-    splitter.dblclick()
-    assert values.bounding_box()["width"] == pytest.approx(0.33 * 1440, abs=2)

@@ -6,6 +6,7 @@ from playwright.sync_api import expect
 from playground.core.repro import Repro
 
 CASES = Path(__file__).parents[1] / "cases"
+OURS = "built-in WebGL"
 
 
 @pytest.fixture
@@ -38,12 +39,12 @@ def test_two_releases_show_the_fix_and_what_it_changed(visitor, tool):
 
     visitor.click("Open B")
     expect(visitor.banner).to_contain_text("match the CPU reference")
-    expect(visitor.page.locator("#pickers").get_by_label("Engine")).to_have_value("tf.js 3.9.0")
+    expect(visitor.page.locator("#pickers").get_by_label("Engine")).to_have_value("tfjs@3.9.0")
 
 
 def test_a_side_that_does_not_compile_still_has_a_glsl_diff(visitor, tool):
     repro = Repro((CASES / "core-split-65536.js").read_text(), "tfjs@0.13.5", "galaxy-s5")
-    verdicts = compare(visitor, tool, repro, Engine="own", Device="galaxy-s5")
+    verdicts = compare(visitor, tool, repro, Engine=OURS, Device="galaxy-s5")
     assert verdicts == ["compile-error", "match"]
     expect(tool.get_by_text("There are no values from A for this step.")).to_be_visible()
     assert "65536" in "".join(tool.locator(".diff td.bad").all_inner_texts())
@@ -51,6 +52,6 @@ def test_a_side_that_does_not_compile_still_has_a_glsl_diff(visitor, tool):
 
 def test_equal_configurations_do_not_differ(visitor, tool):
     repro = Repro("const y = tf.tensor([4, NaN]).neg();")
-    assert compare(visitor, tool, repro, Engine="own", Device="native") == ["match", "match"]
+    assert compare(visitor, tool, repro, Engine=OURS, Device="this device") == ["match", "match"]
     expect(tool.get_by_text("Every element is equal.")).to_be_visible()
     expect(tool.get_by_text("The two shaders are the same.")).to_be_visible()

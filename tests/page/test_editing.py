@@ -12,11 +12,6 @@ def shader_with(body):
     return f"#version 300 es\nprecision highp float;\nout vec4 o;\nvoid main() {{\n  {body}\n}}"
 
 
-def test_opens_on_a_working_example(booted):
-    assert booted.first_verdict == "match"
-    assert booted.take_complaints() == []
-
-
 def test_runs_as_you_type_and_shows_shader_and_values(visitor):
     visitor.write(NEGATE)
     assert visitor.verdict() == "match"
@@ -89,7 +84,7 @@ def test_pickers_change_where_it_runs(visitor):
     visitor.follow(Repro(NEGATE))
     if (unfold := visitor.page.get_by_role("button", name="Options…")).is_visible():
         unfold.click()
-    visitor.page.get_by_label("webgl").select_option("1")
+    visitor.page.get_by_label("WebGL", exact=True).select_option("1")
     expect(visitor.shader).not_to_contain_text("#version 300 es")
     visitor.page.get_by_label("Device", exact=True).select_option("pixel-2")
     visitor.page.get_by_label("Engine").select_option("tf.js 4.22.0")

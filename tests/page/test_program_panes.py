@@ -60,9 +60,9 @@ def test_a_posts_snippet_is_one_click_away(visitor):
     assert visitor.verdict() == "match"
     expect(visitor.page.locator("#candidates")).to_contain_text("tf.js 3.7.0")
     engine = visitor.page.locator("#pickers").get_by_label("Engine")
-    expect(engine).to_have_value("tf.js 3.7.0")
+    expect(engine).to_have_value("tfjs@3.7.0")
     engine.select_option("own")
-    expect(visitor.page.locator("#candidates")).to_contain_text("shown here, own")
+    expect(visitor.page.locator("#candidates")).to_contain_text("shown here, built-in WebGL")
     visitor.page.locator("#candidates button").click()
     expect(visitor.script).not_to_contain_text("Any ideas")
     expect(visitor.page.locator("#candidates li")).to_have_count(0)

@@ -6,8 +6,8 @@ PATIENCE_MS = 45_000
 class Visitor:
     """Uses the page as a person would, and notes all console output and outside requests."""
 
-    def __init__(self, browser, address):
-        context = browser.new_context(
+    def __init__(self, browser, address, context=None):
+        context = context or browser.new_context(
             viewport={"width": 1440, "height": 900},
             permissions=["clipboard-read", "clipboard-write"],
         )
@@ -23,6 +23,11 @@ class Visitor:
         context.on("response", self._on_response)
         self.page.on("console", self._on_console)
         self.page.on("pageerror", lambda error: self._complaints.append(str(error)))
+
+    @staticmethod
+    def beside(visitor):
+        """In another tab of the same browser profile."""
+        return Visitor(None, visitor._address, visitor.page.context)
 
     def verdict(self):
         """None if the page is waiting for Run."""

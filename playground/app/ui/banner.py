@@ -111,13 +111,15 @@ class Banner:
         repro = self._session.examined.repro
         if repro.edits:
             return []
+        backends = button("Try every backend", "tool", "Backends")
         if verdict.failed:
-            return [button("Find a workaround", "tool", "Triage")]
+            return [button("Find a workaround", "tool", "Triage"), backends]
+        devices = button("Try other devices", "tool", "Devices")
+        if repro_engine(repro).library:
+            return [backends, devices]
         # A snippet from a bug report is about a library, of which our engine says nothing.
-        if not repro_engine(repro).library:
-            newest = self._session.newest_release
-            return [button(f"Try {newest.label}", "engine", newest.name)]
-        return []
+        newest = self._session.newest_release
+        return [button(f"Try {newest.label}", "engine", newest.name), devices]
 
 
 @functools.lru_cache(1)

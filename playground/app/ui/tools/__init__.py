@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from playground.app.ui.session import Session
+from playground.app.ui.tools.backends import Backends
 from playground.app.ui.tools.compare import Compare
 from playground.app.ui.tools.devices import Devices
 from playground.app.ui.tools.examples import Examples
@@ -52,7 +53,8 @@ TOOLS = (
     Offer(Examples, "Real faults, and scripts to start from", is_next=_always),
     Offer(ModelTool, "Check a model, layer by layer", is_next=_has_model),
     Offer(TriageTool, "Shrink the fault, and find what avoids it", _has_failing_step, _always),
-    Offer(Compare, "Two engines, releases or devices, side by side", _has_steps, _has_failing_step),
+    Offer(Backends, "Run it on WebGL, WebGPU, WASM and the CPU", _has_steps, _has_failing_step),
+    Offer(Compare, "Two engines, releases or devices, side by side", _has_steps),
     Offer(Devices, "Run it on emulated phones, or measure this one"),
     Offer(SweepTool, "Map the sizes and arguments at which it fails", _has_steps),
     Offer(HuntTool, "Search an engine for faults, with random scripts"),
