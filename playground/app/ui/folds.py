@@ -47,14 +47,16 @@ def library_folds(source: str) -> tuple[Fold, ...]:
     functions = list(_functions(shader))
     if not (own := _kernels_own(shader, functions)):
         return ()
-    folds = []
+    folds, lines = [], source.split("\n")
     for is_own, group in itertools.groupby(functions, lambda function: function.name in own):
         if not is_own:
             run = list(group)
-            folds.append(Fold(run[0].first, run[-1].last, count(len(run), "library function")))
-    lines = source.split("\n")[: functions[0].first - 1]
-    if declaring := [n for n, line in enumerate(lines, 1) if not _OPENING.match(line)]:
-        folds.insert(0, Fold(declaring[0], len(lines), "declarations"))
+            blank = itertools.takewhile(lambda line: not line.strip(), lines[run[-1].last :])
+            last = run[-1].last + len(list(blank))
+            folds.append(Fold(run[0].first, last, count(len(run), "library function")))
+    head = lines[: functions[0].first - 1]
+    if declaring := [n for n, line in enumerate(head, 1) if not _OPENING.match(line)]:
+        folds.insert(0, Fold(declaring[0], len(head), "declarations"))
     return tuple(fold for fold in folds if fold.last - fold.first + 1 >= _FEWEST_LINES)
 
 

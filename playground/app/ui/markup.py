@@ -47,8 +47,8 @@ def running_badge() -> Markup:
     return html('<span class="badge idle">{}</span>', "running…")
 
 
-def tag(text: str) -> Markup:
-    return html('<span class="tag">{}</span>', text)
+def tag(text: str, look: str = "") -> Markup:
+    return html('<span class="tag {}">{}</span>', look, text)
 
 
 def hint(text: str) -> Markup:

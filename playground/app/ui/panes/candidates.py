@@ -22,7 +22,7 @@ class CandidatesPane:
         report = self._session.report
         self._candidates = report.candidates if report else ()
         rows = join(_row(index, each) for index, each in enumerate(self._candidates))
-        template = '<ul class="findings" aria-label="Found in the post">{}</ul>'
+        template = '<ul class="findings candidates" aria-label="Found in the post">{}</ul>'
         self.view.show(html(template, rows) if rows else Markup())
 
     def _open(self, index: str) -> None:

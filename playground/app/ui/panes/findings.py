@@ -17,7 +17,12 @@ _IN_THE_PAGE = {
     FindingKind.NEEDS_CONSENT: "If this is sound JavaScript after all, Run runs it as a program."
 }
 # These come with runs that are sound, and so must not look like warnings.
-_FOR_INFORMATION = (FindingKind.OTHER_ENGINE, FindingKind.HAZARD)
+_FOR_INFORMATION = (
+    FindingKind.ASSUMED,
+    FindingKind.HAZARD,
+    FindingKind.OTHER_CANDIDATE,
+    FindingKind.OTHER_ENGINE,
+)
 _DIFF_LOOKS = {"-": "bad", "+": "good"}
 
 

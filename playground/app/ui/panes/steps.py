@@ -17,7 +17,8 @@ from playground.app.ui.markup import (
     tag,
 )
 from playground.app.ui.session import Session
-from playground.core.report import StepReport
+from playground.core.kinds import FindingKind
+from playground.core.report import Report, StepReport
 
 
 class StepsPane:
@@ -32,7 +33,8 @@ class StepsPane:
         session = self._session
         if session.result is not self._shown:
             self._shown = session.result
-            rows = [_row(step, badge(step.verdict)) for step in self._steps()]
+            on_cpu = fallen_back(session.report)
+            rows = [_row(s, badge(s.verdict), on_cpu=s.index in on_cpu) for s in self._steps()]
             self.view.show(
                 html('<div class="list">{}</div>', join(rows) or hint("No steps have run."))
             )
@@ -58,7 +60,13 @@ class StepsPane:
         )
 
 
-def _row(step: StepReport, status: Markup) -> Markup:
+def fallen_back(report: Report | None) -> set[int | None]:
+    """The steps that a GPU backend left to the CPU."""
+    findings = report.findings if report else ()
+    return {finding.step for finding in findings if finding.kind is FindingKind.CPU_FALLBACK}
+
+
+def _row(step: StepReport, status: Markup, *, on_cpu: bool = False) -> Markup:
     results = step.call.results
     shapes = shape_text(results[0].shape) if len(results) == 1 else count(len(results), "result")
     return html(
@@ -71,7 +79,7 @@ def _row(step: StepReport, status: Markup) -> Markup:
         step.call.op,
         status,
         shapes,
-        join(map(tag, _notes(step)), " "),
+        tag("fell back to the CPU", "warn") if on_cpu else join(map(tag, _notes(step)), " "),
         _errors(step),
     )
 
@@ -79,7 +87,7 @@ def _row(step: StepReport, status: Markup) -> Markup:
 def _notes(step: StepReport) -> Iterator[str]:
     own = [program for program in step.programs if not program.read_back]
     if step.verdict and not step.draws and not own:
-        yield "no draw"
+        yield "no shader"
     if step.draws > 1:
         yield count(step.draws, "draw")
     for earlier in sorted({p.shared_with for p in own if p.shared_with is not None} - {step.index}):

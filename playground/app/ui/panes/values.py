@@ -119,7 +119,9 @@ class ValuesPane:
             body = numbers_table(compared, page_of, chosen)
         elif self._tab is _Tab.HISTOGRAM:
             body = error_histogram(compared)
-        tabs = (button(tab, "tab", tab, pressed=tab is self._tab, look="tab") for tab in _Tab)
+        result = self._focus.result
+        offered = (tab for tab in _Tab if tab is not _Tab.TEXTURE or (result and result.layout))
+        tabs = (button(tab, "tab", tab, pressed=tab is self._tab, look="tab") for tab in offered)
         self._details.show(html('<div class="tabs">{}</div>{}', join(tabs), body))
 
     def _choose_tab(self, name: str) -> None:
@@ -226,7 +228,8 @@ def _facts(report: Report, step: StepReport, result: Comparison) -> Iterator[tup
         textures = f"{count(len(layout.slices), 'texture')} of {sizes} {layout.format}"
         yield "Layout", f"{textures}, {count(layout.lanes, 'value')} a texel"
     if step.draws:
-        yield "Work", f"{count(step.draws, 'draw')}, {count(step.units, 'texture unit')}"
+        units = f", {count(step.units, 'texture unit')}" if step.units else ""
+        yield "Work", count(step.draws, "draw") + units
     if slicing := report.row_slicing.get(result.tensor.id):
         yield "By rows", f"Slicing by rows would need {slicing}"
     if report.renderer:

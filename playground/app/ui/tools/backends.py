@@ -67,12 +67,12 @@ class Backends(Tool):
         label = repro_engine(next(iter(variants.values()))).label
         self.view.show(
             html(
-                '<p class="padded row"><b>{}</b><span role="status">{}</span>{}</p>'
+                '<p class="padded row"><span role="status">On <b>{}</b>{}</span>{}</p>'
                 '<div class="numbers"><table class="prose devices backends"'
                 ' aria-label="Verdicts by backend"><tr><th>Backend</th><th>Verdict</th><th>Why</th>'
                 "<th></th></tr>{}</table></div>",
                 label,
-                _tally(runs) if is_whole else "",
+                f", it {_tally(runs)}" if is_whole else ":",
                 "" if is_whole or self.session.busy else button("Run on each", "run"),
                 join(_row(backend, runs.get(backend)) for backend in variants),
             )

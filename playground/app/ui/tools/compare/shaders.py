@@ -1,4 +1,4 @@
-"""A step's GLSL in the two runs, as a side-by-side diff."""
+"""A step's shader in the two runs, as a side-by-side diff."""
 
 from collections.abc import Sequence
 
@@ -34,11 +34,11 @@ class ShaderDiff:
             for programs, chosen in zip(self._programs, self._chosen, strict=True)
         )
         if hunks := shader_diff(left, right):
-            body = html('<table class="diff" aria-label="GLSL diff">{}</table>', _hunks(hunks))
+            body = html('<table class="diff" aria-label="Shader diff">{}</table>', _hunks(hunks))
         else:
             body = hint("The two shaders are the same." if left else "Neither drew with a shader.")
         heads = join(map(self._head, range(len(self._names))))
-        template = '<h3 class="padded group">GLSL</h3><div class="padded halves">{}</div>{}'
+        template = '<h3 class="padded group">Shaders</h3><div class="padded halves">{}</div>{}'
         self.view.show(html(template, heads, body))
 
     def _head(self, side: int) -> Markup:
