@@ -11,6 +11,7 @@ from PIL import Image
 
 from playground.app.ui import models
 from playground.app.ui.device_runs import has_run, tally
+from playground.app.ui.gallery import examples
 from playground.app.ui.holds import Hold
 from playground.app.ui.triages import investigate, recall
 from playground.core.kinds import FindingKind
@@ -416,3 +417,12 @@ def test_the_tally_of_devices_says_when_nothing_ran(host):
     assert tally([("a", bad), ("b", bad)]).startswith("Nothing ran")
     assert tally([("a", good), ("b", bad)]) == "It passes on 1. It did not run on the other 1."
     assert tally([("a", good), ("b", good)]) == "It passes on all 2."
+
+
+@pytest.mark.parametrize("between", [[], [""]], ids=["at once", "after clearing"])
+def test_work_pasted_over_an_example_does_not_inherit_its_old_release(tab, between):
+    example = next(each.repro for each in examples() if each.repro.engine == "tfjs@3.7.0")
+    tab.follow(example)
+    for text in (*between, "const mine = tf.scalar(5).neg();"):
+        tab.write(text)
+    assert tab.document.repro == Repro("const mine = tf.scalar(5).neg();")

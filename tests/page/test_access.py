@@ -7,7 +7,7 @@ from playground.core.resources import ROOT
 from tests.page.test_explaining import DEPTHWISE
 
 AXE = ROOT / "node_modules" / "axe-core" / "axe.min.js"
-TOOLS = ("Examples", "Model", "Sweep", "Hunt", "Compare", "Devices", "Export", "Triage")
+TOOLS = ("Examples", "Model", "Sweep", "Hunt", "Compare", "Devices", "Export", "Backends", "Triage")
 
 
 def serious_findings(page):
@@ -41,6 +41,14 @@ def test_an_explained_fault_has_no_serious_finding(visitor, page):
     page.set_viewport_size({"width": 390, "height": 844})
     visitor.click("Texture")
     expect(page.get_by_role("table", name="Texels")).to_be_visible()
+    assert serious_findings(page) == []
+
+
+def test_the_first_screen_and_its_menu_have_no_serious_finding(visitor, page):
+    page.get_by_role("link", name="WebGL Tensor Playground").click()
+    expect(page.locator("#welcome")).to_be_visible()
+    visitor.verdict()
+    visitor.click("More")
     assert serious_findings(page) == []
 
 

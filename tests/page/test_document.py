@@ -116,7 +116,9 @@ def test_a_sweep_is_of_the_document_on_show_or_says_that_it_is_not(visitor, tool
     expect(tool.get_by_role("status")).to_contain_text("match 2")
 
     visitor.page.locator("#pickers").get_by_label("Device").select_option("pixel-2")
-    expect(tool).to_contain_text("not of what is on show. It is of this script on built-in WebGL, this device")
+    expect(tool).to_contain_text(
+        "not of what is on show. It is of this script on built-in WebGL, this device"
+    )
     visitor.page.locator("#pickers").get_by_label("Device").select_option("native")
     expect(tool).to_contain_text("This script, on built-in WebGL, this device.")
 

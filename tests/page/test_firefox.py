@@ -36,10 +36,13 @@ PREFERENCES = {
     "network.proxy.type": 0,
 }
 
-pytestmark = pytest.mark.skipif(
-    not (shutil.which("firefox-esr") and shutil.which("xvfb-run")),
-    reason="needs Debian's firefox-esr and xvfb, which `build.py test` installs",
-)
+pytestmark = [
+    pytest.mark.long,
+    pytest.mark.skipif(
+        not (shutil.which("firefox-esr") and shutil.which("xvfb-run")),
+        reason="needs Debian's firefox-esr and xvfb, which `build.py test` installs",
+    ),
+]
 
 
 @pytest.fixture(scope="module")

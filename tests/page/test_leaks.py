@@ -64,7 +64,8 @@ def census(page):
     return {**page_own, "Bokeh models": models, "workers": len(page.workers)}
 
 
-@pytest.mark.parametrize("runs", [16, pytest.param(504, marks=pytest.mark.long)])
+@pytest.mark.long
+@pytest.mark.parametrize("runs", [16, 504])
 def test_runs_leak_no_contexts_frames_or_textures(stranger, address, runs):
     page = stranger.page
     page.context.add_init_script(CENSUS)

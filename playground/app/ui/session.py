@@ -20,11 +20,13 @@ from playground.core.report import Report, StepReport, Verdict
 from playground.core.repro import Repro
 from playground.engines import LIBRARIES, Engine, OwnEngine, engine_named, is_portable
 from playground.engines.library import Library
+from playground.engines.ort.builds import ORT
 from playground.engines.tfjs.published import TFJS
 from playground.formats.link import decode_link
 from playground.gpu.profiles import Profile
 from playground.run import load, run
 from playground.sources.logs.replay_result import read_replay_result
+from playground.sources.onnx.stored import is_onnx_script
 from playground.sources.posts import read_post, subject_of
 from playground.tools.edits import Edits, edit_of, follow_edits
 
@@ -124,7 +126,8 @@ class Session:
     @property
     def newest_release(self) -> Engine:
         """Of the library that the document was written for."""
-        return [engine for engine in self.releases_of(TFJS) if engine.is_portable][-1]
+        library = ORT if is_onnx_script(self.document.source) else TFJS
+        return [engine for engine in self.releases_of(library) if engine.is_portable][-1]
 
     def missing_release(self, name: str) -> Engine | None:
         """This engine, if its release has yet to be fetched."""

@@ -72,9 +72,12 @@ class Pickers:
             example = LIBRARIES[library].published[-2]
             yield _input("Version", "version", library, "", f"e.g. {example}")
         if _BACKEND in engine.choices:
-            yield _option(engine, repro, _BACKEND)
+            yield _option(engine, repro, _BACKEND, self._backend_that_ran(repro))
         yield _select("Device", "device", self._devices(repro), _device_value(repro))
-        options = [key for key in engine.choices if key != _BACKEND]
+        in_force = (
+            k for k in engine.choices if k in repro.options or engine.applies(k, repro.options)
+        )
+        options = [key for key in in_force if key != _BACKEND]
         self._shows_options |= len(options) > _MOST_UNFOLDED and bool(repro.options)
         if self._shows_options or len(options) <= _MOST_UNFOLDED:
             yield from (_option(engine, repro, key) for key in options)
@@ -84,6 +87,11 @@ class Pickers:
         flags = [format_setting(*o) for o in repro.options.items() if o[0] not in engine.choices]
         if engine.takes_flags or flags:
             yield _input("Flags", "flags", "", " ".join(flags), "e.g. WEBGL_PACK=false")
+
+    def _backend_that_ran(self, repro: Repro) -> str:
+        """While the next run goes on, that of the last: the pickers must not shift at each key."""
+        report, is_shown = self._session.report, self._current == self._as_run
+        return report.backend if report and is_shown and _BACKEND not in repro.options else ""
 
     def _engines(self, repro: Repro) -> _Menu:
         ours, chosen = OwnEngine(), repro_engine(repro)
@@ -154,8 +162,9 @@ def _device_value(repro: Repro) -> str:
     return repro.device if isinstance(repro.device, str) else _CUSTOM_DEVICE
 
 
-def _option(engine: Engine, repro: Repro, key: str) -> Markup:
-    menu = {"": {value: value for value in (_AUTO, *map(str, engine.choices[key]))}}
+def _option(engine: Engine, repro: Repro, key: str, as_ran: str = "") -> Markup:
+    auto = {_AUTO: f"{_AUTO} ({as_ran})" if as_ran else _AUTO}
+    menu = {"": auto | {str(value): str(value) for value in engine.choices[key]}}
     label = key.capitalize().replace("Webgl", "WebGL")
     return _select(label, "option", menu, str(repro.options.get(key, _AUTO)), key)
 

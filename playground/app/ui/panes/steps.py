@@ -17,8 +17,7 @@ from playground.app.ui.markup import (
     tag,
 )
 from playground.app.ui.session import Session
-from playground.core.kinds import FindingKind
-from playground.core.report import Report, StepReport
+from playground.core.report import StepReport
 
 
 class StepsPane:
@@ -33,8 +32,7 @@ class StepsPane:
         session = self._session
         if session.result is not self._shown:
             self._shown = session.result
-            on_cpu = fallen_back(session.report)
-            rows = [_row(s, badge(s.verdict), on_cpu=s.index in on_cpu) for s in self._steps()]
+            rows = [_row(step, badge(step.verdict)) for step in self._steps()]
             self.view.show(
                 html('<div class="list">{}</div>', join(rows) or hint("No steps have run."))
             )
@@ -60,13 +58,7 @@ class StepsPane:
         )
 
 
-def fallen_back(report: Report | None) -> set[int | None]:
-    """The steps that a GPU backend left to the CPU."""
-    findings = report.findings if report else ()
-    return {finding.step for finding in findings if finding.kind is FindingKind.CPU_FALLBACK}
-
-
-def _row(step: StepReport, status: Markup, *, on_cpu: bool = False) -> Markup:
+def _row(step: StepReport, status: Markup) -> Markup:
     results = step.call.results
     shapes = shape_text(results[0].shape) if len(results) == 1 else count(len(results), "result")
     return html(
@@ -79,7 +71,7 @@ def _row(step: StepReport, status: Markup, *, on_cpu: bool = False) -> Markup:
         step.call.op,
         status,
         shapes,
-        tag("fell back to the CPU", "warn") if on_cpu else join(map(tag, _notes(step)), " "),
+        tag("fell back to the CPU", "warn") if step.on_cpu else join(map(tag, _notes(step)), " "),
         _errors(step),
     )
 

@@ -6,13 +6,13 @@ from dataclasses import replace
 from markupsafe import Markup
 
 from playground.app.ui.components import Html
+from playground.app.ui.document import Document
 from playground.app.ui.markup import badge, button, html, join
 from playground.app.ui.results import Results
 from playground.app.ui.session import Session
 from playground.app.ui.setup import repro_engine
 from playground.app.ui.tools.tool import Tool
 from playground.core.report import Report
-from playground.core.repro import Repro
 from playground.tools.backends import BackendRun, backend_repros, on_each_backend
 
 _MOST_KEPT = 20
@@ -42,36 +42,38 @@ class Backends(Tool):
     async def _run(self) -> None:
         session, document = self.session, self.session.examined
         session.require_leave()
+        repro = self._on_a_library().repro
         runs: dict[str, BackendRun] = {}
         self._runs.keep(document, runs)
         self._show()
         session.progress("Running on each backend…")
-        async for each in on_each_backend(document.repro, session.host, document.inputs):
+        async for each in on_each_backend(repro, session.host, document.inputs):
             # The values of so many runs would fill the memory.
             verdict, message, found = each.report.verdict, each.report.message, each.report.findings
             runs[each.backend] = replace(each, report=Report(verdict, message, findings=found))
             self._show()
 
-    def _variants(self) -> dict[str, Repro]:
-        repro = self.session.examined.repro
-        return backend_repros(replace(repro, engine=repro_engine(repro).name))
+    def _on_a_library(self) -> Document:
+        document = self.session.examined
+        has_one = repro_engine(document.repro).library
+        return document if has_one else document.on_engine(self.session.newest_release.name)
 
     def _open(self, backend: str) -> None:
-        if variant := self._variants().get(backend):
-            document = self.session.examined.unedited().run_here()
+        document = self._on_a_library().unedited().run_here()
+        if variant := backend_repros(document.repro).get(backend):
             self.session.go_to(document.set_up_as(variant), run_now=True)
 
     def _show(self) -> None:
-        variants, runs = self._variants(), self._runs.about(self.session.examined) or {}
+        repro = self._on_a_library().repro
+        variants, runs = backend_repros(repro), self._runs.about(self.session.examined) or {}
         is_whole = len(runs) == len(variants)
-        label = repro_engine(next(iter(variants.values()))).label
         self.view.show(
             html(
                 '<p class="padded row"><span role="status">On <b>{}</b>{}</span>{}</p>'
                 '<div class="numbers"><table class="prose devices backends"'
                 ' aria-label="Verdicts by backend"><tr><th>Backend</th><th>Verdict</th><th>Why</th>'
                 "<th></th></tr>{}</table></div>",
-                label,
+                repro_engine(repro).label,
                 f", it {_tally(runs)}" if is_whole else ":",
                 "" if is_whole or self.session.busy else button("Run on each", "run"),
                 join(_row(backend, runs.get(backend)) for backend in variants),
