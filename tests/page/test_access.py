@@ -32,6 +32,7 @@ def page(visitor):
 
 def test_an_explained_fault_has_no_serious_finding(visitor, page):
     visitor.follow(DEPTHWISE)
+    visitor.shader.press("ControlOrMeta+End")
     page.locator("#shader .cm-line", has_text="setOutput(result)").click()
     visitor.click("result")
     expect(page.locator(".reading")).to_contain_text("1930")

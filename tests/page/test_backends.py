@@ -55,6 +55,8 @@ def test_an_onnx_model_leads_to_onnx_runtime_and_its_options(visitor):
     expect(picker(visitor, "Engine").locator(":checked")).to_contain_text("ONNX Runtime Web")
     expect(picker(visitor, "Flags")).to_have_count(0)
     expect(picker(visitor, "Build")).to_have_count(0)
+    picker(visitor, "Backend").select_option("webgpu")
+    expect(picker(visitor, "Build")).to_be_visible()
     assert visitor.verdict() == "match"
 
 

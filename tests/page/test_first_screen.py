@@ -64,7 +64,7 @@ def test_a_paste_takes_the_samples_place_but_not_that_of_work(visitor, welcome):
 def test_a_shader_opens_on_its_kernel_and_a_click_shows_the_library(visitor):
     visitor.follow(Repro(DEPTHWISE.source, "tfjs@4.22.0"))
     expect(visitor.shader.get_by_text("void main()")).to_be_in_viewport()
-    expect(visitor.shader).not_to_contain_text("isnan_custom")
+    expect(visitor.shader).not_to_contain_text("newRound")
     visitor.shader.get_by_role("button", name="library functions").first.click()
-    expect(visitor.shader).to_contain_text("isnan_custom")
+    expect(visitor.shader).to_contain_text("newRound")
     assert decode_link(visitor.page.url).edits == ()

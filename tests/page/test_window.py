@@ -84,19 +84,19 @@ def test_a_second_tab_has_its_verdict_before_its_panes_and_keeps_its_own_work(vi
         other.page.goto(address + encode_link(RELU))
         expect(other.banner).to_contain_text("mismatch")
         expect(other.page.locator("html[data-state=done]:not([data-panes])")).to_have_count(1)
-        other.write(RELU.source.replace("-Infinity", "-5"))
+        other.write(RELU.source.replace("-Infinity", "5"))
         expect(other.banner).to_contain_text("✓ match")
         other.click("Try other devices")
         other.page.evaluate("release()")
         expect(other.page.locator("#tool")).to_contain_text("galaxy-s5")
         other.close_tool()
-        expect(other.column(GPU)).to_have_text(["3", "0", "2", "1"])
+        expect(other.column(GPU)).to_have_text(["3", "5", "2", "1"])
         assert other.page.locator(".pane.script").bounding_box()["width"] > 0.31 * 1440
 
         visitor.write(NEGATE.replace("3]", "4]"))
         expect(visitor.column(GPU)).to_have_text(["-1", "-2", "-4"])
         other.page.reload()
-        expect(other.script).to_contain_text("[3, -5, 2, 1]")
+        expect(other.script).to_contain_text("[3, 5, 2, 1]")
         # A new visit has what was written last, in whichever tab.
         other.page.goto("about:blank")
         other.page.goto(address)
