@@ -24,9 +24,8 @@ def download(visitor, name):
     return saving.value.path().read_text()
 
 
-def test_a_passing_repro_has_nothing_to_triage(visitor, tool):
-    visitor.open_tool("Triage")
-    expect(tool).to_contain_text("There is nothing to triage")
+def test_a_passing_repro_is_offered_no_triage(visitor):
+    expect(visitor.page.locator("#tabs [data-value=Triage]")).to_have_count(0)
 
 
 def test_one_click_triages_and_stop_keeps_the_best_so_far(visitor, tool):
