@@ -27,7 +27,7 @@ _ERROR_TIPS = [
     *_LAYER_TIPS,
     ("verdict", "@verdict"),
     ("own error", "@own_text"),
-    ("accumulated", "@accumulated_text"),
+    ("end to end", "@accumulated_text"),
 ]
 
 
@@ -78,7 +78,7 @@ class DepthPlot:
             plot.add_layout(Span(location=level, line_color=_INK, line_dash="dotted"))
             _label(plot, text, level)
         style = {"source": self._judged, "color": _ACCUMULATED, "line_width": 2}
-        plot.line("depth", "accumulated", legend_label="accumulated", **style)
+        plot.line("depth", "accumulated", legend_label="end to end", **style)
         style = {"source": self._judged, "color": _OWN, "size": 4}
         dots = plot.scatter("depth", "own", legend_label="the layer's own", **style)
         style = {"source": self._failed, "color": _FAILED, "size": 11, "line_width": 3}

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from markupsafe import Markup
 
 from playground.app.ui.components import Html, column
-from playground.app.ui.markup import badge, button, count, html, join, shape_text
+from playground.app.ui.markup import badge, button, count, html, join, shape_text, tag
 from playground.app.ui.results import Results
 from playground.app.ui.session import Session
 from playground.app.ui.tools.model.loader import Loader
@@ -138,7 +138,7 @@ def _row(depth: int, layer: LayerError) -> Markup:
     return html(
         '<button class="item" data-action="select" data-value="{}" title="{}">'
         '<span class="mono path"><bdi>{}</bdi></span> {}'
-        ' <span class="muted">{} · {} {}</span> <span class="muted">{}</span></button>',
+        ' <span class="muted">{} · {} {} {}</span> <span class="muted">{}</span></button>',
         step.index,
         step.name,
         step.name,
@@ -146,5 +146,6 @@ def _row(depth: int, layer: LayerError) -> Markup:
         depth,
         step.call.op,
         " ".join(shape_text(tensor.shape) for tensor in step.call.results[:1]),
-        f"own {layer.own:.2g} · accumulated {layer.accumulated:.2g}" if layer.has_values else "",
+        tag("fell back to the CPU", "warn") if step.on_cpu else "",
+        f"error {layer.own:.2g} · end to end {layer.accumulated:.2g}" if layer.has_values else "",
     )
