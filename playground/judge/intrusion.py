@@ -17,7 +17,7 @@ from playground.core.repro import DEFAULT_MAX_DRIFT
 from playground.core.trace import Intrusive, Storage
 from playground.judge.cause import sentence
 from playground.judge.judge import Judge
-from playground.judge.tolerance import worst_element
+from playground.judge.tolerance import NOTICEABLE, worst_element
 from playground.judge.witness import compare_with
 from playground.tensor.primitives.elementwise import distance_between
 
@@ -37,7 +37,10 @@ async def as_untouched(report: Report, run: Intrusive, max_drift: float | None) 
         report = found or _drifted(report, wrong, outputs.max_drift)
     shown = {name: _having(each, run.untouched) for name, each in report.outputs.items()}
     drifts = [each.drift for each in shown.values() if each.drift is not None]
-    return replace(report, outputs=shown, drift=max(drifts, default=report.drift))
+    drift, message = max(drifts, default=0.0), report.message
+    if not report.verdict.failed and abs(drift - (report.drift or 0.0)) > NOTICEABLE:
+        message += f" With no other result exposed, the outputs drift by {drift:.2g}."
+    return replace(report, message=message, outputs=shown, drift=drift if drifts else None)
 
 
 class _Outputs:

@@ -55,16 +55,11 @@ def run_text(host, text, **options):
     return run_on(host, opened(model), **options)
 
 
-def on_each(key):
-    return [
-        pytest.param(name, version, marks=() if version == NEWEST else pytest.mark.unshipped)
-        for name, case in CASES.items()
-        for version in case[key]
-    ]
-
-
-def host_for(request, version):
-    return request.getfixturevalue("host" if version == NEWEST else "host_with_older_releases")
+def on_each_release():
+    """By release, since a frame is slow to start."""
+    listed = ((v, name) for name, c in CASES.items() for v in (*c["fails_on"], *c["passes_on"]))
+    for version, name in sorted(listed):
+        yield pytest.param(name, version, marks=[] if version == NEWEST else pytest.mark.unshipped)
 
 
 def kinds(report):
@@ -75,9 +70,15 @@ def nodes(report):
     return {step.name: step for step in report.steps if step.call.inputs}
 
 
-@pytest.mark.parametrize(("name", "version"), on_each("fails_on"))
-def test_a_case_fails_at_its_node(request, name, version):
-    report, case = run_case(host_for(request, version), name, version), CASES[name]
+@pytest.mark.parametrize(("name", "version"), list(on_each_release()))
+def test_a_case_fails_at_its_node_until_it_is_fixed(request, name, version):
+    host = request.getfixturevalue("host" if version == NEWEST else "host_with_older_releases")
+    check = check_fault if version in CASES[name]["fails_on"] else check_pass
+    check(run_case(host, name, version), name)
+
+
+def check_fault(report, name):
+    case = CASES[name]
     node, need = HIDDEN.get(name, (case.get("name"), None))
     assert report.verdict in case["verdicts"], report.message
     assert report.first_divergence.name == node
@@ -90,9 +91,7 @@ def test_a_case_fails_at_its_node(request, name, version):
         ]
 
 
-@pytest.mark.parametrize(("name", "version"), on_each("passes_on"))
-def test_a_case_passes_where_it_is_fixed(request, name, version):
-    report = run_case(host_for(request, version), name, version)
+def check_pass(report, name):
     assert report.verdict in ("match", "precision"), report.message
     assert FindingKind.ONLY_EXPOSED not in kinds(report)
     for output, expected in CASES[name]["expected"].items():

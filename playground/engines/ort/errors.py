@@ -12,7 +12,9 @@ from playground.engines.webgpu import NO_F16
 
 _NO_KERNEL = re.compile(
     r"cannot resolve operator|Could not find an implementation|is not a registered function/op"
-    r"|unsupported (data )?type|Invalid input type|int64 is not supported|Failed to find kernel",
+    r"|Failed to find kernel|unsupported|Invalid input type|not support|only support"
+    # WebGL says so of the form that an op has in a later opset.
+    r"|not implemented|requires \d+ inputs?",
     re.IGNORECASE,
 )
 _NO_F16 = re.compile(r"requires f16|without 'f16' extension|extension 'f16' is not")
@@ -38,7 +40,7 @@ def explained(seen: Observation, step: int, error: str | None, backend: str) -> 
         return seen
     if _NO_KERNEL.search(error):
         clause = f"cannot run on the {backend} provider: {_quote(error)}"
-        message = f"This release's {backend} provider lacks the op, its opset or one of its types."
+        message = f"This release's {backend} provider lacks the op, or this form of it."
         lack = Finding(FindingKind.NO_KERNEL, f"{message} Try another backend.", step=step)
         return replace(seen, failure=Failure(Verdict.ENGINE_ERROR, clause, error), findings=(lack,))
     verdict = Verdict.LIMIT if _TOO_LARGE.search(error) else Verdict.ENGINE_ERROR
