@@ -149,8 +149,8 @@
 
     /** @param {string} name @param {string} problem */
     failedToStart(name, problem) {
-      const hasWebGL = document.createElement("canvas").getContext("webgl");
-      return new Refusal({ kind: hasWebGL ? "backend" : "no-webgl", name, problem });
+      const lacksWebGL = name === "webgl" && !document.createElement("canvas").getContext("webgl");
+      return new Refusal({ kind: lacksWebGL ? "no-webgl" : "backend", name, problem });
     }
 
     /** Takes up the backends that have started, without starting any. */
@@ -215,7 +215,7 @@
       return { width, height, format: isNarrow ? "rgba16f" : "rgba32f" };
     }
 
-    /** Once a context is lost every shader fails and every value is zero, so none is reported. */
+    /** After a lost context or a blank read the values mean nothing, so none is reported. */
     requireContext() {
       if (this.gl?.isContextLost()) {
         throw new Error("the WebGL context was lost: the GPU was reset or ran out of memory");

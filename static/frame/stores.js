@@ -63,8 +63,8 @@
     /** The values of this moment, which come later. @param {object} dataId @param {Take} take */
     peek(dataId, take) {
       const { device } = this.backend;
-      const { resource, resourceInfo, dtype, shape } = this.notesOn(dataId);
-      const buffer = resourceInfo?.buffer ?? resource;
+      const { resource: buffer, dtype, shape } = this.notesOn(dataId);
+      // A picture on its way in is a texture.
       if (!buffer?.mapAsync) return;
       this.flush();
       const copy = device.createBuffer({ size: buffer.size, usage: READABLE });
