@@ -26,8 +26,6 @@ class Engine(ABC):
     follows_script_settings: ClassVar[bool] = False
     # Whether `limit` is its own honest word, and so no fault.
     declares_limits: ClassVar[bool] = False
-    # Whether a shader opens with a long prelude, and has the kernel's own code at its end.
-    has_prelude: ClassVar[bool] = False
     # Whether it runs ONNX models, and so of a script's calls only those of `tf.onnx`.
     runs_onnx: ClassVar[bool] = False
     # Those that may stand in for the GPU.

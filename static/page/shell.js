@@ -11,6 +11,7 @@ import { setUpSplitters } from "./splitters.js";
 import {
   copy,
   enableActions,
+  showMemory,
   showNotice,
   showProgress,
   showState,
@@ -42,7 +43,7 @@ export async function startShell(channel, started, manifest) {
   });
   provide("verdict", ({ markup }) => void (element("verdict").innerHTML = markup));
   provide("pasted", ({ only }) => document.documentElement.toggleAttribute("data-pasted", only));
-  button("restart").onclick = () => location.reload();
+  button("restart").onclick = button("free").onclick = () => location.reload();
   setUpTheme();
   setUpSplitters();
   setUpShelf();
@@ -257,6 +258,7 @@ class Shell {
     if (state === "done") this.#editor.mark(marks);
     this.#save({ finished });
     showState(state, verdict);
+    if (state === "done") this.#channel.call("heapBytes").then(({ payload }) => showMemory(payload));
   }
 
   /** @param {Partial<import("./draft.js").Draft>} changes */

@@ -4,6 +4,7 @@ import { button, element } from "./dom.js";
 
 const TOAST_MILLISECONDS = 4000;
 const MILLISECONDS_A_CHARACTER = 60;
+const MUCH_MEMORY_BYTES = 1e9;
 const root = document.documentElement;
 let toastTimer = 0;
 
@@ -46,6 +47,15 @@ export function showNotice(text) {
   const notice = element("notice");
   /** @type {Element} */ (notice.firstElementChild).textContent = text;
   notice.hidden = !text;
+}
+
+/**
+ * WebAssembly never gives memory back. A restart loses the tools' results, so it is the user's call.
+ * @param {number} bytes What Python has taken.
+ */
+export function showMemory(bytes) {
+  button("free").hidden = bytes < MUCH_MEMORY_BYTES;
+  button("free").textContent = `Free ${(bytes / 1e9).toFixed(1)} GB`;
 }
 
 /** @param {Error} error */

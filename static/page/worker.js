@@ -121,8 +121,11 @@ async function start({ base, pyodide: folder, bundles, paneBundles, headless }) 
   for (const archive of archives) install(pyodide, archive);
   return {
     receive: pyodide.pyimport("playground.app.worker.main").start(post, headless),
-    async installPanes() {
-      for (const stream of await later) install(pyodide, await unzip(stream));
+    chores: {
+      async installPanes() {
+        for (const stream of await later) install(pyodide, await unzip(stream));
+      },
+      heapBytes: async () => pyodide._module.HEAP8.length,
     },
   };
 }
@@ -131,13 +134,15 @@ self.onmessage = async ({ data: first }) => {
   try {
     const options = JSON.parse(first.json);
     const keepDownloads = options.headless ? null : copyDownloads(options.base);
-    const { receive, installPanes } = await start(options);
-    const chores = new Map(Object.entries({ installPanes, keepDownloads }));
+    const { receive, chores } = await start(options);
+    // What the page asks of this script. All else is for Python.
+    /** @type {Record<string, (() => Promise<unknown>) | null>} */
+    const ours = { ...chores, keepDownloads };
     self.onmessage = ({ data: { kind, id, method, json, buffers } }) => {
-      const chore = chores.get(method);
+      const chore = ours[method];
       if (!chore) return receive(kind, id, method, json, buffers);
       chore().then(
-        () => post("reply", id, method, "null"),
+        (result) => post("reply", id, method, JSON.stringify(result ?? null)),
         (error) => post("error", id, method, JSON.stringify(error.message)),
       );
     };

@@ -32,6 +32,22 @@ def test_a_lost_context_says_so_and_the_next_run_works(visitor):
 
 
 @pytest.mark.long
+def test_the_memory_of_a_huge_run_can_be_had_back(visitor):
+    page, free = visitor.page, visitor.page.get_by_role("button", name="Free")
+    expect(free).to_be_hidden()
+    visitor.follow(Repro("const y = tf.ones([4096, 8192]).exp();"))
+    visitor.click("Run")
+    expect(free).to_be_visible(timeout=300_000)
+    visitor.write(SCRIPT)
+    visitor.verdict()
+    with page.expect_navigation():
+        free.click()
+    assert visitor.verdict() == "match"
+    expect(visitor.script).to_have_text(SCRIPT)
+    assert page.evaluate("document.getElementById('free').textContent") < "Free 0.3"
+
+
+@pytest.mark.long
 def test_no_webgl_and_then_a_crash_lose_nothing(stranger, address):
     page = stranger.page
     page.add_init_script(NO_WEBGL)

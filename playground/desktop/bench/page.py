@@ -99,6 +99,7 @@ async def _cold_links(browser: Browser, ours: str, theirs: str, rounds: int) -> 
     return {
         **_compared([visit["done"] for visit in visits], "bare_pyodide_ms", bare),
         "script_readable_ms": round(statistics.median(visit["readable"] for visit in visits)),
+        "panes_ms": round(statistics.median(visit["panes"] for visit in visits)),
     }
 
 

@@ -22,8 +22,10 @@
 
   async function visit() {
     const readable = until(() => document.querySelector("#script .cm-line")).then(painted);
+    const panes = until(() => document.querySelector("html[data-panes]")).then(painted);
     await until(() => state() === "done");
-    return { done: await painted(), readable: await readable, verdict: verdict() };
+    const done = await painted();
+    return { done, readable: await readable, panes: await panes, verdict: verdict() };
   }
 
   async function edit() {

@@ -1,7 +1,7 @@
 """Runs inside Pyodide during the build: only its own Python can write its bytecode.
 
-Compiling from source would take most of the page's start-up. Modules that start-up does not import
-stay as source, which is smaller, and so that nothing imported later is missing.
+Compiling from source would take most of the page's start-up. Modules that neither start-up nor a
+model imports stay as source, which is smaller, and so that nothing imported later is missing.
 """
 
 import importlib
@@ -25,6 +25,8 @@ _AS_WRITTEN, _WITHOUT_DOCSTRINGS = 0, 2
 _UNUSED_STDLIB = re.compile(
     r"_pydecimal|_pyio|_pyrepl/|doctest|imaplib|mailbox|multiprocessing/|pdb|pickletools|unittest/"
     r"|http/(cookiejar|server)|pydoc|tarfile|wsgiref/|xml/(dom|etree)/|xmlrpc/"
+    r"|(_pydatetime|bdb|compileall|ftplib|modulefinder|optparse|plistlib|poplib|smtplib|trace)\.py"
+    r"|(socketserver|wave)\.py|sqlite3/"
     r"|encodings/(cp(?!437|1252)|iso|mac|koi|euc|shift)"
 )
 
@@ -33,6 +35,7 @@ _START_UP_IMPORTS = (
     "importlib.readers importlib.resources importlib.resources._adapters",
     # From source, numpy.ma would look for the docstrings that the rest of NumPy has lost.
     "lark numpy numpy.ma numpy.typing",
+    "onnx.onnx_ml_pb2",
     "bokeh.plotting panel.custom panel.io.pyodide panel.theme.native",
 )
 

@@ -9,7 +9,9 @@ const { loadPyodide } = await import(pathToFileURL(join(folder, "pyodide.mjs")).
 // Panel imports this name from the browser, and only calls it to fetch data.
 globalThis.XMLHttpRequest = class {};
 
-const pyodide = await loadPyodide({ indexURL: folder + sep, stdLibURL });
+// Bytecode is a sixth smaller without the columns that tracebacks underline.
+const env = { PYTHONNODEBUGRANGES: "1" };
+const pyodide = await loadPyodide({ indexURL: folder + sep, stdLibURL, env });
 for (const mount of mounts) {
   const [, name, root] = mount.match(/^([^=]+)=(.*)$/s);
   pyodide.mountNodeFS(name, root);

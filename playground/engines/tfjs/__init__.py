@@ -26,7 +26,6 @@ class TfjsEngine(Engine):
     library = TFJS
     takes_flags = True
     follows_script_settings = True
-    has_prelude = True
     choices: ClassVar[Mapping[str, Sequence[Setting]]] = {"backend": BACKENDS}
     other_backends = BACKENDS
     unjudged_ops = frozenset({"dropout", "multinomial"})
