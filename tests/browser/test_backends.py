@@ -171,12 +171,18 @@ def test_a_synchronous_read_works_or_is_not_blamed_on_a_step(host):
     assert "cannot read a WebGPU tensor synchronously" in report.message
 
 
-@as_both
-def test_a_kernel_that_the_backend_lacks_is_named(host, tail):
-    source = "x = tf.range(0, 4)\ny = tf.unsortedSegmentSum(x, tf.zeros([4], 'int32'), 1)"
-    report = on(host, "wasm", source + tail)
+@pytest.mark.parametrize(
+    ("call", "kernel"),
+    [
+        ("tf.unsortedSegmentSum(x, x, 4)", "UnsortedSegmentSum"),
+        (f"tf.unsortedSegmentSum(x, x, 4){AS_PROGRAM}", "UnsortedSegmentSum"),
+        ("tf.dot(x, x)", "BatchMatMul"),
+    ],
+)
+def test_a_kernel_that_the_backend_lacks_is_named(host, call, kernel):
+    report = on(host, "wasm", f"x = tf.range(0, 4, 1, 'int32')\ny = {call}")
     assert (report.verdict, report.first_divergence.call.position.line) == ("engine-error", 2)
-    assert "UnsortedSegmentSum" in findings(report, "no-kernel")[0].message
+    assert f"no {kernel} kernel" in findings(report, "no-kernel")[0].message
 
 
 def test_a_shape_that_is_none_is_an_error(host):

@@ -18,7 +18,10 @@ from playground.tensor import ops
 
 _TOO_LARGE = re.compile(r"Requested texture size .* greater than .*\[(\d+)x\d+\]")
 _TOO_MANY_TEXTURES = re.compile(r"MAX_TEXTURE_IMAGE_UNITS|textureUnit must be|too many .*sampler")
-_NO_KERNEL = re.compile(r"'(\w+)' not (?:registered for backend|yet implemented)")
+_NO_KERNEL = re.compile(
+    r"'(\w+)' not (?:registered for backend|yet implemented)"
+    r"|(\w+) for [\w -]+ tensors not yet supported|wasm backend (\w+) does not support"
+)
 _MAX_QUOTED = 400
 
 
@@ -109,7 +112,8 @@ class _Diagnosis:
             found for found in dict.fromkeys(self.step.refusals) if found not in of_programs
         )
         if match := _NO_KERNEL.search(self._error() or ""):
-            message = f"This release's {self.step.backend} backend has no kernel for {match[1]}."
+            kernel = next(filter(None, match.groups()))
+            message = f"This release's {self.step.backend} backend has no {kernel} kernel for this."
             yield Finding(FindingKind.NO_KERNEL, message)
         if match := _TOO_LARGE.search(self._error() or ""):
             emulated = int(match[1]) == self.profile.max_texture_size
