@@ -219,6 +219,13 @@ def test_noise_fills_open_dimensions_and_is_seeded():
     np.testing.assert_array_equal(noise, outputs(model)["y"])
 
 
+def test_an_open_size_can_be_chosen():
+    model = read_model(from_memory(passing_on([-1, -1, -1, 3]).files()))
+    result = import_model(model, sizes={"x.1": 5})
+    assert result.sizes == {"x.0": 1, "x.1": 5, "x.2": 224}
+    assert reference_outputs(Repro(result.source), {})["y"].shape == (1, 5, 224, 3)
+
+
 @pytest.mark.parametrize(
     ("feeds", "message"),
     [
