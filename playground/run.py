@@ -105,7 +105,10 @@ def _captured(repro: Repro, host: Host, capture: Capture) -> Trace:
     if repro.chosen or repro.edits or not is_same:
         return Trace(as_replayed(trace.graph), observer_for(repro, host, resolve(repro.device)))
     if capture.context_lost:
-        raise EngineError("the app lost its WebGL context: that GPU was reset or ran out of memory")
+        raise EngineError(
+            "the app lost its WebGL context or WebGPU device: that GPU was reset or ran out of "
+            "memory"
+        )
     return replace(trace, is_from_elsewhere=True)
 
 

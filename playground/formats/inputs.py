@@ -51,8 +51,8 @@ _TEXTS = (
         "Open it in the device's browser, and paste the result that it shows.",
     ),
     (
-        r'<!doctype html>\s*<html lang="en" data-state="running">.{0,1000} on WebGL</title>',
-        "a tf.js page that the playground exported",
+        r'<!doctype html>\s*<html lang="en" data-state="running">.{0,1000} on [^<]+</title>',
+        "a standalone page that the playground exported",
         "Open it in a browser, or give the script that it shows.",
     ),
     (
