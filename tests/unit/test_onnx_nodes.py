@@ -23,6 +23,12 @@ from tests.oracle.onnx_node_tests import (
     reference_values,
 )
 
+FUNCTIONS = """
+    Acos Acosh Asin Asinh Atan Atanh Celu Cos Cosh Elu Erf Exp Gelu HardSigmoid HardSwish Log
+    LogSoftmax Mish Reciprocal Round Selu Sigmoid Sign Sin Sinh Softmax Softplus Softsign Sqrt Tan
+    Tanh microsoft.FastGelu microsoft.QuickGelu
+"""
+
 
 def script(source):
     return load(Repro(source))
@@ -70,6 +76,21 @@ def test_drawn_nodes_against_onnxruntime(name, seeds):
         node = OneNode(proto, feeds)
         assert node.verdicts(from_onnxruntime(proto, feeds)) == {"match"}, seed
         assert node.verdicts(node.as_tfjs_calls()) <= {"match", "precision"}, seed
+
+
+@pytest.mark.parametrize("op", FUNCTIONS.split())
+def test_a_function_of_tiny_and_large_values_against_onnxruntime(op):
+    x = Dice(op).floats(5, 400) * np.float32([[1e-4], [0.3], [2], [10], [40]])
+    proto, feeds = model(op, 20, x)
+    assert OneNode(proto, feeds).verdicts(from_onnxruntime(proto, feeds)) <= {"match", "precision"}
+
+
+def test_a_variance_may_be_taken_in_one_pass():
+    x = Dice(1).floats(8, 64) + 300
+    node = OneNode(*model("LayerNormalization", 17, x, np.ones(64, np.float32)))
+    mean = x.mean(1, keepdims=True)
+    in_one_pass = (x - mean) / np.sqrt((x * x).mean(1, keepdims=True) - mean * mean + 1e-5)
+    assert node.verdicts([in_one_pass]) == {"precision"}
 
 
 @pytest.mark.parametrize("name", RECIPES)

@@ -5,8 +5,17 @@ from typing import Literal, TypeAlias
 
 from playground.tensor.onnx.table import node
 from playground.tensor.onnx.values import Value, tf, where
+from playground.tensor.primitives.estimate import ULP
 
 Approximation: TypeAlias = Literal["none", "tanh"]
+
+# Engines take a small sigmoid as a difference from 1 or from a half.
+_SIGMOID_ERROR = 4 * ULP
+
+
+@node("Sigmoid")
+def sigmoid(x: Value) -> Value:
+    return tf.sigmoid(x).doubted(_SIGMOID_ERROR)
 
 
 @node("LeakyRelu")
@@ -61,7 +70,7 @@ def mish(x: Value) -> Value:
 
 @node("Swish")
 def swish(x: Value, *, alpha: float = 1) -> Value:
-    return x * tf.sigmoid(x * alpha)
+    return x * sigmoid(x * alpha)
 
 
 @node("Gelu")

@@ -11,7 +11,7 @@ from playground.tensor.primitives.view import broadcast_shapes
 # tf.js has each under the same name, but for its first letter.
 _UNARY = """
     Acos Acosh Asin Asinh Atan Atanh Ceil Cos Cosh Erf Exp Expm1 Floor IsNaN Log Log1p Reciprocal
-    Relu Round Sigmoid Sin Sinh Softplus Sqrt Tan Tanh
+    Relu Round Sin Sinh Softplus Sqrt Tan Tanh
 """
 _BINARY = {
     "And": "logicalAnd",

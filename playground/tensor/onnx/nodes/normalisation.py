@@ -8,6 +8,10 @@ from playground.tensor.onnx.nodes.shaping import flatten, padded
 from playground.tensor.onnx.table import Form, node
 from playground.tensor.onnx.values import Value, tf, where
 from playground.tensor.ops.arguments import Ints, many_axes, one_axis, require, require_min_rank
+from playground.tensor.primitives.estimate import ULP
+
+# Engines take a variance as the mean square less the squared mean, and round a share of that.
+_ONE_PASS_ERROR = 8 * ULP
 
 
 def _register_over_rows(name: str, function: Callable[[Value], Value]) -> None:
@@ -29,7 +33,8 @@ def _moments(x: Value, axes: Ints) -> tuple[Value, Value, Value]:
     """x less its mean, the mean and the variance."""
     mean = tf.mean(x, axes, True)
     centred = x - mean
-    return centred, mean, tf.mean(tf.square(centred), axes, True)
+    variance = tf.mean(tf.square(centred), axes, True)
+    return centred, mean, variance.doubted(_ONE_PASS_ERROR, tf.square(mean))
 
 
 def _by_channel(values: Value, x: Value) -> Value:

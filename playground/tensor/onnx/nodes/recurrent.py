@@ -19,7 +19,7 @@ States: TypeAlias = Sequence[Value]
 _ACTIVATIONS: Mapping[str, Callable[..., Value]] = {
     "relu": tf.relu,
     "tanh": tf.tanh,
-    "sigmoid": tf.sigmoid,
+    "sigmoid": activation.sigmoid,
     "softplus": tf.softplus,
     "softsign": activation.softsign,
     "elu": activation.elu,
