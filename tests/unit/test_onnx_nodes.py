@@ -7,11 +7,12 @@ import pytest
 import tests.oracle.onnx_drawn_fused  # noqa: F401  (it adds recipes)
 from playground.core.errors import DeviceLimitError, InvalidInputError
 from playground.core.repro import Repro
+from playground.core.resources import ROOT
 from playground.core.trace import Observation
 from playground.judge.tolerance import StepJudge
 from playground.run import load
 from playground.sources.script import print_graph
-from playground.tensor.onnx import UnsupportedError, as_tfjs, read_call, result_elements
+from playground.tensor.onnx import NODES, UnsupportedError, as_tfjs, read_call, result_elements
 from playground.tensor.ops import lower, uses_halves
 from tests.oracle.onnx_drawn import RECIPES, Dice, Fixed, drawn, ints, model
 from tests.oracle.onnx_models import opened, written
@@ -257,3 +258,15 @@ def test_batch_norm_of_tfjs_may_scale_before_it_subtracts():
     judge = StepJudge(lower(graph.steps[0]), {}, Observation(None))
     assert not judge.judge(0, np.float32([[x * factor - mean * factor]])).verdict.failed
     assert judge.judge(0, np.float32([[(x - mean) * factor * 1.01]])).verdict.failed
+
+
+def test_mod_may_wrap_to_zero_where_it_rounds_to_its_divisor():
+    judge = StepJudge(lower(script("tf.mod([0.3], [-16777219])").steps[0]), {}, Observation(None))
+    assert judge.judge(0, np.float32([0])).verdict == "precision"
+
+
+def test_the_manual_lists_every_op():
+    table = (ROOT / "docs/onnx-ops.md").read_text(encoding="utf-8").split("\n## ")[1]
+    rows = [line.split("|")[2] for line in table.splitlines() if line.startswith("| ")][1:]
+    listed = {name for row in rows for name in row.replace(",", " ").split()}
+    assert listed == {name.rpartition(".")[2] for name in NODES}

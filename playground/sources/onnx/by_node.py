@@ -22,8 +22,8 @@ from playground.sources.onnx.tensors import as_element, narrowed, value_info
 from playground.sources.onnx.walk import Walk
 from playground.sources.script.variables import literal_call
 from playground.tensor.onnx import Operand, UnsupportedError, dtype_of
+from playground.tensor.onnx.steps import step_op
 from playground.tensor.ops import lower
-from playground.tensor.ops.registry import ONNX_PREFIX
 from playground.tensor.reference import reference_of
 
 # No engine hands back what these give.
@@ -137,9 +137,8 @@ def _add_opaque(walk: Walk, node: OnnxNode, given: Mapping[str, Array]) -> None:
         "types": tuple(x.element if x else "" for x in operands),
         "weights": tuple(at for at, x in enumerate(operands) if x and x.constant is not None),
     }
-    domain = {"": "", "com.microsoft": "microsoft."}.get(node.domain, f"{node.domain}.")
     call = Call(
-        ONNX_PREFIX + domain + node.op,
+        step_op(node.domain, node.op),
         (tuple(x.tensor if x else None for x in operands), plain, form),
         results,
         NOWHERE,

@@ -37,8 +37,8 @@ def _calls_for(node: Call, ids: Iterator[int]) -> Iterator[Call]:
         tensors[value.origin, value.number] = tensor
 
     def tensor_of(value: Value) -> Tensor:
-        is_given = isinstance(value.origin, Tensor)
-        return value.origin if is_given else tensors[value.origin, value.number]
+        origin = value.origin
+        return origin if isinstance(origin, Tensor) else tensors[origin, value.number]
 
     for each in inputs_first(_invocations([origin for origin, _ in tensors]), _before):
         results = tuple(

@@ -24,11 +24,9 @@ def narrowed(x: Value, element: str, *, saturates: bool = False) -> Value:
     return (x - lowest) % count + lowest if lowest else x % count
 
 
-def within_int32(ints: Value, floats: Value, element: str, op: str) -> Value:
+def within_int32(ints: Value, floats: Value, element: str) -> Value:
     """For a type that is wider than int32. `floats` is the same work, done with no wrapping."""
-    subject = f"the {element} result of {op}"
-    checked = unwrapped(ints.node, floats.node, subject, is_signed=INTS[element].is_signed)
-    return replace(ints, node=checked)
+    return replace(ints, node=unwrapped(ints.node, floats.node, is_signed=INTS[element].is_signed))
 
 
 def typed_constant(values: Array, element: str) -> Value:

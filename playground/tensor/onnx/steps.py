@@ -82,9 +82,13 @@ class WrittenNode:
     weights: tuple[int, ...]
 
 
+def step_op(domain: str, op_type: str) -> str:
+    return ONNX_PREFIX + _DOMAINS.get(domain, f"{domain}.") + op_type
+
+
 def translate(spec: NodeSpec, operands: Sequence[Operand | None]) -> Translated:
     """Raises UnsupportedError for a sound node that we cannot compute."""
-    name = ONNX_PREFIX + _DOMAINS.get(spec.domain, f"{spec.domain}.") + spec.op_type
+    name = step_op(spec.domain, spec.op_type)
     kind = type_named(name)
     known = {x.tensor.id: x.constant for x in operands if x and x.constant is not None}
     is_shape = spec.op_type in _READ_ONLY_SHAPES
@@ -101,14 +105,14 @@ def translate(spec: NodeSpec, operands: Sequence[Operand | None]) -> Translated:
 
 def read_call(call: Call) -> WrittenNode:
     """An opaque step need not be in the table, if it has its types written out."""
-    inputs: Any
-    inputs, attributes, form = (*call.args, None, None)[:3]
+    written: tuple[Any, ...] = (*call.args, None, None)
+    inputs, attributes, form = written[:3]
     stated = Form.read(form)
     prefix, _, op_type = call.op.removeprefix(ONNX_PREFIX).rpartition(".")
     domain = next((key for key, value in _DOMAINS.items() if value[:-1] == prefix), prefix)
     plain = {
         name: np.array(value["values"], value["type"]) if isinstance(value, Mapping) else value
-        for name, value in (attributes.items() if isinstance(attributes, Mapping) else ())
+        for name, value in (attributes or {}).items()
     }
     spec = NodeSpec(op_type, domain, plain, stated.opset, len(call.results))
     elements = stated.types or type_named(call.op).assumed_elements(inputs)

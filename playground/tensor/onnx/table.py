@@ -166,7 +166,7 @@ class NodeType:
             elif self.grows and element in INTS and INTS[element].is_wide:
                 floats = [x.cast("float32") if isinstance(x, Value) else x for x in operands]
                 shadow = self._built(floats, keywords, len(results))[number]
-                result = within_int32(result, shadow, element, self.name.removeprefix(ONNX_PREFIX))
+                result = within_int32(result, shadow, element)
             elif self.grows or element == "bfloat16":
                 result = narrowed(result, element)
             typed.append(result.typed(element))

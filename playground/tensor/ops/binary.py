@@ -69,7 +69,7 @@ def _near_whole(quotient: Array) -> Array:
 
 def _modulo_error(result: Array, a: Array, b: Array) -> Array:
     """That of a - b * floor(a / b), which is how GLSL defines it. Next to b, zero is honest."""
-    wraps = (_near_whole(a / b) & (a != 0)) | (result == b)
+    wraps = (_near_whole(a / b) & (a != 0)) | (np.abs(result - b) <= ULP * np.abs(b))
     return np.asarray(np.abs(a) * (2 * ULP) + np.where(wraps, np.abs(b), 0))
 
 

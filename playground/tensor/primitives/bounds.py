@@ -49,7 +49,6 @@ class _Capped(_Remark):
 @dataclass(frozen=True, eq=False, repr=False)
 class _Unwrapped(_Remark):
     is_signed: bool
-    subject: str
 
     def compute(self, inputs: Sequence[Array]) -> Array:
         ints, floats = inputs
@@ -58,7 +57,7 @@ class _Unwrapped(_Remark):
         if not self.is_signed:
             is_beyond |= ints < 0
         if is_beyond.any():
-            message = f"{self.subject} needs {floats[is_beyond][0]:,.0f}, which is beyond int32"
+            message = f"a result is {floats[is_beyond][0]:,.0f}, which is beyond int32"
             raise DeviceLimitError(message, FindingKind.INT_RANGE)
         return ints
 
@@ -81,6 +80,6 @@ def capped(x: Node, most: float) -> Node:
     return _Capped((x,), x.shape, x.dtype, _FIRST, most)
 
 
-def unwrapped(ints: Node, floats: Node, subject: str, *, is_signed: bool) -> Node:
+def unwrapped(ints: Node, floats: Node, *, is_signed: bool) -> Node:
     """For ints of a wider type: `limit` if the same work on floats shows that they wrapped."""
-    return _Unwrapped((ints, floats), ints.shape, ints.dtype, _FIRST, is_signed, subject)
+    return _Unwrapped((ints, floats), ints.shape, ints.dtype, _FIRST, is_signed)

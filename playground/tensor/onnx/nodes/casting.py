@@ -34,7 +34,7 @@ def _converted(x: Value, element: str, conversion: Conversion) -> Value:
         return result.typed(element)
     if element in INTS and INTS[element].is_wide:
         if x.dtype == "float32" or not INTS[element].is_signed:
-            result = within_int32(result, x.cast("float32"), element, "Cast")
+            result = within_int32(result, x.cast("float32"), element)
     elif element in INTS and INTS[element].bits < 8 and x.dtype == "float32":
         # What does not fit is undefined, and zero in ONNX's own implementation.
         held = INTS[element]

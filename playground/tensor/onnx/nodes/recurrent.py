@@ -16,6 +16,15 @@ from playground.tensor.ops.arguments import require, require_length, require_ran
 Activation: TypeAlias = Callable[[Value], Value]
 States: TypeAlias = Sequence[Value]
 
+
+def _affine(x: Value, alpha: float = 1, beta: float = 0) -> Value:
+    return x * alpha + beta
+
+
+def _scaled_tanh(x: Value, alpha: float = 1, beta: float = 1) -> Value:
+    return tf.tanh(x * beta) * alpha
+
+
 _ACTIVATIONS: Mapping[str, Callable[..., Value]] = {
     "relu": tf.relu,
     "tanh": tf.tanh,
@@ -26,8 +35,8 @@ _ACTIVATIONS: Mapping[str, Callable[..., Value]] = {
     "leakyrelu": activation.leaky_relu,
     "thresholdedrelu": activation.thresholded_relu,
     "hardsigmoid": activation.hard_sigmoid,
-    "affine": lambda x, alpha=1, beta=0: x * alpha + beta,
-    "scaledtanh": lambda x, alpha=1, beta=1: tf.tanh(x * beta) * alpha,
+    "affine": _affine,
+    "scaledtanh": _scaled_tanh,
 }
 
 

@@ -161,8 +161,7 @@ def _stretches(
         factors, outputs = np.full(len(axes), common), np.floor(common * lengths + 0.5)
     counts = checked_shape([int(output) for output in outputs])
     regions = zip(roi[: len(axes)], roi[len(axes) :], strict=True) if roi else [(0, 1)] * len(axes)
-    listed = zip(axes, counts, factors.tolist(), regions, strict=True)
-    return [_Stretch(axis, x.shape[axis], *rest) for axis, *rest in listed]
+    return list(map(_Stretch, axes, lengths.tolist(), counts, factors.tolist(), regions))
 
 
 @node("Resize")
