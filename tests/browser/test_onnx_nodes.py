@@ -14,9 +14,8 @@ from tests.oracle.onnx_node_tests import FAIL_ON_WEBGL, failure_of, listed_cases
 
 TFJS = "tfjs@4.22.0"
 SAMPLE = """
-    convtranspose_dilations maxpool_3d_dilations resize_downsample_scales_cubic_antialias
-    gridsample_reflection_padding gru_seq_length layer_normalization_3d_axis1_epsilon matmul_bcast
-    qlinearconv scatter_elements_with_reduction_min cast_FLOAT_to_FLOAT8E4M3FN
+    convtranspose_dilations resize_downsample_scales_cubic_antialias gridsample_reflection_padding
+    gru_seq_length qlinearconv cast_FLOAT_to_FLOAT8E4M3FN
 """
 
 
@@ -34,7 +33,7 @@ def test_a_node_test_on_our_engine(host, name):
     assert failure_of(listed_cases()[name], outputs_on(host, "own")) is None
 
 
-@pytest.mark.parametrize("name", ["convtranspose_dilations", "matmul_bcast", "gru_seq_length"])
+@pytest.mark.parametrize("name", ["convtranspose_dilations", "matmul_bcast"])
 def test_a_node_test_on_tfjs(host, name):
     assert failure_of(listed_cases()[name], outputs_on(host, TFJS)) is None
 

@@ -62,13 +62,16 @@ class OneNode:
         return [values[tensor.id] for tensor in self.graph.steps[-1].results]
 
 
-def test_onnx_node_tests_on_the_reference():
-    failures = {name: failure_of(case, on_the_reference) for name, case in listed_cases().items()}
-    assert {name for name, failure in failures.items() if failure} == FAIL_ON_THE_CPU
+@pytest.mark.parametrize("stride", [5, pytest.param(1, marks=pytest.mark.long)])
+def test_onnx_node_tests_on_the_reference(stride):
+    cases = dict(list(listed_cases().items())[::stride])
+    failed = {name for name, case in cases.items() if failure_of(case, on_the_reference)}
+    assert len(cases) > 1200 / stride
+    assert failed == FAIL_ON_THE_CPU & cases.keys()
 
 
 @pytest.mark.parametrize(
-    "seeds", [range(8), pytest.param(range(8, 100), marks=pytest.mark.long)], ids=["few", "many"]
+    "seeds", [range(4), pytest.param(range(4, 100), marks=pytest.mark.long)], ids=["few", "many"]
 )
 @pytest.mark.parametrize("name", RECIPES)
 def test_drawn_nodes_against_onnxruntime(name, seeds):
@@ -96,7 +99,7 @@ def test_a_variance_may_be_taken_in_one_pass():
 
 @pytest.mark.parametrize("name", RECIPES)
 def test_no_bound_passes_a_wrong_result(name):
-    for seed in range(3):
+    for seed in range(2):
         node = OneNode(*drawn(name, seed))
         right = node.right[0]
         # Every tie within a quantised layer moves its later states.

@@ -23,7 +23,7 @@ def _transformed(x: Value, length: int, *, inverse: bool = False, onesided: bool
     is_to_real, half = inverse and onesided, length // 2 + 1
     read = min(x.shape[-2], half if is_to_real else length)
     written = half if onesided and not inverse else length
-    if 4 * read * written > MAX_ELEMENTS:
+    if read * x.shape[-1] * written * (2 - is_to_real) > MAX_ELEMENTS:
         raise UnsupportedError(f"a transform of {length:,} points is too long")
     turns = np.outer(np.arange(read), np.arange(written)) % length / length
     factors = np.exp(1j * math.tau * turns) / length if inverse else np.exp(-1j * math.tau * turns)
