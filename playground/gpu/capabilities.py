@@ -12,8 +12,8 @@ class Capabilities:
     fragment_uniform_vectors: int = 224
     renders_float32: bool = True
     renders_float16: bool = True
-    # Whether one draw can fill four float32 textures, which WebGL 2 does not promise.
-    renders_four_targets: bool = True
+    # How many float32 textures one draw can fill: 1, 4 or 8. WebGL 2 promises only one.
+    render_targets: int = 4
     # The largest integer constant that the compiler takes; apart from `int_bits`.
     max_int_literal: int = 2**31 - 1
     # The width of a highp int at run time, sign included.

@@ -26,6 +26,12 @@ vec2 locate(int index, int rowLength, int rows) {
   return (vec2(column, row) + 0.5) / vec2(rowLength, rows);
 }
 
+// The same for rows of any length.
+vec2 locateByDivision(int index, int rowLength, int rows) {
+  int row = index / rowLength;
+  return (vec2(index - row * rowLength, row) + 0.5) / vec2(rowLength, rows);
+}
+
 // By its bits: a compiler may assume that no comparison ever meets a NaN.
 bool isNan(float x) {
   return floatBitsToInt(abs(x)) > floatBitsToInt(INFINITY);
@@ -63,4 +69,15 @@ ivec4 peel4(inout ivec4 rest, int size) {
 // 1 for each position that lies in [0, size), else 0.
 ivec4 within4(ivec4 position, int size) {
   return ivec4(lessThan(uvec4(position), uvec4(size)));
+}
+
+// Zero in the other columns, whatever they hold.
+mat4 columnsWhere(ivec4 isKept, mat4 m) {
+  vec4 none = vec4(0.0);
+  return mat4(
+    mix(none, m[0], bvec4(isKept.x)),
+    mix(none, m[1], bvec4(isKept.y)),
+    mix(none, m[2], bvec4(isKept.z)),
+    mix(none, m[3], bvec4(isKept.w))
+  );
 }

@@ -26,7 +26,8 @@ class Kernel:
     operands: tuple[str, ...]
     # Returns element `index`.
     element: str
-    # Returns the four elements from `index`, where that beats four calls of `element`.
+    # Returns the four elements from `index`, where that beats four calls of `element`. With several
+    # targets it adds to `tileA`, and with eight to `tileB` too, which hold a texel a column.
     texel: str | None = None
     # Constants or uniforms, as the options and the device decide.
     sizes: Mapping[str, int] = field(default_factory=dict)
@@ -34,6 +35,11 @@ class Kernel:
     values: Mapping[str, tuple[float, DType]] = field(default_factory=dict)
     # Whole functions that the bodies call, by name.
     helpers: Mapping[str, str] = field(default_factory=dict)
+
+
+def tile_halves(targets: int) -> list[tuple[str, int]]:
+    """What ends the name of each mat4 that holds four targets, and the first of those."""
+    return list(zip("AB", range(0, targets, LANES), strict=False))
 
 
 def aligned(*sizes: int) -> bool:

@@ -46,8 +46,6 @@ class Node:
 
     # Whether the result is new numbers, which storage rounds, rather than moved ones.
     rounds: ClassVar[bool] = True
-    # How many textures one draw fills. With four, the kernel's texel is a mat4.
-    targets: ClassVar[int] = 1
 
     @cached_property
     def size(self) -> int:
@@ -88,6 +86,16 @@ class Node:
     def turns(self) -> int:
         """How often the kernel's loops turn for one element."""
         return 0
+
+    @property
+    def targets(self) -> int:
+        """How many textures one draw fills."""
+        return 1
+
+    @property
+    def row_length(self) -> int | None:
+        """If given: in rows of this many elements, neighbouring fragments read the same texels."""
+        return None
 
     @property
     def multiply_adds(self) -> int:

@@ -1,7 +1,7 @@
-"""Large products and convolutions, four rows of the result to a fragment.
+"""Large products and convolutions, four or eight rows of the result to a fragment.
 
-These kernels spend their time on texture reads. A fragment that fills four textures at once makes
-64 multiply-adds of 8 reads, where a plain one makes 16 of 5. A second draw joins the four
+These kernels spend their time on texture reads. A plain fragment makes 16 multiply-adds of 5 reads,
+one that fills four textures 64 of 8, and one that fills eight 128 of 12. A second draw joins the
 textures, and applies the bias and the activation as it does so.
 """
 
@@ -10,57 +10,63 @@ from dataclasses import dataclass
 
 from playground.tensor.primitives.concat import join, pad_axis
 from playground.tensor.primitives.convolution import Convolution
-from playground.tensor.primitives.kernel import LANES, Kernel, lines
+from playground.tensor.primitives.kernel import LANES, Kernel, lines, tile_halves
 from playground.tensor.primitives.matmul import MatMul
 from playground.tensor.primitives.node import Node
 from playground.tensor.primitives.view import narrow
 from playground.tensor.primitives.window import Window
 
-_ROWS_IN_A_TILE = 4
 # Below these, the second draw costs more than the first one saves.
 _FEWEST_MULTIPLY_ADDS = 2**20
 _FEWEST_TERMS = 12
 _FEWEST_ROWS = 8
+# Eight rows take longer to compile, and leave fewer fragments to run side by side.
+_FEWEST_MULTIPLY_ADDS_FOR_EIGHT = 2**23
 
-_FOUR_PRODUCTS = """mat4 fourProducts(ivec4 rowStart, int columnStart) {
-    mat4 total = mat4(0.0);
+# A line with `{half}` in it is written once for each four rows of the tile.
+_PRODUCTS = """
     repeat (k, SHARED, 4) {
-        ivec4 left = rowStart + k;
         ivec4 right = columnStart + (k + ivec4(0, 1, 2, 3)) * COLUMNS;
-        mat4 factors = mat4(a4(left.x), a4(left.y), a4(left.z), a4(left.w));
         mat4 weights = mat4(b4(right.x), b4(right.y), b4(right.z), b4(right.w));
-        total += weights * factors;
+        sums{half} += weights * factorsAt(rowStart{half} + k);
     }
-    return total;
+"""
+_FACTORS = """mat4 factorsAt(ivec4 left) {
+    return mat4(a4(left.x), a4(left.y), a4(left.z), a4(left.w));
 }"""
-
-_MAT_MUL = """
+_MAT_MUL = lines(
+    """
     int batch = index;
     int column = peel(batch, COLUMNS);
-    ivec4 row = peel(batch, TILES) * 4 + ivec4(0, 1, 2, 3);
-    return fourProducts((batch * ROWS + row) * SHARED, batch * SHARED * COLUMNS + column);
-"""
-
+    int tile = peel(batch, TILES);
+    int columnStart = batch * SHARED * COLUMNS + column;
+    ivec4 rowStart{half} = (batch * ROWS + tile * TILE_ROWS + {rows}) * SHARED;
+    """,
+    _PRODUCTS.replace("sums", "tile"),
+)
 _CONVOLVE = lines(
     """
     int tile = index;
     int channel = peel(tile, COLUMNS);
-    ivec4 batch = tile * 4 + ivec4(0, 1, 2, 3);
-    ivec4 outX = peel4(batch, OUT_WIDTH);
-    ivec4 outY = peel4(batch, OUT_HEIGHT);
-    mat4 total = mat4(0.0);
+    ivec4 batch{half} = tile * TILE_ROWS + {rows};
+    ivec4 outX{half} = peel4(batch{half}, OUT_WIDTH);
+    ivec4 outY{half} = peel4(batch{half}, OUT_HEIGHT);
     repeat (tapY, FILTER_HEIGHT) {
-        ivec4 inY = outY * STRIDE_Y + tapY * DILATION_Y - PADDING_Y;
-        ivec4 insideY = within4(inY, IN_HEIGHT);
+        ivec4 inY{half} = outY{half} * STRIDE_Y + tapY * DILATION_Y - PADDING_Y;
         repeat (tapX, FILTER_WIDTH) {
-            ivec4 inX = outX * STRIDE_X + tapX * DILATION_X - PADDING_X;
-            bvec4 inside = bvec4(insideY & within4(inX, IN_WIDTH));
-            ivec4 pixel = (batch * IN_HEIGHT + inY) * IN_WIDTH + inX;
-            int tap = tapY * FILTER_WIDTH + tapX;
-            mat4 sums = fourProducts(pixel * SHARED, tap * SHARED * COLUMNS + channel);
+            ivec4 inX{half} = outX{half} * STRIDE_X + tapX * DILATION_X - PADDING_X;
+            ivec4 pixel{half} = (batch{half} * IN_HEIGHT + inY{half}) * IN_WIDTH + inX{half};
+            ivec4 rowStart{half} = pixel{half} * SHARED;
+            int columnStart = (tapY * FILTER_WIDTH + tapX) * SHARED * COLUMNS + channel;
+            mat4 sums{half} = mat4(0.0);
     """,
-    (f"if (inside.{lane}) total[{row}] += sums[{row}];" for row, lane in enumerate("xyzw")),
-    "}\n}\nreturn total;",
+    _PRODUCTS,
+    """
+            ivec4 inside{half} = within4(inY{half}, IN_HEIGHT) & within4(inX{half}, IN_WIDTH);
+            tile{half} += columnsWhere(inside{half}, sums{half});
+        }
+    }
+    """,
 )
 
 
@@ -72,8 +78,11 @@ class Tiles(Node):
     """
 
     window: Window | None
+    rows: int
 
-    targets = _ROWS_IN_A_TILE
+    @property
+    def targets(self) -> int:
+        return self.rows
 
     @property
     def turns(self) -> int:
@@ -82,10 +91,19 @@ class Tiles(Node):
     def kernel(self, *, baked: bool) -> Kernel:
         a = self.inputs[0]
         _, tiles, columns = self.shape
-        sizes = {"SHARED": a.shape[-1], "COLUMNS": columns}
+        sizes = {"SHARED": a.shape[-1], "COLUMNS": columns, "TILE_ROWS": self.rows}
         sizes |= self.window.sizes if self.window else {"ROWS": a.shape[1], "TILES": tiles}
-        name, body = ("convolveTiles", _CONVOLVE) if self.window else ("matMulTiles", _MAT_MUL)
-        return Kernel(name, ("a", "b"), "", body, sizes, helpers={"fourProducts": _FOUR_PRODUCTS})
+        name, template = ("convolveTiles", _CONVOLVE) if self.window else ("matMulTiles", _MAT_MUL)
+        body = lines(*map(self._for_each_half, template.splitlines()))
+        return Kernel(name, ("a", "b"), "", body, sizes, helpers={"factorsAt": _FACTORS})
+
+    def _for_each_half(self, line: str) -> list[str]:
+        if "{half}" not in line:
+            return [line]
+        return [
+            line.format(half=half, rows=f"ivec4{tuple(range(first, first + LANES))}")
+            for half, first in tile_halves(self.rows)
+        ]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -95,7 +113,7 @@ class TileRow(Node):
     row: int
 
 
-def tiled(node: Node) -> Node | None:
+def tiled(node: Node, most_rows: int) -> Node | None:
     """The same result by way of tiles, if it is a product that gains by that."""
     if not isinstance(node, MatMul | Convolution) or node.dtype != "float32":
         return None
@@ -114,10 +132,12 @@ def tiled(node: Node) -> Node | None:
     if window and (window.transposed or len(window.axes) != 2):
         return None
     a, b = _whole_texels(a, -1), _whole_texels(_whole_texels(b, -2), -1)
-    count, width = -(-rows // _ROWS_IN_A_TILE), b.shape[-1]
-    tiles = Tiles((a, b), (batch, count, width), "float32", window)
-    filled = [TileRow((tiles,), tiles.shape, "float32", row) for row in range(_ROWS_IN_A_TILE)]
-    joined = join(filled, 2).reshape(batch, count * _ROWS_IN_A_TILE, width)
+    is_large = node.multiply_adds >= _FEWEST_MULTIPLY_ADDS_FOR_EIGHT and rows >= 4 * _FEWEST_ROWS
+    in_a_tile = most_rows if is_large else LANES
+    count, width = -(-rows // in_a_tile), b.shape[-1]
+    tiles = Tiles((a, b), (batch, count, width), "float32", window, in_a_tile)
+    filled = [TileRow((tiles,), tiles.shape, "float32", row) for row in range(in_a_tile)]
+    joined = join(filled, 2).reshape(batch, count * in_a_tile, width)
     return joined if joined.size == node.size else narrow(narrow(joined, 1, 0, rows), 2, 0, columns)
 
 

@@ -43,6 +43,15 @@ class View(Node):
         return self.size <= self.inputs[0].size
 
     @property
+    def row_length(self) -> int | None:
+        """A transpose finds the four lanes of a texel this far apart in its result."""
+        axes = _merged(list(zip(self.shape, self.strides, strict=True)))
+        lanes = next((at for at, (_, stride) in enumerate(axes[:-1]) if stride == 1), None)
+        if lanes is None or abs(axes[-1][1]) <= 1:
+            return None
+        return math.prod(length for length, _ in axes[lanes + 1 :])
+
+    @property
     def partition(self) -> Partition:
         return Partition((0,))
 

@@ -110,14 +110,14 @@
 
   /**
    * Tiled GPUs cap the bits that a pixel may have over all its targets.
-   * @param {Gpu} gpu
+   * @param {Gpu} gpu @param {number} count
    */
-  function rendersFourTargets(gpu) {
+  function rendersAtOnce(gpu, count) {
     var gl = gpu.gl;
     if (gpu.webgl === 1 || !gpu.formats.rgba32f.renders) return false;
-    var textures = [0, 1, 2, 3].map(function () {
-      return runner.createTexture(gpu, 1, 1, "rgba32f");
-    });
+    if (gl.getParameter(gl.MAX_DRAW_BUFFERS) < count) return false;
+    var textures = [];
+    while (textures.length < count) textures.push(runner.createTexture(gpu, 1, 1, "rgba32f"));
     runner.setTarget(gl, textures[0]);
     var status = runner.withMoreTargets(gl, textures.slice(1), function () {
       return gl.checkFramebufferStatus(gl.FRAMEBUFFER);
@@ -126,6 +126,15 @@
       gl.deleteTexture(texture.handle);
     });
     return !runner.takeError(gl) && status === gl.FRAMEBUFFER_COMPLETE;
+  }
+
+  /**
+   * A profile does not say whether its device has more than the four attachments of any WebGL 2.
+   * @param {Gpu} gpu @param {any} profile
+   */
+  function renderTargets(gpu, profile) {
+    if (profile.name === "native" && rendersAtOnce(gpu, 8)) return 8;
+    return rendersAtOnce(gpu, 4) ? 4 : 1;
   }
 
   /** @param {Gpu} gpu @param {any} profile */
@@ -143,7 +152,7 @@
       fragment_uniform_vectors: gl.getParameter(gl.MAX_FRAGMENT_UNIFORM_VECTORS),
       renders_float32: gpu.formats.rgba32f.renders,
       renders_float16: gpu.formats.rgba16f.renders,
-      renders_four_targets: rendersFourTargets(gpu),
+      render_targets: renderTargets(gpu, profile),
       max_int_literal: Math.min(profile.max_int_literal || Infinity, 0x7fffffff),
       int_bits: Math.min(profile.int_bits || Infinity, intBits),
     };

@@ -6,7 +6,7 @@ the last texel can have unused lanes.
 """
 
 import functools
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -20,6 +20,8 @@ from playground.tensor.primitives.sources import as_dtype
 # Stands for infinity; see toHalves in shaders/addressing.glsl.
 _INFINITE_HALF = 65472.0
 _HALF_SPACING = 32.0
+_FEWEST_TO_REARRANGE = 2**16
+_SHORTEST_SIDE = 4
 
 
 def _to_halves(values: Array) -> Array:
@@ -53,6 +55,14 @@ class Layout:
         rows = _ceiling(texels, width)
         slices = _ceiling(rows, longest)
         return Layout(size, dtype, format, lanes, width, _ceiling(rows, slices or 1), slices)
+
+    def in_rows_of(self, elements: int, longest: int) -> "Layout":
+        """With rows of that length, if the tensor is large enough to gain and they fit it."""
+        width, height = elements // self.lanes, self.size // elements
+        fits = elements % self.lanes == 0 and min(width, height) >= _SHORTEST_SIDE
+        if not fits or max(width, height) > longest or self.size < _FEWEST_TO_REARRANGE:
+            return self
+        return replace(self, width=width, height=height, slices=1)
 
     @property
     def holds_ints(self) -> bool:

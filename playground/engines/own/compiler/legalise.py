@@ -70,7 +70,7 @@ class Legaliser:
         return node
 
     def _tiled(self, node: Node) -> Node | None:
-        faster = tiled(node) if self._target.allows_tiles else None
+        faster = tiled(node, rows) if (rows := self._target.tile_rows) > 1 else None
         if faster is None:
             return None
         used = inputs_first([faster], lambda each: () if each in self._legal else each.inputs)

@@ -26,15 +26,15 @@ class Names:
 
 
 class Symbols:
-    def __init__(self, target: Target) -> None:
-        self._target = target
+    def __init__(self, target: Target, *, baked: bool) -> None:
+        self._target, self.baked = target, baked
         self.names = Names()
         self.declarations: list[str] = []
         self.uniforms: dict[str, tuple[float, ...]] = {}
 
     def size(self, name: str, value: int) -> str:
         """A constant where the options and the device allow one, else a uniform."""
-        if not self._target.baked or abs(value) > self._target.device.max_int_literal:
+        if not self.baked or abs(value) > self._target.device.max_int_literal:
             return self.uniform(name, value, "int32")
         name = self.names.fresh(name)
         self.declarations.append(f"const int {name} = {value};")
@@ -42,7 +42,7 @@ class Symbols:
 
     def uniform(self, name: str, value: float, dtype: DType, *, shown: bool = False) -> str:
         name = self.names.fresh(name)
-        remark = f"  // {value:.9g}" if shown and self._target.baked else ""
+        remark = f"  // {value:.9g}" if shown and self.baked else ""
         self.declarations.append(f"uniform {glsl_type(dtype)} {name};{remark}")
         self.uniforms[name] = (value if dtype == "float32" else int(value),)
         return name

@@ -48,10 +48,10 @@ class Target:
         return self.device.webgl == 2
 
     @property
-    def allows_tiles(self) -> bool:
+    def tile_rows(self) -> int:
         """Tiles depend on the sizes, so they would keep programs from being shared."""
         four_lanes = self.packed and self.storage != "bytes"
-        return self.es300 and self.device.renders_four_targets and four_lanes and self.baked
+        return self.device.render_targets if self.es300 and four_lanes and self.baked else 1
 
     @property
     def exact_integers(self) -> int:
@@ -71,4 +71,8 @@ class Target:
             storage = "int32"
         lanes = LANES if self.packed and storage != "bytes" else 1
         format = _FORMATS[storage][lanes == 1 and self.es300]
-        return Layout.fitted(node.size, node.dtype, format, lanes, self.device.max_texture_size)
+        longest = self.device.max_texture_size
+        layout = Layout.fitted(node.size, node.dtype, format, lanes, longest)
+        if self.es300 and self.baked and lanes > 1 and (row_length := node.row_length):
+            return layout.in_rows_of(row_length, longest)
+        return layout

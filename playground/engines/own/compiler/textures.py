@@ -5,7 +5,13 @@ from dataclasses import dataclass
 
 from playground.engines.own.compiler.layout import Layout
 from playground.engines.own.compiler.symbols import Symbols
-from playground.tensor.primitives.kernel import LANES, glsl_type, glsl_vector_type, lines
+from playground.tensor.primitives.kernel import (
+    LANES,
+    glsl_type,
+    glsl_vector_type,
+    lines,
+    tile_halves,
+)
 
 
 @dataclass(frozen=True)
@@ -40,7 +46,8 @@ class Reader:
         rows = symbols.size(f"{prefix}_TEXTURE_ROWS", layout.height)
         # Not texelFetch: with its bounds checks, SwiftShader takes twice as long.
         sample = "texture" if self._es300 else "texture2D"
-        read = f"return {sample}({{}}, locate(index, {row_length}, {rows}));"
+        locate = "locate" if layout.width.bit_count() == 1 else "locateByDivision"
+        read = f"return {sample}({{}}, {locate}(index, {row_length}, {rows}));"
         *earlier, last = map(read.format, self.samplers)
         choice = []
         if layout.slices > 1:
@@ -86,20 +93,23 @@ def write_main(
     if layout.slices > 1:
         index += " + " + symbols.uniform("RESULT_START", layout.span(at)[0], "int32")
     if targets > 1:
-        store = _store_tile(f"index < {size} ? {function}(index) : mat4(0.0)", targets, symbols)
+        store = _store_tile(function, f"index < {size}", targets, symbols)
     else:
         store = _store_texel(f"{function}(index)", f"index < {size}", layout, symbols, es300=es300)
     place = f"ivec2 place = texelPlace({extent});"
     return lines("void main() {", place, f"int index = {index};", store, "}")
 
 
-def _store_tile(value: str, targets: int, symbols: Symbols) -> str:
+def _store_tile(function: str, used: str, targets: int, symbols: Symbols) -> str:
     names = [f"outTexel{row or ''}" for row in range(targets)]
     symbols.declarations += [
         f"layout(location = {row}) out vec4 {name};" for row, name in enumerate(names)
     ]
+    tiles = [f"tile{half}" for half, _ in tile_halves(targets)]
     return lines(
-        f"mat4 tile = {value};", (f"{name} = tile[{row}];" for row, name in enumerate(names))
+        (f"mat4 {tile} = mat4(0.0);" for tile in tiles),
+        f"if ({used}) {function}(index, {', '.join(tiles)});",
+        (f"{name} = {tiles[row // LANES]}[{row % LANES}];" for row, name in enumerate(names)),
     )
 
 

@@ -17,7 +17,13 @@ from playground.engines.own.compiler.textures import Reader, Stored, write_main
 from playground.glsl.library import library_for
 from playground.glsl.reader import Glsl
 from playground.tensor.primitives.elementwise import Map
-from playground.tensor.primitives.kernel import Kernel, glsl_type, glsl_vector_type, lines
+from playground.tensor.primitives.kernel import (
+    Kernel,
+    glsl_type,
+    glsl_vector_type,
+    lines,
+    tile_halves,
+)
 from playground.tensor.primitives.node import Input, Node, Span
 from playground.tensor.primitives.sources import Upload
 from playground.tensor.primitives.tiles import TileRow
@@ -74,7 +80,9 @@ class ShaderWriter:
 
     def __init__(self, op: str, root: Node, stored: Mapping[Node, Stored], target: Target) -> None:
         self._op, self._root, self._stored, self._target = op, root, stored, target
-        self._symbols = Symbols(target)
+        # Joins wait on memory and not on arithmetic, so one program can serve all sizes.
+        is_join = any(isinstance(n, TileRow) for n in inputs_first([root], self._computed_from))
+        self._symbols = Symbols(target, baked=target.baked and not is_join)
         self._scopes: dict[Node, _Scope] = {}
         self._functions: list[str] = []
         self._samplers: dict[str, int] = {}
@@ -121,7 +129,7 @@ class ShaderWriter:
 
     def _describe(self, name: str, shape: tuple[int, ...], layout: Layout) -> str:
         values = "4 values a texel" if layout.lanes > 1 else "1 value a texel"
-        if not self._target.baked:
+        if not self._symbols.baked:
             return f"//   {name}: {layout.dtype}, sizes in uniforms, {layout.format}, {values}"
         count = f"{layout.slices} x " if layout.slices > 1 else ""
         texture = f"{count}{layout.width}x{layout.height} {layout.format}"
@@ -133,7 +141,7 @@ class ShaderWriter:
         if isinstance(node, Map):
             return node.function.name
         if isinstance(node, TileRow):
-            return f"tileRow{'ABCD'[node.row]}"
+            return f"tileRow{'ABCDEFGH'[node.row]}"
         return "literal" if isinstance(node, Upload) else node.kernel(baked=False).name
 
     def _scope(self, node: Node) -> _Scope:
@@ -163,8 +171,11 @@ class ShaderWriter:
             scope.renamed[name] = name
             body = scope.kernel.texel if texel else scope.kernel.element
             body = body or self._lane_by_lane(node)
-            kind = "mat4" if node.targets > 1 else "T4" if texel else "T"
-            self._emit(scope, lines(f"{kind} {name}(int index) {{", body, "}"))
+            head = f"{'T4' if texel else 'T'} {name}(int index) {{"
+            if node.targets > 1:
+                tiles = (f"inout mat4 tile{half}" for half, _ in tile_halves(node.targets))
+                head = f"void {name}(int index, {', '.join(tiles)}) {{"
+            self._emit(scope, lines(head, body, "}"))
         return name
 
     def _lane_by_lane(self, node: Node) -> str:
