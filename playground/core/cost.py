@@ -6,8 +6,8 @@ from playground.core import limits
 from playground.core.errors import PastLimitError
 from playground.core.graph import Call, Graph
 
-# A texture, the values read back from it, and the float64 reference.
-_BYTES_PER_ELEMENT = 16
+# The values from the GPU and those of the reference take half of this. The rest is for judging.
+BYTES_PER_ELEMENT = 16
 
 
 def check_limits(graph: Graph) -> None:
@@ -17,7 +17,7 @@ def check_limits(graph: Graph) -> None:
     for step, call in enumerate(graph.steps):
         live_elements += sum(tensor.size for tensor in call.results)
         multiply_adds += call.multiply_adds
-        if excess := _excess(step, call, live_elements * _BYTES_PER_ELEMENT, multiply_adds):
+        if excess := _excess(step, call, live_elements * BYTES_PER_ELEMENT, multiply_adds):
             raise PastLimitError(excess, call.position)
         live_elements -= sum(t.size for t in graph.dead_after(step) if t.id not in outputs)
 

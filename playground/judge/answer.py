@@ -16,6 +16,7 @@ from playground.tensor.primitives.estimate import (
     FLOAT16_LARGEST,
     FLOAT16_SMALLEST,
     FLOAT32,
+    Bound,
     whole,
 )
 from playground.tensor.primitives.evaluate import evaluate
@@ -52,7 +53,10 @@ class Operands:
         mask = mask & ~(np.abs(expected) <= FLOAT16_LARGEST)
         if not (gone := self.gone()):
             return mask
-        doubts = {tensor: np.where(where, np.inf, 0.0) for tensor, where in gone.items()}
+
+        def doubts(tensor: int, span: slice) -> Bound:
+            return np.where(gone[tensor].flat[span], np.inf, 0.0) if tensor in gone else 0.0
+
         try:
             errors = evaluate(self.nodes, self.on_cpu, FLOAT32, doubts)[number].errors
         except InvalidInputError:

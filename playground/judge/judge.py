@@ -21,7 +21,7 @@ from playground.tensor.primitives.estimate import blocks_of
 from playground.tensor.primitives.sources import as_dtype
 from playground.tensor.reference import reference_of
 
-# Outputs and final results always keep their values. All else stays until this is spent.
+# Outputs, and final results that fail, keep their values. All else stays until this is spent.
 _KEPT_ELEMENTS = 2**24
 _CONSTANT_OPS = frozenset({"zeros", "ones", "fill"})
 _WORST_FIRST = (Verdict.MISMATCH, Verdict.LIMIT, Verdict.PRECISION, Verdict.MATCH)
@@ -37,7 +37,7 @@ class Judge:
         # By tensor id, while a later step still needs them.
         self._on_gpu: dict[int, Array] = {}
         self._on_cpu: dict[int, Array] = {}
-        self._wanted = {tensor.id for tensor in graph.outputs.values()} | self._answer.finals
+        self._outputs = {tensor.id for tensor in graph.outputs.values()}
         self._room = _KEPT_ELEMENTS
         self._failed: StepReport | None = None
         # A result of that step, if it failed only because float16 cannot hold what it needs.
@@ -151,7 +151,9 @@ class Judge:
             self._room -= comparison.tensor.size
             return comparison
         comparison = replace(comparison, expected=None, tolerance=None)
-        if comparison.tensor.id in self._wanted:
+        if comparison.tensor.id in self._outputs or (
+            comparison.tensor.id in self._answer.finals and self._answer.fails(comparison)
+        ):
             return comparison
         return replace(comparison, gpu=None, reference=None)
 

@@ -31,9 +31,8 @@ from playground.tensor.primitives.estimate import (
     in_blocks,
     magnitudes,
 )
-from playground.tensor.primitives.evaluate import evaluate
+from playground.tensor.primitives.evaluate import evaluate, in_own_dtype
 from playground.tensor.primitives.node import Node
-from playground.tensor.primitives.sources import as_dtype
 from playground.tensor.primitives.view import show
 
 # An honest error above this share of the result is one that a user would notice: `precision`.
@@ -81,24 +80,27 @@ class StepJudge:
     ) -> None:
         self._nodes, self._inputs, self._seen = nodes, inputs, observation
         self._halves = observation.storage == "float16"
-        strict = list(zip(evaluate(nodes, inputs, FLOAT32), nodes, strict=True))
-        self._expected = [as_dtype(estimate.value, node.dtype) for estimate, node in strict]
-        self._bounds = [_bound(estimate, node) for estimate, node in strict]
+        self._strict = evaluate(nodes, inputs, FLOAT32, finish=_expected)
 
     @cached_property
     def _lenient_bounds(self) -> list[Array]:
-        doubts = {
-            tensor: doubt
-            for tensor, values in self._inputs.items()
-            if self._halves and values.dtype == np.float32 and (doubt := _doubt(values)).any()
-        }
+        """Never below the strict ones."""
+
+        def doubts(tensor: int, span: slice) -> Bound:
+            values = self._inputs[tensor].reshape(-1)[span]
+            return _doubt(values) if self._halves and values.dtype == np.float32 else 0.0
+
         rounding = FLOAT16 if has_halves_within(self._seen) else FLOAT32_BIASED
-        estimates = evaluate(self._nodes, self._inputs, rounding, doubts)
-        return [self._stored(*each) for each in zip(estimates, self._nodes, strict=True)]
+        estimates = evaluate(self._nodes, self._inputs, rounding, doubts, self._stored)
+        return [
+            np.maximum(lenient.value, strict.error, out=lenient.value)
+            for lenient, strict in zip(estimates, self._strict, strict=True)
+        ]
 
     def judge(self, number: int, gpu: Array, excused: Array | None = None) -> Judgement:
         """For the step's result with this number. Elements that are `excused` may be anything."""
-        node, expected, bound = self._nodes[number], self._expected[number], self._bounds[number]
+        node, strict = self._nodes[number], self._strict[number]
+        expected, bound = strict.value, strict.errors
         if gpu.shape != node.shape or gpu.dtype != node.dtype:
             forms = f"{gpu.dtype} {show(gpu.shape)}, not {node.dtype} {show(node.shape)}"
             return Judgement(Verdict.MISMATCH, f"gave {forms}", expected, bound, node.size)
@@ -110,7 +112,7 @@ class StepJudge:
             return Judgement(Verdict.MATCH, "matches the reference", expected, tolerance)
 
         if (outside := farther(gpu, expected, tolerance)).any():
-            bound = np.maximum(bound, self._lenient_bounds[number])
+            bound = self._lenient_bounds[number]
             tolerance = self._narrowed(bound, gpu, expected)
         if excused is not None:
             tolerance = np.where(excused, np.inf, tolerance)
@@ -146,39 +148,40 @@ class StepJudge:
             return found(Verdict.PRECISION, "differs only by cancellation or a tie", noticeable)
         return Judgement(Verdict.MATCH, "matches the reference", expected, tolerance)
 
-    def _stored(self, estimate: Estimate, node: Node) -> Array:
-        bound = _bound(estimate, node)
-        if not self._halves or node.dtype != "float32":
-            return bound
-        if has_halves_within(self._seen):
-            bound = bound + magnitudes(estimate.value) * _READ_BACK
-        return np.asarray(bound + half_error(estimate.value, bound))
+    def _stored(self, node: Node, estimate: Estimate) -> Estimate:
+        """The bound alone, as the value."""
+        bound = _expected(node, estimate).errors
+        if self._halves and node.dtype == "float32":
+            value = estimate.widened().value
+            if has_halves_within(self._seen):
+                bound = bound + magnitudes(value) * _READ_BACK
+            bound = bound + half_error(value, bound)
+        return Estimate(np.array(bound))
 
     def _narrowed(self, bound: Array, gpu: Array, expected: Array) -> Array:
         """No bound covers a finite value that is gone, or an int that the engine cannot hold."""
         if expected.dtype == np.int32 and (exact := self._seen.exact_integers):
-            return np.where(np.abs(expected.astype(np.float64)) > exact, 0.0, bound)
+            is_beyond = (expected > exact) | (expected < -exact)
+            return np.where(is_beyond, 0.0, bound) if is_beyond.any() else bound
         if expected.dtype != np.float32 or all_finite(gpu):
             return bound
-        is_gone = np.isfinite(expected) & ~np.isfinite(gpu)
-        return np.where(is_gone, np.minimum(bound, FLOAT32_LARGEST), bound)
+        is_loose = np.isfinite(expected) & ~np.isfinite(gpu) & (bound > FLOAT32_LARGEST)
+        return np.where(is_loose, FLOAT32_LARGEST, bound) if is_loose.any() else bound
 
     def _needs(
         self, number: int, gpu: Array, expected: Array, bound: Array
     ) -> Iterator[tuple[str, Array]]:
         """What the format lacks, and the elements that need it. The cheapest to find are first."""
         exact = self._seen.exact_integers or (FLOAT16_EXACT_INTEGERS if self._halves else 2**31)
-        sizes, is_gone = magnitudes(expected.astype(np.float64)), ~np.isfinite(gpu)
+        is_gone = ~np.isfinite(gpu)
         too_large = f"needs a value above {FLOAT16_LARGEST:,.0f}, the largest float16"
         if expected.dtype == np.int32:
             holder = "float16" if self._halves else "this mode"
             words = f"needs an int32 above {exact:,}, the most that {holder} holds exactly"
-            yield words, sizes > exact
+            yield words, _above(expected, 0.0, exact)
         elif self._halves:
-            yield (
-                too_large,
-                (sizes > FLOAT16_LARGEST) | (is_gone & (sizes + bound > FLOAT16_LARGEST)),
-            )
+            may_overflow = is_gone & _above(expected, bound, FLOAT16_LARGEST)
+            yield too_large, _above(expected, 0.0, FLOAT16_LARGEST) | may_overflow
         yield "needs more range or precision on the way than float32 has", is_gone & np.isinf(bound)
 
         halves_within = has_halves_within(self._seen)
@@ -195,10 +198,12 @@ class StepJudge:
         return losses.loss_in(self._nodes, self._inputs, weakness)
 
 
-def _bound(estimate: Estimate, node: Node) -> Array:
-    if node.dtype != "float32" or estimate.exact:
-        return estimate.errors
-    return _with_own_rounding(estimate.value, estimate.error)
+def _expected(node: Node, estimate: Estimate) -> Estimate:
+    """In the node's dtype, with the bound for that."""
+    error = estimate.error
+    if node.dtype == "float32" and not estimate.exact:
+        error = _with_own_rounding(estimate.widened().value, error)
+    return Estimate(in_own_dtype(node, estimate).value, error)
 
 
 def _with_own_rounding(value: Array, error: Bound) -> Array:
@@ -206,6 +211,11 @@ def _with_own_rounding(value: Array, error: Bound) -> Array:
     if simd.takes(value):
         return simd.each("plusShareAtMostItself", value, error, ULP / 2)
     return np.asarray(error + np.minimum(error, magnitudes(value) * (ULP / 2)))
+
+
+@in_blocks
+def _above(values: Array, error: Bound, limit: Bound) -> Array:
+    return np.asarray(magnitudes(values.astype(np.float64)) + error > limit)
 
 
 @in_blocks
@@ -225,7 +235,13 @@ def _is_slight(distance: float, expected: Array) -> bool:
 def _noticeable(gpu: Array, expected: Array) -> Array:
     if expected.dtype != np.float32:
         return np.asarray(gpu != expected)
-    return farther(gpu, expected, NOTICEABLE * scale_of(expected) + FLOAT32_SMALLEST_NORMAL)
+    least = typical(expected)
+
+    def in_block(gpu: Array, expected: Array) -> Array:
+        scale = np.maximum(magnitudes(expected), least)
+        return farther(gpu, expected, NOTICEABLE * scale + FLOAT32_SMALLEST_NORMAL)
+
+    return in_blocks(in_block)(gpu, expected)
 
 
 def scale_of(values: Array) -> Array:

@@ -38,6 +38,7 @@ def calls(pick):
         f"tf.minimum(x([{w},{c}]), {image})",
         f"tf.sum(x([{batch},{1024 + k}]), 1)",
         f"tf.cumsum(x([{1024 + k}]))",
+        f"tf.sum(x([{m},{k}]), 1)",
         f"tf.softmax({image})",
     ]
 

@@ -8,9 +8,9 @@ import numpy as np
 
 from playground.core.graph import Array
 from playground.tensor.primitives.kernel import Kernel, aligned, lines
-from playground.tensor.primitives.node import Node, Span
+from playground.tensor.primitives.node import Box, Node, Span
 from playground.tensor.primitives.sources import fill
-from playground.tensor.primitives.view import narrow
+from playground.tensor.primitives.view import narrow, sliced
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -25,6 +25,18 @@ class Concat(Node):
     @property
     def reads_once(self) -> bool:
         return True
+
+    @property
+    def cut_axes(self) -> int:
+        return self.rank
+
+    def cut(self, box: Box) -> Node:
+        parts, start, stop = [], box[self.axis].start, box[self.axis].stop
+        for x in self.inputs:
+            taken = range(max(start, 0), min(stop, x.shape[self.axis]))
+            parts.append(sliced(x, [*box[: self.axis], taken, *box[self.axis + 1 :]]))
+            start, stop = start - x.shape[self.axis], stop - x.shape[self.axis]
+        return join(parts, self.axis)
 
     @property
     def _widths(self) -> list[int]:

@@ -12,7 +12,7 @@ from playground.tensor import simd
 from playground.tensor.primitives.estimate import all_finite
 from playground.tensor.primitives.kernel import MAX_TURNS, Kernel, aligned, lines
 from playground.tensor.primitives.matmul import Bilinear, dot_loop, product
-from playground.tensor.primitives.node import Node, Span
+from playground.tensor.primitives.node import Box, Node, Span, shape_of
 from playground.tensor.primitives.view import narrow
 from playground.tensor.primitives.window import Window
 
@@ -45,6 +45,14 @@ class _Windowed(Bilinear):
             return self._weighed(patches, weights).reshape(-1)
         halves = np.array_split(patches, 2, long_axes[0])
         return np.concatenate([self._in_pieces(half, weights) for half in halves])
+
+    @property
+    def cut_axes(self) -> int:
+        return self.window.cut_axes
+
+    def cut(self, box: Box) -> Node:
+        x, window = self.window.cut(self.inputs[0], box)
+        return replace(self, inputs=(x, self.inputs[1]), shape=shape_of(box), window=window)
 
     @property
     def turns(self) -> int:

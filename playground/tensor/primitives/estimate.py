@@ -35,7 +35,7 @@ Bound: TypeAlias = Array | float
 
 @dataclass(frozen=True, eq=False)
 class Estimate:
-    # float64 whatever the dtype: it holds every int32 and bool exactly.
+    # float64 whatever the dtype: it holds every int32 and bool exactly. But see `takes_float32`.
     value: Array
     error: Bound = 0.0
 
@@ -46,6 +46,13 @@ class Estimate:
     @property
     def errors(self) -> Array:
         return np.broadcast_to(self.error, self.value.shape)
+
+    @functools.cached_property
+    def _copy_in_float64(self) -> "Estimate":
+        return Estimate(self.value.astype(np.float64), self.error)
+
+    def widened(self) -> "Estimate":
+        return self if self.value.dtype == np.float64 else self._copy_in_float64
 
 
 @dataclass(frozen=True)
@@ -89,13 +96,14 @@ def all_finite(values: Array) -> bool:
         return math.isfinite(values.sum())
 
 
-def any_tiny(values: Array, smallest: float) -> bool:
-    """Whether a float lies between zero and `smallest`."""
-    if simd.takes(values) or simd.takes(values, dtype=np.float32):
-        loop = f"anyTiny{8 * values.itemsize}"
-        return bool(simd.measure(loop, values.ravel("K"), values.size, smallest))
+def any_extreme(values: Array, largest: float = math.inf) -> bool:
+    """Whether a float is a denormal in float32, or its magnitude is above `largest`."""
+    if simd.takes(values, dtype=values.dtype):
+        loop = f"anyOutside{8 * values.itemsize}"
+        limits = FLOAT32_SMALLEST_NORMAL, largest
+        return bool(simd.measure(loop, values.ravel("K"), values.size, *limits))
     sizes = np.abs(values)
-    return bool(((sizes > 0) & (sizes < smallest)).any())
+    return bool((((sizes > 0) & (sizes < FLOAT32_SMALLEST_NORMAL)) | (sizes > largest)).any())
 
 
 def plus_share(values: Array, error: Bound, share: float) -> Array:
@@ -160,34 +168,34 @@ def added(*bounds: Bound) -> Bound:
 
 def whole(values: Array) -> bool:
     head = values.flat[:16]
-    return bool(np.all(head == np.rint(head)) and np.all(values == np.rint(values)))
+    blocks = itertools.chain([(head,)], blocks_of(values))
+    return all(np.array_equal(block, np.rint(block)) for (block,) in blocks)
 
 
-def sum_error(magnitude: Array, relative: float, *, integers: bool) -> Array:
-    """The rounding in sums whose terms' magnitudes add up to `magnitude`."""
-    error = magnitude * relative
-    if integers:
-        # Every partial sum is a float32, so there is nothing to round in any order.
-        error = np.where(magnitude <= FLOAT32_EXACT_INTEGERS, 0.0, error)
-    if not magnitude.sum() <= FLOAT32_LARGEST:
-        error = np.where(magnitude > FLOAT32_LARGEST, np.inf, error)
-    return error
+def sum_error(magnitude: Array, relative: float, least: float = 0.0, *, integers: bool) -> Array:
+    """The rounding in sums whose terms' magnitudes add up to `magnitude`, and `least` on top."""
+    if not integers and simd.takes(magnitude):
+        return simd.each("sumError", magnitude, relative, least)
+    # Of whole terms, every partial sum is a float32, so there is nothing to round in any order.
+    is_exact = magnitude <= (FLOAT32_EXACT_INTEGERS if integers else 0.0)
+    error = np.where(is_exact, 0.0, magnitude * relative + least)
+    return np.where(magnitude > FLOAT32_LARGEST, np.inf, error)
 
 
 def longest_run(x: Array) -> Array:
     """The largest magnitude of any sum of neighbours along axis 1. The terms are finite."""
-    if simd.takes(x) and x.shape[2] == 1:
+    if x.shape[2] == 1 and simd.takes(x, dtype=x.dtype):
         return simd.by_row("longestRun", x)
-    running = np.cumsum(x, 1)
+    running = np.cumsum(x, 1, dtype=np.float64)
     highest, lowest = (f(running, 1, keepdims=True, initial=0.0) for f in (np.max, np.min))
     return np.asarray(highest - lowest)
 
 
 def total_magnitude(x: Array) -> Array:
     """Along axis 1."""
-    if simd.takes(x) and x.shape[2] == 1:
+    if x.shape[2] == 1 and simd.takes(x, dtype=x.dtype):
         return simd.by_row("totalMagnitude", x)
-    return np.asarray(magnitudes(x).sum(1, keepdims=True))
+    return np.asarray(magnitudes(x).sum(1, np.float64, keepdims=True))
 
 
 def has_both_signs(values: Array) -> bool:

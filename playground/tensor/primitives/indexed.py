@@ -11,8 +11,9 @@ from playground.tensor.primitives.concat import in_chunks
 from playground.tensor.primitives.estimate import Bound, Estimate, Rounding
 from playground.tensor.primitives.folds import Fold, Folder
 from playground.tensor.primitives.kernel import MAX_TURNS, Kernel, aligned
-from playground.tensor.primitives.node import Node, Partition, Span, rows_of
+from playground.tensor.primitives.node import Box, Node, Partition, Span, rows_of
 from playground.tensor.primitives.reduce import reduce
+from playground.tensor.primitives.view import leading
 
 _CHUNK = 4096
 
@@ -66,6 +67,18 @@ class Take(Node):
         """An index is only ever uncertain between elements that tie."""
         x, indices = inputs
         return 0.0 if x.exact else self.compute([x.errors, indices.value])
+
+    @property
+    def takes_float32(self) -> bool:
+        return True
+
+    @property
+    def cut_axes(self) -> int:
+        return 3
+
+    def cut(self, box: Box) -> Node:
+        (x, indices), (batch, outer, count, _) = self.inputs, box
+        return take(leading(x, batch, outer), leading(indices, batch, count))
 
     @property
     def partition(self) -> Partition:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -22,9 +22,9 @@ from playground.tensor.primitives.estimate import (
 )
 from playground.tensor.primitives.folds import SUM
 from playground.tensor.primitives.kernel import MAX_TURNS, Kernel, aligned, lines
-from playground.tensor.primitives.node import Node, Partition, Span, rows_of
+from playground.tensor.primitives.node import Box, Node, Partition, Span, rows_of, shape_of
 from playground.tensor.primitives.reduce import reduce
-from playground.tensor.primitives.view import permute
+from playground.tensor.primitives.view import leading, permute
 
 _CHUNK = 4096
 _LONG_RUN = 24
@@ -85,12 +85,13 @@ class Bilinear(Node):
             stored = 2 * rounding.storage
         relative = rounding.summation(self.terms) + stored
         integers = a.exact and b.exact and not rounding.storage and whole(a.value)
-        error = sum_error(magnitude, relative, integers=integers and whole(b.value))
+        # Any product may be a denormal, and so be lost.
+        flushed = self.terms * FLOAT32_SMALLEST_NORMAL
+        error = sum_error(magnitude, relative, flushed, integers=integers and whole(b.value))
         if self.terms > _CHUNK and not unsigned and all_finite(value) and all_finite(error):
             longest = self._longest_run(a.value, b.value, magnitude)
             tighter = rounding.long_summation(self.terms, magnitude, longest)
-            error = np.minimum(error, tighter + stored * magnitude)
-        error = error + self.terms * FLOAT32_SMALLEST_NORMAL * (True if error.all() else error > 0)
+            error = np.minimum(error, tighter + stored * magnitude + flushed)
         if not (a.exact and b.exact):
             widest = self.compute([sizes[0] + a.error, sizes[1] + b.error]).reshape(self.shape)
             error = error + np.abs(widest - magnitude)
@@ -109,9 +110,22 @@ class Bilinear(Node):
 class MatMul(Bilinear):
     """[batch, rows, shared] by [batch, shared, columns]."""
 
+    # Whether it has one row or one column. A block says what its whole does.
+    has_vector: bool
+
     @property
     def terms(self) -> int:
         return self.inputs[0].shape[2]
+
+    @property
+    def cut_axes(self) -> int:
+        """A vector's products are sampled from its first row, which a block would not have."""
+        return 0 if self.has_vector and self.terms > _STORED_TERMS else 2
+
+    def cut(self, box: Box) -> Node:
+        a, b = self.inputs
+        inputs = leading(a, *box[:2]), b if b.shape[0] == 1 else leading(b, box[0])
+        return replace(self, inputs=inputs, shape=shape_of(box))
 
     @property
     def turns(self) -> int:
@@ -137,7 +151,7 @@ class MatMul(Bilinear):
         return np.asarray(highest - lowest + 2 * ragged)
 
     def _repeats_stored_products(self, a: Array, b: Array) -> bool:
-        if self.terms <= _STORED_TERMS or 1 not in self.shape[1:]:
+        if self.terms <= _STORED_TERMS or not self.has_vector:
             return False
         sample = a[0, 0, :_STORED_TERMS] * b[0, :_STORED_TERMS, 0]
         return bool(np.unique(sample).size < np.count_nonzero(sample) / 4)
@@ -199,4 +213,5 @@ def dot_loop(kind: str, length: str, stride: str, a: str, b: str, *, by_four: bo
 
 
 def matmul(a: Node, b: Node) -> Node:
-    return MatMul((a, b), (a.shape[0], a.shape[1], b.shape[2]), a.dtype)
+    shape = a.shape[0], a.shape[1], b.shape[2]
+    return MatMul((a, b), shape, a.dtype, has_vector=1 in shape[1:])

@@ -13,6 +13,8 @@ from playground.tensor.primitives.kernel import Kernel
 
 Operand: TypeAlias = "Node | float"
 Span: TypeAlias = tuple[int, int]
+# A range along each axis.
+Box: TypeAlias = tuple[range, ...]
 
 
 def _operator(name: str, *, flipped: bool = False) -> Callable[["Node", Operand], "Node"]:
@@ -23,6 +25,10 @@ def _operator(name: str, *, flipped: bool = False) -> Callable[["Node", Operand]
         return function(other, node) if flipped else function(node, other)
 
     return operate
+
+
+def shape_of(box: Box) -> Shape:
+    return tuple(map(len, box))
 
 
 def rows_of(span: Span, written: int, read: int) -> Span:
@@ -64,6 +70,20 @@ class Node:
         if all(estimate.exact for estimate in inputs):
             return 0.0
         return self.compute([estimate.errors for estimate in inputs])
+
+    @property
+    def takes_float32(self) -> bool:
+        """Whether `compute` and `error` need no float64 copy of a tensor. Moved values stay so."""
+        return False
+
+    @property
+    def cut_axes(self) -> int:
+        """Along how many leading axes `cut` can cut."""
+        return 0
+
+    def cut(self, box: Box) -> "Node":
+        """That part of the result, from slices of the inputs."""
+        raise NotImplementedError
 
     @property
     def ulps(self) -> float:
@@ -143,6 +163,8 @@ class Input(Node):
     tensor: int
     # The parameter that it was passed as.
     label: str
+    # The first of its elements, for a block that has only some.
+    start: int = 0
 
     rounds = False
 
@@ -156,6 +178,10 @@ class Reshape(Node):
     @property
     def base(self) -> Node:
         return self.inputs[0].base
+
+    @property
+    def takes_float32(self) -> bool:
+        return True
 
     def compute(self, inputs: Sequence[Array]) -> Array:
         return inputs[0]

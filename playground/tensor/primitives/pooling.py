@@ -17,7 +17,7 @@ from playground.tensor.primitives.estimate import (
 )
 from playground.tensor.primitives.folds import MAX, SUM, Fold
 from playground.tensor.primitives.kernel import MAX_TURNS, Kernel, aligned, lines
-from playground.tensor.primitives.node import Node, Partition, Span
+from playground.tensor.primitives.node import Box, Node, Partition, Span, shape_of
 from playground.tensor.primitives.view import narrow
 from playground.tensor.primitives.window import Window
 
@@ -62,6 +62,14 @@ class Pool(_Sliding):
 
     def error(self, value: Array, inputs: Sequence[Estimate], rounding: Rounding) -> Bound:
         return self.fold.error(self._folder, value, inputs[0], self.window.taps, rounding)
+
+    @property
+    def cut_axes(self) -> int:
+        return self.window.cut_axes
+
+    def cut(self, box: Box) -> Node:
+        x, window = self.window.cut(self.inputs[0], box)
+        return replace(self, inputs=(x,), shape=shape_of(box), window=window)
 
     @property
     def partition(self) -> Partition:

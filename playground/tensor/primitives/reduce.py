@@ -20,8 +20,8 @@ from playground.tensor.primitives.estimate import (
 )
 from playground.tensor.primitives.folds import SUM, Fold
 from playground.tensor.primitives.kernel import LANES, Kernel, aligned, lines
-from playground.tensor.primitives.node import Node, Partition, Span, rows_of
-from playground.tensor.primitives.view import narrow, permute
+from playground.tensor.primitives.node import Box, Node, Partition, Span, rows_of, shape_of
+from playground.tensor.primitives.view import leading, narrow, permute
 
 # The most elements that one fragment folds. Longer axes take a tree of passes, which keeps every
 # core busy and the rounding small.
@@ -44,6 +44,13 @@ class _AlongAxis(Node):
     @property
     def partition(self) -> Partition:
         return Partition((0,), self.fold.name)
+
+    @property
+    def cut_axes(self) -> int:
+        return 1
+
+    def cut(self, box: Box) -> Node:
+        return replace(self, inputs=(leading(self.inputs[0], box[0]),), shape=shape_of(box))
 
     def compute(self, inputs: Sequence[Array]) -> Array:
         return self.fold.compute(self._folder, inputs[0], self.dtype)
@@ -69,7 +76,12 @@ class Reduce(_AlongAxis):
     """The result is [outer, blocks, inner]; only the passes of a tree have several blocks."""
 
     def _folder(self, ufunc: np.ufunc, x: Array, identity: float) -> Array:
-        return np.asarray(ufunc.reduce(x, axis=1, keepdims=True, initial=identity))
+        wide = np.float64 if x.dtype == np.float32 else None
+        return np.asarray(ufunc.reduce(x, axis=1, dtype=wide, keepdims=True, initial=identity))
+
+    @property
+    def takes_float32(self) -> bool:
+        return self.fold is SUM
 
     def _mixed_sum_error(self, x: Array, rounding: Rounding, magnitude: Array) -> Array:
         longest = longest_run(x)
@@ -78,6 +90,7 @@ class Reduce(_AlongAxis):
             return error
         # tf.js stores the sums of windows of √n terms or more, then sums of those, and so on. The
         # roundings of windows that are noise average out; those of all others may add up.
+        x = x.astype(np.float64, copy=False)
         windows = np.diff(np.cumsum(x, 1)[:, :: math.isqrt(self.length)], axis=1)
         noise = np.sqrt(np.einsum("ijk,ijk->ik", x, x))[:, None]
         regular = np.abs(windows).sum(1, keepdims=True) - noise * math.sqrt(windows.shape[1])

@@ -3,7 +3,7 @@
 import functools
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -18,7 +18,8 @@ from playground.tensor.primitives.estimate import (
     magnitudes,
 )
 from playground.tensor.primitives.kernel import Kernel, aligned, lines
-from playground.tensor.primitives.node import Node, Partition, Span, rows_of
+from playground.tensor.primitives.node import Box, Node, Partition, Span, rows_of, shape_of
+from playground.tensor.primitives.view import leading
 
 _BLEND = """
     int above = (batch * IN_HEIGHT + top) * IN_WIDTH;
@@ -87,6 +88,8 @@ class Scale:
     step: int
     start: int
     unit: int
+    # The first output, for a block that has only some.
+    first: int = 0
 
     @staticmethod
     def reduced(step: int, start: int, unit: int) -> "Scale":
@@ -95,16 +98,17 @@ class Scale:
 
     def locate(self, outputs: int, inputs: int) -> tuple[Array, Array, Array]:
         """For each output: the input at or before it, the one after, and how far between."""
-        scaled = np.maximum(np.arange(outputs, dtype=np.int64) * self.step + self.start, 0)
+        positions = np.arange(self.first, self.first + outputs, dtype=np.int64)
+        scaled = np.maximum(positions * self.step + self.start, 0)
         before, rest = np.divmod(scaled, self.unit)
         first, second = (np.minimum(at, inputs - 1).astype(np.intp) for at in (before, before + 1))
         return first, second, rest / self.unit
 
     def slip(self, outputs: int) -> Array:
         """How far each position may be off where it is computed in floats, as tf.js does."""
-        if self.unit.bit_count() == 1 and outputs * self.step < 2**23:
+        if self.unit.bit_count() == 1 and (self.first + outputs) * self.step < 2**23:
             return np.zeros(outputs)
-        return (np.arange(outputs) + 1) * (self.step / self.unit * 3 * ULP)
+        return (np.arange(outputs) + self.first + 1) * (self.step / self.unit * 3 * ULP)
 
     def sizes(self, letter: str) -> dict[str, int]:
         parts = {"STEP": self.step, "START": self.start, "UNIT": self.unit}
@@ -118,6 +122,15 @@ class Resize(Node):
 
     def _locate(self, axis: int) -> tuple[Array, Array, Array]:
         return self.scales[axis - 1].locate(self.shape[axis], self.inputs[0].shape[axis])
+
+    @property
+    def cut_axes(self) -> int:
+        return 2
+
+    def cut(self, box: Box) -> Node:
+        (down, across), image = self.scales, leading(self.inputs[0], box[0])
+        down = replace(down, first=box[1].start)
+        return replace(self, inputs=(image,), shape=shape_of(box), scales=(down, across))
 
     def _nearest(self, image: Array) -> Array:
         return image.take(self._locate(1)[0], 1).take(self._locate(2)[0], 2)
@@ -142,7 +155,7 @@ class Resize(Node):
                 # A position that falls on the edge between two pixels may take either.
                 fraction = self._locate(axis)[2]
                 slip = (np.minimum(fraction, 1 - fraction) < slip).astype(np.float64)
-                slip[0] = 0.0
+                slip[0] *= scale.first > 0
             if slip.any():
                 error = error + _along(axis, slip * _steepest(image.value, axis), self.shape[3])
         return error

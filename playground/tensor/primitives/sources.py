@@ -9,7 +9,9 @@ import numpy as np
 from playground.core.graph import Array, DType, Shape
 from playground.tensor.primitives import random
 from playground.tensor.primitives.kernel import Kernel
-from playground.tensor.primitives.node import Node
+from playground.tensor.primitives.node import Box, Node, shape_of
+
+_DRAWN_AT_ONCE = 2**16
 
 
 def as_dtype(values: Array, dtype: DType) -> Array:
@@ -31,6 +33,13 @@ class Upload(Node):
 
     def compute(self, inputs: Sequence[Array]) -> Array:
         return self.values.astype(np.float64)
+
+    @property
+    def cut_axes(self) -> int:
+        return self.rank
+
+    def cut(self, box: Box) -> Node:
+        return constant(self.values[*(slice(each.start, each.stop) for each in box)], self.dtype)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -93,8 +102,14 @@ class Generated(Upload):
 
     @cached_property
     def values(self) -> Array:
-        made = RECIPES[self.recipe](np.arange(self.size), self.dtype, *self.parameters)
-        return as_dtype(made, self.dtype).reshape(self.shape)
+        values = np.empty(self.size, self.dtype)
+        # A range carries its rounding from each element to the next.
+        step = max(self.size, 1) if self.recipe == "range" else _DRAWN_AT_ONCE
+        for start in range(0, self.size, step):
+            indices = np.arange(start, min(start + step, self.size))
+            made = RECIPES[self.recipe](indices, self.dtype, *self.parameters)
+            values[start : start + step] = as_dtype(made, self.dtype)
+        return values.reshape(self.shape)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -133,6 +148,13 @@ class Iota(Node):
         positions = np.arange(self.shape[self.axis], dtype=np.float64)
         trailing = (1,) * (self.rank - self.axis - 1)
         return np.broadcast_to(positions.reshape(-1, *trailing), self.shape)
+
+    @property
+    def cut_axes(self) -> int:
+        return self.rank
+
+    def cut(self, box: Box) -> Node:
+        return iota(shape_of(box), self.axis) + box[self.axis].start
 
     def kernel(self, *, baked: bool) -> Kernel:
         inner = int(np.prod(self.shape[self.axis + 1 :]))

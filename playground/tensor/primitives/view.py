@@ -2,14 +2,14 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from playground.core.errors import InvalidInputError
 from playground.core.graph import Array, Shape
 from playground.tensor.primitives.kernel import Kernel, aligned, lines
-from playground.tensor.primitives.node import Node, Partition, Span
+from playground.tensor.primitives.node import Box, Node, Partition, Span, shape_of
 from playground.tensor.primitives.sources import Fill, fill
 
 
@@ -41,6 +41,18 @@ class View(Node):
     @property
     def reads_once(self) -> bool:
         return self.size <= self.inputs[0].size
+
+    @property
+    def takes_float32(self) -> bool:
+        return self.reads_once
+
+    @property
+    def cut_axes(self) -> int:
+        return self.rank
+
+    def cut(self, box: Box) -> Node:
+        moved = sum(taken.start * stride for taken, stride in zip(box, self.strides, strict=True))
+        return replace(self, shape=shape_of(box), offset=self.offset + moved)
 
     @property
     def row_length(self) -> int | None:
@@ -125,6 +137,11 @@ def sliced(x: Node, ranges: Sequence[range], name: str = "slice") -> Node:
     offset = sum(taken.start * stride for taken, stride in zip(ranges, strides, strict=True))
     steps = [taken.step * stride for taken, stride in zip(ranges, strides, strict=True)]
     return view(x, tuple(map(len, ranges)), steps, offset, name)
+
+
+def leading(x: Node, *ranges: range) -> Node:
+    """A slice along the first axes."""
+    return sliced(x, [*ranges, *map(range, x.shape[len(ranges) :])])
 
 
 def narrow(x: Node, axis: int, start: int, stop: int) -> Node:

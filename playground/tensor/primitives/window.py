@@ -10,7 +10,8 @@ import numpy as np
 
 from playground.core.graph import Array, Shape
 from playground.tensor.primitives.kernel import lines
-from playground.tensor.primitives.node import Span
+from playground.tensor.primitives.node import Box, Node, Span
+from playground.tensor.primitives.view import leading
 
 Region: TypeAlias = tuple[slice, ...]
 
@@ -108,6 +109,23 @@ class Window:
             return batch * source[1] + min(max(row, 0), source[1] - 1)
 
         return source_row(span[0], 0) * read, (source_row(span[1] - 1, axis.taps - 1) + 1) * read
+
+    def cut(self, x: Node, box: Box) -> tuple[Node, "Window"]:
+        """What some of the batch and of the first axis's outputs read, and their window."""
+        axis, (batch, outputs) = self.axes[0], box[:2]
+        if self.transposed:
+            return leading(x, batch), self
+        start = outputs.start * axis.stride - axis.padding
+        stop = start + (len(outputs) - 1) * axis.stride + (axis.taps - 1) * axis.dilation + 1
+        # Outputs that lie in the padding alone still get a row, which they do not read.
+        first = min(max(start, 0), axis.input - 1)
+        inputs = range(first, min(max(stop, first + 1), axis.input))
+        part = replace(axis, input=len(inputs), output=len(outputs), padding=first - start)
+        return leading(x, batch, inputs), replace(self, axes=(part, *self.axes[1:]))
+
+    @property
+    def cut_axes(self) -> int:
+        return 1 if self.transposed else 2
 
     def halves(self) -> tuple[int, list[tuple["Window", int, int]]]:
         """The axis with the most taps, and a window for each half of them, with its taps' range."""

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from playground.core.graph import Array
 
@@ -23,7 +24,7 @@ fewest: float = 2**13 if LIBRARY.exists() else math.inf
 _ROWS_AT_ONCE = 128
 
 
-def takes(*arrays: Array, dtype: type = np.float64, work: int | None = None) -> bool:
+def takes(*arrays: Array, dtype: DTypeLike = np.float64, work: int | None = None) -> bool:
     """`work` is what one call would do, where that is not the size of the first array."""
     is_worth = (arrays[0].size if work is None else work) >= fewest
     return is_worth and all(array.dtype == dtype and array.size for array in arrays)
@@ -58,9 +59,9 @@ def along(name: str, x: Array, axis: int, count: int, *tables: Array) -> Array:
 
 
 def by_row(name: str, x: Array) -> Array:
-    """A loop that makes one element of each row of [outer, length, 1]."""
+    """A loop that makes one element of each row of [outer, length, 1], of either float."""
     result = np.empty((x.shape[0], 1, 1))
-    run(name, result, np.ascontiguousarray(x), *x.shape[:2])
+    run(f"{name}{8 * x.itemsize}", result, np.ascontiguousarray(x), *x.shape[:2])
     return result
 
 
@@ -73,11 +74,11 @@ def product(left: Array, row_axes: int, right: Array) -> Array:
     starts, offsets = _tables(left, row_axes, left.ndim)
     terms, columns = right.shape
     width = columns + -columns % 4
-    result, panel = np.empty((starts.size, width)), np.empty((terms, 4))
-    factor = (offsets, terms, right, columns, *right.strides, panel)
+    result, panels = np.empty((starts.size, width)), np.empty((width, terms))
+    run("pack", panels, right, terms, columns, *right.strides)
     for first in range(0, starts.size, _ROWS_AT_ONCE):
         rows = starts[first : first + _ROWS_AT_ONCE]
-        run("multiply", result[first:], width, rows, rows.size, *factor)
+        run("multiply", result[first:], width, rows, rows.size, offsets, terms, panels)
     return np.ascontiguousarray(result[:, :columns])
 
 

@@ -1,5 +1,5 @@
-// Work along the middle axis of [outer, length, inner], or along the rows of [outer, length].
-import { ONE, PAIR, entry, largerLane, magnitude } from "./pairs";
+// Work along the middle axis of [outer, length, inner].
+import { ONE, entry, largerLane, magnitude } from "./pairs";
 
 /** [outer, count, inner], each between the positions `first` and `second` by its fraction. */
 export function blendAlong(
@@ -21,6 +21,13 @@ export function blendAlong(
   }
 }
 
+/** Of the absolute values. One `pmax` or the other keeps a NaN, which is quicker than `max`. */
+@inline
+function largerSize(a: v128, b: v128): v128 {
+  const x = f64x2.abs(a), y = f64x2.abs(b);
+  return v128.or(f64x2.pmax(x, y), f64x2.pmax(y, x));
+}
+
 /** [outer, count, inner], each the largest absolute value within one step of its position. */
 export function largestNear(
   result: usize, x: usize, outer: usize, length: usize, inner: usize,
@@ -34,8 +41,8 @@ export function largestNear(
       const after = position + 1 < length ? middle + line : middle;
       for (let next: usize = 0; next < inner; next += 2) {
         const at = min(next, inner - 2) * ONE;
-        const sides = f64x2.max(f64x2.abs(v128.load(before + at)), f64x2.abs(v128.load(after + at)));
-        v128.store(result + at, f64x2.max(sides, f64x2.abs(v128.load(middle + at))));
+        const sides = largerSize(v128.load(before + at), v128.load(after + at));
+        v128.store(result + at, largerSize(sides, v128.load(middle + at)));
       }
     }
   }
@@ -52,32 +59,4 @@ export function steepest(x: usize, outer: usize, length: usize, inner: usize): f
     }
   }
   return largerLane(largest);
-}
-
-/** For each of `outer` rows of finite terms: the largest magnitude of any sum of neighbours. */
-export function longestRun(result: usize, x: usize, outer: usize, length: usize): void {
-  for (let last = result + outer * ONE; result < last; result += ONE) {
-    let running = f64x2.splat(0), highest = running, lowest = running;
-    for (let end = x + length * ONE; x < end; x += ONE) {
-      running = f64x2.add(running, v128.load64_zero(x));
-      highest = f64x2.pmax(highest, running);
-      lowest = f64x2.pmin(lowest, running);
-    }
-    v128.store64_lane(result, f64x2.sub(highest, lowest), 0);
-  }
-}
-
-/** For each of `outer` rows. */
-export function totalMagnitude(result: usize, x: usize, outer: usize, length: usize): void {
-  for (let last = result + outer * ONE; result < last; result += ONE) {
-    let total = f64x2.splat(0);
-    if (length % 2) {
-      total = magnitude(v128.load64_zero(x));
-      x += ONE;
-    }
-    for (let end = x + (length / 2) * PAIR; x < end; x += PAIR) {
-      total = f64x2.add(total, magnitude(v128.load(x)));
-    }
-    store<f64>(result, f64x2.extract_lane(total, 0) + f64x2.extract_lane(total, 1));
-  }
 }

@@ -20,6 +20,15 @@ class PlusShareAtMostItself {
   }
 }
 
+class SumError {
+  @inline of(total: v128, relative: v128, least: v128): v128 {
+    const error = f64x2.add(f64x2.mul(total, relative), least);
+    const overflows = f64x2.gt(total, f64x2.splat(f32.MAX_VALUE));
+    const isExact = f64x2.le(total, f64x2.splat(0));
+    return v128.bitselect(f64x2.splat(Infinity), v128.andnot(error, isExact), overflows);
+  }
+}
+
 class Larger {
   @inline of(a: v128, b: v128, _: v128): v128 {
     return f64x2.max(a, b);
@@ -80,6 +89,10 @@ export function plusShare(result: usize, count: usize, operands: usize): void {
 
 export function plusShareAtMostItself(result: usize, count: usize, operands: usize): void {
   each<PlusShareAtMostItself>(result, count, operands);
+}
+
+export function sumError(result: usize, count: usize, operands: usize): void {
+  each<SumError>(result, count, operands);
 }
 
 export function maximum(result: usize, count: usize, operands: usize): void {

@@ -3,4 +3,5 @@
 export * from "./axes";
 export * from "./elementwise";
 export * from "./products";
+export * from "./rows";
 export * from "./searches";

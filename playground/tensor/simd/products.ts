@@ -7,21 +7,31 @@ function plusProduct(total: v128, a: v128, b: v128): v128 {
   return f64x2.add(total, f64x2.mul(a, b));
 }
 
-/**
- * Fills [rows, width], where `width` is `columns` rounded up to fours. Four columns of the right
- * factor at a time are copied to `panel`, and four rows by four columns are summed in registers.
- */
-export function multiply(
-  result: usize, width: usize, starts: usize, rows: usize, offsets: usize, terms: usize,
-  right: usize, columns: usize, termStep: usize, columnStep: usize, panel: usize,
+/** Copies [terms, columns] into panels of [terms, 4]. The last column also fills the last panel. */
+export function pack(
+  panels: usize, right: usize, terms: usize, columns: usize, termStep: usize, columnStep: usize,
 ): void {
-  for (let column: usize = 0; column < columns; column += 4) {
-    for (let lane: usize = 0; lane < 4; lane++) {
-      const top = right + min(column + lane, columns - 1) * columnStep;
-      for (let term: usize = 0; term < terms; term++) {
-        store<f64>(panel + (4 * term + lane) * ONE, load<f64>(top + term * termStep));
+  // A few terms at a time, so that neither the reads nor the writes are scattered.
+  for (let first: usize = 0; first < terms; first += 8) {
+    for (let column: usize = 0; column < columns; column += 4) {
+      const a = column * columnStep, b = min(column + 1, columns - 1) * columnStep;
+      const c = min(column + 2, columns - 1) * columnStep;
+      const d = min(column + 3, columns - 1) * columnStep;
+      for (let term = first; term < min(first + 8, terms); term++) {
+        const row = right + term * termStep, at = panels + (column * terms + 4 * term) * ONE;
+        storeFour(at, loadPair(row + a, row + b), loadPair(row + c, row + d));
       }
     }
+  }
+}
+
+/** Fills [rows, width], four rows by four columns at a time, which stay in registers. */
+export function multiply(
+  result: usize, width: usize, starts: usize, rows: usize, offsets: usize, terms: usize,
+  panels: usize,
+): void {
+  for (let column: usize = 0; column < width; column += 4) {
+    const panel = panels + column * terms * ONE;
     for (let a: usize = 0; a < rows; a += 4) {
       // Past the last row, that row is made again.
       const b = min(a + 1, rows - 1), c = min(a + 2, rows - 1), d = min(a + 3, rows - 1);
@@ -72,6 +82,11 @@ export function multiplyByChannel(
       storeFour(result + at, low, high);
     }
   }
+}
+
+@inline
+function loadPair(first: usize, second: usize): v128 {
+  return v128.load64_lane(second, v128.load64_zero(first), 1);
 }
 
 @inline

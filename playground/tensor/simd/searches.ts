@@ -2,28 +2,33 @@
 import { ONE, largerLane, loadWidened } from "./pairs";
 
 @inline
-function isTiny<Float>(at: usize, limit: v128): v128 {
+function isOutside<Float>(at: usize, low: v128, high: v128): v128 {
   const size = v128.abs<Float>(v128.load(at));
-  return v128.and(v128.gt<Float>(size, i32x4.splat(0)), v128.lt<Float>(size, limit));
+  const isTiny = v128.and(v128.gt<Float>(size, i32x4.splat(0)), v128.lt<Float>(size, low));
+  return v128.or(isTiny, v128.gt<Float>(size, high));
 }
 
-function anyTiny<Float>(values: usize, count: usize, smallest: Float): f64 {
-  const limit = v128.splat<Float>(smallest), bytes = count * sizeof<Float>();
+/** Whether a magnitude that is not zero is below `smallest` or above `largest`. */
+function anyOutside<Float>(values: usize, count: usize, smallest: Float, largest: Float): f64 {
+  const low = v128.splat<Float>(smallest), high = v128.splat<Float>(largest);
+  const bytes = count * sizeof<Float>();
   let found = i32x4.splat(0);
   for (let next: usize = 0; next < bytes; next += 64) {
     const at = values + min(next, bytes - 64);
-    found = v128.or(found, v128.or(isTiny<Float>(at, limit), isTiny<Float>(at + 16, limit)));
-    found = v128.or(found, v128.or(isTiny<Float>(at + 32, limit), isTiny<Float>(at + 48, limit)));
+    found = v128.or(found, isOutside<Float>(at, low, high));
+    found = v128.or(found, isOutside<Float>(at + 16, low, high));
+    found = v128.or(found, isOutside<Float>(at + 32, low, high));
+    found = v128.or(found, isOutside<Float>(at + 48, low, high));
   }
   return f64(v128.any_true(found));
 }
 
-export function anyTiny32(values: usize, count: usize, smallest: f64): f64 {
-  return anyTiny<f32>(values, count, f32(smallest));
+export function anyOutside32(values: usize, count: usize, smallest: f64, largest: f64): f64 {
+  return anyOutside<f32>(values, count, f32(smallest), f32(largest));
 }
 
-export function anyTiny64(values: usize, count: usize, smallest: f64): f64 {
-  return anyTiny<f64>(values, count, smallest);
+export function anyOutside64(values: usize, count: usize, smallest: f64, largest: f64): f64 {
+  return anyOutside<f64>(values, count, smallest, largest);
 }
 
 export function largestFinite32(values: usize, count: usize): f64 {

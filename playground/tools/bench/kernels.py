@@ -22,7 +22,7 @@ from playground.gpu.wire import Encoder
 from playground.sources.script import parse
 from playground.tensor.ops import lower, random_values
 from playground.tensor.primitives.estimate import FLOAT32
-from playground.tensor.primitives.evaluate import evaluate
+from playground.tensor.primitives.evaluate import evaluate, in_own_dtype
 
 _WARM_UPS = 2
 # A sample repeats its work until it lasts about this long, so that the clock and the wait vanish.
@@ -72,8 +72,8 @@ class Workload:
     def _reference_with_tolerances(self) -> Array:
         tensors = dict(self._inputs)
         for call in (self._graph.steps[step] for step in self._timed):
-            (estimate,) = evaluate(lower(call), tensors, FLOAT32)
-            values = tensors[call.results[0].id] = estimate.value.astype(np.float32)
+            (estimate,) = evaluate(lower(call), tensors, FLOAT32, finish=in_own_dtype)
+            values = tensors[call.results[0].id] = estimate.value
         return values
 
     async def _row(self, samples: Mapping[str, list[float]], ours: Array) -> dict[str, Any]:

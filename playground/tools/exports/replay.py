@@ -182,7 +182,7 @@ def _needs(commands: Sequence[Command]) -> dict[str, Any]:
         "units": max((len(draw.samplers) for draw in draws), default=0),
         "textures": sorted({texture.format for texture in textures}),
         "targets": sorted(targets),
-        "four_targets": any(draw.more_targets for draw in draws),
+        "targets_at_once": 1 + max((len(draw.more_targets) for draw in draws), default=0),
     }
 
 

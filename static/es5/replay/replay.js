@@ -33,7 +33,9 @@
         missing.push("rendering to " + format);
       }
     });
-    if (needs.four_targets && !has.renders_four_targets) missing.push("four targets in one draw");
+    if (needs.targets_at_once > has.render_targets) {
+      missing.push(needs.targets_at_once + " targets in one draw");
+    }
     return missing;
   }
 

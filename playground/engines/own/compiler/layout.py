@@ -13,6 +13,7 @@ import numpy as np
 from playground.core.graph import Array, DType
 from playground.core.plan import Format
 from playground.core.report import TextureLayout
+from playground.tensor.primitives.estimate import in_blocks
 from playground.tensor.primitives.kernel import LANES
 from playground.tensor.primitives.node import Span
 from playground.tensor.primitives.sources import as_dtype
@@ -24,12 +25,18 @@ _FEWEST_TO_REARRANGE = 2**16
 _SHORTEST_SIDE = 4
 
 
+@in_blocks
 def _to_halves(values: Array) -> Array:
     sizes = np.abs(values)
     below, above = _INFINITE_HALF - _HALF_SPACING, _INFINITE_HALF + _HALF_SPACING
     kept = np.where(sizes < _INFINITE_HALF, below, above)
     kept = np.where(sizes < above + _HALF_SPACING / 2, kept, _INFINITE_HALF)
     return np.where(sizes > below, np.copysign(kept, values), values).astype(np.float32)
+
+
+@in_blocks
+def _from_halves(values: Array) -> Array:
+    return np.where(np.abs(values) == _INFINITE_HALF, np.copysign(np.inf, values), values)
 
 
 def _ceiling(a: int, b: int) -> int:
@@ -107,7 +114,7 @@ class Layout:
         texels = texels.view(np.float32) if self.format == "rgba8" else texels[..., : self.lanes]
         flat = texels.reshape(-1)[: self.size]
         if self.holds_half_floats:
-            flat = np.where(np.abs(flat) == _INFINITE_HALF, np.copysign(np.inf, flat), flat)
+            flat = _from_halves(flat)
         if self.dtype == "int32" and not self.holds_ints:
             flat = np.clip(flat, -(2.0**31), 2.0**31 - 128)
         return as_dtype(flat, self.dtype)

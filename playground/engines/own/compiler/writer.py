@@ -18,6 +18,7 @@ from playground.glsl.library import library_for
 from playground.glsl.reader import Glsl
 from playground.tensor.primitives.elementwise import Map
 from playground.tensor.primitives.kernel import (
+    LANES,
     Kernel,
     glsl_type,
     glsl_vector_type,
@@ -80,8 +81,9 @@ class ShaderWriter:
 
     def __init__(self, op: str, root: Node, stored: Mapping[Node, Stored], target: Target) -> None:
         self._op, self._root, self._stored, self._target = op, root, stored, target
-        # Joins wait on memory and not on arithmetic, so one program can serve all sizes.
-        is_join = any(isinstance(n, TileRow) for n in inputs_first([root], self._computed_from))
+        # Joining a small product takes less time than a compile, so all sizes share a program.
+        read = inputs_first([root], self._computed_from)
+        is_join = any(isinstance(n, TileRow) and n.inputs[0].targets == LANES for n in read)
         self._symbols = Symbols(target, baked=target.baked and not is_join)
         self._scopes: dict[Node, _Scope] = {}
         self._functions: list[str] = []
