@@ -34,6 +34,7 @@ def calls(pick):
         f"tf.depthwiseConv2d({wide}, x([{taps},{taps},{c + 3},1]), {window})",
         f"tf.fused.conv2d({{{fused}, activation: 'relu6'}})",
         f"tf.image.resizeBilinear({wide}, [{m},{k}], {pick.choice(['true', 'false'])})",
+        f"tf.maxPool({wide}, {taps}, {stride}, 'same')",
         f"tf.maximum({image}, x([{c}]))",
         f"tf.minimum(x([{w},{c}]), {image})",
         f"tf.sum(x([{batch},{1024 + k}]), 1)",

@@ -1,6 +1,5 @@
 """Cuts a large node into blocks, so that its reference needs no float64 array of its whole size."""
 
-import functools
 import itertools
 import math
 from collections.abc import Iterator
@@ -15,6 +14,8 @@ from playground.tensor.primitives.sources import Fill
 from playground.tensor.primitives.view import View, narrow
 
 BLOCK_ELEMENTS = 2**20
+# Joining the blocks takes time, which a smaller step is spared.
+_FEWEST_BLOCKS = 4
 # Cutting recurses, and no op that is made of more nodes is of any use at such a size.
 _MOST_NODES = 200
 # A block may compute this many times its share of a node. Past that, the node is computed once.
@@ -31,7 +32,8 @@ class Blocks:
 
 def block_count(nodes: list[Node]) -> int:
     largest = max((node.size for node in nodes), default=0)
-    return max(largest // BLOCK_ELEMENTS, 1) if len(nodes) <= _MOST_NODES else 1
+    is_worth = largest > _FEWEST_BLOCKS * BLOCK_ELEMENTS and len(nodes) <= _MOST_NODES
+    return largest // BLOCK_ELEMENTS if is_worth else 1
 
 
 def blocks_for(node: Node) -> Blocks:
@@ -50,11 +52,16 @@ class _Cutter:
         self._originals, self._count = originals, count
         self.wholes: dict[Node, None] = {}
         # What two readers share stays shared.
-        self.piece = functools.cache(self._piece)
+        self._pieces: dict[tuple[Node, Span], Node] = {}
 
-    def _piece(self, node: Node, span: Span) -> Node:
+    def piece(self, node: Node, span: Span) -> Node:
         """A flat node with that range of the elements."""
-        node, size = node.base, span[1] - span[0]
+        if (node.base, span) not in self._pieces:
+            self._pieces[node.base, span] = self._new_piece(node.base, span)
+        return self._pieces[node.base, span]
+
+    def _new_piece(self, node: Node, span: Span) -> Node:
+        size = span[1] - span[0]
         if isinstance(node, Input):
             return replace(node, shape=(size,), start=span[0])
         if isinstance(node, Fill):

@@ -144,7 +144,7 @@ class Depthwise(_Windowed):
         channels, multiplier = weights.shape[-2:]
         is_dense = multiplier == 1 and channels >= 4 and patches.strides[-1] == patches.itemsize
         if is_dense and simd.takes(patches, weights):
-            return simd.product_by_channel(patches, self.rank - 1, weights)
+            return simd.by_channel("multiplyByChannel", patches, self.rank - 1, weights)
         taps = "zyx"[: weights.ndim - 2]
         return np.asarray(np.einsum(f"...{taps}c,{taps}cm->...cm", patches, weights))
 

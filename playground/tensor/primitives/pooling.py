@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from playground.core.graph import Array
+from playground.tensor import simd
 from playground.tensor.primitives.arithmetic import maximum
 from playground.tensor.primitives.estimate import (
     ULP,
@@ -56,9 +57,14 @@ class Pool(_Sliding):
     fold: Fold
 
     def compute(self, inputs: Sequence[Array]) -> Array:
+        x, identity = np.ascontiguousarray(inputs[0]), self.fold.identity(self.dtype)
+        if self.fold is MAX and self.dtype == "float32" and x.shape[-1] >= 4 and simd.takes(x):
+            patches = self.window.patches(x, identity)
+            if patches is not None:
+                return simd.by_channel("largestByChannel", patches, self.rank - 1)
         # fmax is the slower by far.
-        ufunc = self.fold.ufunc if self.fold is SUM or all_finite(inputs[0]) else np.fmax
-        return self._folder(ufunc, inputs[0], self.fold.identity(self.dtype))
+        ufunc = self.fold.ufunc if self.fold is SUM or all_finite(x) else np.fmax
+        return self._folder(ufunc, x, identity)
 
     def error(self, value: Array, inputs: Sequence[Estimate], rounding: Rounding) -> Bound:
         return self.fold.error(self._folder, value, inputs[0], self.window.taps, rounding)

@@ -72,10 +72,10 @@ class Window:
                 inputs, outputs = ((slice(None), *side) for side in zip(*pairs, strict=True))
                 yield (tap, outputs, inputs) if self.transposed else (tap, inputs, outputs)
 
-    def patches(self, x: Array) -> Array | None:
-        """A view as [batch, *outputs, *taps, channels], with zeros for taps outside the input.
+    def patches(self, x: Array, outside: float = 0.0) -> Array | None:
+        """A view as [batch, *outputs, *taps, channels], with `outside` beyond the input.
 
-        None for a transposed window, or where those zeros would dwarf the input.
+        None for a transposed window, or where that padding would dwarf the input.
         """
         padded = [
             max((a.output - 1) * a.stride + (a.taps - 1) * a.dilation + 1, a.padding + a.input)
@@ -86,7 +86,7 @@ class Window:
             return None
         if tuple(padded) != x.shape[1:-1]:
             inside = (slice(a.padding, a.padding + a.input) for a in self.axes)
-            framed = np.zeros((x.shape[0], *padded, x.shape[-1]), x.dtype)
+            framed = np.full((x.shape[0], *padded, x.shape[-1]), outside)
             framed[:, *inside] = x
             x = framed
         steps = list(zip(self.axes, x.strides[1:-1], strict=True))

@@ -82,12 +82,12 @@ def product(left: Array, row_axes: int, right: Array) -> Array:
     return np.ascontiguousarray(result[:, :columns])
 
 
-def product_by_channel(left: Array, row_axes: int, weights: Array) -> Array:
-    """[rows, channels]. The last axis of `left` holds the channels, side by side."""
-    starts, offsets = _tables(left, row_axes, left.ndim - 1)
-    result, weights = np.empty((starts.size, left.shape[-1])), np.ascontiguousarray(weights)
+def by_channel(name: str, patches: Array, row_axes: int, *weights: Array) -> Array:
+    """[rows, channels]. The last axis of `patches` holds four channels or more, side by side."""
+    starts, offsets = _tables(patches, row_axes, patches.ndim - 1)
+    result = np.empty((starts.size, patches.shape[-1]))
     tables = starts, starts.size, offsets, offsets.size
-    run("multiplyByChannel", result, left.shape[-1], *tables, weights)
+    run(name, result, patches.shape[-1], *tables, *map(np.ascontiguousarray, weights))
     return result
 
 

@@ -1,4 +1,4 @@
-// Sums of products. The left factor is read through two tables: its element for a row and a term
+// Products and windows. The left factor is read through two tables: its element for a row and a term
 // is at the row's address plus the term's offset. So a convolution's patches are never copied.
 import { ONE, PAIR, entry } from "./pairs";
 
@@ -78,6 +78,23 @@ export function multiplyByChannel(
         const factor = start + at + entry(offsets, term);
         low = plusProduct(low, v128.load(factor), v128.load(weight));
         high = plusProduct(high, v128.load(factor, PAIR), v128.load(weight, PAIR));
+      }
+      storeFour(result + at, low, high);
+    }
+  }
+}
+
+/** Fills [rows, channels] with the largest terms, and passes over NaN. */
+export function largestByChannel(
+  result: usize, channels: usize, starts: usize, rows: usize, offsets: usize, terms: usize,
+): void {
+  for (let row: usize = 0; row < rows; row++, result += channels * ONE) {
+    for (let next: usize = 0; next < channels; next += 4) {
+      const at = min(next, channels - 4) * ONE, start = entry(starts, row) + at;
+      let low = f64x2.splat(-Infinity), high = low;
+      for (let term: usize = 0; term < terms; term++) {
+        low = f64x2.pmax(low, v128.load(start + entry(offsets, term)));
+        high = f64x2.pmax(high, v128.load(start + entry(offsets, term), PAIR));
       }
       storeFour(result + at, low, high);
     }
