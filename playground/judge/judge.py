@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from playground.core.errors import InvalidInputError
+from playground.core.errors import DeviceLimitError, InvalidInputError
 from playground.core.graph import Array, Call, Graph, Witness
 from playground.core.kinds import FindingKind
 from playground.core.report import Cause, Comparison, Finding, Report, StepReport, Verdict
@@ -116,6 +116,10 @@ class Judge:
             return [judgement.expected for judgement in judgements]
         try:
             return reference_of(call, operands.nodes, on_cpu)
+        except DeviceLimitError as limit:
+            name = self._graph.names[call.results[0].id]
+            message = f"at {name} ({call.op}), {limit.message}"
+            raise DeviceLimitError(message, limit.kind) from None
         except InvalidInputError:
             if not self._graph.is_recorded:
                 raise
@@ -208,8 +212,8 @@ def _step_judge(operands: Operands, seen: Observation) -> StepJudge | None:
         return None
     try:
         return StepJudge(operands.nodes, operands.on_gpu, seen)
-    except InvalidInputError:
-        # If the script's own indices are at fault, the end-to-end reference says so.
+    except (DeviceLimitError, InvalidInputError):
+        # If the script's own ints are at fault, the end-to-end reference says so.
         return None
 
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from playground.core.errors import InvalidInputError
+from playground.core.errors import DeviceLimitError, InvalidInputError
 from playground.core.graph import Array
 from playground.tensor.primitives.elementwise import distance_between
 from playground.tensor.primitives.estimate import (
@@ -94,8 +94,8 @@ def loss_in(nodes: Sequence[Node], inputs: Mapping[int, Array], weakness: Weakne
 
         try:
             return simulate(nodes, inputs, hold)
-        except InvalidInputError:
-            # The stand-in is no index.
+        except (DeviceLimitError, InvalidInputError):
+            # The stand-in is no index, or leads beyond int32.
             return [np.full(node.shape, np.nan) for node in nodes]
 
     outcomes = []
