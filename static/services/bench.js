@@ -38,7 +38,7 @@
     });
     return {
       once: () => tasks.forEach((task) => task()),
-      finish: () => drain(gl),
+      finish: () => runner.withTargets(run.gpu, [run.texture(job.result)], () => drain(gl)),
       read: () => runner.readTexture(run.gpu, run.texture(job.result)),
       close() {
         programs.release(held);

@@ -7,6 +7,7 @@ import pytest
 
 from playground.core.trace import Observation
 from playground.judge.judge import Judge
+from playground.judge.tolerance import StepJudge
 from playground.sources.script import parse
 from playground.tensor.ops import lower
 from playground.tensor.primitives.estimate import as_halves
@@ -107,3 +108,14 @@ def test_judging_a_large_step_takes_few_copies_of_it(engine):
     _, peak = tracemalloc.get_traced_memory()
     tracemalloc.stop()
     assert peak < 80 * size
+
+
+def test_a_range_of_fractions_may_be_multiplied_out_or_added_up():
+    nodes = lower(parse("tf.linspace(4, 1.5, 13)").steps[0])
+
+    def verdict(values):
+        return StepJudge(nodes, {}, Observation((values,))).judge(0, values).verdict
+
+    multiplied = np.linspace(4, 1.5, 13).astype(np.float32)
+    assert verdict(multiplied) == verdict(nodes[0].values) == "match"
+    assert verdict(multiplied + np.float32(1e-5)) == "mismatch"

@@ -12,12 +12,13 @@ from playground.core.errors import EngineError
 from playground.desktop.bench.model import add_rival, measure_model
 from playground.desktop.bench.page import measure_page
 from playground.desktop.bench.recording import measure_recording
+from playground.desktop.bench.triages import measure_triages
 from playground.desktop.cli.page import open_page
 from playground.desktop.driver.browser import add_browser_options
 from playground.desktop.site.tools import progress
 from playground.tools.bench.workloads import GPU_KERNELS, KERNELS, SCALING
 
-_PARTS = ("kernels", "reference", "model", "scaling", "page", "recording")
+_PARTS = ("kernels", "reference", "model", "scaling", "page", "recording", "triage")
 _SOFTWARE_RENDERER = re.compile("SwiftShader|llvmpipe")
 # The slower a part's samples, the fewer it takes.
 _ROUNDS = {"kernels": 9, "reference": 3, "model": 3, "scaling": 3, "page": 3, "recording": 5}
@@ -52,6 +53,8 @@ async def _measure(arguments: argparse.Namespace, parts: Sequence[str]) -> dict[
         figures |= await measure_page(arguments, _ROUNDS["page"])
     if "recording" in parts:
         figures["recording"] = await measure_recording(arguments, _ROUNDS["recording"])
+    if "triage" in parts:
+        figures["triage"] = await measure_triages(arguments)
     return figures
 
 
@@ -95,6 +98,10 @@ def _describe(figures: Mapping[str, Any]) -> Iterator[str]:
     if recording := figures.get("recording"):
         took, ratio = recording["recorded_ms"], recording["ratio"]
         yield f"\nRecorded inference      {took} ms, {ratio}× without capture.js"
+    if "triage" in figures:
+        yield f"\n{'Triage':24}{'seconds':>12}{'runs':>14}"
+        for row in figures["triage"]:
+            yield f"{row['name']:24}{row['ms'] / 1000:12.1f}{row['runs']:14}"
 
 
 def _describe_page(figures: Mapping[str, Any]) -> Iterator[str]:

@@ -8,6 +8,7 @@ import numpy as np
 
 from playground.core.graph import Array, DType, Shape
 from playground.tensor.primitives import random
+from playground.tensor.primitives.estimate import ULP, Bound, Estimate, Rounding
 from playground.tensor.primitives.kernel import Kernel
 from playground.tensor.primitives.node import Box, Node, shape_of
 
@@ -110,6 +111,23 @@ class Generated(Upload):
             made = RECIPES[self.recipe](indices, self.dtype, *self.parameters)
             values[start : start + step] = as_dtype(made, self.dtype)
         return values.reshape(self.shape)
+
+    def error(self, value: Array, inputs: Sequence[Estimate], rounding: Rounding) -> Bound:
+        """WebGPU multiplies a range's step, where the other backends add it up."""
+        if not self._rounds_along:
+            return 0.0
+        start, step = self.parameters
+        moved = np.arange(self.size) * step
+        return np.asarray(np.abs(start + moved - value) + (abs(start) + np.abs(moved)) * (2 * ULP))
+
+    @property
+    def cut_axes(self) -> int:
+        return 0 if self._rounds_along else self.rank
+
+    @property
+    def _rounds_along(self) -> bool:
+        is_range = self.recipe == "range" and self.dtype == "float32"
+        return is_range and not all(float(each).is_integer() for each in self.parameters)
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -30,6 +30,7 @@
    * @property {number} webgl
    * @property {string} key
    * @property {any} programs
+   * @property {WebGLFramebuffer} framebuffer It is bound between draws, and reads go through it.
    * @property {Record<string, {holds: boolean, renders: boolean, reads: boolean}>} formats
    * @property {boolean} refusesHalfUploads As Safari did before version 14.
    * @property {Record<string, any>} capabilities As in playground/gpu/capabilities.py.
@@ -118,12 +119,11 @@
     if (gl.getParameter(gl.MAX_DRAW_BUFFERS) < count) return false;
     var textures = [];
     while (textures.length < count) textures.push(runner.createTexture(gpu, 1, 1, "rgba32f"));
-    runner.setTarget(gl, textures[0]);
-    var status = runner.withMoreTargets(gl, textures.slice(1), function () {
+    var status = runner.withTargets(gpu, textures, function () {
       return gl.checkFramebufferStatus(gl.FRAMEBUFFER);
     });
     textures.forEach(function (texture) {
-      gl.deleteTexture(texture.handle);
+      runner.deleteTexture(gl, texture);
     });
     return !runner.takeError(gl) && status === gl.FRAMEBUFFER_COMPLETE;
   }
@@ -167,6 +167,7 @@
       webgl: context.webgl,
       key: key,
       programs: context.programs,
+      framebuffer: gl.getParameter(gl.FRAMEBUFFER_BINDING),
       formats: {},
       refusesHalfUploads: false,
       capabilities: {},

@@ -18,7 +18,8 @@
    * @property {number} users A program in use is never evicted.
    * @property {number} lastUse
    * @property {Build | null} build
-   * @property {{name: string, setter: string, zeros: number[], location: object}[]} uniforms
+   * @property {{name: string, setter: string, values: number[], location: object}[]} uniforms
+   *   With the values that they have, which start as zeros.
    * @property {{offset: number, location: number}[]} attributes
    */
 
@@ -55,7 +56,7 @@
       program.uniforms.push({
         name: uniform.name.replace(/\[0\]$/, ""),
         setter: setter && "uniform" + setter,
-        zeros: Array.prototype.slice.call(new Int8Array(length)),
+        values: Array.prototype.slice.call(new Int8Array(length)),
         location: gl.getUniformLocation(handle, uniform.name),
       });
     }
@@ -141,6 +142,23 @@
   };
 
   /**
+   * Only if it changes, which makes a driver upload all of the program's uniforms again.
+   * @param {any} gl @param {Program["uniforms"][0]} uniform @param {(number | string)[]} given
+   */
+  function setUniform(gl, uniform, given) {
+    var values = uniform.values;
+    var changes = false;
+    for (var at = 0; at < values.length; at++) {
+      var value = at < given.length ? Number(given[at]) : 0;
+      changes = changes || value !== values[at] || 1 / value !== 1 / values[at];
+      values[at] = value;
+    }
+    if (!changes) return;
+    if (/Matrix/.test(uniform.setter)) gl[uniform.setter](uniform.location, false, values);
+    else gl[uniform.setter](uniform.location, values);
+  }
+
+  /**
    * Sets all the state that a draw needs, since other runs share the context. An input that is
    * not given is zero, as in a new program.
    * @param {any} gl
@@ -158,18 +176,13 @@
     });
     program.uniforms.forEach(function (uniform) {
       var name = uniform.name;
-      if (!uniform.setter) {
-        gl.activeTexture(gl.TEXTURE0 + unit);
-        gl.bindTexture(gl.TEXTURE_2D, has.call(samplers, name) ? samplers[name] : null);
-        gl.uniform1i(uniform.location, unit++);
-        return;
+      if (uniform.setter) {
+        return setUniform(gl, uniform, has.call(uniforms, name) ? uniforms[name] : []);
       }
-      var given = has.call(uniforms, name) ? uniforms[name] : [];
-      var values = uniform.zeros.map(function (zero, index) {
-        return index < given.length ? Number(given[index]) : zero;
-      });
-      if (/Matrix/.test(uniform.setter)) gl[uniform.setter](uniform.location, false, values);
-      else gl[uniform.setter](uniform.location, values);
+      gl.activeTexture(gl.TEXTURE0 + unit);
+      gl.bindTexture(gl.TEXTURE_2D, has.call(samplers, name) ? samplers[name] : null);
+      if (uniform.values[0] !== unit) gl.uniform1i(uniform.location, unit);
+      uniform.values[0] = unit++;
     });
   };
 

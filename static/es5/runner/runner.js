@@ -107,13 +107,13 @@
     /** @type {Record<string, WebGLTexture>} */
     var samplers = {};
     for (var name in command.samplers) samplers[name] = this.texture(command.samplers[name]).handle;
-    runner.setTarget(gl, target);
     runner.useProgram(gl, program, samplers, command.uniforms);
     var top = Math.floor((target.height * first) / command.bands);
     var bottom = Math.floor((target.height * last) / command.bands);
     gl.enable(gl.SCISSOR_TEST);
     gl.scissor(0, top, target.width, bottom - top);
-    runner.withMoreTargets(gl, (command.more_targets || []).map(this.texture, this), function () {
+    var targets = [target].concat((command.more_targets || []).map(this.texture, this));
+    runner.withTargets(this.gpu, targets, function () {
       gl.drawArrays(gl.TRIANGLE_STRIP, 0, 4);
     });
     gl.disable(gl.SCISSOR_TEST);

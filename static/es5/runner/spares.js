@@ -43,7 +43,7 @@
   /** @param {number} texels The most to keep. */
   Spares.prototype.trim = function (texels) {
     while (this.texels > texels || this.oldestFirst.length > MOST_TEXTURES) {
-      this.gl.deleteTexture(this.remove(0).handle);
+      runner.deleteTexture(this.gl, this.remove(0));
     }
   };
 

@@ -54,7 +54,14 @@
     "}",
   ].join("\n");
 
-  /** @typedef {{handle: WebGLTexture, width: number, height: number, format: string}} Texture */
+  /**
+   * @typedef {object} Texture
+   * @property {WebGLTexture} handle
+   * @property {number} width
+   * @property {number} height
+   * @property {string} format
+   * @property {{handle: WebGLFramebuffer, attached: Texture[]}} [framebuffer]
+   */
 
   /**
    * Rounds to the nearest half, ties to even; gives its bits.
@@ -144,26 +151,37 @@
   };
 
   /**
-   * Calls `draw` with these textures attached after the first target. WebGL 2 only.
+   * Calls `draw` with these targets; several need WebGL 2. The first keeps the framebuffer, since
+   * a driver takes longer to check new attachments than to make a small draw.
    * @template T
-   * @param {any} gl @param {Texture[]} textures @param {() => T} draw
+   * @param {any} gpu @param {Texture[]} targets @param {() => T} draw
    */
-  runner.withMoreTargets = function (gl, textures, draw) {
-    if (!textures.length) return draw();
-    var attachments = [gl.COLOR_ATTACHMENT0];
-    /** @param {number} attachment @param {WebGLTexture | null} handle */
-    function attach(attachment, handle) {
-      gl.framebufferTexture2D(gl.FRAMEBUFFER, attachment, gl.TEXTURE_2D, handle, 0);
+  runner.withTargets = function (gpu, targets, draw) {
+    var gl = gpu.gl;
+    var first = targets[0];
+    first.framebuffer = first.framebuffer || { handle: gl.createFramebuffer(), attached: [] };
+    var before = first.framebuffer.attached;
+    var points = [];
+    gl.bindFramebuffer(gl.FRAMEBUFFER, first.framebuffer.handle);
+    for (var at = 0; at < Math.max(targets.length, before.length); at++) {
+      var handle = targets[at] ? targets[at].handle : null;
+      var point = gl.COLOR_ATTACHMENT0 + at;
+      if (handle) points.push(point);
+      if (targets[at] === before[at]) continue;
+      gl.framebufferTexture2D(gl.FRAMEBUFFER, point, gl.TEXTURE_2D, handle, 0);
     }
-    textures.forEach(function (texture, index) {
-      attachments.push(gl.COLOR_ATTACHMENT1 + index);
-      attach(gl.COLOR_ATTACHMENT1 + index, texture.handle);
-    });
-    gl.drawBuffers(attachments);
+    if (targets.length !== (before.length || 1)) gl.drawBuffers(points);
+    first.framebuffer.attached = targets;
+    gl.viewport(0, 0, first.width, first.height);
     var outcome = draw();
-    while (attachments.length > 1) attach(attachments.pop(), null);
-    gl.drawBuffers(attachments);
+    gl.bindFramebuffer(gl.FRAMEBUFFER, gpu.framebuffer);
     return outcome;
+  };
+
+  /** @param {any} gl @param {Texture} texture */
+  runner.deleteTexture = function (gl, texture) {
+    if (texture.framebuffer) gl.deleteFramebuffer(texture.framebuffer.handle);
+    gl.deleteTexture(texture.handle);
   };
 
   /** @param {any} gl @param {Texture} texture */
