@@ -67,7 +67,7 @@ def test_the_other_commands_set_up_or_run_these_tests():
 
 def first_of_each_kind():
     """Each command starts a browser and Python, so the other examples of it are long."""
-    seen = {"bench", "capture", "hunt", "triage"}
+    seen = {"bench", "capture", "hunt", "run", "triage"}
     for arguments in OURS:
         marks = pytest.mark.long if arguments[0] in seen else ()
         yield pytest.param(arguments, id=" ".join(arguments), marks=marks)
@@ -84,6 +84,12 @@ def test_a_command(folder, arguments, request):
     assert done.returncode in ((0, 1) if may_find_a_fault else (0,)), done.stdout + done.stderr
     assert "Traceback" not in done.stderr
     assert "engine-error" not in done.stdout
+
+
+def test_the_readme_shows_the_real_answer(folder):
+    (folder / "fault.js").write_text(*blocks("js", "README.md"))
+    command, _, answer = blocks("console", "README.md")[0].partition("\n")
+    assert python(folder, *shlex.split(command.removeprefix("$ "))).stdout == answer
 
 
 def test_the_scripts_match(folder):

@@ -8,7 +8,7 @@ from playground.formats.link import decode_link
 from playground.formats.saved import load_repro
 from playground.gpu.profiles import from_json
 from playground.tensor.ops import FUNCTIONS, METHODS, unary
-from tests.docs.pages import FENCED, PAGES, blocks
+from tests.docs.pages import CHECKOUT, FENCED, PAGES, blocks
 from tests.oracle.tfjs_cpu import reference
 
 
@@ -31,9 +31,18 @@ def test_the_readme_lists_every_page():
     assert [page.name for page in others if f"docs/{page.name}" not in readme.read_text()] == []
 
 
+def test_the_architecture_covers_every_package():
+    text = (CHECKOUT / "docs/architecture.md").read_text(encoding="utf-8")
+    root = CHECKOUT / "playground"
+    markers = [*root.glob("*/__init__.py"), *root.glob("*/*/__init__.py")]
+    packages = [marker.parent.relative_to(root).as_posix() for marker in markers]
+    assert len(packages) > 30
+    assert [name for name in packages if f"`{name}/" not in text] == []
+
+
 def test_every_block_is_of_a_kind_that_is_tested():
     marks = {mark for page in PAGES for mark, _ in FENCED.findall(page.read_text(encoding="utf-8"))}
-    assert marks == {"sh", "js", "json", "python", "text"}
+    assert marks == {"sh", "console", "js", "json", "python", "text"}
     assert (len(blocks("json")), len(blocks("python"))) == (2, 3)
 
 
