@@ -26,14 +26,14 @@ _NOISE = 4
 
 
 async def as_untouched(report: Report, run: Intrusive, max_drift: float | None) -> Report:
-    if not (run.untouched and report.graph):
+    if not (run.untouched and (graph := report.graph)):
         return report
     outputs = _Outputs(report, run, DEFAULT_MAX_DRIFT if max_drift is None else max_drift)
     wrong = outputs.first_wrong(run.untouched)
     if report.verdict.failed and not wrong and not outputs.show_the_fault():
         report = _excused(report)
     elif wrong and not report.verdict.failed:
-        found = await _hidden_fault(report.graph, run, outputs, max_drift)
+        found = await _hidden_fault(graph, run, outputs, max_drift)
         report = found or _drifted(report, wrong, outputs.max_drift)
     shown = {name: _having(each, run.untouched) for name, each in report.outputs.items()}
     drifts = [each.drift for each in shown.values() if each.drift is not None]
@@ -57,11 +57,14 @@ class _Outputs:
     def show_the_fault(self) -> bool:
         """Whether a step that failed gave an output's very values, or nothing can tell."""
         untouched = self._run.untouched
-        return any(
+        is_shown = any(
             each.wrong_count and each.gpu is not None and np.array_equal(each.gpu, values, True)
             for each in self._report.outputs.values()
             if (values := untouched.get(each.tensor.id)) is not None
-        ) or any(step.call.is_opaque and not step.call.given for step in self._report.steps)
+        )
+        # With no witness, the reference goes on from what such a step gave, harm and all.
+        opaque = (step for step in self._report.steps if step.call.is_opaque)
+        return is_shown or not all(step.call.given and step.judged_by for step in opaque)
 
     def _is_wrong(self, output: Comparison, exposed: Comparison) -> bool:
         if output is exposed or output.gpu is None or output.reference is None:

@@ -75,9 +75,10 @@
   /** @param {MessagePort} port @param {any} files */
   ort.serve = (port, files) => {
     const loading = ort.loader(files);
+    const onProgress = () => port.postMessage("progress");
     port.onmessage = async ({ data: { request, buffers } }) => {
       try {
-        const reply = await run(await loading, request, buffers, () => port.postMessage("progress"));
+        const reply = await run(await loading, request, buffers, onProgress);
         const json = JSON.stringify(reply.payload);
         port.postMessage({ json, buffers: reply.buffers }, reply.buffers);
       } catch (error) {

@@ -2,6 +2,7 @@
 // It needs nothing else of ours, so that an exported page can hold it.
 (function () {
   "use strict";
+  /** @type {any} */
   const Playground = self.Playground || (self.Playground = {});
   const ort = Playground.ort || (Playground.ort = {});
 

@@ -76,9 +76,9 @@
       let count = 1;
       this.gpu.afterDispatch = () => this.enter(++count);
       for (const each of this.gpu.devices) {
-        intercept(each, "createShaderModule", (/** @type {any} */ create, /** @type {any} */ of) => {
+        intercept(each, "createShaderModule", (/** @type {any[]} */ ...[create, descriptor]) => {
           this.enter(0);
-          const module = create(of);
+          const module = create(descriptor);
           this.enter(count);
           return module;
         });

@@ -18,7 +18,8 @@
   services["ort.run"] = (request, buffers) => frames.run(request, buffers, {
     kind: request.files,
     async contents() {
-      const [release, scripts] = await Promise.all([filesFor(request), siteScripts("device", "ort")]);
+      const [release, scripts] =
+        await Promise.all([filesFor(request), siteScripts("device", "ort")]);
       return { release, scripts };
     },
     onProgress() {},

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
+import onnx
 import pytest
 
 from playground.core.kinds import FindingKind
@@ -14,7 +15,14 @@ from playground.formats.settings import parse_setting
 from playground.run import run
 from tests.browser.page_host import PageHost
 from tests.oracle.onnx_models import CASES as LISTED
-from tests.oracle.onnx_models import opened, opened_case, written
+from tests.oracle.onnx_models import (
+    FOLDER,
+    from_hub,
+    onnxruntime_outputs,
+    opened,
+    opened_case,
+    written,
+)
 
 CASES = {name.split("/")[0]: case for name, case in LISTED.items() if "fails_on" in case}
 NEWEST = ORT.published[-1]
@@ -27,12 +35,16 @@ HIDDEN = {
 }
 
 
+def mount(host, files):
+    for path, file in files.items():
+        host.mount(f"/{path}", file)
+
+
 @pytest.fixture(scope="module")
 def host_with_older_releases():
     listed = {v for case in CASES.values() for v in (*case["fails_on"], *case["passes_on"])}
     with PageHost() as page_host:
-        for path, file in releases.site_files(f"ort@{version}" for version in listed).items():
-            page_host.mount(f"/{path}", file)
+        mount(page_host, releases.site_files(f"ort@{version}" for version in listed))
         yield page_host
 
 
@@ -163,6 +175,42 @@ def test_an_opaque_node_is_judged_against_the_wasm_provider(host):
     assert [step.verdict for step in nodes(on_wasm).values()] == ["match", None, None, "match"]
 
 
+def test_an_op_that_only_webgpu_has_runs_unjudged(host):
+    text = """g (float[1,2,320] x, float[320] bias) => (float[1,2,320] y)
+      { a = com.microsoft.BiasAdd(x, bias, x)  y = Abs(a) }"""
+    report = run_text(host, text, backend="webgpu", build="jsep")
+    assert [step.verdict for step in nodes(report).values()] == [None, "match"], report.message
+    assert "BiasAdd" in run_text(host, text, backend="wasm").message
+
+
+def test_a_model_that_is_folded_away_says_that_no_shader_ran(host):
+    report = run_on(host, opened_case("conv-relu.onnx"), backend="webgpu", build="jsep")
+    assert report.verdict == "match"
+    assert FindingKind.NO_DRAWS in kinds(report)
+
+
+def test_external_data_and_an_edited_script_give_the_same_fault(host, tmp_path):
+    name = "webgl-conv-two-activations"
+    model = onnx.load(FOLDER / CASES[name]["file"])
+    onnx.save(model, tmp_path / "net.onnx", save_as_external_data=True, size_threshold=0)
+    files = {file.name: file.read_bytes() for file in tmp_path.iterdir()}
+    repro, inputs = opened(files, {"x": np.load(FOLDER / name / "x.npy")})
+    assert len(repro.files) == 2
+    check_fault(run_on(host, (repro, inputs)), name)
+    edited = replace(repro, source=repro.source.replace("onnx.Neg", "onnx.Abs"))
+    report = run_on(host, (edited, inputs))
+    check_fault(report, name)
+    assert nodes(report)["negate"].call.op == "onnx.Abs"
+
+
+def test_a_browser_with_no_webgpu_says_so():
+    with PageHost() as host:
+        mount(host, releases.site_files())
+        host.run(host.page.add_init_script("delete Navigator.prototype.gpu"))
+        report = run_case(host, "webgpu-slice-reverse")
+    assert (report.verdict, kinds(report)) == ("limit", {FindingKind.NO_WEBGPU})
+
+
 @pytest.mark.parametrize(
     ("backend", "old", "new"), [("webgl", "pow(a, b)", "a * a * a"), ("webgpu", "pow(", "-pow(")]
 )
@@ -211,3 +259,14 @@ def test_code_for_tfjs_is_invalid(host, source):
     report = host.run(run(Repro(source, f"ort@{NEWEST}"), host))
     assert report.verdict == "invalid"
     assert "ONNX" in report.message
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("file", ["model.onnx", "model_quantized.onnx"])
+def test_a_published_model_gives_onnxruntimes_outputs_on_webgpu(host, file):
+    model = opened(from_hub("Xenova/all-MiniLM-L6-v2", f"onnx/{file}"))
+    report = run_on(host, model, backend="webgpu")
+    assert report.verdict == "match", report.message
+    assert report.draws > 50
+    for name, expected in onnxruntime_outputs(*model).items():
+        np.testing.assert_allclose(report.outputs[name].gpu, expected, atol=1e-4)

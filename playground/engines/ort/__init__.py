@@ -76,7 +76,7 @@ class OrtEngine(Engine):
         from playground.engines.ort.subject import subject_in_file
 
         frame = Frame(host, self.version, profile, repro.options)
-        subject = await subject_in_file(repro, inputs, frame.on_wasm())
+        subject = await subject_in_file(repro, inputs, frame)
         return Trace(subject.graph, OrtObserver(frame, repro.edits, subject))
 
     async def record(

@@ -23,6 +23,15 @@ from playground.tensor.onnx import uses_halves
 # The nodes after those whose results fill this are not exposed.
 _MAX_EXPOSED_ELEMENTS = 2**27
 _MAX_NAMED = 8
+_NO_DRAWS = Finding(
+    FindingKind.NO_DRAWS,
+    "The provider ran no shader, so the GPU was not tried. It computes beforehand whatever needs "
+    "only weights, unless optimization=disabled.",
+)
+_UNUSED_EDIT = Finding(
+    FindingKind.UNUSED_EDIT,
+    "An edit was not applied: with these settings, its step has no such program.",
+)
 
 
 class OrtObserver:
@@ -128,6 +137,8 @@ class OrtObserver:
             rest = f" and {len(fell) - len(names)} more" if len(fell) > len(names) else ""
             message = f"The WebGPU provider left these to the CPU: {', '.join(names)}{rest}."
             _note(work, fell[0], Finding(FindingKind.CPU_FALLBACK, message))
+        elif frame.backend != "wasm" and not (run.is_broken or any(x.draws for x in work.values())):
+            _note(work, 0, _NO_DRAWS)
         if frame.backend != "webgl" and frame.profile.as_device() != "native":
             message = f"{frame.profile.name} was not emulated: a profile applies to WebGL alone."
             _note(work, 0, Finding(FindingKind.NOT_EMULATED, message))
@@ -193,12 +204,6 @@ class OrtObserver:
             for step, twin in twins.items()
             for values in [tuple(saturated(each) for each in twin if each is not None)]
         }
-
-
-_UNUSED_EDIT = Finding(
-    FindingKind.UNUSED_EDIT,
-    "An edit was not applied: with these settings, its step has no such program.",
-)
 
 
 def _original_of(edit: ShaderEdit, work: Mapping[int, Observation]) -> str | None:

@@ -42,16 +42,19 @@ class Subject:
         return {each.id: saturated(outputs[name]) for name, each in results if name in outputs}
 
 
-async def subject_in_file(repro: Repro, inputs: Mapping[str, Array], wasm: Frame) -> Subject:
+async def subject_in_file(repro: Repro, inputs: Mapping[str, Array], frame: Frame) -> Subject:
     """Only a run can tell the shapes that an opaque node gives."""
     nodes = node_graph(repro, inputs)
     if nodes.wanted:
-        cutter = Cutter(nodes.model, nodes.feeds)
-        run = await wasm.run(cutter.giving(nodes.wanted))
+        task = Cutter(nodes.model, nodes.feeds).giving(nodes.wanted)
+        run = await frame.on_wasm().run(task)
+        # Some ops exist on WebGPU alone.
+        if run.error is not None and frame.backend == "webgpu":
+            run = await frame.run(task)
         if run.error is not None:
             raise EngineError(
-                f"the playground cannot compute {nodes.wanted[0]}, and neither can this release's "
-                f"wasm provider, which threw: {run.error}"
+                f"the playground cannot compute {nodes.wanted[0]}, and this release threw when "
+                f"asked for it: {run.error}"
             )
         nodes = node_graph(repro, inputs, run.outputs)
     cutter = Cutter(nodes.model, nodes.feeds)
