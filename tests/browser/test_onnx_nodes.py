@@ -67,3 +67,18 @@ def test_an_int64_beyond_int32_is_a_limit(host):
     report = host.run(run(Repro("x = tf.fill([2], 7e4, 'int32'); tf.onnx.Mul([x, x])"), host))
     assert report.verdict == "limit"
     assert "4,900,000,000" in report.message
+
+
+def test_rank_five_runs_on_tfjs(host):
+    source = """
+        const x = tf.randomUniform([2, 2, 3, 2, 3], -1, 1);
+        const padded = tf.onnx.Pad([x, [0, 1, 0, 0, 1, 0, 0, 2, 0, -1]]);
+        const flipped = tf.onnx.Slice([padded, [-1], [-99], [2], [-1]]);
+        const y = tf.onnx.PRelu([flipped, 0.5]);
+    """
+    report = host.run(run(Repro(source, engine=TFJS), host))
+    assert report.verdict == "match", report.message
+    x = np.pad(report.outputs["x"].gpu, [(0, 0), (1, 0), (0, 2), (0, 0), (1, 0)])[
+        :, :, ::-1, :, :-1
+    ]
+    assert np.array_equal(report.outputs["y"].gpu, np.where(x < 0, x / 2, x))

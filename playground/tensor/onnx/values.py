@@ -17,8 +17,12 @@ from playground.tensor.ops.registry import FUNCTIONS
 from playground.tensor.primitives import bounds
 from playground.tensor.primitives.node import Node
 from playground.tensor.primitives.sources import as_dtype
+from playground.tensor.primitives.view import broadcast_shapes
 
 Term: TypeAlias = "Value | float"
+
+# On WebGL, tf.js cannot pad, reverse or select at a higher rank.
+TFJS_RANK = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,6 +91,13 @@ class Value:
         """As [outer, length, inner], where the axes from `first` to `last` make the length."""
         parts = self.shape[:first], self.shape[first : last + 1], self.shape[last + 1 :]
         return self.reshape(*map(math.prod, parts))
+
+    def in_place_of(self, x: "Value", axis: int) -> "Value":
+        """Undoes `x.around(axis, axis)`, for a result whose length may differ."""
+        return self.reshape(*x.shape[:axis], self.shape[1], *x.shape[axis + 1 :])
+
+    def reverse(self, axis: int) -> "Value":
+        return tf.reverse(self.around(axis, axis), 1).in_place_of(self, axis)
 
     def along(self, axis: int, rank: int) -> "Value":
         """A vector, shaped so as to broadcast along this axis."""
@@ -181,7 +192,12 @@ def where(condition: Value, chosen: Term, otherwise: Term) -> Value:
     model = next((term for term in (chosen, otherwise) if isinstance(term, Value)), None)
     if model:
         chosen, otherwise = model.like(chosen), model.like(otherwise)
-    return tf.where(condition, chosen, otherwise)
+    terms = condition, chosen, otherwise
+    shape = broadcast_shapes(*(term.shape for term in terms if isinstance(term, Value)))
+    if len(shape) <= TFJS_RANK:
+        return tf.where(*terms)
+    flat = (x.broadcast(shape).reshape(-1) if isinstance(x, Value) else x for x in terms)
+    return tf.where(*flat).reshape(*shape)
 
 
 def concat(parts: Sequence[Value], axis: int) -> Value:

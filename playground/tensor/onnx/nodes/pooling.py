@@ -59,7 +59,7 @@ def _pooled(kind: Literal["max", "avg"], x: Value, axes: Sequence[PaddedAxis]) -
         else:
             shares = inside / np.maximum(inside.sum(1, keepdims=True), 1)
             folded = tf.sum(windows * constant(shares[..., None]), 2)
-        x = folded.reshape(*shape[: number + 1], *x.shape[number + 1 :])
+        x = folded.in_place_of(x, number)
     return x
 
 

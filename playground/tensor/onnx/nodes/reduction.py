@@ -65,7 +65,7 @@ def _register_position(name: str, op: str) -> None:
     ) -> Value:
         axis = one_axis(axis, x.node)
         if select_last_index:
-            found = x.shape[axis] - 1 - call(op, tf.reverse(x, axis), axis)
+            found = x.shape[axis] - 1 - call(op, x.reverse(axis), axis)
         else:
             found = call(op, x, axis)
         return (tf.expandDims(found, axis) if keepdims else found).typed("int64")

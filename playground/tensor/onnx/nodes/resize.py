@@ -132,7 +132,7 @@ def _stretched(x: Value, stretch: _Stretch, how: Interpolation) -> Value:
         rows = _nearest(rows, at, step, _ROUNDINGS[how.nearest_mode])
     else:
         rows = _blended(rows, at, stretch.scale, how)
-    return rows.reshape(*x.shape[: stretch.axis], stretch.output, *x.shape[stretch.axis + 1 :])
+    return rows.in_place_of(x, stretch.axis)
 
 
 def _extrapolated(x: Value, stretch: _Stretch, how: Interpolation) -> Value:

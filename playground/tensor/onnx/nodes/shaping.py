@@ -8,7 +8,7 @@ import numpy as np
 
 from playground.tensor.onnx.elements import UnsupportedError
 from playground.tensor.onnx.table import Form, node
-from playground.tensor.onnx.values import Value, call_many, concat, constant, tf
+from playground.tensor.onnx.values import TFJS_RANK, Value, call_many, concat, constant, tf
 from playground.tensor.ops.arguments import (
     Ints,
     checked_shape,
@@ -109,8 +109,8 @@ def slice_(x: Value, starts: Ints, ends: Ints, axes: Ints = (), steps: Ints = ()
     shape = tuple(map(len, ranges))
     if 0 in shape:
         return tf.zeros(shape, x.dtype)
-    if backwards := tuple(axis for axis, taken in enumerate(ranges) if taken.step < 0):
-        x = tf.reverse(x, backwards)
+    for axis, taken in enumerate(ranges):
+        x = x.reverse(axis) if taken.step < 0 else x
     firsts = [
         r.start if r.step > 0 else n - 1 - r.start for r, n in zip(ranges, x.shape, strict=True)
     ]
@@ -124,7 +124,11 @@ def slice_(x: Value, starts: Ints, ends: Ints, axes: Ints = (), steps: Ints = ()
 def padded(x: Value, margins: Sequence[tuple[int, int]], value: float = 0) -> Value:
     """A negative margin crops."""
     added = tuple((max(before, 0), max(after, 0)) for before, after in margins)
-    x = tf.pad(x, added, value) if any(map(any, added)) else x
+    if x.rank > TFJS_RANK:
+        for axis, margin in enumerate(added):
+            x = padded(x.around(axis, axis), [(0, 0), margin, (0, 0)], value).in_place_of(x, axis)
+    elif any(map(any, added)):
+        x = tf.pad(x, added, value)
     for axis, (before, after) in enumerate(margins):
         x = x.narrow(axis, max(-before, 0), x.shape[axis] + min(after, 0))
     return x
