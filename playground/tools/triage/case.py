@@ -11,7 +11,7 @@ from playground.tools.triage.outcome import Outcome
 from playground.tools.triage.remedies import Remedy, RemedyKind
 from playground.tools.triage.result import Triage
 from playground.tools.triage.sketch import Sketch
-from playground.tools.triage.trials import Trials, Variant
+from playground.tools.triage.trials import AS_GIVEN, Trials, Variant
 
 # Past these, a reduced script is asked first, and the original only confirms.
 _LARGE_ELEMENTS, _LARGE_STEPS = 10**6, 100
@@ -69,11 +69,11 @@ class Case:
         ranks = list(RemedyKind)
         self.publish(remedies=tuple(sorted(remedies, key=lambda r: ranks.index(r.kind))))
 
-    async def run_below(self, code: str) -> Outcome:
+    async def run_below(self, code: str, variant: Variant = AS_GIVEN) -> Outcome:
         """The original, with this pasted above it."""
         is_page = self.repro.source.lstrip().startswith("<")
         above = f"<script>\n{code}</script>\n" if is_page else code
-        return await self.trials.run(above + self.repro.source)
+        return await self.trials.run(above + self.repro.source, variant)
 
     async def run_original(self, variant: Variant) -> Outcome:
         if variant == Variant(self.repro.engine):

@@ -91,8 +91,10 @@ class Workarounds:
         if not (is_contested and case.engine.follows_script_settings):
             return plain
         is_overruled = not case.repro.options.keys().isdisjoint(settings)
+        # No code can overrule the option `backend`, which stands for the user's own call.
+        variant = Variant(settings=settings if is_overruled and "backend" in settings else {})
         for code in (*[plain] * (not is_overruled), tfjs.held_settings_code(settings)):
-            if (await case.run_below(code)).passed:
+            if (await case.run_below(code, variant)).passed:
                 return code
         return None
 
