@@ -9,6 +9,7 @@ from playground.app.ui.gallery import examples
 from playground.core.errors import InvalidInputError
 from playground.core.repro import Repro
 from playground.core.resources import STATIC
+from playground.engines import engine_named
 from playground.run import run
 from playground.tools.exports.issue import issue_markdown
 from playground.tools.exports.replay import replay_html
@@ -133,8 +134,9 @@ def test_a_shader_has_no_plain_page(host):
 
 @pytest.mark.long
 @pytest.mark.parametrize("example", HUNTED, ids=lambda example: example.title)
-def test_tfjs_alone_confirms_a_fault_that_a_hunt_found(host, opened, example):
-    """Its own cpu backend gives what we expect, so the fault does not rest on our reference."""
-    assert opened(example.repro)[0] == example.verdict
-    on_cpu = Repro(example.repro.source, example.repro.engine, options={"backend": "cpu"})
-    assert opened(on_cpu)[0] == "match"
+def test_the_library_alone_confirms_a_fault_that_a_hunt_found(host, opened, example):
+    """Its backend on the CPU gives what we expect, so the fault does not rest on our reference."""
+    repro = example.repro
+    assert opened(repro)[0] == example.verdict
+    cpu = engine_named(repro.engine).choices["backend"][-1]
+    assert opened(Repro(repro.source, repro.engine, options={"backend": cpu}))[0] == "match"

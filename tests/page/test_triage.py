@@ -1,5 +1,6 @@
 """The Triage, Sweep, Hunt and Export tools, as a visitor uses them."""
 
+import re
 from pathlib import Path
 
 import pytest
@@ -52,7 +53,9 @@ def test_a_whole_triage_shows_the_history_and_applies_a_workaround(visitor, tool
     visitor.follow(Repro(DEPTHWISE, "tfjs@3.8.0"))
     visitor.open_tool("Triage")
     expect(tool.get_by_role("status")).to_contain_text("Done.", timeout=TRIAGE_MS)
-    verdicts = [text.split()[-1] for text in tool.locator(".timeline .badge").all_inner_texts()]
+    backends, releases = (each.locator(".badge") for each in tool.locator(".timeline").all())
+    expect(backends).to_have_text([re.compile(rf"\b{v}") for v in ("mismatch", "match", "match")])
+    verdicts = [text.split()[-1] for text in releases.all_inner_texts()]
     broken = ["mismatch", "mismatch", "compile-error", "compile-error", "mismatch"]
     assert verdicts == ["match"] * 4 + broken + ["match"] * 3
     expect(tool).to_contain_text("The first later one that matches is 3.9.0")

@@ -74,8 +74,8 @@ class LocalBench:
 
 
 def _is_same_call(engine: Engine, fault: Fault, other: Fault) -> bool:
-    """A model is refused whole, and each provider may name another node, or none."""
-    return engine.runs_onnx or (fault.op == other.op != "")
+    """A model is refused whole, and each provider may name another node."""
+    return bool(fault.op) and (engine.runs_onnx or fault.op == other.op)
 
 
 @dataclass

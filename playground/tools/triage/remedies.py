@@ -2,12 +2,14 @@
 
 import enum
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from playground.core.graph import Settings
 from playground.core.kinds import CauseKind
+from playground.core.repro import Repro
 from playground.engines import Engine
+from playground.engines.tfjs.workarounds import CPU_KERNELS
 from playground.formats.settings import format_setting
 from playground.gpu.wire import json_number
 
@@ -75,6 +77,12 @@ class Remedy:
         left = "" if self.drift is None else f", with a drift of {self.drift:.2g} left"
         passes = _PARTLY.format(left) if self.is_partial else f"The original passes{left}."
         return passes + f" {SHIM_CAVEAT}" * (self.kind is RemedyKind.SHIM)
+
+    def applied_to(self, repro: Repro) -> Repro:
+        """As options of the playground. There is none for the shim."""
+        moved = {CPU_KERNELS: ",".join(self.kernels)} if self.kernels else {}
+        engine = self.engine.name if self.engine else repro.engine
+        return replace(repro, engine=engine, options={**repro.options, **self.settings, **moved})
 
     def to_json(self) -> dict[str, Any]:
         return {

@@ -37,6 +37,11 @@ def _section(title: str, note: str | None, body: Markup, *extras: Markup) -> Mar
 
 
 def _sections(found: Triage, is_working: bool) -> Iterator[Markup]:
+    yield from (_remedy(number, remedy) for number, remedy in enumerate(found.remedies))
+    if found.advice:
+        yield _section("Advice", " ".join(found.advice), Markup(), tag("not run"))
+    if found.tried:
+        yield _workarounds(found)
     if found.unshrunk:
         yield _section("No smaller script", found.unshrunk, Markup())
     if found.smallest:
@@ -57,11 +62,6 @@ def _sections(found: Triage, is_working: bool) -> Iterator[Markup]:
         )
     elif found.complete and not found.unshrunk:
         yield _section("Nearest passing script", "No single change makes it pass.", Markup())
-    yield from map(_remedy, found.remedies)
-    if found.advice:
-        yield _section("Advice", " ".join(found.advice), Markup(), tag("not run"))
-    if found.tried:
-        yield _workarounds(found)
     if found.shim and not any(remedy.kind is RemedyKind.SHIM for remedy in found.remedies):
         yield _section(
             "A shim for your own page",
@@ -76,11 +76,13 @@ def _sections(found: Triage, is_working: bool) -> Iterator[Markup]:
         yield _releases(found, is_working)
 
 
-def _remedy(remedy: Remedy) -> Markup:
+def _remedy(number: int, remedy: Remedy) -> Markup:
     copy = html('<button class="small" data-copy="{}">Copy the code</button>', remedy.code)
     extras = [tag("verified"), copy]
     if remedy.kind is RemedyKind.SHIM:
         extras = [tag("emulated"), *extras, button("Save the shim", "shim")]
+    else:
+        extras.append(button(settings_text(remedy.settings) or "Try it", "remedy", number))
     is_long = remedy.code.count("\n") > _MOST_UNFOLDED_LINES
     return _section(
         f"Remedy: {remedy.title}",
@@ -98,9 +100,15 @@ def _workarounds(found: Triage) -> Markup:
     if not found.workarounds:
         tried = ", ".join(map(settings_text, found.tried))
         return _section("Workarounds", f"No setting has helped. Tried: {tried}.", Markup())
-    choices = (button(settings_text(s), "workaround", n) for n, s in enumerate(found.workarounds))
+    proven = [remedy.settings for remedy in found.remedies]
+    choices = [
+        button(settings_text(settings), "workaround", number)
+        for number, settings in enumerate(found.workarounds)
+        if settings not in proven
+    ]
     note = "Each of these avoids this fault, on the same backend. Click one to apply it."
-    return _section("Workarounds", note, html('<div class="row">{}</div>', join(choices)))
+    row = html('<div class="row">{}</div>', join(choices))
+    return _section("Workarounds", note, row) if choices else Markup()
 
 
 def _card(action: str, name: str, message: str, *marks: Markup | str) -> Markup:

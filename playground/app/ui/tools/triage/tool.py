@@ -43,6 +43,7 @@ class TriageTool(Tool):
                 "smallest": lambda _: self._open(lambda t: t.repro_of(t.smallest or "")),
                 "nearest": lambda _: self._open(lambda t: t.repro_of(t.nearest_passing or "")),
                 "workaround": lambda n: self._open(lambda t: _with(t, t.workarounds[int(n)])),
+                "remedy": lambda n: self._open(lambda t: t.remedies[int(n)].applied_to(t.repro)),
                 "backend": lambda name: self._open(lambda t: _with(t, {"backend": name})),
                 "release": lambda version: self._open(lambda t: _on_release(t, version)),
                 "pinpoint": lambda _: self._pinpoint(),
