@@ -19,16 +19,16 @@ export class Channel {
   #onCrash;
 
   /**
-   * @param {string} url
+   * @param {Worker} worker
    * @param {(error: Error) => void} onCrash
    */
-  constructor(url, onCrash) {
+  constructor(worker, onCrash) {
     this.#onCrash = onCrash;
-    this.#worker = new Worker(url, { type: "module" });
+    this.#worker = worker;
     this.#worker.onmessage = (event) => this.#receive(event.data);
     this.#worker.onerror = (event) => {
       event.preventDefault();
-      this.#fail(event.message || "its script did not load");
+      this.fail(event.message);
     };
   }
 
@@ -53,7 +53,7 @@ export class Channel {
   /** @param {Message} message */
   #receive({ kind, id, method, json, buffers }) {
     const payload = JSON.parse(json);
-    if (kind === "crash") return this.#fail(payload);
+    if (kind === "crash") return this.fail(payload);
     if (kind === "call") return void this.#answer(id, method, payload, buffers);
     const waiting = this.#waiting.get(id);
     this.#waiting.delete(id);
@@ -91,10 +91,10 @@ export class Channel {
     this.#worker.postMessage({ kind, id, method, json, buffers }, [...new Set(buffers)]);
   }
 
-  /** @param {string} cause */
-  #fail(cause) {
+  /** @param {string} [cause] */
+  fail(cause) {
     if (this.#crash) return;
-    this.#crash = new Error(cause);
+    this.#crash = new Error(cause || "its script did not load");
     this.#worker.terminate();
     for (const { reject } of this.#waiting.values()) reject(this.#crash);
     this.#waiting.clear();

@@ -1,7 +1,6 @@
 // The page's entry point. With `?headless` it is the command line's runtime, and shows nothing.
 
 import { Channel } from "./channel.js";
-import { element } from "./dom.js";
 import { exposeHeadless } from "./headless.js";
 import { prepareForOffline } from "./offline.js";
 import { startShell } from "./shell.js";
@@ -10,16 +9,12 @@ import { showCrash } from "./status.js";
 self.Playground ??= { services: {} };
 
 if (!document.documentElement.hasAttribute("data-unsupported")) {
-  const manifest = JSON.parse(element("manifest").textContent ?? "");
-  const headless = new URLSearchParams(location.search).has("headless");
-  const channel = new Channel(manifest.worker, showCrash);
-  const started = channel.call("start", {
-    base: document.baseURI,
-    pyodide: manifest.pyodide,
-    bundles: manifest.bundles,
-    paneBundles: headless ? [] : manifest.paneBundles,
-    headless,
-  });
+  // index.html has made these.
+  const { launch, worker } = /** @type {any} */ (self);
+  const { manifest, headless } = launch;
+  const channel = new Channel(worker, showCrash);
+  if (launch.hasFailed) channel.fail();
+  const started = channel.call("start");
   if (headless) {
     exposeHeadless(channel, started);
   } else {

@@ -4,13 +4,15 @@ import { openStore } from "./store.js";
 
 /** @typedef {{url: string, bytes: number}} Bundle */
 /**
- * @typedef {object} Options
- * @property {string} base
- * @property {string} pyodide Its folder.
- * @property {Bundle[]} bundles What a verdict needs.
- * @property {Bundle[]} paneBundles Fetched after those, and installed on request.
+ * What index.html sends. The `bundles` give a verdict; the others are installed on request.
+ * @typedef {object} Launch
+ * @property {{pyodide: string, bundles: Bundle[], paneBundles: Bundle[]}} manifest
  * @property {boolean} headless
+ * @property {string} base
  */
+
+// The page listens from its first call on.
+let isHeard = false;
 
 /**
  * @param {string} kind
@@ -35,7 +37,7 @@ function crash(error) {
  * @param {number | null} fraction
  */
 function progress(text, fraction) {
-  post("call", 0, "page.loading", JSON.stringify({ text, fraction }));
+  if (isHeard) post("call", 0, "page.loading", JSON.stringify({ text, fraction }));
 }
 
 /**
@@ -103,8 +105,11 @@ function copyDownloads(base) {
   };
 }
 
-/** @param {Options} options */
-async function start({ base, pyodide: folder, bundles, paneBundles, headless }) {
+/** @param {Launch} launch */
+async function start({ manifest, headless, base }) {
+  const { pyodide: folder, bundles } = manifest;
+  const paneBundles = headless ? [] : manifest.paneBundles;
+  const keepDownloads = headless ? null : copyDownloads(base);
   const indexURL = new URL(folder, base).href;
   const total = bundles.reduce((sum, bundle) => sum + bundle.bytes, 0);
   let loaded = 0;
@@ -121,7 +126,9 @@ async function start({ base, pyodide: folder, bundles, paneBundles, headless }) 
   for (const archive of archives) install(pyodide, archive);
   return {
     receive: pyodide.pyimport("playground.app.worker.main").start(post, headless),
+    /** @type {Record<string, (() => Promise<unknown>) | null>} All other calls are for Python. */
     chores: {
+      keepDownloads,
       async installPanes() {
         for (const stream of await later) install(pyodide, await unzip(stream));
       },
@@ -130,25 +137,22 @@ async function start({ base, pyodide: folder, bundles, paneBundles, headless }) 
   };
 }
 
-self.onmessage = async ({ data: first }) => {
-  try {
-    const options = JSON.parse(first.json);
-    const keepDownloads = options.headless ? null : copyDownloads(options.base);
-    const { receive, chores } = await start(options);
-    // What the page asks of this script. All else is for Python.
-    /** @type {Record<string, (() => Promise<unknown>) | null>} */
-    const ours = { ...chores, keepDownloads };
-    self.onmessage = ({ data: { kind, id, method, json, buffers } }) => {
-      const chore = ours[method];
-      if (!chore) return receive(kind, id, method, json, buffers);
-      chore().then(
-        (result) => post("reply", id, method, JSON.stringify(result ?? null)),
-        (error) => post("error", id, method, JSON.stringify(error.message)),
-      );
-    };
-    post("reply", first.id, first.method, "null");
-  } catch (error) {
-    console.error(error);
-    crash(error);
-  }
+self.onmessage = ({ data: launch }) => {
+  const starting = start(launch);
+  // The page's first call hears of it.
+  starting.catch(console.error);
+  self.onmessage = ({ data: first }) => {
+    isHeard = true;
+    starting.then(({ receive, chores }) => {
+      self.onmessage = ({ data: { kind, id, method, json, buffers } }) => {
+        const chore = chores[method];
+        if (!chore) return receive(kind, id, method, json, buffers);
+        chore().then(
+          (result) => post("reply", id, method, JSON.stringify(result ?? null)),
+          (error) => post("error", id, method, JSON.stringify(error.message)),
+        );
+      };
+      post("reply", first.id, first.method, "null");
+    }, crash);
+  };
 };

@@ -263,7 +263,8 @@ class Session:
             await self.list_releases()
 
     async def list_releases(self) -> None:
-        self._releases = {each: await each.loaded(self.host) for each in LIBRARIES.values()}
+        loaded = await asyncio.gather(*(each.loaded(self.host) for each in LIBRARIES.values()))
+        self._releases = dict(zip(LIBRARIES.values(), loaded, strict=True))
 
     def work(self, job: Job) -> None:
         """Start a tool's work in place of any other. Stop, or a new run, cancels it."""
