@@ -238,6 +238,8 @@ class Shell {
     if (revision < this.#movedAt) return;
     const { repro } = stored;
     if (revision === this.#revision) this.#editor.text = repro.source;
+    // On a phone, the click may have been far below the verdict.
+    if (change === "opened") scrollTo(0, 0);
     if (change !== "changed" && change !== "amended") this.#welcome.follow();
     if (change === "changed" || change === "replaced") this.#written = true;
     else if (change === "opened") this.#written = false;

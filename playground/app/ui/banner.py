@@ -13,7 +13,7 @@ from playground.app.ui.markup import badge, button, count, html, join, running_b
 from playground.app.ui.session import Session
 from playground.app.ui.setup import repro_engine
 from playground.core.errors import InvalidInputError
-from playground.core.report import Verdict
+from playground.core.report import Report, Verdict
 from playground.core.repro import Repro
 from playground.formats.capture import capture_in, capture_repro
 from playground.gpu.profiles import builtin
@@ -84,7 +84,7 @@ class Banner:
             elif report.verdict is Verdict.ENGINE_ERROR:
                 pieces.append(button("Try again", "run"))
             elif report.steps:
-                pieces += self._way_on(report.verdict)
+                pieces += self._way_on(report)
         if edits:
             pieces += [tag(count(len(edits), "edited shader")), button("Reset all", "reset")]
         if aside := self._session.document.aside:
@@ -107,16 +107,17 @@ class Banner:
         if capture := capture_in(self._session.repro):
             self._session.open(capture_repro(capture))
 
-    def _way_on(self, verdict: Verdict) -> list[Markup]:
+    def _way_on(self, report: Report) -> list[Markup]:
         repro = self._session.examined.repro
         if repro.edits:
             return []
         backends = button("Try every backend", "tool", "Backends")
-        if verdict.failed:
+        if report.verdict.failed:
             return [button("Find a workaround", "tool", "Triage"), backends]
         devices = button("Try other devices", "tool", "Devices")
         if repro_engine(repro).library:
-            return [backends, devices]
+            # Only WebGL is emulated.
+            return [backends, devices] if report.backend == "webgl" else [backends]
         # A snippet from a bug report is about a library, of which our engine says nothing.
         newest = self._session.newest_release
         return [button(f"Try {newest.label}", "engine", newest.name), devices]

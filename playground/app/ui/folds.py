@@ -14,6 +14,7 @@ from playground.glsl.reader import Glsl
 _HELPER = re.compile(
     r"get(?!Value)[A-Z_]|set[A-Z_]|_|i2o_|o2i_|i(mod|div)$|is(nan|inf)|round$|random$|(en|de)code$"
     r"|coords(InBounds|ToOffset)|(indices|offset)To|to(Vec|Indices)|uvFrom|sampleTexture"
+    r"|bcast\w*Indices|\w*[bB]roadcastedIndices"
 )
 # Ours read a texture through a function with this ending.
 _FETCH = "Fetch"

@@ -34,7 +34,7 @@ def inspector(report: Report, focus: Focus, compared: Compared) -> Markup:
         ("GPU", _with_bits(gpu, reference)),
         ("Reference", _with_bits(reference, gpu)),
         ("Error", _error(gpu, reference, tolerance)),
-        ("Texel", _texel(focus.result, at)),
+        *_texel(focus.result, at),
         *_reads(report, focus),
     ]
     return html(
@@ -76,13 +76,13 @@ def _in_ulps(distance: float) -> str:
     return f" ({count(int(distance), 'ULP')})" if np.isfinite(distance) else ""
 
 
-def _texel(result: Comparison, element: int) -> str:
+def _texel(result: Comparison, element: int) -> list[tuple[str, str]]:
     if not (layout := result.layout):
-        return "The engine kept this tensor off the GPU."
+        return []
     place = place_of(layout, result.tensor.shape, element)
     lane = "all four bytes" if layout.format == "rgba8" else f"lane {LANE_NAMES[place.lane]}"
     texture = f" of texture {place.texture + 1}" if len(layout.slices) > 1 else ""
-    return f"x {place.x}, y {place.y}{texture}, {lane}"
+    return [("Texel", f"x {place.x}, y {place.y}{texture}, {lane}")]
 
 
 def _reads(report: Report, focus: Focus) -> Iterator[tuple[str, Markup | str]]:

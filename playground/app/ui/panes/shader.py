@@ -57,7 +57,9 @@ class ShaderPane:
         findings = self._findings(step, index)
         # Line numbers no longer hold once the text has been changed.
         current = edit in (None, program.source)
-        can_probe = program.ok and program.language == "glsl" and step is not None
+        # The probe draws the step again, which needs to know its textures.
+        results = self._session.step.results if self._session.step else ()
+        can_probe = program.ok and any(result.layout for result in results)
         self._let_probe(program if current and can_probe else None)
         head = _head(programs, index, edited=edit is not None, probed=self._probed is not None)
         self._head.show(head)
@@ -140,6 +142,8 @@ class ShaderPane:
             return "The selected step's shader appears here."
         if step.verdict is None or step.verdict.failed:
             return step.message or "This step did not run."
+        if step.on_cpu:
+            return f"{step.call.op} fell back to the CPU, and so has no shader."
         return f"{step.call.op} needed no shader here."
 
     def _forget_choice(self, change: Change) -> None:

@@ -53,7 +53,7 @@ TOOLS = (
     Offer(Examples, "Real faults, and scripts to start from", is_next=_always),
     Offer(ModelTool, "Check a model, layer by layer", is_next=_has_model),
     Offer(TriageTool, "Shrink the fault, and find what avoids it", _has_failing_step, _always),
-    Offer(Backends, "Run it on WebGL, WebGPU, WASM and the CPU", _has_steps, _has_failing_step),
+    Offer(Backends, "Is it wrong on WebGL, on WebGPU, on WASM?", _has_steps, _has_failing_step),
     Offer(Compare, "Two engines, releases or devices, side by side", _has_steps),
     Offer(Devices, "Run it on emulated phones, or measure this one"),
     Offer(SweepTool, "Map the sizes and arguments at which it fails", _has_steps),
