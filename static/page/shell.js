@@ -50,9 +50,7 @@ export async function startShell(channel, started, manifest) {
 
   const link = location.hash;
   const found = findDraft(link, presentEntry()?.key);
-  const linked = link && !found ? await peekLink(link) : null;
-  const fields = linked ?? findDraft("")?.draft.repro ?? { source: manifest.example };
-  const draft = found?.draft ?? newDraft(fields, link);
+  const draft = found?.draft ?? (await draftAt(link, manifest.example));
   const shell = new Shell(channel, draft, found?.written ?? false, manifest);
   setUpFiles((names, buffers) => shell.sendFiles(names, buffers));
 
@@ -62,6 +60,16 @@ export async function startShell(channel, started, manifest) {
   const patience = new Promise((resolve) => setTimeout(resolve, PANES_PATIENCE_MILLISECONDS));
   await Promise.race([untilDone(), patience]);
   await showPanes(channel, manifest.paneScripts);
+}
+
+/**
+ * What to show at an address while Python loads.
+ * @param {string} link
+ * @param {string} sample
+ */
+async function draftAt(link, sample) {
+  const linked = link ? await peekLink(link) : null;
+  return newDraft(linked ?? findDraft("")?.draft.repro ?? { source: sample }, link);
 }
 
 class Shell {
@@ -92,7 +100,7 @@ class Shell {
     this.#written = written;
     this.#editor = new ScriptEditor(element("script"), draft.repro.source, () => this.#onEdit());
     this.#welcome = new Welcome(firstScreen, this.#editor);
-    addEventListener("popstate", () => this.#navigate());
+    addEventListener("popstate", () => this.#navigate(firstScreen.example));
 
     provide("document", (message) => this.#onDocument(message));
     provide("status", (message) => this.#onStatus(message));
@@ -201,16 +209,16 @@ class Shell {
     showNotice("");
   }
 
-  async #navigate() {
+  /** @param {string} sample */
+  async #navigate(sample) {
     if (this.#channel.crashed) return location.reload();
     this.#written = false;
     if (this.#connected) return this.#open({ draft: null });
     // `connect` will open the address that it finds. Its script can be read meanwhile.
-    const link = location.hash;
-    const fields = (await peekLink(link)) ?? findDraft(link)?.draft.repro;
-    if (!fields || this.#connected || link !== location.hash) return;
-    this.#editor.text = fields.source;
-    this.#draft = newDraft(fields, link);
+    const draft = findDraft(location.hash)?.draft ?? (await draftAt(location.hash, sample));
+    if (this.#connected || draft.link !== location.hash) return;
+    this.#editor.text = draft.repro.source;
+    this.#draft = draft;
     this.#welcome.follow();
   }
 

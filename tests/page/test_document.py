@@ -50,6 +50,7 @@ def phone(visitor):
     visitor.page.set_viewport_size({"width": 1440, "height": 900})
 
 
+@pytest.mark.long
 def test_documents_come_back_whole_through_the_history_and_a_reload(visitor, tool):
     page = visitor.page
     drop(visitor, {"r.json": WITH_INPUT})

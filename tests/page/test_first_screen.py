@@ -68,3 +68,14 @@ def test_a_shader_opens_on_its_kernel_and_a_click_shows_the_library(visitor):
     visitor.shader.get_by_role("button", name="library functions").first.click()
     expect(visitor.shader).to_contain_text("newRound")
     assert decode_link(visitor.page.url).edits == ()
+
+
+def test_the_faults_can_be_read_before_python_is_up(stranger, address):
+    page = stranger.page
+    page.context.route("**/pyodide.mjs", lambda route: None)
+    page.goto(address)
+    page.get_by_role("link", name="A matMul that gives").click()
+    expect(stranger.script).to_contain_text("tf.matMul(a, b)")
+    page.go_back()
+    expect(page.locator("#welcome")).to_be_visible()
+    assert page.get_attribute("html", "data-state") == "loading"

@@ -3,6 +3,7 @@ from pathlib import Path
 from playwright.sync_api import expect
 
 POST = (Path(__file__).parents[1] / "logs/pasted/post-with-snippet.md").read_text()
+THREAD = (Path(__file__).parents[1] / "logs/pasted/thread-with-log.md").read_text()
 LOG = "Error: Failed to link vertex and fragment shaders.\n    at e.pad (app.js:2)\n"
 
 
@@ -24,3 +25,13 @@ def test_each_candidate_of_a_post_is_one_click_and_back_returns(visitor):
         },
     )
     expect(visitor.script).to_contain_text("größe")
+
+
+def test_the_device_that_a_post_names_is_shown_and_not_kept(visitor):
+    device = visitor.page.locator("#pickers").get_by_label("Device")
+    visitor.write(THREAD)
+    assert visitor.verdict() == "compile-error"
+    expect(device).to_have_value("galaxy-s5")
+    visitor.write("const mine = tf.scalar(3).neg();")
+    assert visitor.verdict() == "match"
+    expect(device).to_have_value("native")

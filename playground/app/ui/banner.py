@@ -55,7 +55,11 @@ class Banner:
             self._show("idle", html('<span class="muted">{}</span>', _NOTHING_YET))
         else:
             sentence = html("<span>{}</span>", join(self._sentence(), " "))
-            self._show(tone(verdict), badge(verdict) + sentence)
+            # That a log's shader compiles here is no good news.
+            is_refused = (
+                verdict is Verdict.COMPILED and session.report and session.report.refused_by
+            )
+            self._show("warn" if is_refused else tone(verdict), badge(verdict) + sentence)
         self._shows_hold = session.hold is not None
 
     def _show(self, look: str, content: Markup) -> None:

@@ -9,7 +9,7 @@ from playground.app.ui.markup import button, html, join, tag
 from playground.app.ui.session import Session
 from playground.core.errors import InvalidInputError
 from playground.core.kinds import FindingKind
-from playground.core.report import Finding, StepReport
+from playground.core.report import Finding, Report, StepReport
 from playground.sources.script import vary_constants
 
 _MAX_FINDINGS = 50
@@ -35,8 +35,7 @@ class FindingsPane:
 
     def refresh(self) -> None:
         report, step = self._session.report, self._session.step
-        found = report.findings if report else ()
-        findings = [each for each in found if not (step and _is_in_a_pane(each, step))]
+        findings = _worth_listing(report, step) if report else []
         items = [_finding(finding) for finding in findings[:_MAX_FINDINGS]]
         if len(findings) > _MAX_FINDINGS:
             items.append(html("<li>And {} more.</li>", len(findings) - _MAX_FINDINGS))
@@ -48,6 +47,17 @@ class FindingsPane:
             session.update(replace(session.repro, source=vary_constants(session.repro.source)))
         except InvalidInputError as error:
             session.toast(error.message)
+
+
+def _worth_listing(report: Report, step: StepReport | None) -> list[Finding]:
+    # One click varies all constant inputs.
+    repeats = [each for each in report.findings if each.kind is FindingKind.CONSTANT_INPUT][1:]
+    findings = [each for each in report.findings if each not in repeats]
+    if step:
+        return [each for each in findings if not _is_in_a_pane(each, step)]
+    # The log under a pasted shader has those about its lines.
+    is_logged = len(report.pasted) == 1
+    return [each for each in findings if each.detail or not (is_logged and each.line)]
 
 
 def _is_in_a_pane(finding: Finding, step: StepReport) -> bool:

@@ -72,7 +72,7 @@ class Pickers:
             example = LIBRARIES[library].published[-2]
             yield _input("Version", "version", library, "", f"e.g. {example}")
         if _BACKEND in engine.choices:
-            yield _option(engine, repro, _BACKEND, self._backend_that_ran(repro))
+            yield _option(engine, repro, _BACKEND, self._backend_in_force(engine, repro))
         yield _select("Device", "device", self._devices(repro), _device_value(repro))
         in_force = (
             k for k in engine.choices if k in repro.options or engine.applies(k, repro.options)
@@ -88,10 +88,12 @@ class Pickers:
         if engine.takes_flags or flags:
             yield _input("Flags", "flags", "", " ".join(flags), "e.g. WEBGL_PACK=false")
 
-    def _backend_that_ran(self, repro: Repro) -> str:
-        """While the next run goes on, that of the last: the pickers must not shift at each key."""
-        report, is_shown = self._session.report, self._current == self._as_run
-        return report.backend if report and is_shown and _BACKEND not in repro.options else ""
+    def _backend_in_force(self, engine: Engine, repro: Repro) -> str:
+        """What `auto` comes to. Mostly the default, so that a run's end leaves the fields alone."""
+        report, ran = self._session.report, self._session.result.document.repro
+        if report and report.steps and ran.engine == repro.engine and _BACKEND not in ran.options:
+            return report.backend
+        return str(engine.choices[_BACKEND][0])
 
     def _engines(self, repro: Repro) -> _Menu:
         ours, chosen = OwnEngine(), repro_engine(repro)
