@@ -268,7 +268,9 @@ class Shell {
     if (state === "done") this.#editor.mark(marks);
     this.#save({ finished });
     showState(state, verdict);
-    if (state === "done") this.#channel.call("heapBytes").then(({ payload }) => showMemory(payload));
+    if (state !== "done") return;
+    // A crash is reported where it is noticed.
+    this.#channel.call("heapBytes").then(({ payload }) => showMemory(payload), () => {});
   }
 
   /** @param {Partial<import("./draft.js").Draft>} changes */

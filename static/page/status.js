@@ -50,7 +50,7 @@ export function showNotice(text) {
 }
 
 /**
- * WebAssembly never gives memory back. A restart loses the tools' results, so it is the user's call.
+ * WebAssembly never gives memory back. A restart loses the tools' results, so the user decides.
  * @param {number} bytes What Python has taken.
  */
 export function showMemory(bytes) {
