@@ -119,6 +119,10 @@ class Document:
         is_data = _JSON_OBJECT.match(text) or is_replay_result(text) or self.complaint
         return bool(is_data) or not text.strip()
 
+    @property
+    def _is_set_up_by_example(self) -> bool:
+        return is_example(replace(self.repro, source=self.work.source))
+
     def link(self) -> str:
         """Raises InvalidInputError if no link can hold it."""
         if self.inputs:
@@ -189,7 +193,8 @@ class Document:
         if self.beneath and text == self.beneath.source:
             return self.beneath.set_up_as(self.repro).trusted(False)
         edited = self.changed(replace(self.repro, source=text))
-        if overlap.is_another or (edited._is_passing and not self._is_passing):
+        is_begun = not self.source.strip() and self._is_set_up_by_example
+        if overlap.is_another or is_begun or (edited._is_passing and not self._is_passing):
             return self.replaced_by(text)
         edited = edited if self._is_passing else replace(edited, beneath=None)
         return edited.trusted(False) if overlap.brings_much else edited
@@ -203,7 +208,7 @@ class Document:
             aside=(*pinned(repro), *self.aside),
             parked=self.parked,
         )
-        if not fresh._is_passing and is_example(replace(repro, source=work.source)):
+        if not fresh._is_passing and self._is_set_up_by_example:
             # The user never chose that setup, which is often an old release on an old phone.
             fresh = Document(Repro(text, is_foreign=True))
         if keeps_files:
