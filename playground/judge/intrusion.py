@@ -38,7 +38,8 @@ async def as_untouched(report: Report, run: Intrusive, max_drift: float | None) 
     shown = {name: _having(each, run.untouched) for name, each in report.outputs.items()}
     drifts = [each.drift for each in shown.values() if each.drift is not None]
     drift, message = max(drifts, default=0.0), report.message
-    if not report.verdict.failed and abs(drift - (report.drift or 0.0)) > NOTICEABLE:
+    is_news = report.drift is not None and abs(drift - report.drift) > NOTICEABLE
+    if is_news and not report.verdict.failed:
         message += f" With no other result exposed, the outputs drift by {drift:.2g}."
     return replace(report, message=message, outputs=shown, drift=drift if drifts else None)
 
@@ -111,8 +112,9 @@ def _excused(report: Report) -> Report:
         steps=tuple(
             replace(s, verdict=None) if s.verdict and s.verdict.failed else s for s in report.steps
         ),
-        findings=(*findings, *report.findings),
+        findings=(*findings, *(f for f in report.findings if f.kind is not FindingKind.PATTERN)),
         cause=None,
+        drift=None,
     )
 
 

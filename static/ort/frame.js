@@ -11,6 +11,9 @@
     return { module, instance: await WebAssembly.instantiate(module, imports) };
   };
 
+  // Each instance waits for mail from threads that it does not have, and would never be collected.
+  Object.assign(Atomics, { waitAsync: () => ({ async: true, value: new Promise(() => {}) }) });
+
   /** @param {string} kind */
   const refusal = (kind) => ({ payload: { refusal: { kind } }, buffers: [] });
 

@@ -111,7 +111,7 @@ def check_pass(report, name):
         np.testing.assert_allclose(given, expected["values"], rtol=1e-4, atol=1e-5)
 
 
-@pytest.mark.parametrize("build", ["jsep", "native"])
+@pytest.mark.parametrize("build", ["native", pytest.param("jsep", marks=pytest.mark.long)])
 def test_each_node_has_its_own_shaders(host, build):
     report = run_case(host, "native-conv-two-activations", build=build)
     steps = nodes(report)
@@ -175,6 +175,7 @@ def test_an_opaque_node_is_judged_against_the_wasm_provider(host):
     assert [step.verdict for step in nodes(on_wasm).values()] == ["match", None, None, "match"]
 
 
+@pytest.mark.long
 def test_an_op_that_only_webgpu_has_runs_unjudged(host):
     text = """g (float[1,2,320] x, float[320] bias) => (float[1,2,320] y)
       { a = com.microsoft.BiasAdd(x, bias, x)  y = Abs(a) }"""
@@ -203,6 +204,7 @@ def test_external_data_and_an_edited_script_give_the_same_fault(host, tmp_path):
     assert nodes(report)["negate"].call.op == "onnx.Abs"
 
 
+@pytest.mark.long
 def test_a_browser_with_no_webgpu_says_so():
     with PageHost() as host:
         mount(host, releases.site_files())
@@ -270,3 +272,9 @@ def test_a_published_model_gives_onnxruntimes_outputs_on_webgpu(host, file):
     assert report.draws > 50
     for name, expected in onnxruntime_outputs(*model).items():
         np.testing.assert_allclose(report.outputs[name].gpu, expected, atol=1e-4)
+
+
+@pytest.mark.long
+def test_a_page_outlasts_more_runs_than_it_has_room_for_memories(host):
+    text = "g (float[8] x) => (float[8] y) { y = Neg(x) }"
+    assert {run_text(host, text, backend="wasm").verdict for _ in range(140)} == {"match"}

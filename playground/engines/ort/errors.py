@@ -14,7 +14,7 @@ _NO_KERNEL = re.compile(
     r"cannot resolve operator|Could not find an implementation|is not a registered function/op"
     r"|Failed to find kernel|unsupported|Invalid input type|not support|only support"
     # WebGL says so of the form that an op has in a later opset.
-    r"|not implemented|requires \d+ inputs?",
+    r"|not (yet )?implemented|requires \d+ inputs?",
     re.IGNORECASE,
 )
 _NO_F16 = re.compile(r"requires f16|without 'f16' extension|extension 'f16' is not")
