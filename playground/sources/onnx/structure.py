@@ -1,7 +1,7 @@
 """The nodes of a graph or a function, named, checked and in an order in which they can run."""
 
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from playground.core.errors import InvalidInputError
@@ -56,7 +56,7 @@ def read_nodes(
     arguments: Mapping[str, Any] | None = None,
 ) -> tuple[OnnxNode, ...]:
     """Those that the outputs need. `arguments` are the attributes of a function's caller."""
-    names = UniqueNames(())
+    names, outputs = UniqueNames(()), list(outputs)
     nodes = [_node(*each, names, opsets, arguments or {}) for each in enumerate(listed)]
     makers: dict[str, OnnxNode] = {}
     for node in nodes:
@@ -72,13 +72,20 @@ def read_nodes(
     def sources(node: OnnxNode) -> list[OnnxNode]:
         return makers_of(node.reads, f"the node {node.name}")
 
-    needed = set(inputs_first(makers_of(list(outputs), "an output"), sources))
+    needed = set(inputs_first(makers_of(outputs, "an output"), sources))
     ordered = inputs_first((node for node in nodes if node in needed), sources)
     places = {node: place for place, node in enumerate(ordered)}
     for node in ordered:
         if any(places[source] >= places[node] for source in sources(node)):
             raise _damaged(f"the node {node.name} depends on itself")
-    return tuple(ordered)
+    read = {*outputs, *(value for node in ordered for value in node.reads)}
+    return tuple(_without_unread_mask(node, read) for node in ordered)
+
+
+def _without_unread_mask(node: OnnxNode, read: Collection[str]) -> OnnxNode:
+    """Old exporters name every Dropout's mask, which runtimes leave out or fill with anything."""
+    is_unread = node.op == "Dropout" and not any(value in read for value in node.outputs[1:])
+    return replace(node, outputs=node.outputs[:1]) if is_unread else node
 
 
 def attribute_value(attribute: AttributeProto) -> Any:
