@@ -219,3 +219,37 @@ def test_webgl_1_finds_each_texel_of_a_wide_texture(each_host):
     )
     assert report.outputs["y"].layout.slices == ((2048, 538),)
     np.testing.assert_array_equal(report.outputs["y"].gpu, -np.arange(1100000))
+
+
+def test_large_products_fill_eight_targets_unless_the_device_is_emulated(host):
+    script = "tf.conv2d(tf.randomNormal([1, 47, 47, 8]), tf.randomNormal([3, 3, 8, 62]), 1, 'same')"
+    for device, targets in ("native", 8), ({"name": "phone"}, 4):
+        report = host.run(run(Repro(script, device=device), host))
+        assert report.verdict == "match", report.message
+        sources = [program.source for program in report.programs]
+        assert max(source.count(" out vec4 ") for source in sources) == targets
+
+
+@pytest.mark.parametrize(
+    "script",
+    [
+        "tf.randomNormal([1, 30, 38, 60]).transpose([0, 3, 1, 2]).neg().sum(1)",
+        "tf.matMul(tf.randomNormal([50, 64]), tf.randomNormal([64, 1000]))",
+        "tf.matMul(tf.randomNormal([2, 1, 256]), tf.randomNormal([2, 256, 601]))",
+    ],
+    ids=["transpose", "wide tiles", "vector"],
+)
+def test_textures_and_sums_that_are_arranged_for_speed(each_host, script):
+    report = report_of(each_host, script)
+    assert report.verdict == "match", report.message
+    sources = "".join(program.source for program in report.programs)
+    assert "locateByDivision" in sources or "sumAlong" in sources
+
+
+def test_a_long_run_shares_programs_unless_it_is_told_to_bake(host):
+    lines = (f"tf.neg(tf.randomNormal([{4 * (1 + n % 3)}]));" for n in range(65))
+    script = "\n".join(lines)
+    for options, programs in ({}, 1), ({"shapes": "baked"}, 3):
+        report = report_of(host, script, **options)
+        assert report.verdict == "match", report.message
+        assert len({program.source for program in report.programs}) == programs

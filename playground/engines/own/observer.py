@@ -61,7 +61,8 @@ class OwnObserver:
     async def observe(self, graph: Graph) -> AsyncGenerator[Observation, None]:
         async with await Context.open(self._host, self._profile, self._options.webgl) as context:
             self.renderer = context.capabilities.renderer
-            run = _Run(graph, Target.of(context.capabilities, self._options), self._edits)
+            target = Target.of(context.capabilities, self._options).for_run(graph, self._options)
+            run = _Run(graph, target, self._edits)
             async with aclosing(_executed(context, run, list(_batches(graph)))) as outcomes:
                 async for batch, outcome in outcomes:
                     builds = iter(outcome.builds)

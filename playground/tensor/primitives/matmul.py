@@ -27,6 +27,9 @@ from playground.tensor.primitives.reduce import reduce
 from playground.tensor.primitives.view import leading, permute
 
 _CHUNK = 4096
+_SHORT_CHUNK = 32
+_FEW_SUMS = 2**12
+_MUCH_WORK = 2**18
 _LONG_RUN = 24
 _STORED_TERMS = 1000
 # einsum counts its multiply-adds in a 32-bit index under WebAssembly.
@@ -165,13 +168,17 @@ class MatMul(Bilinear):
         return [rows_of(span, columns, shared), rows_of(span, rows * columns, shared * columns)]
 
     def expand(self) -> Node | None:
-        if self.turns <= MAX_TURNS:
-            return None
         batch, rows, columns = self.shape
-        a = permute(in_chunks(self.inputs[0], 2, _CHUNK), [0, 2, 1, 3])
-        b = in_chunks(self.inputs[1], 1, _CHUNK)
+        # A vector's product has too few fragments to keep a GPU busy, so its sums are split too.
+        is_starved = rows == 1 and self.size <= _FEW_SUMS and self.multiply_adds >= _MUCH_WORK
+        is_starved = is_starved and self.terms % _SHORT_CHUNK == 0
+        chunk = _CHUNK if self.turns > MAX_TURNS else _SHORT_CHUNK if is_starved else self.terms
+        if chunk >= self.terms:
+            return None
+        a, b = in_chunks(self.inputs[0], 2, chunk), in_chunks(self.inputs[1], 1, chunk)
+        a = permute(a, [0, 2, 1, 3]) if rows > 1 else a
         count = batch * b.shape[1]
-        partial = matmul(a.reshape(count, rows, _CHUNK), b.reshape(count, _CHUNK, columns))
+        partial = matmul(a.reshape(count, rows, chunk), b.reshape(count, chunk, columns))
         return reduce(SUM, partial.reshape(batch, b.shape[1], rows, columns), [1])
 
     def kernel(self, *, baked: bool) -> Kernel:

@@ -22,6 +22,7 @@ _FEWEST_TERMS = 12
 _FEWEST_ROWS = 8
 # Eight rows take longer to compile, and leave fewer fragments to run side by side.
 _FEWEST_MULTIPLY_ADDS_FOR_EIGHT = 2**23
+_FEWEST_ELEMENTS_FOR_EIGHT = 2**17
 
 # A line with `{half}` in it is written once for each four rows of the tile.
 _PRODUCTS = """
@@ -88,6 +89,12 @@ class Tiles(Node):
     def turns(self) -> int:
         return self.inputs[0].shape[-1] * (self.window.taps if self.window else 1)
 
+    @property
+    def row_length(self) -> int | None:
+        """Where the columns outnumber a square's, a row for each tile lets tiles share weights."""
+        columns = self.shape[-1]
+        return columns if columns**2 > LANES * self.size else None
+
     def kernel(self, *, baked: bool) -> Kernel:
         a = self.inputs[0]
         _, tiles, columns = self.shape
@@ -132,7 +139,10 @@ def tiled(node: Node, most_rows: int) -> Node | None:
     if window and (window.transposed or len(window.axes) != 2):
         return None
     a, b = _whole_texels(a, -1), _whole_texels(_whole_texels(b, -2), -1)
-    is_large = node.multiply_adds >= _FEWEST_MULTIPLY_ADDS_FOR_EIGHT and rows >= 4 * _FEWEST_ROWS
+    is_large = (
+        node.multiply_adds >= _FEWEST_MULTIPLY_ADDS_FOR_EIGHT
+        and node.size >= _FEWEST_ELEMENTS_FOR_EIGHT
+    )
     in_a_tile = most_rows if is_large else LANES
     count, width = -(-rows // in_a_tile), b.shape[-1]
     tiles = Tiles((a, b), (batch, count, width), "float32", window, in_a_tile)

@@ -12,6 +12,8 @@ from playground.tensor.primitives.kernel import Kernel, aligned, lines
 from playground.tensor.primitives.node import Box, Node, Partition, Span, shape_of
 from playground.tensor.primitives.sources import Fill, fill
 
+_FEWEST_TO_MISS_THE_CACHE = 2**16
+
 
 def show(shape: Sequence[object]) -> str:
     return "[" + ",".join(map(str, shape)) + "]"
@@ -59,7 +61,7 @@ class View(Node):
         """A transpose finds the four lanes of a texel this far apart in its result."""
         axes = _merged(list(zip(self.shape, self.strides, strict=True)))
         lanes = next((at for at, (_, stride) in enumerate(axes[:-1]) if stride == 1), None)
-        if lanes is None or abs(axes[-1][1]) <= 1:
+        if lanes is None or abs(axes[-1][1]) <= 1 or self.size < _FEWEST_TO_MISS_THE_CACHE:
             return None
         return math.prod(length for length, _ in axes[lanes + 1 :])
 

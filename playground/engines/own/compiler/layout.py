@@ -21,7 +21,6 @@ from playground.tensor.primitives.sources import as_dtype
 # Stands for infinity; see toHalves in shaders/addressing.glsl.
 _INFINITE_HALF = 65472.0
 _HALF_SPACING = 32.0
-_FEWEST_TO_REARRANGE = 2**16
 _SHORTEST_SIDE = 4
 
 
@@ -64,10 +63,10 @@ class Layout:
         return Layout(size, dtype, format, lanes, width, _ceiling(rows, slices or 1), slices)
 
     def in_rows_of(self, elements: int, longest: int) -> "Layout":
-        """With rows of that length, if the tensor is large enough to gain and they fit it."""
+        """With rows of that length, where a texture can have them."""
         width, height = elements // self.lanes, self.size // elements
         fits = elements % self.lanes == 0 and min(width, height) >= _SHORTEST_SIDE
-        if not fits or max(width, height) > longest or self.size < _FEWEST_TO_REARRANGE:
+        if not fits or max(width, height) > longest:
             return self
         return replace(self, width=width, height=height, slices=1)
 

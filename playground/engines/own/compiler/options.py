@@ -21,7 +21,8 @@ class Options:
     # None means the best that the device has.
     webgl: int | None = None
     layout: str = "packed"
-    shapes: str = "baked"
+    # None means baked, but for the small draws of a long run.
+    shapes: str | None = None
     storage: Storage | None = None
 
     @staticmethod

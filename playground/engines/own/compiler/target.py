@@ -1,9 +1,10 @@
 """The options as they work out on one device."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from playground.core.errors import DeviceLimitError
+from playground.core.graph import Graph
 from playground.core.kinds import FindingKind
 from playground.core.plan import Format
 from playground.core.trace import Storage
@@ -14,6 +15,8 @@ from playground.tensor.primitives.estimate import FLOAT16_EXACT_INTEGERS, FLOAT3
 from playground.tensor.primitives.kernel import LANES
 from playground.tensor.primitives.node import Input, Node
 
+_MOST_STEPS_TO_BAKE = 64
+_FEWEST_TO_BAKE = 2**24
 # With four channels, and with one.
 _FORMATS: Mapping[str, tuple[Format, Format]] = {
     "float32": ("rgba32f", "r32f"),
@@ -28,7 +31,10 @@ class Target:
     device: Capabilities
     storage: Storage
     packed: bool
+    # Whether a kernel's form may depend on the sizes.
     baked: bool
+    # A draw with fewer multiply-adds takes its sizes as uniforms all the same.
+    fewest_to_bake: int = 0
 
     @staticmethod
     def of(device: Capabilities, options: Options) -> "Target":
@@ -41,7 +47,13 @@ class Target:
         if not renderable[storage := options.storage or best]:
             message = f"the device cannot render to {storage} textures; try storage={best}"
             raise DeviceLimitError(message, FindingKind.RENDER_TARGET)
-        return Target(device, storage, options.layout == "packed", options.shapes == "baked")
+        return Target(device, storage, options.layout == "packed", options.shapes != "uniform")
+
+    def for_run(self, graph: Graph, options: Options) -> "Target":
+        """A network spends its time compiling, so its layers share programs unless told not to."""
+        is_long = sum(bool(call.inputs) for call in graph.steps) > _MOST_STEPS_TO_BAKE
+        shares = is_long and self.es300 and options.shapes is None
+        return replace(self, fewest_to_bake=_FEWEST_TO_BAKE) if shares else self
 
     @property
     def es300(self) -> bool:

@@ -18,7 +18,6 @@ from playground.glsl.library import library_for
 from playground.glsl.reader import Glsl
 from playground.tensor.primitives.elementwise import Map
 from playground.tensor.primitives.kernel import (
-    LANES,
     Kernel,
     glsl_type,
     glsl_vector_type,
@@ -81,10 +80,10 @@ class ShaderWriter:
 
     def __init__(self, op: str, root: Node, stored: Mapping[Node, Stored], target: Target) -> None:
         self._op, self._root, self._stored, self._target = op, root, stored, target
-        # Joining a small product takes less time than a compile, so all sizes share a program.
-        read = inputs_first([root], self._computed_from)
-        is_join = any(isinstance(n, TileRow) and n.inputs[0].targets == LANES for n in read)
-        self._symbols = Symbols(target, baked=target.baked and not is_join)
+        computed = (n for n in inputs_first([root], self._computed_from) if n not in stored)
+        self._turns = max(sum(node.turns for node in computed), 1) * root.targets
+        is_worth_baking = root.size * self._turns >= target.fewest_to_bake
+        self._symbols = Symbols(target, baked=target.baked and is_worth_baking)
         self._scopes: dict[Node, _Scope] = {}
         self._functions: list[str] = []
         self._samplers: dict[str, int] = {}
@@ -114,8 +113,7 @@ class ShaderWriter:
         # Inputs first, and the numbers that describe them after.
         declarations = sorted(symbols.declarations, key=lambda text: "sampler2D" not in text)
         parts = [header, lines(declarations), *library, *map(_indented, code)]
-        turns = sum(node.turns for node in self._scopes if node not in self._stored)
-        work = layout.capacity * max(turns, 1) * targets
+        work = layout.capacity * self._turns
         return Shader("\n\n".join(parts) + "\n", self._samplers, symbols.uniforms, work)
 
     def _trace_spans(self, span: Span) -> None:
