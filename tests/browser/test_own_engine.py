@@ -1,13 +1,18 @@
 """Our engine on real WebGL: the cases, and what random scripts rarely reach."""
 
+import asyncio
 import json
+from contextlib import aclosing
 from pathlib import Path
 
 import numpy as np
 import pytest
 
 from playground.core.repro import Repro, ShaderEdit
+from playground.engines.own.observer import OwnObserver
+from playground.gpu.profiles import resolve
 from playground.run import run
+from playground.sources.script import parse
 
 FOLDER = Path(__file__).parents[1] / "cases"
 CASES = {case["name"]: case for case in json.loads((FOLDER / "index.json").read_text())}
@@ -253,3 +258,24 @@ def test_a_long_run_shares_programs_unless_it_is_told_to_bake(host):
         report = report_of(host, script, **options)
         assert report.verdict == "match", report.message
         assert len({program.source for program in report.programs}) == programs
+
+
+def test_the_gpu_runs_ahead_and_stops_with_its_observer(host):
+    sent = []
+
+    class Noting:
+        async def call(self, method, payload, buffers=()):
+            sent.append(method)
+            return await host.call(method, payload, buffers)
+
+    async def first_step():
+        graph = parse("let x = tf.ones([4]);" + "x = x.neg();" * 999)
+        async with aclosing(OwnObserver(Noting(), resolve("native"), {}).observe(graph)) as steps:
+            await anext(steps)
+            await asyncio.sleep(0.05)
+            ahead = sent.count("gl.execute")
+        await asyncio.sleep(0.05)
+        return ahead
+
+    assert 1 < host.run(first_step()) <= 8
+    assert sent[-1] == "gl.close"

@@ -27,7 +27,7 @@ def calls(pick):
     fused = f"x: {image}, filter: x([{taps},2,{c},{n}]), strides: 1, pad: 'same', bias: x([{n}])"
     return [
         f"tf.matMul(x([{batch},{m},{k}]), x([{batch},{k},{n}]))",
-        f"tf.matMul(x([{k},{m + 126}]), x([{n},{k}]), true, true)",
+        f"tf.matMul(x([{k + 512},{m + 62}]), x([{n},{k + 512}]), true, true)",
         f"tf.conv2d({image}, x([{taps},{taps},{c},{n}]), {window})",
         f"tf.conv3d(x([1,3,{h},{w},{c}]), x([2,1,{taps},{c},{n}]), 1, 'same')",
         f"tf.conv2dTranspose({image}, x([2,2,{n},{c}]), [{batch},{2 * h},{2 * w},{n}], 2, 'same')",

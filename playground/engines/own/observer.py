@@ -1,8 +1,7 @@
 """Runs a Graph as generated shaders, in batches of steps."""
 
 import asyncio
-import itertools
-from collections.abc import AsyncGenerator, Iterator, Mapping, Sequence
+from collections.abc import AsyncGenerator, Iterable, Iterator, Mapping, Sequence
 from contextlib import aclosing
 from dataclasses import dataclass, replace
 
@@ -26,8 +25,9 @@ from playground.tensor.ops import uses_halves
 _BATCH_STEPS = 32
 _BATCH_ELEMENTS = 2**21
 _BATCH_MULTIPLY_ADDS = 2**27
-# Two batches that are larger together take turns, to spare memory.
-_MOST_ELEMENTS_AT_ONCE = 2**23
+# How far the GPU may run ahead of the judge.
+_MOST_BATCHES_AHEAD = 8
+_MOST_ELEMENTS_AHEAD = 2**23
 
 
 @dataclass(frozen=True)
@@ -63,11 +63,13 @@ class OwnObserver:
             self.renderer = context.capabilities.renderer
             target = Target.of(context.capabilities, self._options).for_run(graph, self._options)
             run = _Run(graph, target, self._edits)
-            async with aclosing(_executed(context, run, list(_batches(graph)))) as outcomes:
+            async with aclosing(_executed(context, run, _batches(graph))) as outcomes:
                 async for batch, outcome in outcomes:
                     builds = iter(outcome.builds)
                     for planned in batch:
                         yield run.observation(planned, builds, outcome)
+                    # A large batch must be gone before the next one is made.
+                    del batch, planned, outcome
 
 
 def _batches(graph: Graph) -> Iterator[_Batch]:
@@ -86,31 +88,31 @@ def _batches(graph: Graph) -> Iterator[_Batch]:
 
 
 async def _executed(
-    context: Context, run: "_Run", batches: Sequence[_Batch]
+    context: Context, run: "_Run", batches: Iterable[_Batch]
 ) -> AsyncGenerator[tuple[list[_Planned], Outcome], None]:
-    """While the GPU has a batch, the one before it is judged and the one after it is planned."""
-    task: asyncio.Task[Outcome] | None = None
-    steps: list[_Planned] = []
+    """The GPU runs ahead, so that it compiles and draws while earlier batches are judged."""
+    ahead: dict[_Batch, asyncio.Task[tuple[list[_Planned], Outcome]]] = {}
+    turn = asyncio.Lock()
 
-    async def sent(planned: list[_Planned]) -> asyncio.Task[Outcome]:
-        started = asyncio.create_task(context.execute(run.commands(planned)))
-        # It goes out in the task's first turn.
-        await asyncio.sleep(0)
-        return started
+    async def execute(steps: list[_Planned]) -> tuple[list[_Planned], Outcome]:
+        async with turn:
+            return steps, await context.execute(run.commands(steps))
+
+    def has_room_for(batch: _Batch) -> bool:
+        elements = sum(each.elements for each in (*ahead, batch))
+        return len(ahead) < _MOST_BATCHES_AHEAD and elements <= _MOST_ELEMENTS_AHEAD
 
     try:
-        for batch, following in itertools.zip_longest(batches, batches[1:]):
-            if task is None:
-                steps = run.plan(batch)
-                task = await sent(steps)
-            has_room = following and batch.elements + following.elements <= _MOST_ELEMENTS_AT_ONCE
-            ahead = run.plan(following) if has_room else []
-            outcome = await task
-            task = await sent(ahead) if ahead else None
-            yield steps, outcome
-            steps = ahead
+        for batch in batches:
+            while ahead and not has_room_for(batch):
+                yield await ahead.pop(next(iter(ahead)))
+            ahead[batch] = asyncio.create_task(execute(run.plan(batch)))
+            # It goes out in the task's first turn.
+            await asyncio.sleep(0)
+        while ahead:
+            yield await ahead.pop(next(iter(ahead)))
     finally:
-        if task:
+        for task in ahead.values():
             task.cancel()
 
 

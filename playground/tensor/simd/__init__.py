@@ -20,8 +20,9 @@ LIBRARY = Path(__file__).with_name("loops.so")
 # With fewer elements, a call costs more than it saves. No loop takes fewer than 16.
 fewest: float = 2**13 if LIBRARY.exists() else math.inf
 
-# So many rows of a product stay in the cache while the columns go by.
-_ROWS_AT_ONCE = 128
+# The rows of a product that have so many terms stay in the cache while the columns go by.
+_TERMS_AT_ONCE = 2**15
+_FEWEST_ROWS_AT_ONCE = 64
 
 
 def takes(*arrays: Array, dtype: DTypeLike = np.float64, work: int | None = None) -> bool:
@@ -76,8 +77,9 @@ def product(left: Array, row_axes: int, right: Array) -> Array:
     width = columns + -columns % 4
     result, panels = np.empty((starts.size, width)), np.empty((width, terms))
     run("pack", panels, right, terms, columns, *right.strides)
-    for first in range(0, starts.size, _ROWS_AT_ONCE):
-        rows = starts[first : first + _ROWS_AT_ONCE]
+    at_once = max(_TERMS_AT_ONCE // terms // 4 * 4, _FEWEST_ROWS_AT_ONCE)
+    for first in range(0, starts.size, at_once):
+        rows = starts[first : first + at_once]
         run("multiply", result[first:], width, rows, rows.size, offsets, terms, panels)
     return np.ascontiguousarray(result[:, :columns])
 
