@@ -120,8 +120,8 @@ def blocks_of(*arrays: Bound) -> Iterator[tuple[Array, ...]]:
         yield tuple(whole)
         return
     flags: Any = ["external_loop", "buffered"]
-    for blocks in np.nditer(whole, flags, order="C", buffersize=_BLOCK):
-        yield blocks if len(whole) > 1 else (blocks,)
+    blocks: Any = np.nditer(whole, flags, order="C", buffersize=_BLOCK)
+    yield from blocks if len(whole) > 1 else zip(blocks)
 
 
 def in_blocks(function: Callable[..., Array]) -> Callable[..., Array]:

@@ -27,7 +27,7 @@ class Kernel:
     # Returns element `index`.
     element: str
     # Returns the four elements from `index`, where that beats four calls of `element`. With several
-    # targets it adds to `tileA`, and with eight to `tileB` too, which hold a texel a column.
+    # targets it adds to `total`, and with eight to `totalBelow`, which hold a texel a column.
     texel: str | None = None
     # Constants or uniforms, as the options and the device decide.
     sizes: Mapping[str, int] = field(default_factory=dict)
@@ -39,7 +39,7 @@ class Kernel:
 
 def tile_halves(targets: int) -> list[tuple[str, int]]:
     """What ends the name of each mat4 that holds four targets, and the first of those."""
-    return list(zip("AB", range(0, targets, LANES), strict=False))
+    return list(zip(("", "Below"), range(0, targets, LANES), strict=False))
 
 
 def aligned(*sizes: int) -> bool:

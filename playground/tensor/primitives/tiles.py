@@ -43,7 +43,7 @@ _MAT_MUL = lines(
     int columnStart = batch * SHARED * COLUMNS + column;
     ivec4 rowStart{half} = (batch * ROWS + tile * TILE_ROWS + {rows}) * SHARED;
     """,
-    _PRODUCTS.replace("sums", "tile"),
+    _PRODUCTS.replace("sums", "total"),
 )
 _CONVOLVE = lines(
     """
@@ -64,7 +64,7 @@ _CONVOLVE = lines(
     _PRODUCTS,
     """
             ivec4 inside{half} = within4(inY{half}, IN_HEIGHT) & within4(inX{half}, IN_WIDTH);
-            tile{half} += columnsWhere(inside{half}, sums{half});
+            total{half} += columnsWhere(inside{half}, sums{half});
         }
     }
     """,

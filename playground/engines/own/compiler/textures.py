@@ -105,7 +105,7 @@ def _store_tile(function: str, used: str, targets: int, symbols: Symbols) -> str
     symbols.declarations += [
         f"layout(location = {row}) out vec4 {name};" for row, name in enumerate(names)
     ]
-    tiles = [f"tile{half}" for half, _ in tile_halves(targets)]
+    tiles = [f"total{half}" for half, _ in tile_halves(targets)]
     return lines(
         (f"mat4 {tile} = mat4(0.0);" for tile in tiles),
         f"if ({used}) {function}(index, {', '.join(tiles)});",

@@ -173,7 +173,7 @@ class ShaderWriter:
             body = body or self._lane_by_lane(node)
             head = f"{'T4' if texel else 'T'} {name}(int index) {{"
             if node.targets > 1:
-                tiles = (f"inout mat4 tile{half}" for half, _ in tile_halves(node.targets))
+                tiles = (f"inout mat4 total{half}" for half, _ in tile_halves(node.targets))
                 head = f"void {name}(int index, {', '.join(tiles)}) {{"
             self._emit(scope, lines(head, body, "}"))
         return name
