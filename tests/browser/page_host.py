@@ -23,6 +23,8 @@ from playground.desktop.driver.chromium import LLVMPIPE, launch_options
 from playground.desktop.site.build import page_scripts
 
 DRIVERS = {"SwiftShader": (), "llvmpipe": LLVMPIPE}
+# Otherwise V8 spends a minute optimising what ONNX Runtime Web runs once for each session.
+LATE_OPTIMISING = "--js-flags=--wasm-tiering-budget=200000000"
 # Larger buffers go over HTTP, which is far faster than Playwright's protocol.
 INLINE_BYTES = 2**15
 
@@ -171,7 +173,7 @@ class PageHost:
 
     async def _start(self):
         self._playwright = await async_playwright().start()
-        options = launch_options(args=DRIVERS[self.driver])
+        options = launch_options(args=(*DRIVERS[self.driver], LATE_OPTIMISING))
         self.browser = await self._playwright.chromium.launch(**options)
         self.page = await self.browser.new_page()
         await self.page.goto(f"http://127.0.0.1:{self._server.server_port}/")
