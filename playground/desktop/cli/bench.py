@@ -15,6 +15,7 @@ from playground.desktop.bench.recording import measure_recording
 from playground.desktop.bench.triages import measure_triages
 from playground.desktop.cli.page import open_page
 from playground.desktop.driver.browser import add_browser_options
+from playground.desktop.driver.chromium import COMPOSE_ON_CPU
 from playground.desktop.site.tools import progress
 from playground.tools.bench.workloads import GPU_KERNELS, KERNELS, SCALING
 
@@ -50,7 +51,10 @@ async def _measure(arguments: argparse.Namespace, parts: Sequence[str]) -> dict[
     if "model" in parts:
         figures["model"] = await measure_model(arguments, _ROUNDS["model"])
     if "page" in parts:
-        figures |= await measure_page(arguments, _ROUNDS["page"])
+        # Painting on an emulated GPU would take time from the shaders.
+        flags = [*arguments.browser_arg, *(() if arguments.gpu else COMPOSE_ON_CPU)]
+        painting = argparse.Namespace(**vars(arguments) | {"browser_arg": flags})
+        figures |= await measure_page(painting, _ROUNDS["page"])
     if "recording" in parts:
         figures["recording"] = await measure_recording(arguments, _ROUNDS["recording"])
     if "triage" in parts:
@@ -109,6 +113,7 @@ def _describe_page(figures: Mapping[str, Any]) -> Iterator[str]:
     longest = f"{edit['longest_task_ms']} ms" if edit["longest_task_ms"] else "under 50 ms"
     yield f"\nCold link to verdict    {cold['own_ms']} ms, {cold['ratio']}× bare Pyodide"
     yield f"  script readable       {cold['script_readable_ms']} ms"
+    yield f"  panes                 {cold['panes_ms']} ms"
     yield f"First visit             {figures['first_visit']['gzipped_bytes'] / 1e6:.1f} MB gzipped"
     yield f"Second visit, offline   {figures['second_visit']['offline_ms']} ms"
     yield f"Edit to verdict         {edit['own_ms']} ms, {edit['ratio']}× tf.js"

@@ -184,7 +184,7 @@ def sum_error(magnitude: Array, relative: float, least: float = 0.0, *, integers
 
 def longest_run(x: Array) -> Array:
     """The largest magnitude of any sum of neighbours along axis 1. The terms are finite."""
-    if x.shape[2] == 1 and simd.takes(x, dtype=x.dtype):
+    if simd.takes_rows(x):
         return simd.by_row("longestRun", x)
     running = np.cumsum(x, 1, dtype=np.float64)
     highest, lowest = (f(running, 1, keepdims=True, initial=0.0) for f in (np.max, np.min))
@@ -193,7 +193,7 @@ def longest_run(x: Array) -> Array:
 
 def total_magnitude(x: Array) -> Array:
     """Along axis 1."""
-    if x.shape[2] == 1 and simd.takes(x, dtype=x.dtype):
+    if simd.takes_rows(x):
         return simd.by_row("totalMagnitude", x)
     return np.asarray(magnitudes(x).sum(1, np.float64, keepdims=True))
 

@@ -8,6 +8,7 @@ from functools import partial
 import numpy as np
 
 from playground.core.graph import Array
+from playground.tensor import simd
 from playground.tensor.primitives.concat import in_chunks
 from playground.tensor.primitives.estimate import (
     LONG_SUM,
@@ -76,6 +77,8 @@ class Reduce(_AlongAxis):
     """The result is [outer, blocks, inner]; only the passes of a tree have several blocks."""
 
     def _folder(self, ufunc: np.ufunc, x: Array, identity: float) -> Array:
+        if ufunc is np.add and simd.takes_rows(x):
+            return simd.by_row("total", x)
         wide = np.float64 if x.dtype == np.float32 else None
         return np.asarray(ufunc.reduce(x, axis=1, dtype=wide, keepdims=True, initial=identity))
 

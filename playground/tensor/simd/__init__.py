@@ -31,6 +31,11 @@ def takes(*arrays: Array, dtype: DTypeLike = np.float64, work: int | None = None
     return is_worth and all(array.dtype == dtype and array.size for array in arrays)
 
 
+def takes_rows(x: Array) -> bool:
+    """For `by_row`."""
+    return x.shape[2] == 1 and x.dtype.kind == "f" and takes(x, dtype=x.dtype)
+
+
 def run(name: str, *arguments: Array | float) -> None:
     """An array is passed as its address, so the loop must expect its layout."""
     _loop(name, None)(*map(_as_argument, arguments))
@@ -105,7 +110,7 @@ def _tables(view: Array, middle: int, end: int) -> tuple[Array, Array]:
 
 
 def _dense_or_few(x: Array) -> Array:
-    return np.ascontiguousarray(x) if any(x.strides) else np.full(8, x.flat[0])
+    return np.ascontiguousarray(x) if x.size > 1 and any(x.strides) else np.full(8, x.flat[0])
 
 
 def _address(array: Array) -> int:
