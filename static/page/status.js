@@ -4,7 +4,7 @@ import { button, element } from "./dom.js";
 
 const TOAST_MILLISECONDS = 4000;
 const MILLISECONDS_A_CHARACTER = 60;
-const MUCH_MEMORY_BYTES = 1e9;
+const MUCH_MEMORY_BYTES = 5e8;
 const root = document.documentElement;
 let toastTimer = 0;
 

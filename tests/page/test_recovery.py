@@ -1,3 +1,5 @@
+import re
+
 import pytest
 from playwright.sync_api import expect
 
@@ -44,7 +46,8 @@ def test_the_memory_of_a_huge_run_can_be_had_back(visitor):
         free.click()
     assert visitor.verdict() == "match"
     expect(visitor.script).to_have_text(SCRIPT)
-    assert page.evaluate("document.getElementById('free').textContent") < "Free 0.3"
+    expect(page.locator("#free")).to_have_text(re.compile("Free 0.[012] GB"))
+    expect(free).to_be_hidden()
 
 
 @pytest.mark.long
