@@ -14,6 +14,7 @@ from playground.core.kinds import FindingKind
 from playground.core.repro import Repro
 from playground.formats.link import decode_link
 from playground.run import run
+from playground.tensor.onnx import NODES
 from playground.tools.exports.issue import issue_markdown
 from playground.tools.exports.replay import replay_html
 from playground.tools.triage import triage, triage_json
@@ -82,8 +83,8 @@ def test_the_bug_report_has_that_projects_fields_and_code_that_runs(host, cube):
         page = await host.browser.new_page()
         await page.goto(host.page.url)
         await page.add_script_tag(url="ort/releases/1.31.1/ort.webgl.min.js")
-        reading = "(outputs) => (found = [...outputs.cube.data])"
-        script = f"async () => {{ let found; const console = {{log: {reading}}}; {code} return found; }}"
+        printing = "let found; const console = {log: (outputs) => found = [...outputs.cube.data]};"
+        script = f"async () => {{ {printing} {code} return found; }}"
         try:
             return await page.evaluate(script)
         finally:
@@ -120,8 +121,11 @@ def test_a_hidden_fault_keeps_the_nodes_that_it_needs(host, name, options, need,
 
 
 @pytest.mark.long
-def test_a_node_that_we_cannot_compute_is_cut_out(host):
+def test_a_node_that_we_cannot_compute_is_cut_out(host, monkeypatch):
+    monkeypatch.delitem(NODES, "onnx.LRN")
     text = """g (float[1, 4, 2, 2] x) => (float[1, 4, 2, 2] y) {
-        a = Abs(x) d = LRN<size = 3, alpha = 0.5, unknown = 1>(a) y = Neg(d) }"""
-    found = host.run(triage(on_ort(opened(written(text, opset=13)))[0], host, seconds=500))
-    print(found.report.message, found.unshrunk, found.smallest)
+        a = Exp(x) d = LRN<size = 3, alpha = 0.5>(a) y = Neg(d) }"""
+    found, ops, report = triaged(host, *on_ort(opened(written(text, opset=13))))
+    assert (ops, report.first_divergence.judged_by) == (["LRN"], "cpu-backend")
+    linked = decode_link(triage_json(found)["smallest_link"])
+    assert host.run(run(linked, host)).verdict == "mismatch"
