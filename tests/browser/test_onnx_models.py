@@ -119,7 +119,7 @@ def test_sizes_and_inputs_can_be_changed(tab):
 
 
 def test_a_model_that_its_default_sizes_do_not_fit_waits_for_others(tab):
-    model = written("net (float[n] x, float[3] b) => (float[3] y) { y = Add(x, b) }")
+    model = written("net (float[n] x, float[3] b) => (float[] y) { y = MatMul(x, b) }")
     tab.drop({"net.onnx": model.SerializeToString()})
     assert ("n=16" in tab.session.tray.trouble, tab.document.model) == (True, None)
     set_sizes(tab, n=3)

@@ -56,7 +56,7 @@ def ints(*values):
     return Fixed(np.array(values, np.int64))
 
 
-def model(op, opset, *inputs, outputs=1, **attributes):
+def model(op, opset, /, *inputs, outputs=1, **attributes):
     """With its feeds. An attribute or an input that is None is left out."""
     names = ["" if value is None else f"in{at}" for at, value in enumerate(inputs)]
     while not names[-1]:

@@ -5,7 +5,7 @@ import numpy as np
 from tests.oracle.onnx_drawn import Fixed, model, recipe
 
 
-def fused(op, *inputs, **attributes):
+def fused(op, /, *inputs, **attributes):
     return model(f"microsoft.{op}", 17, *inputs, **attributes)
 
 
@@ -101,6 +101,45 @@ def fused_quantisation(d):
         fused("DynamicQuantizeMatMul", x, matrix, scale, zero_point, d.maybe(d.floats(4))),
         fused("MatMulIntegerToFloat", a, matrix, d.scales(), scale, parameters()[1], zero_point),
     )
+
+
+@recipe
+def quantised_classifier(d):
+    def parameters():
+        return Fixed(d.scales()), Fixed(d.ints(dtype="uint8"))
+
+    (a, b), is_transposed = d.ints(2, 3, 4, 6, dtype="uint8"), d.one(0, 1)
+    matrix, columns = d.ints(6, 4, low=-63, high=63, dtype="int8"), d.one((), (4,))
+    weights = matrix.T if is_transposed else matrix, d.scales(*columns), np.zeros(columns, np.int8)
+    bias, axis = d.maybe(d.ints(4, low=-999, high=999, dtype="int32")), d.one(-1, 1)
+    shares = Fixed(np.float32(1 / 256)), Fixed(np.uint8(0))
+    requantised = d.one((), (d.scales() * 9, parameters()[1]))
+    return d.one(
+        fused("QLinearLeakyRelu", a, *parameters(), *parameters(), alpha=0.2),
+        fused("QLinearSoftmax", a, *parameters(), *shares, axis=axis, opset=d.one(11, 13)),
+        fused("QLinearConcat", *parameters(), a, *parameters(), b, *parameters(), axis=axis),
+        fused("QGemm", a[0], *parameters(), *weights, bias, *requantised, transB=is_transposed),
+    )
+
+
+@recipe
+def fused_conv(d):
+    name, parameters = d.one(
+        (d.one("Relu", "Sigmoid", "Tanh"), None),
+        (d.one("Clip", "HardSigmoid"), [0.2, 0.6]),
+        ("LeakyRelu", [0.1]),
+    )
+    inputs = d.floats(1, 4, 5, 5), d.floats(2, 2, 3, 3), d.maybe(d.floats(2))
+    return fused("FusedConv", *inputs, group=2, activation=name, activation_params=parameters)
+
+
+@recipe
+def packed_table(d):
+    bits, blocks = d.one(4, 8), d.one(2, 3)
+    table, scales = d.ints(5, blocks * 2 * bits, dtype="uint8"), d.scales(5, blocks)
+    zero_points = d.maybe(d.ints(5, -(-blocks * bits // 8), dtype="uint8"))
+    inputs = table, d.ints(2, 3, low=-5, high=4), scales, zero_points
+    return fused("GatherBlockQuantized", *inputs, bits=bits, block_size=16)
 
 
 @recipe

@@ -211,6 +211,43 @@ def test_open_sizes_have_defaults(declared, shape):
     assert load(*opened(model)).outputs["y"].shape == shape
 
 
+@pytest.mark.parametrize(
+    ("declared", "given", "sizes", "shape"),
+    [
+        ("float[n, 3, h, w] x", (1, 3, 384, 384), {}, (1, 3, 384, 384)),
+        ("float[n, 3, h, w] x", (1, 3, 48, 1), {}, (1, 3, 48, 224)),
+        ("float[n, 3, h, w] x", (1, 3, 48, 1), {"w": 5}, (1, 3, 48, 5)),
+        ("float[n, samples] x", (1, 512), {}, (1, 512)),
+    ],
+)
+def test_other_sizes_are_tried_where_the_defaults_do_not_fit(declared, given, sizes, shape):
+    text = f"net ({declared}) => (float[] y) {{ y = Add(x, b) }}"
+    model = written(text, b=np.ones(given, np.float32))
+    assert load(*opened(model, **sizes)).outputs["y"].shape == shape
+
+
+def test_sizes_are_found_one_after_another():
+    text = """net (float[n, samples] x, float[1, ?, 2] state) => (float[] y) {
+        c = Add(x, b)\n s = Reshape(c, to)\n y = RNN <hidden_size = 2> (s, w, r, , , state) }"""
+    ones = {"b": (512,), "w": (1, 2, 256), "r": (1, 2, 2)}
+    weights = {name: np.ones(shape, np.float32) / 99 for name, shape in ones.items()}
+    assert_as_onnxruntime(*opened(written(text, to=np.int64([2, 1, 256]), **weights)))
+
+
+def test_a_picture_is_resized_to_sides_that_fit():
+    text = "net (float[n, 3, h, w] x) => (float[] y) { y = SpaceToDepth <blocksize = 32> (x) }"
+    graph = load(*opened(written(text), {"x": Image(np.zeros((50, 75, 3)))}))
+    assert graph.outputs["y"].shape == (1, 3072, 7, 7)
+
+
+def test_indices_that_a_branch_reads_range_over_its_table():
+    text = """net (int64[40] ids, bool cached) => (float[] y) { y = If(cached) <
+        then_branch = a () => (float[] p) { p = Gather(table, ids) },
+        else_branch = b () => (float[] q) { q = Gather(table, ids) }> }"""
+    repro, inputs = opened(written(text, table=np.arange(5, dtype=np.float32)))
+    assert set(reference_outputs(repro, inputs)["y"]) == set(range(5))
+
+
 def test_channels_fit_the_weights_and_a_picture_goes_in_channels_first():
     text = "net (float[n, c, h, w] x) => (float[] y) { y = Conv(x, k) }"
     model = written(text, k=np.full((1, 1, 1, 1), 2, np.float32))
@@ -289,8 +326,8 @@ REFUSED = {
         "net (float[9000, 9000] x) => (float[] y) { y = Neg(x) }"
     ),
     "does not say what shape its input x": written("net (float[] x) => (float[] y) { y = Neg(x) }"),
-    r"node y \(Add\).*open sizes were n=16": written(
-        "net (float[n] x, float[3] b) => (float[3] y) { y = Add(x, b) }"
+    r"node y \(Add\).*open sizes were n=1": written(
+        "net (float[n, 2] x, float[3] b) => (float[] y) { y = Add(x, b) }"
     ),
     "nests them too deeply": written(
         """net (float[1] x) => (float[1] y) { y = local.F(x) }

@@ -13,6 +13,7 @@ from playground.core.repro import Repro
 from playground.sources.models.annotations import annotations, lines_of, one_line, parse_annotated
 from playground.sources.models.inputs import fitted
 from playground.sources.models.writer import NOWHERE, GraphWriter
+from playground.sources.onnx.branches import flattened
 from playground.sources.onnx.feeding import exactly
 from playground.sources.onnx.model import OnnxModel, model_of, read_stored
 from playground.sources.onnx.proto import ModelProto, NodeProto
@@ -47,17 +48,21 @@ class NodeGraph:
 
 
 def node_graph(
-    repro: Repro, inputs: Mapping[str, Array], given: Mapping[str, Array] = MappingProxyType({})
+    repro: Repro,
+    inputs: Mapping[str, Array],
+    given: Mapping[str, Array] = MappingProxyType({}),
+    *,
+    opens_branches: bool = False,
 ) -> NodeGraph:
     """`given` has values for what was `wanted`. A node that needs them is opaque."""
-    model, writer = model_of(repro), GraphWriter(most_written=0)
-    feeds, walk = _feeds(model, repro.source, inputs), Walk(model, writer)
-    uploaded = {}
-    for each in model.inputs:
-        values = narrowed(feeds[each.name], each.name)
-        tensor = writer.feed(values, each.name)
-        walk.scope[each.name], uploaded[tensor.id] = Operand(tensor, each.element), values
-        walk.values.note_input(tensor, values)
+    model = model_of(repro)
+    feeds = _feeds(model, repro.source, inputs)
+    if opens_branches and any(node.is_if for node in model.nodes):
+        trial, _ = _started(model, feeds)
+        trial.add_all(model.nodes, trial.scope)
+        model = flattened(model, trial.branches)
+    walk, uploaded = _started(model, feeds)
+    writer = walk.writer
     node_of, wanted = _add_nodes(walk, given)
     outputs = {name: x.tensor for name in model.outputs if (x := walk.operand(name))}
     for name, tensor in outputs.items():
@@ -100,6 +105,17 @@ def _feeds(model: OnnxModel, source: str, inputs: Mapping[str, Array]) -> dict[s
             raise InvalidInputError(f"No line of the script ends in // @input {each.name}.")
         feeds[each.name] = exactly(each, fitted(each, array, None))
     return feeds
+
+
+def _started(model: OnnxModel, feeds: Mapping[str, Array]) -> tuple[Walk, dict[int, Array]]:
+    """A walk that has the model's inputs, and their values by tensor id."""
+    walk, uploaded = Walk(model, GraphWriter(most_written=0)), {}
+    for each in model.inputs:
+        values = narrowed(feeds[each.name], each.name)
+        tensor = walk.writer.feed(values, each.name)
+        walk.scope[each.name], uploaded[tensor.id] = Operand(tensor, each.element), values
+        walk.values.note_input(tensor, values)
+    return walk, uploaded
 
 
 def _add_nodes(walk: Walk, given: Mapping[str, Array]) -> tuple[dict[int, OnnxNode], list[str]]:

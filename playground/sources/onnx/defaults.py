@@ -13,6 +13,7 @@ import numpy as np
 from playground.core.graph import Argument, Array, Shape
 from playground.sources.models.inputs import noise_range, noise_shape, open_axes
 from playground.sources.models.topology import ModelInput
+from playground.sources.onnx.branches import with_all_branches
 from playground.sources.onnx.model import OnnxModel
 from playground.sources.onnx.structure import OnnxNode
 
@@ -20,6 +21,12 @@ _LENGTH, _SIDE, _COLOURS = 16, 224, 3
 _SAMPLE_RATE = 16_000
 # Whisper and its kin take 30 seconds, and no other length.
 _MEL_FRAMES = 3_000
+# What other published models take in place of a default. A length of 1 tests least, so it is last.
+OTHER_SIZES = {
+    _SIDE: (_SIDE, 256, 48, 384, 512, 640, 32, 64, 128),
+    _LENGTH: (512, 64, 128, 1),
+    _SAMPLE_RATE: (512, 1024),
+}
 _BY_AXIS_NAME = (
     (r"batch", 1),
     # A decoder's first call, when its cache is empty.
@@ -33,14 +40,17 @@ _LENGTHS = re.compile(r"len(s|gths?)?$", re.IGNORECASE)
 _FACTOR = re.compile(r"speed|scale|temperature")
 # These hand on the values of their first input.
 _MOVERS = {"Cast", "Expand", "Flatten", "Identity", "Reshape", "Slice", "Squeeze", "Unsqueeze"}
+# These pick from a table, along the axis that this attribute gives.
+_TABLE_AXES = {"Gather": "axis", "GatherElements": "axis", "GatherBlockQuantized": "gather_axis"}
 _SMALL_INTEGERS = {"uint8": (0, 256), "int8": (-128, 128)}
 
 
 class Defaults:
     def __init__(self, model: OnnxModel) -> None:
         self._model = model
+        self._nodes = list(with_all_branches(model.nodes, model.opsets))
         self._readers: dict[str, list[tuple[OnnxNode, int]]] = collections.defaultdict(list)
-        for node in model.nodes:
+        for node in self._nodes:
             for place, value in enumerate(node.inputs):
                 self._readers[value].append((node, place))
 
@@ -120,9 +130,14 @@ class Defaults:
             for node, place in self._readers[values.pop()]:
                 if node.op in _MOVERS and place == 0:
                     values += node.outputs[:1]
-                elif node.op in ("Gather", "GatherElements") and place == 1:
-                    table, axis = self._shape(node.inputs[0]), node.attributes.get("axis", 0)
+                elif node.op in _TABLE_AXES and place == 1:
+                    table = self._shape(node.inputs[0])
+                    axis = node.attributes.get(_TABLE_AXES[node.op], 0)
                     yield from filter(None, table[axis:][:1] if isinstance(axis, int) else ())
+                elif node.op == "EmbedLayerNormalization" and place == 0:
+                    yield from (
+                        rows for w in node.inputs[2:3] for rows in self._shape(w)[:1] if rows
+                    )
 
     def _fitting_size(self, wanted: ModelInput, axis: int) -> int | None:
         for node, place in self._readers[wanted.name]:
@@ -142,7 +157,7 @@ class Defaults:
 
     def _shape(self, value: str) -> tuple[int | None, ...]:
         """Of a weight, which may be stored quantised, or of an input. Else empty."""
-        for node in self._model.nodes:
+        for node in self._nodes:
             if node.op in ("DequantizeLinear", "Cast") and node.outputs[:1] == (value,):
                 value = next(iter(node.inputs), value)
                 break

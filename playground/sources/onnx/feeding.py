@@ -35,6 +35,13 @@ class Feeding:
         require_open(model, sizes)
         self.defaults = Defaults(model)
         self.sizes = {**self.defaults.fixed_sizes(), **sizes}
+        # The default of each size that nothing settles. A picture does not, as it can be resized.
+        self.guessed = {
+            name: self.defaults.size(wanted, axis, name)
+            for wanted in model.inputs
+            for axis, name in open_axes(wanted).items()
+            if name not in self.sizes
+        }
         self.arrays: dict[str, Array] = {}
         feeds = by_input(model, feeds)
         for wanted in model.inputs:
@@ -54,6 +61,8 @@ class Feeding:
         if isinstance(feed, Image):
             colours = {axes[1]: 3} if {1, 2, 3} <= axes.keys() else {}
             wanted = with_sizes(wanted, {**colours, **self.sizes})
+        else:
+            self.guessed = {n: size for n, size in self.guessed.items() if n not in axes.values()}
         array = self.arrays[wanted.name] = exactly(wanted, fitted(wanted, feed, value_range))
         self.sizes |= {name: array.shape[axis] for axis, name in axes.items()}
 

@@ -14,6 +14,7 @@ from playground.sources.models.left_out import listed
 from playground.sources.models.topology import ModelInput
 from playground.sources.models.writer import MAX_FOLDED, MAX_WRITTEN_VALUES, GraphWriter
 from playground.sources.onnx.feeding import Feeding
+from playground.sources.onnx.fitting import first_fitting
 from playground.sources.onnx.model import OnnxModel
 from playground.sources.onnx.stored import sealed
 from playground.sources.onnx.tensors import narrowed
@@ -33,12 +34,19 @@ def import_onnx(
     sizes: Mapping[str, int] = MappingProxyType({}),
 ) -> ImportedModel:
     """Inputs without a feed get seeded values. `value_range` is for images and float noise."""
+
+    def with_guesses(guesses: Mapping[str, int]) -> ImportedModel:
+        fed = Feeding(model, feeds, value_range, {**guesses, **sizes})
+        return _Importer(model, fed, value_range).imported()
+
     feeding = Feeding(model, feeds, value_range, sizes)
     try:
         return _Importer(model, feeding, value_range).imported()
     except InvalidInputError as error:
-        guessed = ", ".join(f"{name}={size}" for name, size in feeding.sizes.items())
-        advice = f" The model's open sizes were {guessed}: others may fit." if guessed else ""
+        if found := first_fitting(with_guesses, feeding.guessed, error):
+            return found
+        used = ", ".join(f"{name}={size}" for name, size in feeding.sizes.items())
+        advice = f" The model's open sizes were {used}: others may fit." if used else ""
         raise InvalidInputError(error.message + advice) from None
 
 
@@ -126,7 +134,7 @@ class _Importer:
         for sentence in walk.left_out.sentences(missing):
             yield annotation("left-out", sentence)
         if walk.branches:
-            nodes = listed(walk.branches)
+            nodes = listed([f"{name} ({each.side})" for name, each in walk.branches.items()])
             yield annotation("unrolled", f"Each If runs only its branch for this input: {nodes}.")
         if walk.random:
             nodes = listed([node.name for node in walk.random])

@@ -48,9 +48,13 @@ def read_onnx(
     """`read` takes a path below the model's folder, and gives None where there is no such file."""
     _require_small(name, len(data))
     proto = _parsed(name, data)
-    graph = proto.graph
     files = {MODEL_FILE: data, **_external_data(name, proto, read)}
     _require_small(f"{name} with its external data", sum(map(len, files.values())))
+    return model_from(name, proto, files)
+
+
+def model_from(name: str, proto: ModelProto, files: Mapping[str, bytes]) -> OnnxModel:
+    graph = proto.graph
     initializers = initializers_of(graph, files)
     outputs = tuple(value.name for value in graph.output)
     opsets = {domain_of(each.domain): each.version for each in proto.opset_import}

@@ -43,6 +43,10 @@ class OnnxNode:
     # Its inputs, and what its subgraphs take from around them.
     reads: tuple[str, ...]
 
+    @property
+    def is_if(self) -> bool:
+        return (self.domain, self.op) == ("", "If")
+
 
 def domain_of(text: str) -> str:
     return "" if text == "ai.onnx" else text

@@ -12,11 +12,13 @@ from playground.core.graph import Array, Call, Tensor
 from playground.core.limits import MAX_STEPS
 from playground.sources.models.left_out import LeftOut
 from playground.sources.models.writer import NOWHERE, GraphWriter
+from playground.sources.onnx.branches import SIDES, Branch, branch_of
 from playground.sources.onnx.model import OnnxModel, initializers_of
 from playground.sources.onnx.proto import GraphProto, SparseTensorProto, TensorProto
 from playground.sources.onnx.structure import OnnxNode, attribute_value, domain_of, read_nodes
 from playground.sources.onnx.tensors import densified, element_of, narrowed, read_tensor, saturated
 from playground.sources.onnx.values import Values
+from playground.sources.script.builder import UniqueNames
 from playground.tensor.onnx import NeedsValuesError, NodeSpec, Operand, UnsupportedError, translate
 
 # By a value's name. A weight stays as the file has it until a node reads it.
@@ -28,6 +30,14 @@ _MAX_NODES = 20 * MAX_STEPS
 _LISTED_CONSTANTS = {"value_float": "float32", "value_int": "int64"}
 
 
+class NodeError(InvalidInputError):
+    """Its message names the node."""
+
+    def __init__(self, message: str, nodes_met: int) -> None:
+        super().__init__(message)
+        self.nodes_met = nodes_met
+
+
 class Walk:
     def __init__(self, model: OnnxModel, writer: GraphWriter) -> None:
         self.model, self.writer = model, writer
@@ -36,14 +46,16 @@ class Walk:
         self.left_out = LeftOut()
         # What the nodes that were left out would have read.
         self.loose_ends: list[Tensor] = []
-        # Names of the nodes that hold for this input alone, and of the branches that were taken.
+        # Names of the nodes that hold for this input alone.
         self.assumed: list[str] = []
-        self.branches: list[str] = []
+        # The one that was taken, by the name of its If.
+        self.branches: dict[str, Branch] = {}
         self.past_int32: list[str] = []
         self.random: list[OnnxNode] = []
         # The tensors that are among the model's weights, with their names there.
         self.stored: dict[Tensor, str] = {}
         self._functions = {(domain_of(f.domain), f.name): f for f in model.proto.functions}
+        self._names = UniqueNames(node.name for node in model.nodes)
         self._depth = self._count = 0
 
     def constant(self, values: Array, element: str, name: str) -> Operand:
@@ -96,18 +108,18 @@ class Walk:
             if not all(value in scope for value in node.inputs if value):
                 return False
             results = self._results(node, scope)
-        except (UnsupportedError, _PlacedError):
+        except (UnsupportedError, NodeError):
             raise
         except InvalidInputError as error:
             where = f"At the node {node.name} ({node.op}) of {self.model.name}"
-            raise _PlacedError(f"{where}, {error.message.rstrip('.')}.") from None
+            raise NodeError(f"{where}, {error.message.rstrip('.')}.", self._count) from None
         for name, result in zip(node.outputs, results, strict=False):
             if name and result is not None:
                 scope[name] = result
         return True
 
     def holds_nodes(self, node: OnnxNode) -> bool:
-        return (node.domain, node.op) in {("", "If"), *self._functions}
+        return node.is_if or (node.domain, node.op) in self._functions
 
     def _results(self, node: OnnxNode, scope: Scope) -> Sequence[Operand | TensorProto | None]:
         if (node.domain, node.op) == ("", "Constant"):
@@ -187,14 +199,12 @@ class Walk:
         condition = next(iter(operands), None)
         if condition is None or condition.tensor.size != 1:
             raise InvalidInputError("its condition must be one value")
-        taken = "then_branch" if self.values.of(condition.tensor).all() else "else_branch"
-        if not isinstance(graph := node.attributes.get(taken), GraphProto):
-            raise InvalidInputError(f"it lacks the attribute {taken}")
-        self.branches.append(f"{node.name} ({taken})")
-        weights: Scope = dict(initializers_of(graph, self.model.files))
-        outputs = [value.name for value in graph.output]
-        nodes = read_nodes(graph.node, outputs, {*node.reads, *weights}, self.model.opsets)
-        return self._within(node, nodes, ChainMap(weights, scope), outputs)
+        side = SIDES[bool(self.values.of(condition.tensor).all())]
+        branch = branch_of(node, side, self.model.opsets)
+        body = tuple(replace(each, name=self._names.claim(each.name)) for each in branch.nodes)
+        self.branches[node.name] = replace(branch, nodes=body)
+        weights: Scope = dict(initializers_of(branch.graph, self.model.files))
+        return self._within(body, ChainMap(weights, scope), branch.outputs)
 
     def _inlined(self, node: OnnxNode, operands: Sequence[Operand | None]) -> list[Operand | None]:
         function = self._functions[node.domain, node.op]
@@ -209,13 +219,20 @@ class Walk:
             {**defaults, **node.attributes},
         )
         absent = set(function.input) - scope.keys()
-        wired = (replace(n, inputs=tuple("" if v in absent else v for v in n.inputs)) for n in body)
-        return self._within(node, wired, scope, function.output)
+        wired = (
+            replace(
+                each,
+                name=f"{node.name}/{each.name}",
+                inputs=tuple("" if value in absent else value for value in each.inputs),
+            )
+            for each in body
+        )
+        return self._within(wired, scope, function.output)
 
     def _within(
-        self, node: OnnxNode, body: Iterable[OnnxNode], scope: Scope, outputs: Iterable[str]
+        self, body: Iterable[OnnxNode], scope: Scope, outputs: Iterable[str]
     ) -> list[Operand | None]:
-        self.add_all((replace(each, name=f"{node.name}/{each.name}") for each in body), scope)
+        self.add_all(body, scope)
         return [self.operand(value, scope) for value in outputs]
 
     def _plain(self, attribute: Any) -> Any:
@@ -223,7 +240,3 @@ class Walk:
 
     def _array(self, tensor: TensorProto) -> Array:
         return read_tensor(tensor, self.model.files)
-
-
-class _PlacedError(InvalidInputError):
-    """Its message names the node already."""

@@ -1,6 +1,7 @@
 """From a call to primitives: the one path that shapes, the reference and shaders all take."""
 
 import difflib
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 
@@ -9,7 +10,6 @@ from playground.core.errors import InvalidInputError, NotAScriptError, PastLimit
 from playground.core.graph import UNDEFINED, Argument, Array, Call, DType, Shape, Structure
 from playground.tensor.ops.arguments import require_within_limit
 from playground.tensor.ops.complex_numbers import applied
-from playground.tensor.ops.refused import reason_to_refuse
 from playground.tensor.ops.registry import FUNCTIONS, KERNELS, METHODS, ONNX_PREFIX, Op, Result
 from playground.tensor.primitives.fourier import Pair
 from playground.tensor.primitives.node import Node, in_order
@@ -18,6 +18,13 @@ from playground.tensor.primitives.view import show
 
 # Padding for a sort or a long sum may make an op's inner tensors somewhat larger than its own.
 _MAX_INNER_ELEMENTS = 2 * limits.MAX_ELEMENTS
+# tf.js has these, so they are no misspelt ops, however like one they look.
+_FOR_PROGRAMS = re.compile(
+    r"(browser\.|image\.nonMaxSuppression|layers\.|ragged|sparse\.|string\.|train\.).*"
+    r"|(spectral\.)?i?rfft|signal\.stft|grads?|valueAndGrads?|variableGrads|customGrad"
+    r"|sequential|model|input|load(Layers)?Model|multiRNNCell|rand|buffer(Sync)?"
+    r"|unique|(where|booleanMask|setdiff1d)Async"
+)
 
 
 @dataclass(frozen=True)
@@ -39,8 +46,8 @@ def find(name: str, *, chained: bool = False) -> Op:
 
         return op_named(name)
     written = f".{name}()" if chained else f"tf.{name}"
-    if reason := reason_to_refuse(name):
-        raise NotAScriptError(f"{written} cannot run here: {reason}")
+    if _FOR_PROGRAMS.fullmatch(name):
+        raise NotAScriptError(f"{written} runs only in a program")
     if chained and name in FUNCTIONS:
         raise InvalidInputError(f"tensors have no method {name}; call tf.{name}(…)")
     # Compare without case or namespace, so that `resizebilinear` finds `image.resizeBilinear`.

@@ -1,25 +1,39 @@
 """What ONNX Runtime's optimiser fuses, and exports keep: the domain com.microsoft."""
 
-from playground.tensor.onnx.nodes import activation
+from collections.abc import Callable, Mapping
+
+from playground.tensor.onnx.elements import UnsupportedError
+from playground.tensor.onnx.nodes.activation import gelu, hard_sigmoid, sigmoid, swish
+from playground.tensor.onnx.nodes.convolution import convolution
 from playground.tensor.onnx.nodes.linalg import mat_mul, scaled, swapped
 from playground.tensor.onnx.nodes.normalisation import layer_normalisation, rms_normalisation
-from playground.tensor.onnx.table import node
+from playground.tensor.onnx.nodes.windows import Sliding
+from playground.tensor.onnx.table import Floats, node
 from playground.tensor.onnx.values import Value, positions, tf
+
+_ACTIVATIONS: Mapping[str, Callable[..., Value]] = {
+    "Clip": tf.clipByValue,
+    "HardSigmoid": lambda x, alpha, beta: hard_sigmoid(x, alpha=alpha, beta=beta),
+    "LeakyRelu": tf.leakyRelu,
+    "Relu": tf.relu,
+    "Sigmoid": sigmoid,
+    "Tanh": tf.tanh,
+}
 
 
 @node("microsoft.Gelu microsoft.BiasGelu")
 def biased_gelu(x: Value, bias: Value | None = None) -> Value:
-    return activation.gelu(x.plus(bias))
+    return gelu(x.plus(bias))
 
 
 @node("microsoft.FastGelu")
 def fast_gelu(x: Value, bias: Value | None = None) -> Value:
-    return activation.gelu(x.plus(bias), approximate="tanh")
+    return gelu(x.plus(bias), approximate="tanh")
 
 
 @node("microsoft.QuickGelu")
 def quick_gelu(x: Value, *, alpha: float = 1.702) -> Value:
-    return activation.swish(x, alpha=alpha)
+    return swish(x, alpha=alpha)
 
 
 @node("microsoft.FusedMatMul")
@@ -35,6 +49,24 @@ def fused_mat_mul(
 ) -> Value:
     a, b = a.move_axis(0, -2) if trans_batch_a else a, b.move_axis(0, -2) if trans_batch_b else b
     return scaled(mat_mul(swapped(a) if trans_a else a, swapped(b) if trans_b else b), alpha)
+
+
+@node("microsoft.FusedConv")
+def fused_convolution(
+    x: Value,
+    w: Value,
+    b: Value | None = None,
+    z: Value | None = None,
+    *,
+    sliding: Sliding,
+    group: int = 1,
+    activation: str,
+    activation_params: Floats = (),
+) -> Value:
+    if activation not in _ACTIVATIONS:
+        raise UnsupportedError(f"its activation {activation} is not supported")
+    sums = convolution(x, w, b, sliding=sliding, group=group).plus(z)
+    return _ACTIVATIONS[activation](sums, *activation_params)
 
 
 @node("microsoft.SkipLayerNormalization")

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 from playground.tensor.onnx.elements import UnsupportedError
-from playground.tensor.onnx.nodes.linalg import mat_mul
+from playground.tensor.onnx.nodes.indexing import gather
+from playground.tensor.onnx.nodes.linalg import mat_mul, swapped
 from playground.tensor.onnx.nodes.pooling import average_pool, global_average_pool
 from playground.tensor.onnx.nodes.quantisation import (
     dequantise,
@@ -16,8 +17,8 @@ from playground.tensor.onnx.nodes.quantisation import (
 from playground.tensor.onnx.nodes.recurrent import Recurrence, long_short_term
 from playground.tensor.onnx.nodes.windows import Sliding
 from playground.tensor.onnx.table import node
-from playground.tensor.onnx.values import Value, constant, tf
-from playground.tensor.ops.arguments import require
+from playground.tensor.onnx.values import Value, concat, constant, tf
+from playground.tensor.ops.arguments import one_axis, require
 from playground.tensor.primitives.estimate import ULP
 
 # An engine folds the zero points into one constant, and so rounds at the size of a whole byte.
@@ -60,6 +61,67 @@ def sigmoid(
     zero_point: Value | None = None,
 ) -> Value:
     return _requantised(tf.sigmoid(dequantise(x, x_scale, x_zero_point)), scale, zero_point, x)
+
+
+@node("microsoft.QLinearLeakyRelu")
+def leaky_relu(
+    x: Value,
+    x_scale: Value,
+    x_zero_point: Value | None,
+    scale: Value,
+    zero_point: Value | None = None,
+    *,
+    alpha: float = 0.01,
+) -> Value:
+    result = tf.leakyRelu(dequantise(x, x_scale, x_zero_point), alpha)
+    return _requantised(result, scale, zero_point, x)
+
+
+@node("microsoft.QLinearSoftmax")
+def softmax(
+    x: Value,
+    x_scale: Value,
+    x_zero_point: Value | None,
+    scale: Value,
+    zero_point: Value,
+    *,
+    axis: int = -1,
+    opset: int = 13,
+) -> Value:
+    floats, axis = dequantise(x, x_scale, x_zero_point), one_axis(axis, x.node)
+    rows = floats.around(axis, axis if opset >= 13 else x.rank - 1).move_axis(1, 2)
+    # An engine multiplies by the whole part of 1 / scale.
+    shares = tf.softmax(rows).move_axis(2, 1).reshape(*x.shape)
+    return _requantised(shares.doubted(1, shares * scale.reshape()), scale, zero_point, x)
+
+
+@node("microsoft.QLinearConcat")
+def join(scale: Value, zero_point: Value, *triples: Value, axis: int) -> Value:
+    parts = zip(triples[::3], triples[1::3], triples[2::3], strict=True)
+    whole = concat([dequantise(*part) for part in parts], axis)
+    return _requantised(whole, scale, zero_point, triples[0])
+
+
+@node("microsoft.QGemm")
+def gemm(
+    a: Value,
+    a_scale: Value,
+    a_zero_point: Value,
+    b: Value,
+    b_scale: Value,
+    b_zero_point: Value,
+    c: Value | None = None,
+    scale: Value | None = None,
+    zero_point: Value | None = None,
+    *,
+    alpha: float = 1,
+    trans_a: bool = False,
+    trans_b: bool = False,
+) -> Value:
+    left, right = swapped(a) if trans_a else a, swapped(b) if trans_b else b
+    sums = integer_mat_mul(left, right, a_zero_point, b_zero_point).plus(c)
+    result = sums.cast("float32") * (a_scale * b_scale * alpha)
+    return _requantised(result, scale, zero_point, zero_point or a) if scale else result
 
 
 @node("microsoft.QLinearAveragePool microsoft.QLinearGlobalAveragePool")
@@ -181,3 +243,30 @@ def packed_mat_mul(
             1 / 254, tf.max(tf.abs(rows), 1, True) * tf.sum(tf.abs(weights), 1)
         )
     return product.plus(bias).reshape(*a.shape[:-1], n)
+
+
+@node("microsoft.GatherBlockQuantized")
+def packed_gather(
+    table: Value,
+    indices: Value,
+    scales: Value,
+    zero_points: Value | None = None,
+    *,
+    gather_axis: int = 0,
+    quantize_axis: int = 1,
+    block_size: int = 128,
+    bits: int = 4,
+) -> Value:
+    if gather_axis or table.rank != 2 or quantize_axis not in (1, -1):
+        raise UnsupportedError("its table is not of rows in blocks")
+
+    def rows_of(x: Value) -> Value:
+        rows = gather(x, indices.reshape(indices.size))
+        return _unpacked(rows, indices.size, bits) if x.element == "uint8" else rows
+
+    factors = rows_of(scales).typed(scales.element)
+    middle = 1 << (bits - 1) if table.element == "uint8" else 0
+    offsets = rows_of(zero_points) if zero_points else tf.fill(factors.shape, middle, "int32")
+    offsets = offsets.narrow(1, 0, factors.shape[1])
+    values = dequantise(rows_of(table), factors, offsets, block_size=block_size)
+    return values.reshape(*indices.shape, values.shape[1]).typed(scales.element)

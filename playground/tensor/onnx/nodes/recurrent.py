@@ -12,6 +12,7 @@ from playground.tensor.onnx.nodes import activation
 from playground.tensor.onnx.table import Floats, Names, node
 from playground.tensor.onnx.values import Value, tf, where
 from playground.tensor.ops.arguments import require, require_length, require_rank
+from playground.tensor.primitives.view import show
 
 Activation: TypeAlias = Callable[[Value], Value]
 States: TypeAlias = Sequence[Value]
@@ -122,6 +123,9 @@ def _unrolled(
     (turns, batch, _), hidden = x.shape, r.shape[2]
     if turns > MAX_STEPS:
         raise UnsupportedError(f"its sequence is longer than {MAX_STEPS:,}")
+    for state in filter(None, initial):
+        fits = state.shape[1:] == (batch, hidden)
+        require(fits, f"a state of {show(state.shape)} does not fit a batch of {batch} by {hidden}")
     sequences, finals = [], []
     for number, functions in enumerate(how.functions(defaults)):
         input_bias, bias = _entry(b, number).split(2, 0) if b else (None, None)
