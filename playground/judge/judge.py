@@ -12,18 +12,19 @@ from playground.core.report import Cause, Comparison, Finding, Report, StepRepor
 from playground.core.trace import Observation
 from playground.judge.answer import Answer, Operands
 from playground.judge.cause import Tracer, sentence
-from playground.judge.distance import farthest, farthest_finite, largest_finite
+from playground.judge.distance import farther, farthest, farthest_finite, largest_finite
 from playground.judge.pattern import describe_pattern
 from playground.judge.tolerance import Judgement, StepJudge, has_halves_within, typical
 from playground.judge.witness import NAMES, compare_with
-from playground.tensor.ops import lower
-from playground.tensor.primitives.estimate import blocks_of
+from playground.tensor.ops import lower, uses_halves
+from playground.tensor.primitives.estimate import FLOAT16_LARGEST, blocks_of
 from playground.tensor.primitives.sources import as_dtype
 from playground.tensor.reference import reference_of
 
 # Outputs, and final results that fail, keep their values. All else stays until this is spent.
 _KEPT_ELEMENTS = 2**24
 _CONSTANT_OPS = frozenset({"zeros", "ones", "fill"})
+_OVERFLOWS = "differs only where it overflows float16"
 _WORST_FIRST = (Verdict.MISMATCH, Verdict.LIMIT, Verdict.PRECISION, Verdict.MATCH)
 
 
@@ -100,7 +101,11 @@ class Judge:
         judgements = [judge.judge(*each) for each in enumerate(values)] if judge else []
         references = self._references(operands, judgements, seen)
         for number, judgement in enumerate(judgements):
-            if judge and judgement.verdict.failed and self._answer.is_narrow(operands.call):
+            if judgement.is_lost and _only_overflows(operands.call, values[number], judgement):
+                judgements[number] = replace(
+                    judgement, verdict=Verdict.PRECISION, clause=_OVERFLOWS, wrong_count=0
+                )
+            elif judge and judgement.verdict.failed and self._answer.is_narrow(operands.call):
                 spoiled = operands.spoiled(number, judgement.expected, references[number])
                 if spoiled.any():
                     judgements[number] = judge.judge(number, values[number], spoiled)
@@ -215,6 +220,13 @@ def _step_judge(operands: Operands, seen: Observation) -> StepJudge | None:
     except (DeviceLimitError, InvalidInputError):
         # If the script's own ints are at fault, the end-to-end reference says so.
         return None
+
+
+def _only_overflows(call: Call, gpu: Array, judgement: Judgement) -> bool:
+    """An infinity is what a float16 tensor should hold then, so only the final results can fail."""
+    expected, room = judgement.expected, judgement.tolerance
+    overflows = np.isinf(gpu) & (np.sign(gpu) * expected + room > FLOAT16_LARGEST)
+    return uses_halves(call) and not (farther(gpu, expected, room) & ~overflows).any()
 
 
 def _agreement(steps: list[StepReport]) -> tuple[Verdict, str]:

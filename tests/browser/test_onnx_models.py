@@ -16,7 +16,7 @@ from tests.oracle.onnx_models import CASES, expected_of, opened, opened_case, wr
 from tests.unit.tab import Tab
 from tests.unit.test_onnx_import import DATA, EMBEDDING, UNKNOWN, with_external
 
-TFJS = "tfjs@4.22.0"
+TFJS, ORT = "tfjs@4.22.0", "ort@1.31.1"
 WITH_VALUES = [name for name in CASES if "expected" in CASES[name]]
 
 
@@ -52,6 +52,14 @@ def test_a_float16_model_overflows_as_it_would_in_float16(host):
     report = report_on(host, *opened_case("rmsnorm-float16/model.onnx"))
     assert report.verdict in ("mismatch", "limit")
     assert (report.cause.kind, report.steps[report.cause.step].name) == ("float16-overflow", "sq")
+
+
+@pytest.mark.parametrize(("last", "verdict"), [("Softmax", "precision"), ("Neg", "mismatch")])
+def test_a_float16_overflow_fails_only_if_it_harms_an_output(host, last, verdict):
+    text = f"net (float16[3] x) => (float16[3] y) {{ masked = Add(x, m)\n y = {last}(masked) }}"
+    model = written(text, m=np.float16([0, 0, -65504]))
+    report = report_on(host, *opened(model, {"x": np.float16([1, 2, -30])}))
+    assert (report.verdict, "masked" in report.message) == (verdict, True), report.message
 
 
 @pytest.mark.parametrize(

@@ -97,6 +97,13 @@ def test_a_variance_may_be_taken_in_one_pass():
     assert node.verdicts([in_one_pass]) == {"precision"}
 
 
+def test_shut_gates_may_let_a_trace_through():
+    x, w, r = np.float32([[[-60]]]), np.ones((1, 4, 1), np.float32), np.zeros((1, 4, 1), np.float32)
+    node = OneNode(*model("LSTM", 14, x, w, r, hidden_size=1))
+    assert node.verdicts([np.float32([[[[-np.exp(-40)]]]])]) <= {"match", "precision"}
+    assert node.verdicts([np.float32([[[[1e-5]]]])]) == {"mismatch"}
+
+
 @pytest.mark.parametrize("name", RECIPES)
 def test_no_bound_passes_a_wrong_result(name):
     for seed in range(2):

@@ -19,7 +19,7 @@ from playground.sources.onnx.model import OnnxModel, model_of, read_stored
 from playground.sources.onnx.proto import ModelProto, NodeProto
 from playground.sources.onnx.stored import MODEL_FILE
 from playground.sources.onnx.structure import OnnxNode
-from playground.sources.onnx.tensors import as_element, narrowed, value_info
+from playground.sources.onnx.tensors import as_element, narrowed, saturated, value_info
 from playground.sources.onnx.walk import Walk
 from playground.sources.script.variables import literal_call
 from playground.tensor.onnx import Operand, UnsupportedError, dtype_of
@@ -45,6 +45,8 @@ class NodeGraph:
     value_names: Mapping[int, str]
     # The values that we cannot compute. While there are any, the Graph lacks their nodes.
     wanted: tuple[str, ...]
+    # The values that lead to sizes which an engine may rightly work out otherwise than we do.
+    unsteady: tuple[str, ...]
 
 
 def node_graph(
@@ -54,7 +56,7 @@ def node_graph(
     *,
     opens_branches: bool = False,
 ) -> NodeGraph:
-    """`given` has values for what was `wanted`. A node that needs them is opaque."""
+    """`given` has values for what was `wanted`, whose nodes are then opaque, or `unsteady`."""
     model = model_of(repro)
     feeds = _feeds(model, repro.source, inputs)
     if opens_branches and any(node.is_if for node in model.nodes):
@@ -75,14 +77,17 @@ def node_graph(
         feeds[_fed_name(node)] = as_element(values, operand.element)
     graph = _graph(writer, repro.source, uploaded, outputs)
     check_limits(graph)
+    names = {x.tensor.id: name for name, x in walk.scope.items() if isinstance(x, Operand)}
+    early = (writer.steps[step] for step in node_of if step < walk.unsteady_steps)
     return NodeGraph(
         _fed_in_place_of(drawn, model) if drawn else model,
         feeds,
         graph,
         {step: node for step, node in node_of.items() if node not in drawn},
         uploaded,
-        {x.tensor.id: name for name, x in walk.scope.items() if isinstance(x, Operand)},
+        names,
         tuple(wanted),
+        tuple(names[t.id] for call in early for t in call.results if t.id in names),
     )
 
 
@@ -131,6 +136,9 @@ def _add_nodes(walk: Walk, given: Mapping[str, Array]) -> tuple[dict[int, OnnxNo
                 wanted += results
         if len(walk.writer.steps) > before:
             node_of[len(walk.writer.steps) - 1] = node
+            for name in given.keys() & results:
+                if operand := walk.operand(name):
+                    walk.values.note_input(operand.tensor, saturated(given[name]))
     return node_of, wanted
 
 

@@ -8,6 +8,7 @@ from playground.tensor.reference import reference_of
 
 # Larger results are dropped after use, and computed again if another node needs them.
 _MAX_KEPT = 2**18
+_QUANTISES = "Quantize"
 
 
 class Values:
@@ -25,9 +26,12 @@ class Values:
             self._computed[tensor.id] = values
 
     def depends_on_input(self, tensor: Tensor) -> bool:
+        return not self._fed.isdisjoint(self._sources(tensor))
+
+    def is_unsteady(self, tensor: Tensor) -> bool:
+        """Whether it follows a quantisation, which can turn the least rounding into a level."""
         makers = self._makers()
-        sources = inputs_first([tensor], lambda t: makers[t].inputs if t in makers else ())
-        return not self._fed.isdisjoint(sources)
+        return any(_QUANTISES in makers[t].op for t in self._sources(tensor) if t in makers)
 
     def of(self, tensor: Tensor) -> Array:
         makers, at_hand = self._makers(), self._writer.known | self._computed
@@ -44,6 +48,10 @@ class Values:
                 if last_reader[operand] is call:
                     del at_hand[operand.id]
         return at_hand[tensor.id]
+
+    def _sources(self, tensor: Tensor) -> list[Tensor]:
+        makers = self._makers()
+        return inputs_first([tensor], lambda t: makers[t].inputs if t in makers else ())
 
     def _makers(self) -> dict[Tensor, Call]:
         return {tensor: call for call in self._writer.steps for tensor in call.results}

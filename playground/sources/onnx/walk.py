@@ -48,6 +48,8 @@ class Walk:
         self.loose_ends: list[Tensor] = []
         # Names of the nodes that hold for this input alone.
         self.assumed: list[str] = []
+        # How many steps lead up to the last size that two sound engines may disagree on.
+        self.unsteady_steps = 0
         # The one that was taken, by the name of its If.
         self.branches: dict[str, Branch] = {}
         self.past_int32: list[str] = []
@@ -154,6 +156,8 @@ class Walk:
                 settings.append(lacking.tensor)
         if any(map(self.values.depends_on_input, settings)):
             self.assumed.append(node.name)
+            if any(map(self.values.is_unsteady, settings)):
+                self.unsteady_steps = len(self.writer.steps)
         if made.values is not None:
             return [
                 self.constant(*each, node.name)

@@ -17,6 +17,9 @@ from playground.tensor.primitives.view import show
 Activation: TypeAlias = Callable[[Value], Value]
 States: TypeAlias = Sequence[Value]
 
+# A bound leaves out the product of two errors, which is all that two shut gates let through.
+_PRODUCT_ERROR = 2.0**-40
+
 
 def _affine(x: Value, alpha: float = 1, beta: float = 0) -> Value:
     return x * alpha + beta
@@ -136,7 +139,7 @@ def _unrolled(
         outputs = {}
         for turn in order:
             new = [
-                each.capped(how.state_error)
+                each.doubted(_PRODUCT_ERROR).capped(how.state_error)
                 for each in cell(direction, _entry(gates, turn), states)
             ]
             if lengths is None:
