@@ -227,6 +227,12 @@ def test_an_edit_takes_the_place_of_a_shader(host, backend, old, new):
     assert [(p.source, p.original) for p in after.programs] == [(edit.source, program.source)]
 
 
+def test_a_draw_that_the_device_refuses_is_the_first_nodes_limit(host):
+    report = run_case(host, "webgl-conv-same-stride", changes={"device": "ios-16"})
+    assert (report.verdict, report.first_divergence.name) == ("limit", "scale"), report.message
+    assert FindingKind.RENDER_TARGET in kinds(report)
+
+
 def test_a_profile_applies_to_webgl_alone(host):
     text = "g (float[80,80] x) => (float[80,80] y) { y = Relu(x) }"
     tiny = {"device": {"name": "tiny", "max_texture_size": 64}}

@@ -43,11 +43,11 @@ class Kernel:
     work: RecordedStep
 
     @property
-    def has_bad_shader(self) -> bool:
+    def is_at_fault(self) -> bool:
+        """WebGPU's other errors may be those of any kernel in the same batch."""
         work = self.work
-        return not all(each.ok for each in work.programs) or not all(
-            each.ok for each in work.webgpu.programs
-        )
+        is_sound = all(x.ok for x in work.programs) and all(x.ok for x in work.webgpu.programs)
+        return bool(work.refusals) or not is_sound
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,8 +65,7 @@ class Run:
     def is_broken(self) -> bool:
         """JSEP throws nothing for a bad shader, and gives zeros for all that ran with it."""
         return self.error is not None or any(
-            each.has_bad_shader or each.work.webgpu.errors or each.work.refusals
-            for each in self.kernels
+            each.is_at_fault or each.work.webgpu.errors for each in self.kernels
         )
 
 

@@ -95,7 +95,7 @@ class OrtObserver:
         ties, labels = Ties(subject.node_of), [kernel.label for kernel in run.kernels]
         on_cpu = self._on_cpu(run, ties)
         owners = ties.owners(labels, on_cpu)
-        bad = [at for at, kernel in enumerate(run.kernels) if kernel.has_bad_shader]
+        bad = [at for at, kernel in enumerate(run.kernels) if kernel.is_at_fault]
         culprits = {owners[at] for at in bad}
         if run.is_broken and (not bad or any(ties.named(labels[at]) is None for at in bad)):
             culprits = {culprit := await self._first_to_break(run)}
@@ -151,7 +151,8 @@ class OrtObserver:
             start = steps[: last + 1]
             read = {name for step in start for name in subject.node_of[step].reads}
             ends = [step for step in start if read.isdisjoint(subject.node_of[step].outputs)]
-            return _symptom(await self._run(subject.results_of(ends))) == _symptom(broken)
+            run = await self._run(subject.results_of(ends))
+            return run.is_broken and _wording(broken.error) in _wording(run.error)
 
         return steps[await first_where(breaks, len(steps) - 1)]
 
@@ -217,6 +218,6 @@ def _note(work: dict[int, Observation], step: int, *findings: Finding) -> None:
     work[step] = replace(seen, findings=tuple(dict.fromkeys((*seen.findings, *added))))
 
 
-def _symptom(run: Run) -> tuple[bool, str]:
+def _wording(error: str | None) -> str:
     """The numbers in an error, of nodes and of addresses, change as the model is cut."""
-    return run.is_broken, re.sub(r"[\d_]|token", "", run.error or "")
+    return re.sub(r"[\d_]|token", "", error or "")
