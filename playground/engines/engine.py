@@ -2,8 +2,8 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from typing import ClassVar
+from dataclasses import dataclass, replace
+from typing import ClassVar, Self
 
 from playground.core.graph import Array, Graph, Setting, Settings
 from playground.core.host import Host
@@ -111,6 +111,35 @@ class Engine(ABC):
         """For when no single one of them helps."""
         pairs = ((a, b) for n, a in enumerate(tried) for b in tried[n + 1 :])
         return [{**a, **b} for a, b in pairs if a.keys() != b.keys()]
+
+
+@dataclass(frozen=True)
+class LibraryEngine(Engine):
+    """A release of a library."""
+
+    library: ClassVar[Library]
+    # An exact version, or what stands for a build of the user's own.
+    version: str
+
+    @property
+    def name(self) -> str:
+        return f"{self.library.key}@{self.version}"
+
+    @property
+    def label(self) -> str:
+        return f"{self.library.label} {self.version}"
+
+    @property
+    def release(self) -> str:
+        return self.version
+
+    @property
+    def is_portable(self) -> bool:
+        # Never a file, tag or address: a stranger's link must not choose what code gets loaded.
+        return is_exact(self.version)
+
+    def at_release(self, version: str) -> Self:
+        return replace(self, version=version)
 
 
 def new_among(listed: Sequence[Settings], current: Settings) -> list[Settings]:

@@ -56,16 +56,21 @@ class _Outputs:
         return next((new for old, new in pairs if self._is_wrong(new, old)), None)
 
     def show_the_fault(self) -> bool:
-        """Whether a step that failed gave an output's very values, or nothing can tell."""
-        untouched = self._run.untouched
-        is_shown = any(
-            each.wrong_count and each.gpu is not None and np.array_equal(each.gpu, values, True)
-            for each in self._report.outputs.values()
-            if (values := untouched.get(each.tensor.id)) is not None
-        )
+        """Whether the harm of a step that failed is in them too, or nothing can tell."""
+        is_shown = any(map(self._shares_harm, self._report.outputs.values()))
         # With no witness, the reference goes on from what such a step gave, harm and all.
         opaque = (step for step in self._report.steps if step.call.is_opaque)
         return is_shown or not all(step.call.given and step.judged_by for step in opaque)
+
+    def _shares_harm(self, exposed: Comparison) -> bool:
+        values = self._run.untouched.get(exposed.tensor.id)
+        if values is None or exposed.gpu is None or exposed.reference is None:
+            return False
+        if exposed.wrong_count and np.array_equal(exposed.gpu, values, equal_nan=True):
+            return True
+        # Halves may drift far, but that is no cover for a wrong step.
+        is_alike = not _differs(values, exposed.gpu, "float16")
+        return is_alike and _differs(values, exposed.reference, "float16")
 
     def _is_wrong(self, output: Comparison, exposed: Comparison) -> bool:
         if output is exposed or output.gpu is None or output.reference is None:
@@ -172,12 +177,10 @@ def _judged_again(
         new = {tensor: values.get(tensor.id, old[tensor]) for tensor in old}
         if not has_parted:
             apart = [t for t in old if _differs(new[t], old[t], seen.storage)]
-            is_magnified = not moved.isdisjoint(call.inputs) and all(
-                each.id in values for each in call.inputs if each in computed
-            )
-            if apart and (
-                is_magnified or all(_is_rounded_otherwise(new[t], old[t]) for t in apart)
-            ):
+            is_fused = any(t in computed and t.id not in values for t in call.inputs)
+            is_magnified = not (is_fused or moved.isdisjoint(call.inputs))
+            is_tie = all(_is_rounded_otherwise(new[t], old[t]) for t in apart)
+            if apart and (is_magnified or is_tie):
                 return None
             has_parted = bool(apart)
             moved |= {t for t in old if not np.array_equal(new[t], old[t], equal_nan=True)}

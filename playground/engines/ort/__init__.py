@@ -8,8 +8,7 @@ from playground.core.graph import Array, Settings
 from playground.core.host import Host
 from playground.core.repro import Repro, ShaderEdit
 from playground.core.trace import Observer, Trace
-from playground.engines import versions
-from playground.engines.engine import Engine
+from playground.engines.engine import LibraryEngine
 from playground.engines.ort.builds import ORT
 from playground.engines.ort.frame import Frame
 from playground.engines.ort.settings import (
@@ -23,33 +22,12 @@ from playground.sources.onnx.stored import has_onnx
 
 
 @dataclass(frozen=True)
-class OrtEngine(Engine):
+class OrtEngine(LibraryEngine):
     """Its observer needs protobuf, and so is imported only when it is wanted."""
-
-    version: str
 
     library = ORT
     choices = CHOICES
     runs_onnx = True
-
-    @property
-    def name(self) -> str:
-        return f"{ORT.key}@{self.version}"
-
-    @property
-    def label(self) -> str:
-        return f"{ORT.label} {self.version}"
-
-    @property
-    def release(self) -> str:
-        return self.version
-
-    @property
-    def is_portable(self) -> bool:
-        return versions.is_exact(self.version)
-
-    def at_release(self, version: str) -> "OrtEngine":
-        return OrtEngine(version)
 
     def applies(self, option: str, current: Settings) -> bool:
         return applies(option, current)

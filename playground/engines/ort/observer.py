@@ -6,6 +6,7 @@ from collections.abc import AsyncGenerator, Collection, Mapping, Sequence
 from dataclasses import replace
 
 from playground.core.bisection import first_where
+from playground.core.errors import InvalidInputError
 from playground.core.graph import Array, Given, Graph, Tensor, Witness
 from playground.core.kinds import FindingKind
 from playground.core.report import Finding
@@ -43,16 +44,13 @@ class OrtObserver:
         self.renderer = ""
         self.observations: list[Observation] = []
         self.untouched: Mapping[int, Array] = {}
-        self._frame, self._edits, self._given = frame, edits, subject
+        self._frame, self._edits, self._in_file = frame, edits, subject
 
     async def observe(self, graph: Graph) -> AsyncGenerator[Observation, None]:
-        subject = self._subject = self._given or subject_written_from(graph)
+        subject = self._subject = self._in_file or subject_written_from(graph)
         run, work = await self._as_it_is()
         if self._edits:
-            unedited, (run, work) = work, await self._edited(work)
-            for edit in self._edits:
-                if _original_of(edit, unedited) is None:
-                    _note(work, edit.step, _UNUSED_EDIT)
+            run, work = await self._edited(work)
         self.renderer = run.renderer
         self.untouched = {} if run.is_broken else subject.by_tensor(run.outputs)
         self._note_setting(run, work)
@@ -67,10 +65,9 @@ class OrtObserver:
             results = [exposed[name] for name in subject.results_of([step]) if name in exposed]
             if uses_halves(call) or any(each.dtype == "float16" for each in results):
                 seen = replace(seen, storage="float16")
-            self.observations.append(
-                replace(seen, given=twins.get(step), backend=self._frame.backend)
-            )
-            yield self.observations[-1]
+            seen = replace(seen, given=twins.get(step), backend=self._frame.backend)
+            self.observations.append(seen)
+            yield seen
 
     async def hiding(self, steps: Collection[int]) -> Mapping[int, Array]:
         subject = self._subject
@@ -91,7 +88,7 @@ class OrtObserver:
         run = await frame.run(subject.cutter.whole(), is_logged=True)
         require_start(run.error)
         if not subject.node_of:
-            return run, {}
+            raise InvalidInputError("This has no ONNX node to run: it only makes tensors or sizes.")
         ties, labels = Ties(subject.node_of), [kernel.label for kernel in run.kernels]
         on_cpu = self._on_cpu(run, ties)
         owners = ties.owners(labels, on_cpu)
@@ -111,17 +108,19 @@ class OrtObserver:
             work[step] = explained(work[step], step, run.error, frame.backend)
         # One finding tells of a lack that many nodes share.
         for step in sorted(culprits)[1:]:
-            found = (
-                each for each in work[step].findings if each.kind is not FindingKind.SHADER_F16
-            )
+            found = (f for f in work[step].findings if f.kind is not FindingKind.SHADER_F16)
             work[step] = replace(work[step], findings=tuple(found))
         return run, work
 
     async def _edited(self, work: Mapping[int, Observation]) -> tuple[Run, dict[int, Observation]]:
         """The kernels differ from run to run, so an edit goes by the text that it replaces."""
-        pairs = ((_original_of(edit, work), edit.source) for edit in self._edits)
-        self._frame = replace(self._frame, edits={old: new for old, new in pairs if old})
-        return await self._as_it_is()
+        originals = {edit: _original_of(edit, work) for edit in self._edits}
+        texts = {original: edit.source for edit, original in originals.items() if original}
+        self._frame = replace(self._frame, edits=texts)
+        run, edited = await self._as_it_is()
+        for edit in (each for each in self._edits if not originals[each]):
+            _note(edited, edit.step, _UNUSED_EDIT)
+        return run, edited
 
     def _on_cpu(self, run: Run, ties: Ties) -> set[int]:
         if self._frame.backend != "webgpu":
@@ -199,12 +198,12 @@ class OrtObserver:
         if nodes and self._frame.backend != "wasm":
             task = subject.cutter.apart(nodes, exposed)
             outputs = (await self._frame.on_wasm().run(task)).outputs
-        twins = {s: [outputs.get(name + OURS) for name in names[s]] for s in names}
-        return {
-            step: Given(values, Witness.CPU_BACKEND if len(values) == len(twin) else None)
-            for step, twin in twins.items()
-            for values in [tuple(saturated(each) for each in twin if each is not None)]
-        }
+        return {step: _given([outputs.get(n + OURS) for n in names[step]]) for step in names}
+
+
+def _given(twins: Sequence[Array | None]) -> Given:
+    values = tuple(saturated(each) for each in twins if each is not None)
+    return Given(values, Witness.CPU_BACKEND if len(values) == len(twins) else None)
 
 
 def _original_of(edit: ShaderEdit, work: Mapping[int, Observation]) -> str | None:

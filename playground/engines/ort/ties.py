@@ -44,9 +44,9 @@ class Ties:
         return owners[::-1]
 
     def resembled(self, label: str) -> int | None:
+        label = label if label in self._steps else label.removeprefix("fused ")
         if (step := self.named(label)) is not None:
             return step
-        label = label.removeprefix("fused ")
         starts = (label[: each.start()] for each in reversed(list(_WORD_BREAK.finditer(label))))
         return next((self._steps[start] for start in starts if start in self._steps), None)
 
