@@ -12,9 +12,9 @@ from playground.engines.webgpu import NO_F16
 
 _NO_KERNEL = re.compile(
     r"cannot resolve operator|Could not find an implementation|is not a registered function/op"
-    r"|Failed to find kernel|unsupported|Invalid input type|not support|only support"
+    r"|Failed to find kernel|unsupported|Invalid input type|not (yet )?support|only support"
     # WebGL says so of the form that an op has in a later opset.
-    r"|not (yet )?implemented|requires \d+ inputs?",
+    r"|should be float|is not float|not (yet )?implemented|requires \d+ inputs?",
     re.IGNORECASE,
 )
 _NO_F16 = re.compile(r"requires f16|without 'f16' extension|extension 'f16' is not")

@@ -29,6 +29,11 @@ _NO_DRAWS = Finding(
     "The provider ran no shader, so the GPU was not tried. It computes beforehand whatever needs "
     "only weights, unless optimization=disabled.",
 )
+_OTHER_SIZES = Finding(
+    FindingKind.ASSUMED,
+    "The model as it is came to other sizes than with its results exposed, as a quantised one may. "
+    "Its nodes were judged, and its outputs were not.",
+)
 _UNUSED_EDIT = Finding(
     FindingKind.UNUSED_EDIT,
     "An edit was not applied: with these settings, its step has no such program.",
@@ -54,6 +59,10 @@ class OrtObserver:
         self.renderer = run.renderer
         self.untouched = {} if run.is_broken else subject.by_tensor(run.outputs)
         self._note_setting(run, work)
+        sizes = ((x.shape, run.outputs.get(name)) for name, x in subject.outputs.items())
+        if subject.is_unsteady and any(x is not None and x.shape != shape for shape, x in sizes):
+            self.untouched = {}
+            _note(work, 0, _OTHER_SIZES)
 
         exposed = await self._exposed(run, work)
         values = {**subject.uploaded, **subject.by_tensor(exposed)}

@@ -1,9 +1,11 @@
 """What the engine is to run: a model, and a Graph with a step for each of its nodes."""
 
+import contextlib
+import functools
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
-from playground.core.errors import EngineError
+from playground.core.errors import EngineError, InvalidInputError
 from playground.core.graph import Array, Graph, Tensor
 from playground.core.repro import Repro
 from playground.engines.ort.cutting import Cutter
@@ -25,6 +27,8 @@ class Subject:
     # These two are by tensor id.
     value_names: Mapping[int, str]
     uploaded: Mapping[int, Array]
+    # Whether rounding alone can change the sizes of its outputs.
+    is_unsteady: bool = False
 
     @property
     def outputs(self) -> dict[str, Tensor]:
@@ -44,7 +48,9 @@ class Subject:
 
 async def subject_in_file(repro: Repro, inputs: Mapping[str, Array], frame: Frame) -> Subject:
     """Only a run can tell the shapes that an opaque node gives."""
-    nodes = node_graph(repro, inputs)
+    # WebGL has no If, and its error must be found at that node.
+    read = functools.partial(node_graph, repro, inputs, opens_branches=frame.backend != "webgl")
+    nodes, given = read(), {}
     if nodes.wanted:
         task = Cutter(nodes.model, nodes.feeds).giving(nodes.wanted)
         run = await frame.on_wasm().run(task)
@@ -56,9 +62,15 @@ async def subject_in_file(repro: Repro, inputs: Mapping[str, Array], frame: Fram
                 f"the playground cannot compute {nodes.wanted[0]}, and this release threw when "
                 f"asked for it: {run.error}"
             )
-        nodes = node_graph(repro, inputs, run.outputs)
+        nodes = read(given := dict(run.outputs))
+    if nodes.unsteady:
+        run = await frame.run(Cutter(nodes.model, nodes.feeds).giving(nodes.unsteady))
+        # Sizes that no node fits come from a fault, which the judge will find before them.
+        with contextlib.suppress(InvalidInputError):
+            nodes = nodes if run.is_broken else read({**given, **run.outputs})
     cutter = Cutter(nodes.model, nodes.feeds)
-    return Subject(nodes.graph, cutter, nodes.node_of, nodes.value_names, nodes.uploaded)
+    parts = nodes.graph, cutter, nodes.node_of, nodes.value_names, nodes.uploaded
+    return Subject(*parts, is_unsteady=bool(nodes.unsteady))
 
 
 def subject_written_from(graph: Graph) -> Subject:
