@@ -55,11 +55,14 @@ export function read(text) {
 /** TypeScript comes first, since `tf.add<tf.Tensor>(a, b)` is two comparisons to JavaScript.
  * @param {string} text */
 function withoutTypes(text) {
-  try {
-    const options = { disableESTransforms: true, keepUnusedImports: true };
-    return transform(text, { transforms: ["typescript"], ...options }).code;
-  } catch {
-    // If it is not JavaScript either, the parser will say where.
-    return text;
+  const options = { disableESTransforms: true, keepUnusedImports: true, production: true };
+  // `<T>x` is a cast only without JSX.
+  for (const jsx of [[], [/** @type {const} */ ("jsx")]]) {
+    try {
+      return transform(text, { transforms: ["typescript", ...jsx], ...options }).code;
+    } catch {
+      // If it is not JavaScript either, the parser will say where.
+    }
   }
+  return text;
 }

@@ -127,6 +127,8 @@ function watchBackends(recorder) {
         () => original(program, inputs, ...others),
       ));
     }
+    // Without float32 textures, it runs a shader to see whether 1e-8 survives.
+    intercept(backend, "floatPrecision", (original) => recorder.aside(original));
     intercept(backend, "makeTensorInfo", (original, shape, ...others) => {
       recorder.watcher.beforeTexture(shape);
       return original(shape, ...others);

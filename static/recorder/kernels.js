@@ -99,6 +99,17 @@ export class KernelRecorder {
     }
   }
 
+  /** Work that tf.js does for itself is no step. @template T @param {() => T} work */
+  aside(work) {
+    const { isInside } = this;
+    this.isInside = true;
+    try {
+      return work();
+    } finally {
+      this.isInside = isInside;
+    }
+  }
+
   /** @param {KernelCall | null} call */
   open(call, { line, layer } = { line: this.watcher.line(), layer: this.layer }) {
     const backend = this.release.tf.getBackend();

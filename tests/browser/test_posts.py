@@ -101,3 +101,53 @@ def test_a_fragment_of_an_app_gives_way_to_its_log(report_on):
     code = "const x = tf.ones([2]);\nconst y = model.predict(x);"
     report = report_on(f"My code:\n\n{code}\n\nMy console:\n\n{LINK_FAILED}")
     assert listed(report) == [("log", 8, "compile-error"), ("snippet", 3, "invalid")]
+
+
+WEBGPU_FAULT = "tf.oneHot(tf.tensor1d([0, 2, 1], 'int32'), 4).toFloat().transpose().print();"
+
+
+@pytest.mark.parametrize(
+    ("words", "setting"),
+    [
+        ("While using WebGL my code works, with WebGPU it fails.", ""),
+        ("Why is my tensor empty?", "import '@tensorflow/tfjs-backend-webgpu';"),
+        ("I use tfjs 3.21.0, and get zeros on webgpu.", ""),
+        ("I use tfjs 3.21.0, and get zeros.", "await tf.setBackend('webgpu');"),
+    ],
+)
+def test_a_post_about_webgpu_runs_there(report_on, words, setting):
+    report = report_on(f"{words}\n\n```js\n{setting}\n{WEBGPU_FAULT}\n```")
+    assert (report.verdict, report.engine) == ("compile-error", "tfjs@4.22.0"), report.message
+    assert listed(report)[0][2] == "compile-error"
+    assert ("3.21.0" in words) == ("So tfjs@4.22.0 ran" in report.message)
+
+
+@pytest.mark.parametrize(
+    "rest",
+    [
+        "",
+        "```js\nimport * as ort from 'onnxruntime-web';\nawait ort.InferenceSession.create('m');\n```",
+        "```\nError: failed to call OrtRun(). Got invalid dimensions for input: x\n```",
+    ],
+)
+def test_a_post_about_onnx_runtime_is_asked_for_its_model(report_on, rest):
+    words = words_of(report_on(f"My model fails on onnxruntime-web 1.19.2.\n\n{rest}"))
+    assert "give the .onnx file" in words
+    assert "capture" not in words
+
+
+WGSL = """struct Sizes { count : i32 };
+@group(0) @binding(0) var<storage, read_write> result: array<f32>;
+@compute @workgroup_size(64)
+fn main(@builtin(global_invocation_id) id : vec3<u32>) {
+  result[id.x] = 1.0;
+}"""
+
+
+def test_a_wgsl_shader_is_compiled_as_wgsl(report_on):
+    assert report_on(f"```wgsl\n{WGSL}\n```").verdict == "compiled"
+    report = report_on(WGSL.replace("1.0", "id.x"))
+    assert (report.verdict, report.findings[0].line) == ("compile-error", 5)
+    assert report.pasted[0].language == "wgsl"
+    part = report_on(WGSL.partition("@compute")[0])
+    assert (part.verdict, "part of a WGSL shader" in part.message) == ("invalid", True)

@@ -126,6 +126,7 @@ FORMS = {
         <body onload="go()"><p id="four">4</p>
         <script>var y</script>
         <script>function go() { y = tf.tensor([+three.text, +four.textContent]) }</script>""",
+    "jsx": "const App = () => <p>{y.size}</p>;\nconst y = tf.tensor([3, 4]);",
     "fenced": "```js\r\nn = [];\r\nfor (const i of [3, 4]) n.push(i)\r\ny = tf.tensor(n)\r\n```",
 }
 
@@ -166,6 +167,7 @@ FIRST = "const x = tf.tensor([1, 2]).neg();\nif (x) {\n"
 MISTAKES = {
     "throw new RangeError('no')": "threw RangeError: no",
     "tf.reul(x)": r"did you mean relu\?",
+    "tf.backend().compileAndRun.print()": "makeTensorFromTensorInfo",
     "x.sqaure()": r"did you mean square\?",
     "x.add(tf.ones([3]))": r"add: .*\[2\].*\[3\]",
     "tf.zeros([100000, 100000])": r"above the limit of 2\^25",
@@ -195,6 +197,12 @@ def test_a_syntax_error_has_its_line(host):
 def test_a_misuse_that_the_program_catches_is_no_fault(host):
     source = "try { tf.ones([2]).add(tf.ones([3])) } catch (e) {}\nfor (y of [tf.scalar(1)]);"
     assert values(run_on(host, source)) == 1
+
+
+def test_tfjs_own_test_of_precision_is_no_step(host):
+    source = "const y = tf.scalar(tf.backend().epsilon()).neg();"
+    report = host.run(run(Repro(source, NEWEST, "iphone-ios12"), host))
+    assert [step.call.op for step in report.steps][1:] == ["neg"]
 
 
 def test_a_kernel_that_only_webgl_refuses_is_the_engines_fault(host):

@@ -180,6 +180,11 @@ def test_the_release_that_it_names(words, release):
         ("Workaround: `tf.env().set('WEBGL_PACK', false)`", {}),
         ("It is wrong on the webgpu backend, but fine on webgl.", {"backend": "webgpu"}),
         ("My webgl result differs from wasm.", {}),
+        ("With WebGPU I get zeros. WebGL gives the right answer.", {"backend": "webgpu"}),
+        (
+            "I have tfjs-backend-wasm and tfjs-backend-webgl. It fails on webgpu.",
+            {"backend": "webgpu"},
+        ),
         ("My result is different from the wasm backend.", {}),
         ("Does it happen on the cpu backend?", {}),
     ],
@@ -202,6 +207,27 @@ def test_a_workaround_is_not_taken_for_the_setup(words, options):
 )
 def test_the_nearest_profile(words, device):
     assert subject_of(Repro(f"{words}\n\n{CODE}")).device == device
+
+
+@pytest.mark.parametrize(
+    ("words", "setting", "backends"),
+    [
+        ("My sums are off.", "", [None]),
+        ("While using WebGL, it works, with WebGPU it fails.", "", [None, "webgpu"]),
+        ("I tried webgpu and got zeros.", "", [None, "webgpu"]),
+        ("My wasm output is inconsistent with the WebGL one.", "", ["wasm", None]),
+        ("My app is on wasm.", "await tf.setBackend('webgpu');", [None, "wasm"]),
+        ("My wasm is wrong.", "for (const b of ['cpu', 'wasm']) tf.setBackend(b);", [None]),
+        ("My wasm is wrong.", "// tf.setBackend('cpu');", ["wasm"]),
+    ],
+)
+def test_each_backend_that_may_be_the_bad_one_is_tried(words, setting, backends):
+    (find,) = read_post(f"{words}\n\n{setting}\n{CODE}").finds
+    assert [each.backend for each in find.on_each_backend()] == backends
+
+
+def test_a_version_of_onnx_runtime_is_not_one_of_tfjs():
+    assert subject_of(Repro(f"My onnxruntime-web fails on 1.22.0.\n\n{CODE}")).engine == "own"
 
 
 def test_a_reply_has_its_own_setup_or_else_the_threads():

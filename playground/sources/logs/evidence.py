@@ -20,7 +20,8 @@ THROWN = re.compile(
     r"\s*+(?:Uncaught |Unhandled (?:Promise )?Rejection|(?:[A-Z]\w{0,20})?Error: "
     r"|WebGL(?: warning)?: |\[\.?WebGL-|\S{0,200}\d\)?: (?:error|warning) X\d{4})"
 )
-_CONSOLE = re.compile(r"\s{0,8}\[(?:Log|Error|Warning)\] ")
+# Safari's console, and the lines that ONNX Runtime logs.
+_CONSOLE = re.compile(r"\s{0,8}\[(?:Log|Error|Warning)\] |.{0,200}\[[VIWEF]:onnxruntime:")
 _WORD = re.compile("[A-Za-z]{3}")
 _REMARK = re.compile(r"(?:^|\s)//.*|^\s*+#(?!\s*version\s+\d).*|\bconsole\.\w+\(.*")
 _PAGE = re.compile(r"\s*+<(?:!doctype|html|head|body|script|canvas)\b", re.IGNORECASE)

@@ -11,7 +11,7 @@ from playground.core.report import Finding, Program, Report, Verdict
 from playground.glsl import driver_log
 from playground.gpu.context import Build, Context
 from playground.gpu.profiles import Profile, builtin
-from playground.sources.logs import mending
+from playground.sources.logs import mending, wgsl
 from playground.sources.logs.explanation import explain, folded, invalid, spans
 from playground.sources.logs.listing import Listing
 from playground.sources.logs.paste import OP, Paste, read_paste
@@ -37,7 +37,10 @@ async def examine(text: str, host: Host, profile: Profile) -> Report:
             return read_replay_result(text).report
         except InvalidInputError as error:
             return invalid(error.message)
-    report = await _report_on(read_paste(text), host, profile)
+    paste = read_paste(text)
+    if paste.is_wgsl_alone and wgsl.has_entry_point(text):
+        return await wgsl.compiled(text, host)
+    report = await _report_on(paste, host, profile)
     if not any(finding.kind is FindingKind.INT_LITERAL for finding in report.findings):
         return report
     shim = Finding(FindingKind.SHIM, _SHIM, detail=(await host.call("tfjs.shim", {})).payload)

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from playground.core.kinds import FindingKind
 from playground.core.report import Finding, Program
 from playground.glsl import driver_log
+from playground.sources import onnx_runtime
 from playground.sources.logs.console import FENCE, clean_lines
 from playground.sources.logs.evidence import THROWN
 from playground.sources.logs.listing import Listing, find_listings
@@ -17,6 +18,7 @@ OP = "pasted"
 _COMPLAINT = re.compile(r"error|fail|invalid|exceed|cannot|could not|unable|too (many|large)", re.I)
 # Code, or what is left of a frame once its place is taken off.
 _NO_MESSAGE = re.compile(r"^\s*+(?:\d+\b|//|#|at$|\S*\s?@$)|[;{}]$|^\W*$")
+_WGSL = re.compile(r"@(?:compute|fragment|vertex|group\()|\bvar<\w|^\s*+fn \w+\(", re.MULTILINE)
 _MAX_QUOTED, _QUOTE_LENGTH = 3, 200
 
 
@@ -34,6 +36,8 @@ class Paste:
     # The line of WGSL that an error points at.
     marked: str
     op: Finding | None
+    # What to give in place of a log of ONNX Runtime.
+    advice: str
 
     @property
     def program(self) -> Program:
@@ -50,6 +54,10 @@ class Paste:
     @property
     def reports_failure(self) -> bool:
         return bool(self.symptoms or self.errors)
+
+    @property
+    def is_wgsl_alone(self) -> bool:
+        return [symptom.kind for symptom in self.symptoms] == [FindingKind.TOO_PARTIAL]
 
     @property
     def quotation(self) -> str:
@@ -82,6 +90,8 @@ class Paste:
             found.append(Finding(FindingKind.UNRECOGNISED, self.quotation))
         if self.op:
             found.append(self.op)
+        if self.advice:
+            found.append(Finding(FindingKind.ASK_FOR, self.advice))
         if self.other_shaders:
             message = (
                 f"The text holds {self.other_shaders + 1} shaders; paste the others one by one."
@@ -92,7 +102,7 @@ class Paste:
 
 def read_paste(text: str) -> Paste:
     lines = clean_lines(text)
-    listings = find_listings(lines)
+    listings = [] if _WGSL.search("\n".join(lines)) else find_listings(lines)
     listing = listings[0] if listings else None
     listed = {line.strip() for each in listings for line in each.lines.values()}
     messages = ["" if line.strip() in listed else line for line in lines]
@@ -115,6 +125,7 @@ def read_paste(text: str) -> Paste:
         has_more=bool(others),
         marked=next(_marked(lines), ""),
         op=op_finding(text, is_packed=is_packed),
+        advice=onnx_runtime.advice_for(text) if onnx_runtime.is_named_in(text) else "",
     )
 
 

@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from playground.core.graph import Setting
 from playground.gpu.profiles import builtin
+from playground.sources import onnx_runtime
 from playground.sources.posts.lines import Kind, Line
 
 # The first that matches is the nearest profile.
@@ -35,6 +36,8 @@ _UNLABELLED = re.compile(
 _BACKEND = re.compile(
     r"\b(?:webgl|webgpu|wasm)(?=2?\b)|(?<=backend: )cpu|(?<=on the )cpu(?= backend)", re.IGNORECASE
 )
+# An app lists the packages of backends that it never uses.
+_PACKAGE = re.compile(r"backend-\w+", re.IGNORECASE)
 _FLAG = re.compile(
     r"\b((?:WEBGL|WEBGPU|WASM)_[A-Z0-9_]+)(?:[`'\"=:,) ]|\b(?:is|set|to)\b){1,12}"
     r"((?i:true|false)|-?\d{1,9})\b"
@@ -63,8 +66,9 @@ _LINE_START, _MAX_LINES = 2000, 500
 @dataclass(frozen=True)
 class Setup:
     release: str | None = None
-    # Flags, and the backend unless that is webgl.
-    options: Mapping[str, Setting] = field(default_factory=dict)
+    flags: Mapping[str, Setting] = field(default_factory=dict)
+    # Those that the trouble may be on, the likeliest first.
+    backends: tuple[str, ...] = ()
     # In the post's words, and the nearest profile.
     device: str | None = None
     profile: str | None = None
@@ -72,11 +76,13 @@ class Setup:
     has_platform: bool = False
 
     def filled_from(self, other: "Setup") -> "Setup":
-        """A reply is taken to be about the same release and device, unless it names its own."""
+        """A reply is taken to be about the same release, backends and device, but for its own."""
         platform = self if self.has_platform else other
-        release = self.release or other.release
-        return Setup(
-            release, self.options, platform.device, platform.profile, platform.has_platform
+        return replace(
+            platform,
+            release=self.release or other.release,
+            flags=self.flags,
+            backends=self.backends or other.backends,
         )
 
 
@@ -91,19 +97,26 @@ def setup_in(comment: Sequence[Line]) -> Setup:
     # The rest of a comment this long is an app's output.
     said = said[:_MAX_LINES]
     # A template has the answer on the line below its heading.
-    text = re.sub(r"\n(?=\W{0,3}v?\d+\.\d)", " ", _ASIDE.sub("", "\n".join(said)))
-    text = "\n".join(clause for line in text.split("\n") for clause in _troubled(line))
-    named = _LABELLED.search(text) or next(
-        filter(None, map(_UNLABELLED.search, text.split("\n"))), None
-    )
+    whole = re.sub(r"\n(?=\W{0,3}v?\d+\.\d)", " ", _ASIDE.sub("", "\n".join(said)))
+    clauses = [clause for line in whole.split("\n") for clause in _troubled(line)]
+    text = "\n".join(clauses)
+    named = _LABELLED.search(text)
+    if not named and not onnx_runtime.is_named_in(whole):
+        named = next(filter(None, map(_UNLABELLED.search, clauses)), None)
     logged = "\n".join(line.text for line in comment if line.kind is Kind.LOG)
     release = _whole(named[1]) if named else loaded_release(logged)
-    options = {name: _setting(value.lower()) for name, value in _FLAG.findall(text)}
-    backends = [backend.lower() for backend in _BACKEND.findall(text)]
-    if backends and "webgl" not in backends:
-        options["backend"] = backends[0]
+    flags = {name: _setting(value.lower()) for name, value in _FLAG.findall(text)}
     device, profile = next(_devices(text), (None, None))
-    return Setup(release, options, device, profile, bool(device or _ANY_DEVICE.search(text)))
+    has_platform = bool(device or _ANY_DEVICE.search(text))
+    return Setup(release, flags, _backends(text, whole), device, profile, has_platform)
+
+
+def _backends(troubled: str, whole: str) -> tuple[str, ...]:
+    """The rules may have dropped the very clause that tells, as in "I tried webgpu"."""
+    named = _BACKEND.findall(_PACKAGE.sub("", troubled))
+    if not named and (mentioned := _BACKEND.findall(whole)):
+        named = ["webgl", *(name for name in mentioned if name.lower() != "cpu")]
+    return tuple(dict.fromkeys(name.lower() for name in named))
 
 
 def _troubled(line: str) -> Iterator[str]:

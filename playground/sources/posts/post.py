@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from playground.core.errors import InvalidInputError
+from playground.core.graph import Settings
 from playground.core.limits import MAX_SCRIPT_BYTES
 from playground.sources.logs.javascript import bare_code
 from playground.sources.logs.replay_result import is_replay_result
@@ -27,6 +28,8 @@ class Find:
     # Which comment of the thread it is in.
     comment: int
     setup: Setup
+    # None leaves the choice to the code.
+    backend: str | None = None
 
     @property
     def is_snippet(self) -> bool:
@@ -39,6 +42,33 @@ class Find:
     @property
     def line(self) -> int:
         return self.content.lines[0].number
+
+    @property
+    def options(self) -> Settings:
+        return {**self.setup.flags, **({"backend": self.backend} if self.backend else {})}
+
+    @property
+    def needs_tfjs(self) -> bool:
+        """Whether it is about something that the built-in engine does not have."""
+        return bool(self.setup.flags or self.setup.backends or self._own_backends)
+
+    @property
+    def needs_package(self) -> bool:
+        """Whether it runs on a backend that an old release may lack."""
+        return bool({self.backend, *self._own_backends} & {"webgpu", "wasm"})
+
+    @property
+    def _own_backends(self) -> set[str]:
+        return self.content.backends if isinstance(self.content, Snippet) else set()
+
+    def on_each_backend(self) -> list["Find"]:
+        """The code's own choice comes first. Code that makes none runs on webgl."""
+        own, named = self._own_backends, self.setup.backends
+        if own:
+            return [self, *(replace(self, backend=name) for name in named if name not in own)]
+        if not (named and self.is_snippet):
+            return [self]
+        return [replace(self, backend=None if name == "webgl" else name) for name in named]
 
     @property
     def rank(self) -> tuple[int, ...]:

@@ -12,6 +12,7 @@ from playground.core.kinds import FindingKind
 from playground.core.report import Candidate, Finding, Report, Verdict
 from playground.core.repro import Repro
 from playground.gpu.profiles import resolve
+from playground.sources import onnx_runtime
 from playground.sources.logs import examine
 from playground.sources.posts.post import Find, Post, read_post
 from playground.sources.script import parse
@@ -52,23 +53,26 @@ class _Trial:
 def subject_of(repro: Repro) -> Repro:
     """A post's most promising candidate, without running anything. Other text stays as it is."""
     post = read_post(repro.source)
-    return _as_named(post.finds[0], repro) if post and post.finds else repro
+    return _as_named(post.finds[0].on_each_backend()[0], repro) if post and post.finds else repro
 
 
 async def run_post(post: Post, repro: Repro, host: Host, run: Run) -> Report:
     """The report on one candidate, which comes first among its `candidates`."""
     if not post.finds:
-        message = f"This text holds no code and no log, so there is nothing to run. {_ASK}"
+        message = f"This text holds no code and no log, so there is nothing to run. {_ask(repro)}"
         return Report(Verdict.INVALID, message)
     known = (await host.call("tfjs.releases", {})).payload
     releases = [version for version in known if version[0].isdigit()]
     trials: list[_Trial] = []
     for find in post.finds:
-        trial = _Trial(find, _as_named(find, repro))
+        plans = [_Trial(each, _as_named(each, repro)) for each in find.on_each_backend()]
         is_wanted = not trials or _may_replace(find, _shown(trials)) or _is_light(find)
         if is_wanted and len(trials) < _MAX_RUNS:
-            trial = await _tried(_on_a_release(trial, repro, releases), repro, host, run)
-        trials.append(trial)
+            trials.append(await _first_to_fail(plans, repro, releases, host, run))
+        elif find.setup.release:
+            trials.append(plans[0])
+        else:
+            trials.append(_on_a_release(plans[0], repro, releases))
     shown = _shown(trials)
     assert shown.report
     others = sorted((trial for trial in trials if trial is not shown), key=lambda t: t.find.line)
@@ -82,6 +86,28 @@ async def run_post(post: Post, repro: Repro, host: Host, run: Run) -> Report:
         findings=(*shown.report.findings, *notes),
         candidates=tuple(candidates),
     )
+
+
+def _ask(post: Repro) -> str:
+    if onnx_runtime.is_named_in(post.source):
+        return f"Ask the reporter for the model. {onnx_runtime.advice_for(post.source)}"
+    return _ASK
+
+
+async def _first_to_fail(
+    plans: Sequence[_Trial], given: Repro, releases: Sequence[str], host: Host, run: Run
+) -> _Trial:
+    """Words are a poor guide to which of several backends is the bad one, so each is tried."""
+    trials: list[_Trial] = []
+    asked: list[Repro] = []
+    for plan in (_on_a_release(each, given, releases) for each in plans):
+        if plan.repro in asked:
+            continue
+        asked.append(plan.repro)
+        trials.append(await _tried(plan, given, releases, host, run))
+        if trials[-1].has_failed or not trials[0].has_answer:
+            return trials[-1]
+    return trials[0]
 
 
 def _shown(trials: Sequence[_Trial]) -> _Trial:
@@ -126,12 +152,12 @@ def _as_named(find: Find, given: Repro) -> Repro:
     if setup.release and not _is_chosen(given, "engine"):
         repro = replace(repro, engine=f"tfjs@{setup.release}", edits=())
     if repro.engine != _DEFAULTS.engine:
-        repro = replace(repro, options={**setup.options, **given.options})
+        repro = replace(repro, options={**find.options, **given.options})
     return repro
 
 
 def _on_a_release(trial: _Trial, given: Repro, releases: Sequence[str]) -> _Trial:
-    """Nothing is fetched for a stranger's post. Flags without a release need some release."""
+    """Nothing is fetched for a stranger's post. Flags and backends need some release."""
     setup, repro = trial.find.setup, trial.repro
     if not trial.find.is_snippet or _is_chosen(given, "engine") or not releases:
         return trial
@@ -139,8 +165,8 @@ def _on_a_release(trial: _Trial, given: Repro, releases: Sequence[str]) -> _Tria
         nearest = _nearest(setup.release, releases)
         note = f"The post names tf.js {setup.release}, which is not loaded, so {nearest} ran."
         return replace(trial, repro=replace(repro, engine=f"tfjs@{nearest}"), departures=(note,))
-    if setup.options and not setup.release:
-        options = {**setup.options, **given.options}
+    if trial.find.needs_tfjs and not setup.release:
+        options = {**trial.find.options, **given.options}
         return replace(trial, repro=replace(repro, engine=f"tfjs@{releases[-1]}", options=options))
     return trial
 
@@ -155,7 +181,9 @@ def _nearest(version: str, releases: Sequence[str]) -> str:
     return min(releases, key=distance)
 
 
-async def _tried(trial: _Trial, given: Repro, host: Host, run: Run) -> _Trial:
+async def _tried(
+    trial: _Trial, given: Repro, releases: Sequence[str], host: Host, run: Run
+) -> _Trial:
     """What was only read from the post's words is given up where it cannot be right."""
     repro = trial.repro
     if not trial.find.is_snippet:
@@ -163,17 +191,28 @@ async def _tried(trial: _Trial, given: Repro, host: Host, run: Run) -> _Trial:
         lacks_webgl = any(finding.kind is FindingKind.WEBGL_VERSION for finding in report.findings)
         if lacks_webgl and repro.device != given.device:
             trial = replace(trial, repro=replace(repro, device=given.device))
-            return await _tried(trial, given, host, run)
+            return await _tried(trial, given, releases, host, run)
         report = replace(report, engine=repro.engine, device=resolve(repro.device).name)
         return replace(trial, report=report)
     report = await run(repro)
-    if report.verdict is Verdict.INVALID and not report.position:
-        # The user's options may be those of our own engine.
-        for plainer in (replace(repro, options=given.options), replace(given, source=repro.source)):
-            if plainer != repro and (retried := await run(plainer)).verdict is not Verdict.INVALID:
+    if report.verdict is Verdict.INVALID:
+        for other in _stand_ins(trial, report, given, releases):
+            if other != repro and (retried := await run(other)).verdict is not Verdict.INVALID:
                 note = f"It did not run as the post says: {report.message}"
-                return _Trial(trial.find, plainer, retried, (*trial.departures, note))
+                note += f" So {other.engine} ran." * (other.engine != repro.engine)
+                return _Trial(trial.find, other, retried, (*trial.departures, note))
     return replace(trial, report=report)
+
+
+def _stand_ins(
+    trial: _Trial, refusal: Report, given: Repro, releases: Sequence[str]
+) -> Iterator[Repro]:
+    if trial.find.needs_package and releases and not _is_chosen(given, "engine"):
+        yield replace(trial.repro, engine=f"tfjs@{releases[-1]}")
+    if not refusal.position:
+        yield replace(trial.repro, options=given.options)
+        # The user's options may be those of our own engine.
+        yield replace(given, source=trial.repro.source)
 
 
 def _notes(shown: _Trial, others: Sequence[_Trial], post: Post, given: Repro) -> Iterator[Finding]:
@@ -189,7 +228,12 @@ def _notes(shown: _Trial, others: Sequence[_Trial], post: Post, given: Repro) ->
     if post.left_out:
         message = f"The post has {post.left_out} more; paste those by themselves."
         yield Finding(FindingKind.OTHER_CANDIDATE, message)
-    if shown.report and not shown.report.pasted and not any(f.is_snippet for f in post.finds):
+    assert shown.report
+    if any(finding.kind is FindingKind.ASK_FOR for finding in shown.report.findings):
+        return
+    if not find.is_snippet and onnx_runtime.is_named_in(given.source):
+        yield Finding(FindingKind.ASK_FOR, _ask(given))
+    elif not shown.report.pasted and not any(each.is_snippet for each in post.finds):
         yield Finding(FindingKind.ASK_FOR, f"There is no code or shader with this log. {_ASK}")
 
 
@@ -210,9 +254,8 @@ def _assumptions(shown: _Trial, given: Repro) -> Iterator[str]:
             yield f"The post names tf.js {setup.release}, but you chose {given.engine}."
         elif not setup.release:
             yield f"The post names no release, so it ran on {repro.engine}."
-        taken = [
-            (key, value) for key, value in setup.options.items() if repro.options.get(key) == value
-        ]
+        named = shown.find.options.items()
+        taken = [(key, value) for key, value in named if repro.options.get(key) == value]
         if taken:
             listed = ", ".join(f"{key}={str(value).lower()}" for key, value in taken)
             yield f"From the post come {listed}."

@@ -31,6 +31,8 @@ _SETTING = re.compile(
 _TFJS_CALL = re.compile(r"\btf(?:\.\w++)++\s*+[(<]")
 _INLINE = re.compile(r"(?<!`)`([^`\n]*\btf\.\w[^`\n]*)`")
 _MAKES_TENSOR = re.compile(r"\btf\.(?:tensor\w*|scalar|ones|zeros|fill|range|linspace|random\w+)\(")
+_SETS_BACKEND = re.compile(r"\bsetBackend\b|/tf(?:js)?-backend-webgpu\b")
+_BACKEND_NAME = re.compile(r"""(?:['"`]|backend-(?=webgpu))(webgl|webgpu|wasm|cpu)\b""")
 _MAX_PIECES = 50
 
 
@@ -63,6 +65,12 @@ class Snippet:
     @property
     def uses_tfjs(self) -> bool:
         return bool(_TFJS_CALL.search(self.code))
+
+    @property
+    def backends(self) -> set[str]:
+        """Those that it chooses for itself."""
+        live = re.sub(r"(?<!\S)//.*", "", self.text)
+        return set(_BACKEND_NAME.findall(live)) if _SETS_BACKEND.search(live) else set()
 
     @property
     def is_setup(self) -> bool:

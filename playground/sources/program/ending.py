@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from playground.core.errors import InvalidInputError, Position
+from playground.sources import onnx_runtime
 from playground.sources.program.text import ProgramText
 from playground.sources.script.values import suggestion
 from playground.tensor import ops
@@ -18,6 +19,8 @@ MAX_RECORDED_ELEMENTS = 2**27
 _CAPTURE = "To debug a whole app, with its libraries and its camera, use `playground capture`."
 _NOT_A_FUNCTION = re.compile(r"(?:(tf)\.([\w.]+)|.*\.(\w+)) is not a function")
 _OTHER_BACKEND = re.compile(r"Backend (?:name|type) '(\w+)' not found")
+_NO_TENSOR_YET = "Give a custom kernel's result to `tf.engine().makeTensorFromTensorInfo` first."
+_READS = ("print", "data", "dataSync", "array", "arraySync")
 _MAX_QUOTED = 400
 
 
@@ -72,7 +75,7 @@ class Ending:
             case EndingKind.DONE:
                 return f"The program ran no kernel, and left no tensor. {_why_idle(text)}"
             case EndingKind.WAITING:
-                return f"The program waits for something that never comes here. {_CAPTURE}"
+                return f"The program waits for something that never comes here. {_way_on(text)}"
             case EndingKind.ENDLESS:
                 return (
                     f"The program went on for {STALLED_SECONDS} seconds without running a kernel,"
@@ -89,7 +92,8 @@ class Ending:
                     f" elements: only its first {steps:,} steps are judged."
                 )
             case EndingKind.NEEDS_APP:
-                return f"The program needs {self._quoted}, which it cannot have here. {_CAPTURE}"
+                needs = f"The program needs {self._quoted}, which it cannot have here."
+                return f"{needs} {_way_on(text)}"
             case EndingKind.SYNTAX | EndingKind.LIMIT:
                 return f"{self._quoted}."
             case EndingKind.EXCEPTION:
@@ -103,12 +107,14 @@ class Ending:
     def _exception(self, text: ProgramText, engine: str) -> str:
         if self.lacks_names:
             return _undefined(self.undefined_names, text)
+        threw = f"The program threw {self.name or 'a value'}: {self._quoted}."
         if match := _NOT_A_FUNCTION.match(self.message):
+            if match[3] in _READS:
+                return f"{threw} {_NO_TENSOR_YET}" if text.backend_of_own_shaders else threw
             if missing := _missing_op(match[2] or match[3], engine, chained=not match[1]):
                 return missing
         elif match := _OTHER_BACKEND.match(self.message):
             return unknown_backend(match[1])
-        threw = f"The program threw {self.name or 'a value'}: {self._quoted}."
         return " ".join([threw, *map(missing_file, self.missing_files[:1])])
 
 
@@ -126,9 +132,15 @@ def missing_file(address: str) -> str:
     )
 
 
+def _way_on(text: ProgramText) -> str:
+    """capture.js sees only tf.js."""
+    whole = text.markup or text.code
+    return onnx_runtime.advice_for(whole) if onnx_runtime.is_named_in(whole) else _CAPTURE
+
+
 def _why_idle(text: ProgramText) -> str:
     if text.libraries:
-        return f"Its script {text.libraries[0]} is not loaded here. {_CAPTURE}"
+        return f"Its script {text.libraries[0]} is not loaded here. {_way_on(text)}"
     return "If its work is in a function or behind a button, call that."
 
 
@@ -136,11 +148,13 @@ def _undefined(names: Sequence[UndefinedName], text: ProgramText) -> str:
     listed = [f"`{n.name}`" + (f" (from {n.library})" if n.library else "") for n in names]
     if len(listed) > 1:
         said = f"{', '.join(listed[:-1])} and {listed[-1]} are not defined."
+    elif names[0].library:
+        said = f"{listed[0]} is not defined."
     else:
         others = set(re.findall(r"[A-Za-z_$][\w$]*", text.code)) - {names[0].name}
         said = f"{listed[0]} is not defined.{suggestion(names[0].name, sorted(others))}"
     needs_app = text.libraries or any(each.library or each.is_object for each in names)
-    return f"{said} {_CAPTURE}" if needs_app else said
+    return f"{said} {_way_on(text)}" if needs_app else said
 
 
 def _missing_op(name: str, engine: str, *, chained: bool) -> str | None:

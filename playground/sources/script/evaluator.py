@@ -139,7 +139,7 @@ class _Evaluator(Expressions):
 
     def _import_statement(self, node: Tree) -> None:
         if "/tfjs-backend-webgpu" in node.children[0]:
-            self.library.prefer_webgpu()
+            self.library.prefer_webgpu(self.source.position(start_of(node)))
         # Python's `import tensorflow as tf` needs nothing, and neither does a bare import.
         if not (match := _IMPORT.match(node.children[0])) or not match[1]:
             return

@@ -7,7 +7,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from playground.core.errors import InvalidInputError, NotAScriptError
+from playground.core.errors import InvalidInputError, NotAScriptError, Position
 from playground.core.graph import UNDEFINED, Complex, SetBackend, SetFlag, Tensor, TypedArray
 from playground.sources.script.arrays import Arrays
 from playground.sources.script.builder import GraphBuilder
@@ -262,9 +262,9 @@ class Library:
             self._set_flag(name, value)
         return UNDEFINED
 
-    def prefer_webgpu(self) -> None:
+    def prefer_webgpu(self, position: Position) -> None:
         """As tf.js does once that backend's package is imported."""
-        self._set_backend("webgpu", None)
+        self._builder.add(SetBackend("webgpu", position))
 
     def _set_backend(self, name: Value, _: Value) -> Value:
         if not isinstance(name, str):
