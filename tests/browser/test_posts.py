@@ -103,7 +103,7 @@ def test_a_fragment_of_an_app_gives_way_to_its_log(report_on):
     assert listed(report) == [("log", 8, "compile-error"), ("snippet", 3, "invalid")]
 
 
-WEBGPU_FAULT = "tf.oneHot(tf.tensor1d([0, 2, 1], 'int32'), 4).toFloat().transpose().print();"
+WEBGPU_FAULT = (PASTED.parents[1] / "backends/webgpu-transpose-onehot.js").read_text()
 
 
 @pytest.mark.parametrize(
