@@ -22,6 +22,7 @@ from playground.core.report import Finding, Report, StepReport, Verdict
 from playground.core.repro import Repro
 from playground.core.trace import Intrusive, Observation, Observer, Trace
 from playground.engines import engine_named
+from playground.engines.posts import run_post
 from playground.engines.programs import record
 from playground.engines.tfjs.captured import captured_trace
 from playground.formats.capture import Capture, capture_in, describes_capture, read_capture
@@ -37,7 +38,7 @@ from playground.sources.logs import examine, is_pasted
 from playground.sources.models.annotations import parse_annotated, with_notes
 from playground.sources.models.executor import with_nodes
 from playground.sources.onnx.stored import has_no_node, is_onnx_script, with_weights
-from playground.sources.posts import read_post, run_post
+from playground.sources.posts import read_post
 from playground.sources.program.kernels import as_replayed
 
 # Judging a step with more elements than this is worth a pause, in which Stop can be heard.

@@ -45,7 +45,7 @@ def test_a_post_says_what_was_assumed_unless_the_user_chose(report_on):
     assert "tf.js 3.7.0, which the post names" in words_of(named)
     chosen = report_on(POST, chosen=frozenset({"engine"}))
     assert chosen.verdict == "match"
-    assert "you chose own" in words_of(chosen)
+    assert "you chose built-in WebGL" in words_of(chosen)
 
 
 def test_each_candidate_gives_its_verdict_by_itself(host, report_on):
@@ -119,14 +119,14 @@ def test_a_post_about_webgpu_runs_there(report_on, words, setting):
     report = report_on(f"{words}\n\n```js\n{setting}\n{WEBGPU_FAULT}\n```")
     assert (report.verdict, report.engine) == ("compile-error", "tfjs@4.22.0"), report.message
     assert listed(report)[0][2] == "compile-error"
-    assert ("3.21.0" in words) == ("So tfjs@4.22.0 ran" in report.message)
+    assert ("3.21.0" in words) == ("So it ran on tf.js 4.22.0" in report.message)
 
 
 @pytest.mark.parametrize(
     "rest",
     [
         "",
-        "```js\nimport * as ort from 'onnxruntime-web';\nawait ort.InferenceSession.create('m');\n```",
+        "```js\nimport * as ort from 'onnxruntime-web';\nnew ort.Tensor([1]);\n```",
         "```\nError: failed to call OrtRun(). Got invalid dimensions for input: x\n```",
     ],
 )

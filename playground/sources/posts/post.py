@@ -49,21 +49,17 @@ class Find:
 
     @property
     def needs_tfjs(self) -> bool:
-        """Whether it is about something that the built-in engine does not have."""
-        return bool(self.setup.flags or self.setup.backends or self._own_backends)
+        """Whether it is code that is about something that the built-in engine does not have."""
+        setup = self.setup
+        return self.is_snippet and bool(setup.flags or setup.backends or self.own_backends)
 
     @property
-    def needs_package(self) -> bool:
-        """Whether it runs on a backend that an old release may lack."""
-        return bool({self.backend, *self._own_backends} & {"webgpu", "wasm"})
-
-    @property
-    def _own_backends(self) -> set[str]:
+    def own_backends(self) -> set[str]:
         return self.content.backends if isinstance(self.content, Snippet) else set()
 
     def on_each_backend(self) -> list["Find"]:
         """The code's own choice comes first. Code that makes none runs on webgl."""
-        own, named = self._own_backends, self.setup.backends
+        own, named = self.own_backends, self.setup.backends
         if own:
             return [self, *(replace(self, backend=name) for name in named if name not in own)]
         if not (named and self.is_snippet):
