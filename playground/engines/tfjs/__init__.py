@@ -8,8 +8,8 @@ from playground.core.graph import Array, Graph, Setting, Settings
 from playground.core.host import Host
 from playground.core.repro import Repro, ShaderEdit
 from playground.core.trace import Trace
-from playground.engines.engine import Engine, new_among
-from playground.engines.tfjs import program, versions, workarounds
+from playground.engines.engine import LibraryEngine, new_among
+from playground.engines.tfjs import program, workarounds
 from playground.engines.tfjs.backends import BACKENDS, PRESETS, backend_in
 from playground.engines.tfjs.frame import Frame
 from playground.engines.tfjs.observer import TfjsObserver
@@ -19,10 +19,7 @@ from playground.tensor.ops.registry import ONNX_PREFIX
 
 
 @dataclass(frozen=True)
-class TfjsEngine(Engine):
-    # An exact version, or what stands for a build of the user's own.
-    version: str
-
+class TfjsEngine(LibraryEngine):
     library = TFJS
     takes_flags = True
     follows_script_settings = True
@@ -30,28 +27,8 @@ class TfjsEngine(Engine):
     other_backends = BACKENDS
     unjudged_ops = frozenset({"dropout", "multinomial"})
 
-    @property
-    def name(self) -> str:
-        return f"tfjs@{self.version}"
-
-    @property
-    def label(self) -> str:
-        return f"tf.js {self.version}"
-
-    @property
-    def release(self) -> str:
-        return self.version
-
-    @property
-    def is_portable(self) -> bool:
-        # Never a file, tag or address: a stranger's link must not choose what code gets loaded.
-        return versions.is_exact(self.version)
-
     def presets_on(self, current: Settings) -> Settings:
         return PRESETS.get(backend_in(current), {})
-
-    def at_release(self, version: str) -> "TfjsEngine":
-        return TfjsEngine(version)
 
     def prepared(self, graph: Graph) -> Graph:
         if not any(call.op.startswith(ONNX_PREFIX) for call in graph.steps):
