@@ -22,7 +22,7 @@ _FEWEST_TERMS = 12
 _FEWEST_ROWS = 8
 # Eight rows take longer to compile, and leave fewer fragments to run side by side.
 _FEWEST_MULTIPLY_ADDS_FOR_EIGHT = 2**23
-_FEWEST_ELEMENTS_FOR_EIGHT = 2**17
+_FEWEST_ELEMENTS_FOR_EIGHT = 2**16
 
 # A line with `{half}` in it is written once for each four rows of the tile.
 _PRODUCTS = """
