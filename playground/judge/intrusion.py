@@ -106,9 +106,12 @@ def _excused(report: Report) -> Report:
         "The model's outputs match the CPU reference. With every result exposed, "
         f"{failed[0].name} fails, and that does not reach them in the model as it is."
     )
-    findings = (
-        Finding(FindingKind.ONLY_EXPOSED, f"When exposed: {step.message}", step=step.index)
-        for step in failed
+    others = f" So do {len(failed) - 1} more." if len(failed) > 1 else ""
+    finding = Finding(
+        FindingKind.ONLY_EXPOSED,
+        f"{failed[0].name} fails only when exposed.{others} {failed[0].message}",
+        step=failed[0].index,
+        detail="\n".join(step.message for step in failed[1:]),
     )
     return replace(
         report,
@@ -117,7 +120,7 @@ def _excused(report: Report) -> Report:
         steps=tuple(
             replace(s, verdict=None) if s.verdict and s.verdict.failed else s for s in report.steps
         ),
-        findings=(*findings, *(f for f in report.findings if f.kind is not FindingKind.PATTERN)),
+        findings=(finding, *(f for f in report.findings if f.kind is not FindingKind.PATTERN)),
         cause=None,
         drift=None,
     )

@@ -15,6 +15,7 @@ from playground.tensor import simd
 from playground.tensor.primitives.elementwise import distance_between
 from playground.tensor.primitives.estimate import (
     FLOAT16,
+    FLOAT16_ARITHMETIC,
     FLOAT16_EXACT_INTEGERS,
     FLOAT16_LARGEST,
     FLOAT32,
@@ -91,6 +92,8 @@ class StepJudge:
             return _doubt(values) if self._halves and values.dtype == np.float32 else 0.0
 
         rounding = FLOAT16 if has_halves_within(self._seen) else FLOAT32_BIASED
+        if self._halves and self._seen.backend == "webgpu":
+            rounding = FLOAT16_ARITHMETIC
         estimates = evaluate(self._nodes, self._inputs, rounding, doubts, self._stored)
         return [
             np.maximum(lenient.value, strict.error, out=lenient.value)

@@ -9,6 +9,8 @@ import numpy as np
 
 from playground.core.graph import Array, DType
 from playground.tensor.primitives.estimate import (
+    FLOAT16_ULP,
+    ULP,
     Bound,
     Estimate,
     Rounding,
@@ -20,6 +22,10 @@ from playground.tensor.primitives.estimate import (
 from playground.tensor.primitives.node import Node, Span
 
 Reference: TypeAlias = Callable[..., Array]
+
+# What WGSL allows sin, cos and log in f16. Formulas such as 1 - p(x) exp(-x²) do no better.
+_ABSOLUTE_IN_HALVES = 2.0**-7
+_MOST_EXTRA_IN_HALVES = 2.0**-5
 
 
 @dataclass(frozen=True)
@@ -54,9 +60,13 @@ class Map(Node):
 
     def error(self, value: Array, inputs: Sequence[Estimate], rounding: Rounding) -> Bound:
         function = self.function
-        errors: list[Bound] = [float(function.absolute)]
+        is_coarse = rounding.in_halves and function.absolute
+        errors: list[Bound] = [_ABSOLUTE_IN_HALVES if is_coarse else float(function.absolute)]
         if function.extra_error:
             errors.append(magnitudes(function.extra_error(value, *(x.value for x in inputs))))
+        if function.extra_error and rounding.in_halves:
+            most = _MOST_EXTRA_IN_HALVES * np.maximum(magnitudes(value), 1.0)
+            errors.append(np.minimum(errors[-1] * (FLOAT16_ULP / ULP), most))
         inexact = [position for position, estimate in enumerate(inputs) if not estimate.exact]
         if inexact and function.carried and all_finite(value):
             return added(*errors, function.carried(value, *inputs))

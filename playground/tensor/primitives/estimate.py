@@ -26,6 +26,7 @@ FLOAT16_EXACT_INTEGERS = 2**11
 # A sum of more terms than this is long.
 LONG_SUM = 1024
 _TREE_ULPS = 16
+_MOST_ULPS_IN_HALVES = 8
 _BLOCK = 2**14
 INT32_MIN, INT32_MAX = -(2**31), 2**31 - 1
 
@@ -63,9 +64,18 @@ class Rounding:
     storage: float = 0.0
     # Whether the roundings of a long sum may all lean one way, as they do for equal terms.
     biased: bool = False
+    # Whether the arithmetic itself is that of halves, as in WGSL's f16.
+    in_halves: bool = False
+
+    def of_function(self, ulps: float) -> float:
+        """The error of a function that may be off by these ULPs, relative to its result."""
+        return min(ulps, _MOST_ULPS_IN_HALVES) * FLOAT16_ULP if self.in_halves else ulps * ULP
 
     def summation(self, terms: int) -> float:
-        """The error of a float32 sum in any order, relative to its largest partial sum."""
+        """The error of a sum in any order, relative to its largest partial sum."""
+        if self.in_halves:
+            # Roundings to the nearest add up as a random walk does. The worst case would hide all.
+            return (math.sqrt(terms) + 1) * FLOAT16_ULP
         spread = (24 if self.biased else 2) * math.sqrt(terms)
         return (min(terms, spread) / 2 + 1) * ULP
 
@@ -80,6 +90,7 @@ class Rounding:
 FLOAT32 = Rounding()
 FLOAT32_BIASED = Rounding(biased=True)
 FLOAT16 = Rounding(storage=FLOAT16_ULP, biased=True)
+FLOAT16_ARITHMETIC = Rounding(storage=FLOAT16_ULP, in_halves=True)
 
 
 def magnitudes(values: Array) -> Array:

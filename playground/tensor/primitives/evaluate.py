@@ -14,7 +14,6 @@ from playground.tensor.primitives.blocks import block_count, blocks_for
 from playground.tensor.primitives.estimate import (
     FLOAT32_LARGEST,
     FLOAT32_SMALLEST_NORMAL,
-    ULP,
     Bound,
     Estimate,
     Rounding,
@@ -155,7 +154,7 @@ def _estimate(node: Node, inputs: list[Estimate], rounding: Rounding | None) -> 
         return Estimate(value, error)
     is_extreme = any_extreme(value, FLOAT32_LARGEST / 2)
     if rounding and node.ulps:
-        error = plus_share(value, error, node.ulps * ULP)
+        error = plus_share(value, error, rounding.of_function(node.ulps))
         # Where every value is zero, the result may still be exact.
         error = error if error.flat[0] else _tidy(error)
     if rounding and is_extreme:

@@ -26,6 +26,7 @@ from playground.tensor.primitives.node import Box, Node, Partition, Span, rows_o
 from playground.tensor.primitives.reduce import reduce
 from playground.tensor.primitives.view import leading, permute
 
+_WANDERING = 1.5
 _CHUNK = 4096
 _SHORT_CHUNK = 32
 _FEW_SUMS = 2**12
@@ -91,7 +92,13 @@ class Bilinear(Node):
         # Any product may be a denormal, and so be lost.
         flushed = self.terms * FLOAT32_SMALLEST_NORMAL
         error = sum_error(magnitude, relative, flushed, integers=integers and whole(b.value))
-        if self.terms > _CHUNK and not unsigned and all_finite(value) and all_finite(error):
+        is_wide = not unsigned and (rounding.in_halves or self.terms > _CHUNK)
+        is_wide = is_wide and all_finite(value) and all_finite(error)
+        if is_wide and rounding.in_halves:
+            # Partial sums wander from zero to the result, by about the root of the terms' squares.
+            noise = np.sqrt(self.compute([np.square(size) for size in sizes]).reshape(self.shape))
+            error = np.minimum(error, relative * (np.abs(value) + _WANDERING * noise) + flushed)
+        elif is_wide:
             longest = self._longest_run(a.value, b.value, magnitude)
             tighter = rounding.long_summation(self.terms, magnitude, longest)
             error = np.minimum(error, tighter + stored * magnitude + flushed)
