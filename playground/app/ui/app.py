@@ -28,7 +28,7 @@ def mount(host: WorkerHost) -> None:
             shell.send_status()
 
     async def start(payload: Any, buffers: Buffers) -> None:
-        await session.list_releases()
+        await session.releases.refresh()
 
     async def make_panes(payload: Any, buffers: Buffers) -> None:
         nonlocal layout

@@ -82,7 +82,7 @@ class Banner:
             elif not report.steps and is_replay_result(self._session.repro.source):
                 pieces.append(button("Emulate this phone", "adopt"))
             pieces += [button(f"Emulate {name}", "device", name) for name in report.refused_by]
-            release = self._session.missing_release(self._session.repro.engine)
+            release = self._session.releases.missing(self._session.repro.engine)
             if release and not report.steps:
                 pieces.append(button(f"Fetch {release.label}", "fetch"))
             elif report.verdict is Verdict.ENGINE_ERROR:
@@ -123,7 +123,7 @@ class Banner:
             # Only WebGL is emulated.
             return [backends, devices] if report.backend == "webgl" else [backends]
         # A snippet from a bug report is about a library, of which our engine says nothing.
-        newest = self._session.newest_release
+        newest = self._session.releases.newest_for(repro.source)
         return [button(f"Try {newest.label}", "engine", newest.name), devices]
 
 

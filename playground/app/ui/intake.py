@@ -102,7 +102,7 @@ async def _take_text_file(session: Session, kind: FileKind, text: str) -> str | 
         return "Devices"
     if kind is FileKind.TFJS_BUILD:
         added = await session.host.call("tfjs.addBuild", {"text": text})
-        await session.list_releases()
+        await session.releases.refresh()
         session.change(session.document.on_engine(TfjsEngine(added.payload["version"]).name))
     elif (repro := read_repro(text)) != Repro(text):
         session.open(repro, read_inputs(text))

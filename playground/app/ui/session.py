@@ -9,6 +9,7 @@ from playground.app.ui.document import Document, ModelSetup
 from playground.app.ui.history import Change
 from playground.app.ui.holds import Hold, edited_texts, needs_consent, vetted
 from playground.app.ui.jobs import Job, Jobs
+from playground.app.ui.releases import Releases
 from playground.app.ui.results import Result, Results
 from playground.app.ui.revision import Overlap
 from playground.app.ui.selection import Selection, telling_step
@@ -18,15 +19,10 @@ from playground.core.errors import DeviceLimitError, EngineError, InvalidInputEr
 from playground.core.graph import Array, Graph
 from playground.core.report import Report, StepReport, Verdict
 from playground.core.repro import Repro
-from playground.engines import LIBRARIES, Engine, OwnEngine, engine_named, is_portable
-from playground.engines.library import Library
-from playground.engines.ort.builds import ORT
-from playground.engines.tfjs.published import TFJS
 from playground.formats.link import decode_link
 from playground.gpu.profiles import Profile
 from playground.run import load, run
 from playground.sources.logs.replay_result import read_replay_result
-from playground.sources.onnx.stored import is_onnx_script
 from playground.sources.posts import read_post, subject_of
 from playground.tools.edits import Edits, edit_of, follow_edits
 
@@ -65,13 +61,12 @@ class Session:
         self.hold: Hold | None = None
         self.running = False
         self.tray = Tray()
+        self.releases = Releases(host)
         self.triages: Results[Triage] = Results(_MOST_TRIAGES)
         self.document_watchers: list[Callable[[Change], None]] = []
         self.watchers: list[Callable[[], None]] = []
         # The texts of the edited shaders that the user has run.
         self._approved: set[str] = set()
-        # By library, the versions that the page can load without fetching.
-        self._releases: dict[Library, list[str]] = {}
         self._selection = Selection()
         self._jobs = Jobs(self._on_end)
 
@@ -118,22 +113,6 @@ class Session:
         steps, chosen = self.report.steps, self.repro.selected_step
         is_chosen = chosen is not None and chosen < len(steps)
         return steps[chosen or 0] if is_chosen else telling_step(self.report)
-
-    def releases_of(self, library: Library) -> list[Engine]:
-        """Oldest first, and then the user's own builds."""
-        return [engine_named(f"{library.key}@{each}") for each in self._releases.get(library, ())]
-
-    @property
-    def newest_release(self) -> Engine:
-        """Of the library that the document was written for."""
-        library = ORT if is_onnx_script(self.document.source) else TFJS
-        return [engine for engine in self.releases_of(library) if engine.is_portable][-1]
-
-    def missing_release(self, name: str) -> Engine | None:
-        """This engine, if its release has yet to be fetched."""
-        engine = engine_named(name) if is_portable(name) else OwnEngine()
-        is_missing = engine.library and engine not in self.releases_of(engine.library)
-        return engine if is_missing else None
 
     def open(
         self, repro: Repro, inputs: Mapping[str, Array] | None = None, *, run_now: bool = False
@@ -257,14 +236,10 @@ class Session:
         self._start(fetch_and_run, is_run=True)
 
     async def fetch(self, name: str) -> None:
-        if (engine := self.missing_release(name)) and engine.library and engine.release:
+        if (engine := self.releases.missing(name)) and engine.library and engine.release:
             self.progress(f"Fetching {engine.label}…")
             await engine.library.fetch(self.host, engine.release)
-            await self.list_releases()
-
-    async def list_releases(self) -> None:
-        loaded = await asyncio.gather(*(each.loaded(self.host) for each in LIBRARIES.values()))
-        self._releases = dict(zip(LIBRARIES.values(), loaded, strict=True))
+            await self.releases.refresh()
 
     def work(self, job: Job) -> None:
         """Start a tool's work in place of any other. Stop, or a new run, cancels it."""

@@ -42,7 +42,7 @@ async def make_exact(session: Session, found: "Triage", on_news: Callable[[], No
             on_news,
         )
     finally:
-        await session.list_releases()
+        await session.releases.refresh()
 
 
 async def _keeping(

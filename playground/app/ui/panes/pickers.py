@@ -99,7 +99,7 @@ class Pickers:
         ours, chosen = OwnEngine(), repro_engine(repro)
         menu = {"": {ours.name: ours.label}}
         for key, library in LIBRARIES.items():
-            engines = self._session.releases_of(library)[::-1]
+            engines = self._session.releases.of(library)[::-1]
             engines += [chosen] * (chosen.library is library)
             menu[library.label] = {engine.name: engine.label for engine in engines}
             menu[library.label][key] = "another release…"
@@ -147,7 +147,7 @@ class Pickers:
             chosen = changed.repro.chosen | {name for name in picked if picked[name]}
             changed = changed.changed(replace(changed.repro, chosen=chosen))
         session.change(changed)
-        if is_picked and session.missing_release(engine):
+        if is_picked and session.releases.missing(engine):
             session.fetch_release()
 
     def _with_device(self, document: Document, _: str, device: str) -> Document:

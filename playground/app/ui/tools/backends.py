@@ -55,8 +55,9 @@ class Backends(Tool):
 
     def _on_a_library(self) -> Document:
         document = self.session.examined
-        has_one = repro_engine(document.repro).library
-        return document if has_one else document.on_engine(self.session.newest_release.name)
+        if repro_engine(document.repro).library:
+            return document
+        return document.on_engine(self.session.releases.newest_for(document.source).name)
 
     def _open(self, backend: str) -> None:
         document = self._on_a_library().unedited().run_here()

@@ -108,8 +108,10 @@ def _setup_of(document: Document) -> Document:
 
 def _counterpart(session: Session) -> Document:
     """Our engine for a release, and the newest release for ours."""
-    other = OwnEngine() if repro_engine(session.examined.repro).library else session.newest_release
-    return _setup_of(session.examined).on_engine(other.name)
+    document = session.examined
+    is_on_a_library = repro_engine(document.repro).library
+    other = OwnEngine() if is_on_a_library else session.releases.newest_for(document.source)
+    return _setup_of(document).on_engine(other.name)
 
 
 def _named(name: str, pickers: Pickers) -> object:
