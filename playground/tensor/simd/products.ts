@@ -1,4 +1,4 @@
-// Products and windows. The left factor is read through two tables: its element for a row and a term
+// Products and windows. The left side is read through two tables: its element for a row and a term
 // is at the row's address plus the term's offset. So a convolution's patches are never copied.
 import { ONE, PAIR, entry } from "./pairs";
 
