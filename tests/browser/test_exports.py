@@ -1,6 +1,7 @@
 """The standalone page, opened from a file as its reader would."""
 
 import re
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -15,6 +16,7 @@ from playground.tools.exports.issue import issue_markdown
 from playground.tools.exports.replay import replay_html
 from playground.tools.exports.standalone import standalone_html
 from playground.tools.triage import Triage
+from tests.oracle.onnx_models import opened_case
 
 CASES = Path(__file__).parents[1] / "cases"
 HUNTED = [example for example in examples() if example.group.startswith("Found by a hunt")]
@@ -44,9 +46,9 @@ def opened(host, tmp_path):
         finally:
             await page.close()
 
-    def export_and_visit(repro, query="", before=";"):
+    def export_and_visit(repro, query="", before=";", inputs=None):
         file = tmp_path / "page.html"
-        file.write_text(host.run(standalone_html(repro, host, {})), encoding="utf-8")
+        file.write_text(host.run(standalone_html(repro, host, inputs or {})), "utf-8")
         return host.run(visit(file, query, before))
 
     return export_and_visit
@@ -81,6 +83,24 @@ def test_the_plain_page_loads_the_backend(opened, name, backend, expected, evide
     verdict, text = opened(Repro(source, "tfjs@4.22.0", options={"backend": backend}))
     assert verdict == expected
     assert evidence in text
+
+
+@pytest.mark.parametrize(
+    ("backend", "expected"),
+    [("webgl", "mismatch"), pytest.param("wasm", "match", marks=pytest.mark.long)],
+)
+def test_the_plain_page_of_a_model_shows_a_fault_that_needs_fusion(opened, backend, expected):
+    repro, inputs = opened_case("webgl-conv-two-activations/model.onnx")
+    repro = replace(repro, engine="ort@1.31.1", options={"backend": backend})
+    verdict, text = opened(repro, inputs=inputs)
+    assert verdict == expected
+    assert f"ONNX Runtime Web 1.31.1 on {backend}" in text
+
+
+def test_a_model_on_the_built_in_engine_gets_a_page_of_tfjs(opened):
+    verdict, text = opened(opened_case("conv-relu.onnx")[0])
+    assert verdict == "match"
+    assert "conv2d" in text
 
 
 def test_the_plain_page_emulates_a_device_and_the_shim_cures_it_there(opened):

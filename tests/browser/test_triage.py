@@ -9,6 +9,7 @@ from playground.core.repro import Repro
 from playground.run import is_program, run
 from playground.tools.triage import triage
 from playground.tools.triage.remedies import RemedyKind
+from playground.tools.triage.trials import Trials, Variant
 
 CASES = Path(__file__).parents[1] / "cases"
 NEWEST, PHONE = "tfjs@4.22.0", "iphone-ios12"
@@ -33,7 +34,10 @@ def triaged(host, repro, brief=True):
     assert found.smallest is None or not is_program(found.smallest)
     for remedy in found.remedies:
         engine = f"tfjs@{remedy.release}" if remedy.release else repro.engine
-        pasted = replace(repro, source=remedy.code + repro.source, engine=engine)
+        # The option `backend` wins over all code, so the remedy takes its place.
+        is_moved = remedy.kind is RemedyKind.BACKEND
+        options = {k: v for k, v in repro.options.items() if not (is_moved and k == "backend")}
+        pasted = replace(repro, source=remedy.code + repro.source, engine=engine, options=options)
         report = host.run(run(pasted, host))
         assert report.verdict in ("match", "precision"), (remedy.title, report.message)
     return found
@@ -146,3 +150,35 @@ if (tf.ENV.get('WEBGL_PACK')) y = x.mul(3);
     assert (found.smallest, found.workarounds) == (None, ({"WEBGL_PACK": False},))
     assert "do not fail in the same way" in found.unshrunk
     assert "flags" in kinds(found)
+
+
+def test_only_a_flag_that_tfjs_asks_for_costs_a_run(host):
+    trials, script = Trials(Repro("", NEWEST), host), "tf.range(0, 9).abs().sin();"
+
+    def runs_for(**settings):
+        before = trials.count
+        outcome = host.run(trials.run(script, Variant(settings=settings)))
+        return trials.count - before, outcome.verdict
+
+    assert runs_for() == (1, "match")
+    assert runs_for(WEBGL_PACK_DEPTHWISECONV=False) == runs_for(WEBGL_PACK=True) == (0, "match")
+    assert runs_for(WEBGL_NO_SUCH_FLAG=True) == (0, "invalid")
+    assert runs_for(WEBGL_PACK_UNARY_OPERATIONS=False) == runs_for(WEBGL_PACK=False) == (1, "match")
+
+
+@long
+@pytest.mark.parametrize(
+    ("name", "backend", "verdict"),
+    [
+        ("webgpu-transpose-onehot", "webgpu", "compile-error"),
+        ("wasm-conv-same-stride", "wasm", "mismatch"),
+    ],
+)
+def test_a_fault_of_another_backend_is_shrunk_and_tried_on_all_four(host, name, backend, verdict):
+    source = (CASES.parent / f"backends/{name}.js").read_text()
+    found = triaged(host, Repro(source, NEWEST, options={"backend": backend}))
+    verdicts = dict.fromkeys(("webgl", "webgpu", "wasm", "cpu"), "match") | {backend: verdict}
+    assert {row.backend: row.verdict for row in found.backends} == verdicts
+    assert host.run(run(Repro(found.smallest, NEWEST), host)).verdict == verdict
+    moves = {remedy.settings.get("backend") for remedy in found.remedies}
+    assert moves >= verdicts.keys() - {backend}

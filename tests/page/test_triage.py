@@ -1,8 +1,10 @@
 """The Triage, Sweep, Hunt and Export tools, as a visitor uses them."""
 
 import re
+import zipfile
 from pathlib import Path
 
+import onnx
 import pytest
 from playwright.sync_api import expect
 
@@ -19,10 +21,14 @@ def tool(visitor):
     return visitor.page.locator("#tool")
 
 
-def download(visitor, name):
+def saved(visitor, name):
     with visitor.page.expect_download(timeout=TRIAGE_MS) as saving:
         visitor.page.get_by_role("button", name=name).click()
-    return saving.value.path().read_text()
+    return saving.value.path()
+
+
+def download(visitor, name):
+    return saved(visitor, name).read_text()
 
 
 def test_a_passing_repro_is_offered_no_triage(visitor):
@@ -32,7 +38,7 @@ def test_a_passing_repro_is_offered_no_triage(visitor):
 def test_one_click_triages_and_stop_keeps_the_best_so_far(visitor, tool):
     visitor.follow(RELU)
     visitor.open_tool("Triage")
-    expect(tool.locator(".listing").first).to_contain_text("tf.tensor([-Infinity], [1])")
+    expect(tool).to_contain_text("tf.tensor([-Infinity], [1])")
     visitor.click("Stop and keep")
     expect(tool.get_by_role("status")).to_contain_text("Stopped; this is the best so far")
     assert visitor.verdict() == "mismatch"
@@ -118,3 +124,22 @@ def test_exports_download_and_only_a_short_link_gets_a_qr_code(visitor, tool):
 
     visitor.follow(Repro(f"tf.tensor({[n**3 % 99991 for n in range(900)]});"))
     expect(tool).to_contain_text("no link short enough")
+
+
+@pytest.mark.long
+def test_a_triage_on_onnx_runtime_saves_its_model_and_exports_its_page(visitor, tool):
+    source = "const y = tf.onnx.Pow([tf.tensor([2, -2]), 3], {}, {opset: 13});"
+    visitor.follow(Repro(source, "ort@1.31.1"))
+    visitor.open_tool("Triage")
+    expect(tool.get_by_role("status")).to_contain_text("Done.", timeout=TRIAGE_MS)
+    model = onnx.load(saved(visitor, "Save as .onnx"))
+    assert [node.op_type for node in model.graph.node] == ["Pow"]
+    with zipfile.ZipFile(saved(visitor, "Save with its inputs")) as archive:
+        assert archive.namelist() == ["smallest.onnx", "x.npy"]
+
+    visitor.open_tool("Export")
+    assert "### Execution Provider" in download(visitor, "Bug report")
+    assert "InferenceSession.create" in download(visitor, "Plain ONNX Runtime Web page")
+    visitor.open_tool("Triage")
+    visitor.click("backend=wasm")
+    expect(visitor.banner).to_contain_text("match the CPU reference")

@@ -11,9 +11,10 @@ from pathlib import Path
 import pytest
 
 from playground.desktop.driver.chromium import launch_options
-from playground.formats.link import decode_link
+from playground.formats.link import decode_link, encode_link
 from playground.gpu.profiles import builtin
 from playground.sources.script import parse
+from playground.tools.triage.samples import SAMPLES
 
 CHECKOUT = Path(__file__).parents[2]
 ENVIRONMENT = {**os.environ, "PYTHONPATH": str(CHECKOUT)}
@@ -97,6 +98,7 @@ def test_the_pytest_export_fails_while_the_repro_does(relu, tmp_path):
     assert "PASSED test_own.py" in output
     assert "FAILED test_tfjs.py" in output
     assert "mismatch: y = relu" in output
+    assert "pip install pytest PATH/TO/THE/CLONE" in (tmp_path / "test_own.py").read_text()
 
 
 @pytest.mark.parametrize(
@@ -114,11 +116,10 @@ def test_bad_input_is_status_2(arguments, cause):
     assert cause in output + errors
 
 
-def triaged(folder, script, *options):
-    (folder / "case.js").write_text(script)
-    status, (found,) = objects("triage", folder / "case.js", "--timeout", "900", *options)
+def triaged(name):
+    status, (found,) = objects("triage", encode_link(SAMPLES[name]), "--timeout", "900")
     assert (status, found["complete"]) == (1, True)
-    assert found["runs"] < 120
+    assert found["runs"] < 70
     return found
 
 
@@ -127,33 +128,24 @@ def input_shapes(script):
 
 
 @pytest.mark.long
-def test_a_split_is_shrunk_to_either_side_of_the_literal_limit(tmp_path):
-    script = "tf.split(tf.zeros([1, 100000, 1, 2]), 2, 3)"
-    found = triaged(tmp_path, script, "--engine", "tfjs@0.13.5", "--device", "galaxy-s5")
+def test_a_split_is_shrunk_to_either_side_of_the_literal_limit():
+    found = triaged("split")
     assert input_shapes(found["smallest"]) == [(1, 65536, 1)]
     assert input_shapes(found["nearest_passing"]) == [(1, 65535, 1)]
     assert (found["workarounds"], found["shim"]["emulated"]) == ([], True)
 
 
 @pytest.mark.long
-def test_a_large_depthwise_is_shrunk_worked_around_and_dated(tmp_path):
-    script = (CHECKOUT / "tests/cases/core-depthwise-dilation4-values.js").read_text()
-    found = triaged(tmp_path, script, "--engine", "tfjs@3.8.0")
+def test_a_large_depthwise_is_shrunk_worked_around_and_dated():
+    found = triaged("depthwise")
     assert sum(map(math.prod, input_shapes(found["smallest"]))) <= 100
     assert found["workarounds"][0] == {"WEBGL_PACK_DEPTHWISECONV": False}
     assert (found["came_in"], found["fixed_in"]) == ("3.4.0", "3.9.0")
 
 
 @pytest.mark.long
-def test_a_colliding_pair_is_dug_out_of_twenty_other_steps(tmp_path):
-    lines = [
-        f"const u{n} = tf.{op}(tf.ones([{n + 2}, 3]));" for n, op in enumerate(["sin", "exp"] * 10)
-    ]
-    pair = (CHECKOUT / "tests/cases/core-key-keptdims-2d.js").read_text().splitlines()
-    for place, line in zip((4, 11, 18), pair, strict=True):
-        lines.insert(place, line)
-    flags = ["--set", "WEBGL_USE_SHAPES_UNIFORMS=true", "--set", "WEBGL_PACK=false"]
-    found = triaged(tmp_path, "\n".join(lines), "--engine", "tfjs@3.8.0", *flags)
+def test_a_colliding_pair_is_dug_out_of_twenty_other_steps():
+    found = triaged("colliding pair")
     ops = [call.op for call in parse(found["smallest"]).steps]
     assert ops == ["tensor", "reshape", "abs", "reshape", "abs"]
 

@@ -1,5 +1,6 @@
 import asyncio
 
+import numpy as np
 import pytest
 
 from playground.core.errors import InvalidInputError
@@ -7,7 +8,7 @@ from playground.core.report import Verdict
 from playground.core.repro import Repro
 from playground.core.trace import Failure
 from playground.gpu.profiles import resolve
-from playground.sources.generator import RECIPES, generate_case
+from playground.sources.generator import ONNX_RECIPES, RECIPES, generate_case
 from playground.sources.script import parse
 from playground.tools.triage.hunt import Hunt, LocalBench, Sighting, chosen_ops
 from tests.unit.faulty import REFUSED, WRONG, plant
@@ -100,3 +101,18 @@ def test_cases_are_seeded_and_lean_on_the_devices_limits():
     shapes = {call.results[0].shape for graph in graphs for call in graph.steps}
     assert any(len(shape) > 6 for shape in shapes)
     assert any(abs(length - 65535) <= 2 for shape in shapes for length in shape)
+
+
+def test_a_hunt_for_onnx_runtime_is_in_onnxs_ops():
+    assert chosen_ops("all", "ort@1.31.1") == chosen_ops("onnx", "own") == sorted(ONNX_RECIPES)
+    assert chosen_ops("Conv, tf.onnx.Pad", "ort@1.31.1") == ["onnx.Conv", "onnx.Pad"]
+    with pytest.raises(InvalidInputError, match="Did you mean Conv"):
+        chosen_ops("conv", "ort@1.31.1")
+
+
+def test_no_case_writes_one_place_twice():
+    for number in range(20):
+        graph = parse(generate_case(0, number, ["sparseToDense"], resolve("native")))
+        indices = next(c for c in graph.steps if graph.steps[-1].args[0] in c.results)
+        rows = np.reshape(indices.args[0], indices.results[0].shape)
+        assert len(np.unique(rows, axis=0)) == len(rows)

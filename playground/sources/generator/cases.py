@@ -65,11 +65,11 @@ def generate_case(seed: int, number: int, ops: Sequence[str], profile: Profile) 
 
     last = drawn_or(random.Random(seed).sample(ops, len(ops))[number % len(ops)])
     if choices.random() < _TWINS:
-        return generate_twins(key, last, Taste(opset=_opset(key, [last])))
+        return generate_twins(key, last, _taste(key, [last]))
     earlier = list(map(drawn_or, choices.choices(ops, k=choices.choice(_STEP_COUNTS) - 1)))
     if last in _FUSED_AFTER and choices.random() < _FUSIBLE:
         earlier = [*earlier[:1], choices.choice(_FUSING)]
-    taste = Taste(opset=_opset(key, [*earlier, last]))
+    taste = _taste(key, [*earlier, last])
     if choices.random() < _AT_THE_LIMITS:
         taste = replace(taste, long_sizes=sizes_at_the_limits(profile), long=0.8)
         return generate(key, [*earlier[:1], last], taste)
@@ -78,9 +78,10 @@ def generate_case(seed: int, number: int, ops: Sequence[str], profile: Profile) 
     return generate(key, [*earlier, last], taste)
 
 
-def _opset(key: str, ops: Sequence[str]) -> int:
+def _taste(key: str, ops: Sequence[str]) -> Taste:
     first = max(FIRST_OPSETS.get(op, 1) for op in ops)
-    return random.Random(f"{key}:opset").choice([n for n in _OPSETS if n >= first])
+    opset = random.Random(f"{key}:opset").choice([n for n in _OPSETS if n >= first])
+    return Taste(races=False, opset=opset)
 
 
 @functools.cache

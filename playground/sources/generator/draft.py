@@ -44,6 +44,8 @@ class Taste:
     empty: float = 0.02
     # Write all values out, so that tf.js alone gets the same ones.
     literal: bool = False
+    # Let two updates go to one place, where it is left open which of them stays.
+    races: bool = True
     # That of all its ONNX steps.
     opset: int = 21
 

@@ -139,23 +139,25 @@ def _gather(d: Draft, x: Value) -> list[object]:
     return [x, d.uniform(shape, 0, x.shape[axis], "int32"), axis, batch]
 
 
-def _coordinates(d: Draft, x: Value, depth: int) -> Value:
-    count = d.size()
-    values = [d.between(0, length - 1) for _ in range(count) for length in x.shape[:depth]]
-    return d.literal(values, [count, depth], "int32")
+def _coordinates(d: Draft, x: Value, depth: int, *, may_repeat: bool = True) -> Value:
+    rows = [tuple(d.between(0, length - 1) for length in x.shape[:depth]) for _ in range(d.size())]
+    rows = rows if may_repeat else list(dict.fromkeys(rows))
+    return d.literal([at for row in rows for at in row], [len(rows), depth], "int32")
 
 
-def _updates(d: Draft, x: Value) -> list[object]:
-    indices = _coordinates(d, x, d.between(1, x.rank))
+def _updates(d: Draft, x: Value, *, may_repeat: bool = True) -> list[object]:
+    indices = _coordinates(d, x, d.between(1, x.rank), may_repeat=may_repeat)
     return [indices, d.tensor([indices.shape[0], *x.shape[indices.shape[1] :]], x.dtype)]
 
 
 recipe("gatherND", (1, 6))(lambda d, x: [x, _coordinates(d, x, d.between(1, x.rank))])
 recipe("scatterND", (1, 5), NUMERIC)(lambda d, x: [*_updates(d, x), x.shape])
-recipe("tensorScatterUpdate", (1, 5), NUMERIC)(lambda d, x: [x, *_updates(d, x)])
+recipe("tensorScatterUpdate", (1, 5), NUMERIC)(
+    lambda d, x: [x, *_updates(d, x, may_repeat=d.taste.races)]
+)
 recipe("sparseToDense", (1, 4), NUMERIC)(
     lambda d, x: [
-        indices := _coordinates(d, x, x.rank),
+        indices := _coordinates(d, x, x.rank, may_repeat=d.taste.races),
         d.tensor(d.pick((), indices.shape[:1]), x.dtype),
         x.shape,
         d.pick(None, 5),
