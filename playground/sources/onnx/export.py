@@ -189,6 +189,6 @@ def _attribute(name: str, value: Any) -> AttributeProto:
         kind, field = "FLOAT", "f"
     else:
         kind, field, items = "INT", "i", tuple(_literal(items, "int64").tolist())
-    if isinstance(value, tuple):
-        return AttributeProto(name=name, type=f"{kind}S", **{f"{kind.lower()}s": items})
-    return AttributeProto(name=name, type=kind, **{field: items[0]})
+    is_list = isinstance(value, tuple)
+    fields: dict[str, Any] = {f"{kind.lower()}s": items} if is_list else {field: items[0]}
+    return AttributeProto(name=name, type=kind + "S" * is_list, **fields)

@@ -50,7 +50,7 @@ class Standalone:
             "backend": self.backend,
             "cpu": self.cpu,
             "emulation": resolve(device).emulation if is_emulated else None,
-            "expected": self.expected and [_samples(result) for result in self.expected],
+            "expected": None if self.expected is None else list(map(_samples, self.expected)),
         }
         scripts = (await host.call("export.device", {})).payload if is_emulated else []
         return filled(

@@ -23,7 +23,7 @@ def _window(d: Draft, x: Value, *, dilates: bool = True) -> dict[str, Any]:
 
 
 def _group(d: Draft, x: Value) -> int:
-    return d.pick(1, 1, max(x.shape[1], 1), 2 - x.shape[1] % 2)
+    return d.random.choice((1, 1, max(x.shape[1], 1), 2 - x.shape[1] % 2))
 
 
 def _bias(d: Draft, channels: int) -> Input | None:

@@ -66,7 +66,7 @@ def indices(d: Draft, shape: Sequence[int], length: int) -> Input:
 
 
 def switch(d: Draft) -> int | None:
-    return d.pick(None, 0, 1, 1)
+    return d.random.choice((None, 0, 1, 1))
 
 
 def _arguments(op: str, write: NodeRecipe, d: Draft, x: Value) -> list[object]:

@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 
+from playground.core.graph import DType
 from playground.sources.generator.draft import ANY, NUMERIC, Draft, Value
 from playground.sources.generator.onnx.node import Input, Node, node, switch, weight
 
-_BOOL = ("bool",)
+_BOOL: tuple[DType, ...] = ("bool",)
 # By their numbers in TensorProto.DataType.
 _CAST_TO = (1, 6, 7, 9)
 
