@@ -34,10 +34,10 @@ export class Run {
     this.recorder = new KernelRecorder(release, this);
     this.settings = new Settings(this.recorder, job.request, (refusal) => this.end({ refusal }));
     /** The first error that it caught and logged, as `main().catch(console.error)` does. */
-    this.logged = /** @type {object | null} */ (null);
+    this.logged = /** @type {{after: number} | null} */ (null);
     this.console = captureConsole(
       () => this.recorder.isInside || Boolean(this.ending),
-      (error) => (this.logged ??= { ...this.describe(error), wasLogged: true }),
+      (error) => (this.logged ??= { ...this.describe(error), after: this.recorder.steps.length }),
     );
     /** Why it is over, as engines/tfjs/program.py reads it. @type {any} */
     this.ending = null;
@@ -223,7 +223,9 @@ export class Run {
       const awaitsGpu = this.recorder.gl.webgpu?.pending.size;
       if (now - busyAt > GRACE_MILLISECONDS[state] || (this.isStalled && !awaitsGpu)) {
         const unfinished = this.activity.isIdle ? "waiting" : "endless";
-        this.end(this.logged ?? { kind: state === "returned" ? "done" : unfinished });
+        const { logged, recorder: { steps } } = this;
+        this.end(logged ? { ...logged, wasSurvived: steps.length > logged.after }
+          : { kind: state === "returned" ? "done" : unfinished });
       }
       return Boolean(this.ending);
     });

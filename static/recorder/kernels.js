@@ -189,6 +189,13 @@ export class KernelRecorder {
     return this.readEntry(entry, () => run(dataId));
   }
 
+  /** The end of an asynchronous read, which may draw.
+   * @param {object} dataId @param {() => any} run */
+  download(dataId, run) {
+    const entry = !this.isInside && last(this.ledger.entries.get(dataId));
+    return entry ? this.inside(entry.step, "read", run) : this.aside(run);
+  }
+
   /** @param {Entry} entry @param {() => any} run */
   readEntry(entry, run) {
     const keep = (/** @type {any} */ values) => (this.ledger.noteRead(entry, values), values);

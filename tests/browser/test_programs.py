@@ -199,10 +199,23 @@ def test_a_misuse_that_the_program_catches_is_no_fault(host):
     assert values(run_on(host, source)) == 1
 
 
-def test_tfjs_own_test_of_precision_is_no_step(host):
-    source = "const y = tf.scalar(tf.backend().epsilon()).neg();"
+def test_shaders_that_tfjs_runs_for_itself_are_no_steps(host):
+    source = "const y = tf.scalar(tf.backend().epsilon()).neg(); await y.data();"
     report = host.run(run(Repro(source, NEWEST, "iphone-ios12"), host))
     assert [step.call.op for step in report.steps][1:] == ["neg"]
+    assert "encode_float" in report.steps[1].programs[-1].source
+
+
+def test_a_logged_error_passes_only_if_the_program_goes_on(host):
+    caught = "try { tf.ones([2]).neg().add(tf.ones([3])) } catch (error) { console.log(error) }"
+    assert run_on(host, caught).verdict == "invalid"
+    report = run_on(host, f"{caught}\ny = tf.scalar(1).neg();")
+    assert (report.verdict, report.findings[0].kind) == ("match", "exception")
+
+
+def test_python_is_called_so(host):
+    source = "import numpy as np\nx = np.ones(3)\nfor i in range(3):\n    print(x)"
+    assert "This is Python" in run_on(host, source).message
 
 
 def test_a_kernel_that_only_webgl_refuses_is_the_engines_fault(host):

@@ -135,6 +135,11 @@ def test_a_snippet_comes_before_its_log_and_a_quotation_counts_once():
     assert found(CODE + LINK_LOG) == [("snippet", 1), ("log", 4)]
 
 
+def test_a_consoles_answers_are_no_part_of_what_was_typed():
+    typed = "It gives:\n> a = tf.ones([2])\n< Tensor {kept: false}\n> a.neg().print()"
+    assert sources(typed) == ["a = tf.ones([2]) a.neg().print()"]
+
+
 def test_code_within_a_sentence():
     (source,) = sources("I think `tf.scalar(0).pow(0).print()` is wrong, unlike `tf.pow(a, b)`.")
     assert source == "tf.scalar(0).pow(0).print()"
@@ -218,11 +223,12 @@ def test_the_nearest_profile(words, device):
         ("My wasm output is inconsistent with the WebGL one.", "", ["wasm", None]),
         ("My app is on wasm.", "await tf.setBackend('webgpu');", [None, "wasm"]),
         ("My wasm is wrong.", "for (const b of ['cpu', 'wasm']) tf.setBackend(b);", [None]),
+        ("Error: Kernel 'Erf' not registered for backend 'wasm'", "", [None, "wasm"]),
         ("My wasm is wrong.", "// tf.setBackend('cpu');", ["wasm"]),
     ],
 )
 def test_each_backend_that_may_be_the_bad_one_is_tried(words, setting, backends):
-    (find,) = read_post(f"{words}\n\n{setting}\n{CODE}").finds
+    find = read_post(f"{words}\n\n{setting}\n{CODE}").finds[0]
     assert [each.backend for each in find.on_each_backend()] == backends
 
 

@@ -166,7 +166,7 @@ class _Run:
         if ending.step in self._refusals:
             said = self._refusals[ending.step].message
         is_mistake = ending.name in ("ReferenceError", "TypeError") or not steps
-        if (ending.was_logged or ending.kind is EndingKind.WAITING) and not is_mistake:
+        if (ending.was_survived or ending.kind is EndingKind.WAITING) and not is_mistake:
             return None, [Finding(FindingKind.EXCEPTION, said, ending.position.line), *notes]
         return Stop(Verdict.INVALID, said, ending.position, lists_names=ending.lacks_names), notes
 

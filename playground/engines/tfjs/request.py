@@ -28,11 +28,10 @@ from playground.core.graph import (
 from playground.core.kinds import FindingKind
 from playground.core.report import Finding
 from playground.engines.tfjs.backends import check_backend, packages_named_in
+from playground.engines.tfjs.workarounds import CPU_KERNELS
 from playground.gpu.wire import json_number
 from playground.tensor import ops
 
-# The option that names the kernels to run on the cpu backend, with commas between.
-CPU_KERNELS = "cpu-kernels"
 _TYPED_ARRAYS: dict[str, tuple[str, type[np.generic]]] = {
     "float32": ("Float32Array", np.float32),
     "int32": ("Int32Array", np.int32),

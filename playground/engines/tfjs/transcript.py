@@ -136,7 +136,7 @@ def _ending(payload: Any, position: Position) -> Ending:
         _name(ending.get("name")) or "",
         _text(ending.get("message", "")),
         optional(ending.get("step"), int),
-        bool(ending.get("wasLogged")),
+        bool(ending.get("wasSurvived")),
         [
             UndefinedName(_text(each["name"]), _name(each["library"]), bool(each["isObject"]))
             for each in payload["undefinedNames"]

@@ -2,11 +2,10 @@
 
 import re
 
-from playground.engines.versions import is_exact, nearest, order
+from playground.engines.versions import is_exact, order
 
-__all__ = ["NEWEST", "OLDEST", "is_exact", "is_local", "nearest", "order"]
+__all__ = ["NEWEST", "is_exact", "is_local", "order"]
 
-OLDEST = "0.6.1"
 NEWEST = "4.22.0"
 # What the page calls a build that the user picked by hand. No link can name one.
 _LOCAL = re.compile(r"local-[0-9]+")

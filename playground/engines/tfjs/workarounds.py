@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from playground.core.graph import Settings
 from playground.engines.tfjs.backends import PACKAGES, backend_in
 
-# The option that runs `static/frame/cpu-kernels.js`.
+# The option that names kernels for `static/frame/cpu-kernels.js`, with commas between.
 CPU_KERNELS = "cpu-kernels"
 UNPACKED: Settings = {"WEBGL_PACK": False}
 # Narrowest first: those cost the least speed. A release refuses the flags that it lacks.

@@ -43,6 +43,8 @@ class Line:
 
 
 _QUOTE = re.compile(r"^ {0,3}(?:> {0,3})*>(?![=>])")
+# What a console prints below each statement that is typed into it.
+_ANSWER = re.compile(r"<[·.-]?\s")
 _FENCE = re.compile(r"\s*+(?:[-*] )?(?:`{3,}+|~{3,}+)[ \t]*+[\w+-]*+\s*+$")
 _OPENS = re.compile(r"\s*+(?:`{3,}+(?:(?:js|javascript|ts) )?|<pre\b[^<>]*+>(?:<code[^<>]*+>)?)")
 _CLOSES = re.compile(r"(?:(?<!`)`{3,}+|(?:</code>)?</pre>)\s*+$")
@@ -113,6 +115,8 @@ def _with_fences(texts: Sequence[str]) -> Iterator[Line]:
     is_fenced = is_ticked = is_escaped = False
     for number, quoted in enumerate(texts, 1):
         text = _QUOTE.sub(lambda marks: " " * len(marks[0]), quoted)
+        if _ANSWER.match(text) and number > 1 and texts[number - 2].startswith("> "):
+            text = ""
         fence = Line(number, "", Kind.FENCE)
         if _FENCE.match(text):
             is_fenced, is_ticked, is_escaped = not is_fenced, False, False

@@ -108,7 +108,9 @@ def setup_in(comment: Sequence[Line]) -> Setup:
     flags = {name: _setting(value.lower()) for name, value in _FLAG.findall(text)}
     device, profile = next(_devices(text), (None, None))
     has_platform = bool(device or _ANY_DEVICE.search(text))
-    return Setup(release, flags, _backends(text, whole), device, profile, has_platform)
+    return Setup(
+        release, flags, _backends(text, f"{whole}\n{logged}"), device, profile, has_platform
+    )
 
 
 def _backends(troubled: str, whole: str) -> tuple[str, ...]:

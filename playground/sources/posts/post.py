@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from playground.core.errors import InvalidInputError
 from playground.core.graph import Settings
 from playground.core.limits import MAX_SCRIPT_BYTES
+from playground.sources import onnx_runtime
 from playground.sources.logs.javascript import bare_code
 from playground.sources.logs.replay_result import is_replay_result
 from playground.sources.posts.excerpts import Excerpt, excerpts_in
@@ -50,8 +51,9 @@ class Find:
     @property
     def needs_tfjs(self) -> bool:
         """Whether it is code that is about something that the built-in engine does not have."""
-        setup = self.setup
-        return self.is_snippet and bool(setup.flags or setup.backends or self.own_backends)
+        if not self.is_snippet or onnx_runtime.is_named_in(self.content.text):
+            return False
+        return bool(self.setup.flags or self.setup.backends or self.own_backends)
 
     @property
     def own_backends(self) -> set[str]:

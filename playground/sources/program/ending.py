@@ -21,6 +21,8 @@ _NOT_A_FUNCTION = re.compile(r"(?:(tf)\.([\w.]+)|.*\.(\w+)) is not a function")
 _OTHER_BACKEND = re.compile(r"Backend (?:name|type) '(\w+)' not found")
 _NO_TENSOR_YET = "Give a custom kernel's result to `tf.engine().makeTensorFromTensorInfo` first."
 _READS = ("print", "data", "dataSync", "array", "arraySync")
+_PYTHON = re.compile(r"^(?:import [\w.]+(?: as \w+)?|from [\w.]+ import .*|def \w+\(.*:)\r?$", re.M)
+_EXPORT = "Convert its model for tf.js or export it as ONNX, and give that."
 _MAX_QUOTED = 400
 
 
@@ -55,8 +57,8 @@ class Ending:
     message: str = ""
     # The step that threw it.
     step: int | None = None
-    # Whether the program caught it, and only logged it.
-    was_logged: bool = False
+    # Whether the program caught it, logged it, and went on to other kernels.
+    was_survived: bool = False
     undefined_names: Sequence[UndefinedName] = ()
     missing_files: Sequence[str] = ()
 
@@ -94,6 +96,8 @@ class Ending:
             case EndingKind.NEEDS_APP:
                 needs = f"The program needs {self._quoted}, which it cannot have here."
                 return f"{needs} {_way_on(text)}"
+            case EndingKind.SYNTAX if _PYTHON.search(text.code):
+                return f"This is Python, and only JavaScript runs here. {_EXPORT}"
             case EndingKind.SYNTAX | EndingKind.LIMIT:
                 return f"{self._quoted}."
             case EndingKind.EXCEPTION:
