@@ -18,6 +18,8 @@ from playground.tensor.primitives.estimate import (
     FLOAT16_ARITHMETIC,
     FLOAT16_EXACT_INTEGERS,
     FLOAT16_LARGEST,
+    FLOAT16_SMALLEST,
+    FLOAT16_ULP,
     FLOAT32,
     FLOAT32_BIASED,
     FLOAT32_EXACT_INTEGERS,
@@ -89,7 +91,12 @@ class StepJudge:
 
         def doubts(tensor: int, span: slice) -> Bound:
             values = self._inputs[tensor].reshape(-1)[span]
-            return _doubt(values) if self._halves and values.dtype == np.float32 else 0.0
+            if not (self._halves and values.dtype == np.float32):
+                return 0.0
+            if self._seen.backend == "wasm" or self._seen.on_cpu:
+                # The CPU provider hands a result on as a float32, and we see it rounded to a half.
+                return np.maximum(magnitudes(values) * (FLOAT16_ULP / 2), FLOAT16_SMALLEST)
+            return _doubt(values)
 
         rounding = FLOAT16 if has_halves_within(self._seen) else FLOAT32_BIASED
         if self._halves and self._seen.backend == "webgpu":

@@ -76,9 +76,18 @@ def test_a_convolution_summed_in_halves_is_precision_and_a_wrong_tap_is_not():
     assert verdict_on("Conv(x, w)", convolution(x, lacking), x, w=w) == "mismatch"
 
 
-def test_only_webgpu_may_sum_in_halves():
+def test_the_cpu_provider_may_read_an_input_before_it_was_rounded():
+    unrounded = 100 + np.linspace(0, 1, 64, dtype=np.float32)
+    x, c = unrounded.astype(HALF), np.full(64, 100, HALF)
+    y = (unrounded - c).astype(HALF)
+    assert verdict_on("Sub(x, c)", y, x, "wasm", c=c) == "precision"
+    assert verdict_on("Sub(x, c)", y, x, c=c) == "mismatch"
+
+
+def test_float16_storage_alone_does_not_allow_a_sum_in_halves():
     x, w = noise(16, 384), noise(384, 64, seed=1)
-    assert verdict_on("MatMul(x, w)", product(x, w), x, "wasm", w=w) == "mismatch"
+    assert verdict_on("MatMul(x, w)", product(x, w), x, "webgl", w=w) == "mismatch"
+    assert verdict_on("MatMul(x, w)", product(x[:, 1:], w[1:]), x, "wasm", w=w) == "mismatch"
 
 
 @pytest.mark.parametrize(
