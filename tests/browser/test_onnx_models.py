@@ -8,7 +8,7 @@ import pytest
 from playground.app.ui import models
 from playground.formats.link import decode_link
 from playground.formats.npy import dump_array
-from playground.run import run
+from playground.run import load, run
 from playground.tools.depth import layer_errors
 from playground.tools.extract import extract
 from tests.oracle.models import assert_same
@@ -132,3 +132,26 @@ def test_a_model_that_its_default_sizes_do_not_fit_waits_for_others(tab):
     assert ("n=16" in tab.session.tray.trouble, tab.document.model) == (True, None)
     set_sizes(tab, n=3)
     assert (tab.session.verdict, tab.session.tray.trouble) == ("match", "")
+
+
+@pytest.mark.parametrize(
+    ("backend", "verdict", "named"), [("wasm", "match", "inner"), ("webgl", "engine-error", "pick")]
+)
+def test_ort_has_a_step_for_each_node_of_a_branch(host, backend, verdict, named):
+    model = written("""net (float[3] x, bool c) => (float[3] y) { [pick] y = If(c) <
+        then_branch = a () => (float[3] p) { [other] p = Abs(x) },
+        else_branch = b () => (float[3] q) <float two = {2}> { [inner] q = Mul(x, two) }> }""")
+    report = report_on(host, *opened(model), engine=ORT, options={"backend": backend})
+    assert {step.name: step.verdict for step in report.steps}[named] == verdict, report.message
+    assert report.verdict == verdict
+
+
+def test_ort_may_come_to_its_own_sizes_after_a_quantisation(host):
+    """Its Sigmoid is off by a ULP of 1, which is many levels here."""
+    model = written("""net (float x) => (float[n] y) <float step = {1e-8}, float zero = {0},
+        float one = {1}> { s = Sigmoid(x)\n q = QuantizeLinear(s, step)
+        n = Cast <to = 1> (q)\n y = Range(zero, n, one) }""")
+    repro, inputs = opened(model, {"x": np.array(-15.5, np.float32)})
+    report = report_on(host, repro, inputs, engine=ORT, options={"backend": "wasm"})
+    assert report.outputs["y"].gpu.shape != load(repro, inputs).outputs["y"].shape
+    assert not report.verdict.failed, report.message

@@ -146,6 +146,25 @@ def test_branches_and_functions_are_inlined(is_taken):
     assert_as_onnxruntime(*opened(model, {"x": np.float32([-4, 1, 2]), "c": np.array(is_taken)}))
 
 
+@pytest.mark.parametrize(
+    ("first", "second", "ops"),
+    [
+        ("p", "q", ["Neg", "Identity", "Abs", "Identity"]),
+        ("a", "y", ["Neg", "Abs"]),
+        ("p", "p", ["Neg", "Identity", "If"]),
+    ],
+)
+def test_branches_are_opened_unless_their_names_clash(first, second, ops):
+    def choice(op, x, y):
+        body = f"g () => (float[3] {y}) {{ {y} = {op}({x}) }}"
+        return f"If(c) <then_branch = {body}, else_branch = {body}>"
+
+    nodes = f"a = {choice('Neg', 'x', first)}\n y = {choice('Abs', 'a', second)}"
+    repro, inputs = opened(written(f"net (float[3] x, bool c) => (float[3] y) {{ {nodes} }}"))
+    model = node_graph(repro, inputs, opens_branches=True).model
+    assert ([node.op for node in model.nodes], model.files) == (ops, repro.files)
+
+
 def test_weights_may_be_sparse_or_listed_as_inputs_and_nodes_out_of_order():
     model = written(
         "net (float[2, 2] x, float[1] b) => (float[2, 2] y) { y = Add(h, b)\n h = Mul(x, w) }",
@@ -204,10 +223,11 @@ def test_a_file_settles_the_sizes_that_other_inputs_share():
         ("float[batch_size, 4, past_sequence_length, 8] x", (1, 4, 0, 8)),
         ("float[sequence, batch, 8] x", (16, 1, 8)),
         ("float[?] x", (16,)),
+        ("float[2, ?, 8] state", (2, 1, 8)),
     ],
 )
 def test_open_sizes_have_defaults(declared, shape):
-    model = written(f"net ({declared}) => (float[] y) {{ y = Neg(x) }}")
+    model = written(f"net ({declared}) => (float[] y) {{ y = Neg({declared.split()[-1]}) }}")
     assert load(*opened(model)).outputs["y"].shape == shape
 
 
@@ -227,8 +247,8 @@ def test_other_sizes_are_tried_where_the_defaults_do_not_fit(declared, given, si
 
 
 def test_sizes_are_found_one_after_another():
-    text = """net (float[n, samples] x, float[1, ?, 2] state) => (float[] y) {
-        c = Add(x, b)\n s = Reshape(c, to)\n y = RNN <hidden_size = 2> (s, w, r, , , state) }"""
+    text = """net (float[n, samples] x, float[1, ?, 2] s0) => (float[] y) {
+        c = Add(x, b)\n s = Reshape(c, to)\n y = RNN <hidden_size = 2> (s, w, r, , , s0) }"""
     ones = {"b": (512,), "w": (1, 2, 256), "r": (1, 2, 2)}
     weights = {name: np.ones(shape, np.float32) / 99 for name, shape in ones.items()}
     assert_as_onnxruntime(*opened(written(text, to=np.int64([2, 1, 256]), **weights)))

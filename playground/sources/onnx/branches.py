@@ -47,16 +47,19 @@ def flattened(model: OnnxModel, taken: Mapping[str, Branch]) -> OnnxModel:
     def add(nodes: Iterable[OnnxNode], listed: Sequence[NodeProto]) -> None:
         for node in nodes:
             branch = taken.get(node.name)
+            pairs = list(zip(branch.outputs, node.outputs, strict=False)) if branch else []
+            handed_on = {outer for inner, outer in pairs if inner == outer}
             # Two branches may each have a value of one name, which one graph may not.
-            if branch is None or values & _values_of(branch.graph):
+            if branch is None or values & _values_of(branch.graph) - handed_on:
                 graph.node.append(listed[node.index])
                 continue
             values.update(_values_of(branch.graph))
             graph.initializer.extend(branch.graph.initializer)
             add(branch.nodes, branch.graph.node)
-            for at, (inner, outer) in enumerate(zip(branch.outputs, node.outputs, strict=False)):
-                name = f"{node.name}:{at}" if at else node.name
-                graph.node.add(name=name, op_type="Identity", input=[inner], output=[outer])
+            for at, (inner, outer) in enumerate(pairs):
+                if inner != outer:
+                    name = f"{node.name}:{at}" if at else node.name
+                    graph.node.add(name=name, op_type="Identity", input=[inner], output=[outer])
 
     add(model.nodes, model.proto.graph.node)
     return model_from(model.name, proto, model.files)

@@ -37,6 +37,8 @@ _BY_AXIS_NAME = (
 _SEQUENCE = re.compile(r"seq|len|time|frames|tokens|samples", re.IGNORECASE)
 _SOUND = re.compile(r"audio|wave|speech|signal|pcm|^input_values$", re.IGNORECASE)
 _LENGTHS = re.compile(r"len(s|gths?)?$", re.IGNORECASE)
+# That of a recurrent layer, whose batch is its second axis.
+_STATE = re.compile(r"state|[hc]_?0?")
 _FACTOR = re.compile(r"speed|scale|temperature")
 # These hand on the values of their first input.
 _MOVERS = {"Cast", "Expand", "Flatten", "Identity", "Reshape", "Slice", "Squeeze", "Unsqueeze"}
@@ -73,6 +75,8 @@ class Defaults:
             is_batch = len(shape) > 1 or _LENGTHS.search(wanted.name)
             if is_batch and not _SEQUENCE.search(label):
                 return 1
+        if (axis, len(shape)) == (1, 3) and _STATE.fullmatch(wanted.name):
+            return 1
         if wanted.dtype == "float32" and axis == len(shape) - 1:
             if wanted.name == "input_features":
                 return _MEL_FRAMES
