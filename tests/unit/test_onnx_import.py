@@ -132,6 +132,13 @@ def test_a_size_that_depends_on_the_data_is_worked_out_for_this_input():
     assert re.search("@assumed .*: steps", repro.source)
 
 
+def test_a_node_whose_setting_would_flood_the_script_is_left_out():
+    model = written("net (float[999, 999] x) => (int64[2, n] y) { h = Relu(x)\n y = NonZero(h) }")
+    repro, inputs = opened(model)
+    assert "@left-out NonZero" in repro.source
+    assert load(repro, inputs).outputs["h"].shape == (999, 999)
+
+
 @pytest.mark.parametrize("is_taken", [False, True])
 def test_branches_and_functions_are_inlined(is_taken):
     model = written(

@@ -27,6 +27,8 @@ Scope: TypeAlias = MutableMapping[str, Operand | TensorProto]
 _MAX_DEPTH = 32
 # Nodes that make no step count too, lest functions that call each other take for ever.
 _MAX_NODES = 20 * MAX_STEPS
+# A setting is written out in the script, which has a limit.
+_MAX_SETTING = 2**16
 _LISTED_CONSTANTS = {"value_float": "float32", "value_int": "int64"}
 
 
@@ -151,6 +153,8 @@ class Walk:
             except NeedsValuesError as needed:
                 if (lacking := operands[needed.index]) is None or lacking.values is not None:
                     raise
+                if lacking.tensor.size > _MAX_SETTING:
+                    raise UnsupportedError(f"over {_MAX_SETTING:,} values set its size") from None
                 values = self.values.of(lacking.tensor)
                 operands[needed.index] = replace(lacking, values=values, is_fed=True)
                 settings.append(lacking.tensor)
