@@ -83,8 +83,10 @@ def final_results(graph: Graph) -> set[int]:
     read = {each.tensor.id for each in graph.statements if isinstance(each, Read)}
     used = {tensor.id for call in graph.steps for tensor in call.inputs}
     results = (tensor for call in graph.steps for tensor in call.results)
-    wanted = graph.outputs.values() if graph.is_recorded else results
-    return read | ({tensor.id for tensor in wanted} - used)
+    unused = {tensor.id for tensor in results} - used
+    if not graph.is_recorded:
+        return read | unused
+    return read | (unused & {tensor.id for tensor in graph.outputs.values()}) or unused
 
 
 class Answer:
@@ -112,7 +114,11 @@ class Answer:
 
     def note(self, operands: Operands, number: int, result: Comparison) -> None:
         tensor = result.tensor
-        if tensor.id not in self._narrow or tensor.dtype == "float32" or not result.drift:
+        if tensor.id not in self._narrow or not result.drift:
+            return
+        if tensor.dtype == "float32":
+            if self.fails(result) and _is_finite_by_luck(result) and not operands.gone():
+                self.finals.add(tensor.id)
             return
         inherited = [self._changed[each] for each in operands.on_gpu if each in self._changed]
         is_harmed = any(inherited) if inherited else not _is_tie(operands, number, result)
@@ -151,6 +157,14 @@ class Answer:
         if self.fails(result) or result.tensor.dtype != "float32" or drift == math.inf:
             words += f": {worst_element(gpu, reference, np.ones(gpu.shape, bool))}"
         return f"{result.name} {words}."
+
+
+def _is_finite_by_luck(result: Comparison) -> bool:
+    """Some GPUs give -88 for log(0), and then 0 times that does no harm. Others give NaN."""
+    gpu, expected, reference = result.gpu, result.expected, result.reference
+    if gpu is None or expected is None or reference is None:
+        return False
+    return bool((np.isfinite(gpu) & np.isfinite(reference) & ~np.isfinite(expected)).any())
 
 
 def _is_tie(operands: Operands, number: int, result: Comparison) -> bool:

@@ -214,6 +214,16 @@ class Tracer:
         return _cause(kind, step, number, _CLAUSES[kind])
 
 
+def overflow_in(step: StepReport, inputs: Collection[Array]) -> Cause | None:
+    """For a step in halves that nothing judges: an infinity that none of its inputs had."""
+    for number, result in enumerate(step.results):
+        is_infinite = result.gpu is not None and np.isinf(result.gpu).any()
+        if is_infinite and all(np.isfinite(each).all() for each in inputs):
+            kind = CauseKind.FLOAT16_OVERFLOW
+            return _cause(kind, step, number, f"{_CLAUSES[kind]}, or divides by zero")
+    return None
+
+
 def _harm(values: Array, reference: Array, elements: Array) -> Array:
     """Relative errors, up to 1. An integer that changed has lost all its meaning."""
     right = reference.flat[elements]

@@ -11,7 +11,7 @@ from playground.core.kinds import FindingKind
 from playground.core.report import Cause, Comparison, Finding, Report, StepReport, Verdict
 from playground.core.trace import Observation
 from playground.judge.answer import Answer, Operands
-from playground.judge.cause import Tracer, sentence
+from playground.judge.cause import Tracer, overflow_in, sentence
 from playground.judge.distance import farther, farthest, farthest_finite, largest_finite
 from playground.judge.pattern import describe_pattern
 from playground.judge.tolerance import Judgement, StepJudge, has_halves_within, typical
@@ -43,6 +43,7 @@ class Judge:
         self._failed: StepReport | None = None
         # A result of that step, if it failed only because float16 cannot hold what it needs.
         self._lost: Comparison | None = None
+        self._unjudged_overflow: Cause | None = None
         self._halves_within: set[int] = set()
         self._backends: set[str] = set()
 
@@ -88,6 +89,10 @@ class Judge:
                 self._lost = next((result for result in results if result.wrong_count), None)
             if verdict is Verdict.MISMATCH and not self._lost:
                 self._findings += _pattern(step)
+        if not (verdict or self._failed) and call.is_opaque and self._answer.is_narrow(call):
+            self._unjudged_overflow = overflow_in(step, operands.on_gpu.values())
+            if cause := self._unjudged_overflow:
+                self._failed = step = replace(step, verdict=Verdict.MISMATCH, message=cause.message)
         if has_halves_within(seen):
             self._halves_within.add(index)
         self._steps.append(step)
@@ -173,6 +178,7 @@ class Judge:
         failing = worst if worst and self._answer.fails(worst) else None
         harmed = self._lost if self._failed else failing
         cause = Tracer(steps, self._halves_within).cause_of(harmed) if harmed else None
+        cause = cause or self._unjudged_overflow
         if cause and not self._failed:
             blamed = replace(steps[cause.step], verdict=Verdict.MISMATCH, message=cause.message)
             steps[cause.step] = blamed

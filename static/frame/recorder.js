@@ -240,6 +240,12 @@
         program[fragments.has(handle) ? "fragment" : "vertex"] = shader;
         shader.program = program;
       });
+      // tf.js deletes them all when its backend is removed.
+      this.intercept(gl, "deleteProgram", (deleteProgram, handle) => {
+        const fragment = programs.get(handle)?.fragment;
+        if (fragment) this.outcomeOf(fragment);
+        deleteProgram(handle);
+      });
       if (!this.keepsCommands) return programs;
       after("getUniformLocation", (handle, name, location) => {
         const program = programs.get(handle);

@@ -129,8 +129,10 @@ function watchBackends(recorder) {
     }
     // Without float32 textures, it runs a shader to see whether 1e-8 survives.
     intercept(backend, "floatPrecision", (original) => recorder.aside(original));
-    intercept(backend, "getValuesFromTexture", (original, id) =>
-      recorder.download(id, () => original(id)));
+    for (const name of ["getValuesFromTexture", "readToGPU"]) {
+      intercept(backend, name, (original, id, ...others) =>
+        recorder.download(id, () => original(id, ...others)));
+    }
     intercept(backend, "makeTensorInfo", (original, shape, ...others) => {
       recorder.watcher.beforeTexture(shape);
       return original(shape, ...others);

@@ -189,7 +189,7 @@ export class KernelRecorder {
     return this.readEntry(entry, () => run(dataId));
   }
 
-  /** The end of an asynchronous read, which may draw.
+  /** Reading may draw outside `read`, as after its `await`.
    * @param {object} dataId @param {() => any} run */
   download(dataId, run) {
     const entry = !this.isInside && last(this.ledger.entries.get(dataId));

@@ -213,6 +213,25 @@ def test_a_logged_error_passes_only_if_the_program_goes_on(host):
     assert (report.verdict, report.findings[0].kind) == ("match", "exception")
 
 
+def test_a_component_that_nothing_renders_is_no_typo(host):
+    source = "export default function App() {\n  tf.ones([2]);\n  return <p>hi</p>;\n}"
+    assert "ran no kernel" in run_on(host, source).message
+
+
+@pytest.mark.parametrize("engine", [NEWEST, "own"])
+def test_a_tensor_may_stay_on_the_gpu(host, engine):
+    report = run_on(host, "const y = tf.ones([2]).neg(); y.dataToGPU();", engine)
+    assert [step.verdict for step in report.steps] == ["match", "match"]
+
+
+def test_a_removed_backends_shaders_did_compile(host):
+    source = """tf.ones([2]).neg().print();
+        const factory = tf.findBackendFactory('webgl');
+        tf.removeBackend('webgl'); tf.registerBackend('webgl', factory);
+        await tf.setBackend('webgl'); tf.ones([2]).abs();"""
+    assert run_on(host, source).verdict == "match"
+
+
 def test_python_is_called_so(host):
     source = "import numpy as np\nx = np.ones(3)\nfor i in range(3):\n    print(x)"
     assert "This is Python" in run_on(host, source).message
@@ -329,3 +348,24 @@ def test_a_model_trains_with_no_false_alarm(host, engine):
     assert {step.judged_by for step in report.steps} == {"reference"}
     assert sum(step.name == "conv2d_Conv2D1" for step in report.steps) == 3
     assert {step.call.position.line for step in report.steps if "Grad" in step.call.op} == {10}
+
+
+CUSTOM_SQUARE = """const program = {variableNames: ['X'], outputShape: [2],
+  userCode: 'void main() { setOutput(getXAtOutCoords() * getXAtOutCoords()); }'};
+const y = tf.backend().compileAndRun(program, [tf.tensor1d([100, 400])]);"""
+CROSS_ENTROPY = """const p = tf.tensor1d([0, 1]);
+const truth = tf.tensor1d([0, 1]);
+const loss = p.add(1e-10).log().mul(truth).sum();"""
+NEVER_READ = """for (const scale of [1e-4]) {
+  const x = tf.tensor1d([1, 1.5]).mul(scale);
+  x.div(x.square().sum().sqrt()); }"""
+
+
+@pytest.mark.parametrize(
+    ("source", "kind"),
+    [(CUSTOM_SQUARE, "overflow"), (NEVER_READ, "underflow"), (CROSS_ENTROPY, "underflow")],
+)
+def test_garbage_fails_though_no_final_result_shows_it(host, source, kind):
+    report = host.run(run(Repro(source, NEWEST, "iphone-ios12"), host))
+    assert (report.verdict, report.cause.kind) == ("mismatch", f"float16-{kind}"), report.message
+    assert report.first_divergence.call.position.line == 3

@@ -15,7 +15,7 @@ _TFJS = re.compile(r"@tensorflow/tfjs(?!-vis)|(^|/)tf(-[\w-]+)?(\.\w+)*\.js")
 _EXPECT = re.compile(r"//[ \t]*@expect\b(.*)")
 _LOADS_WEBGPU = re.compile(r"^(?!\s*(//|<!--)).*/tf(js)?-backend-webgpu\b", re.MULTILINE)
 _RUNS_SHADER = {
-    "webgl": re.compile(r"\b(compileAndRun|runWebGLProgram)\b"),
+    "webgl": re.compile(r"\b(compileAndRun|runWebGLProgram|dataToGPU|gpgpu|getGPGPUContext)\b"),
     "webgpu": re.compile(r"\brunWebGPUProgram\b"),
 }
 

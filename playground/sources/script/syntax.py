@@ -7,7 +7,7 @@ from typing import Any, Protocol
 import lark
 from lark import Token
 
-from playground.core.errors import NotAScriptError
+from playground.core.errors import InvalidInputError, NotAScriptError
 from playground.sources.script.lexer import RESERVED, Lexer, offset_of
 from playground.sources.script.source import Source
 
@@ -100,7 +100,9 @@ def parse_syntax(source: Source, start: int = 0, end: int | None = None) -> Tree
         if token.type == "NAME" and token in RESERVED:
             message = f"`{token}` is not supported here in a script."
             raise source.error(message, offset_of(token), NotAScriptError) from None
-        raise source.error(_describe(token), offset_of(token)) from None
+        # It may open JSX, or a cast of TypeScript.
+        kind = NotAScriptError if token == "<" else InvalidInputError
+        raise source.error(_describe(token), offset_of(token), kind) from None
 
 
 def _describe(token: Token) -> str:
