@@ -155,3 +155,12 @@ def test_ort_may_come_to_its_own_sizes_after_a_quantisation(host):
     report = report_on(host, repro, inputs, engine=ORT, options={"backend": "wasm"})
     assert report.outputs["y"].gpu.shape != load(repro, inputs).outputs["y"].shape
     assert not report.verdict.failed, report.message
+
+
+def test_no_node_is_blamed_for_an_open_size_on_webgl_and_the_advice_works(host):
+    repro, inputs = opened(written("net (float[n, 3] x) => (float[n, 3] y) { y = Neg(x) }"))
+    report = report_on(host, repro, inputs, engine=ORT)
+    assert (report.verdict, report.first_divergence) == ("engine-error", None)
+    assert "leaves a size open" in report.message
+    edited = report_on(host, repro, inputs, engine=ORT, source=f"{repro.source}\nawait x.data();")
+    assert edited.verdict == "match", edited.message

@@ -21,10 +21,17 @@ _NO_F16 = re.compile(r"requires f16|without 'f16' extension|extension 'f16' is n
 _TOO_LARGE = re.compile(r"outside this GPU's boundaries|bad_alloc|failed to allocate|out of memory")
 # No node is to blame for these.
 _OF_THE_WHOLE = re.compile(r"IR version|official support for domain|no available backend")
+_OPEN_SIZE = re.compile(r"input tensor\[\d+\] check failed: expected shape|null \(reading 'dim'\)")
 _MAX_QUOTED = 400
 
 
 def require_start(error: str | None) -> None:
+    if error and _OPEN_SIZE.search(error):
+        raise EngineError(
+            f"the webgl provider takes no model that leaves a size open: {_quote(error)}. Export "
+            "it with fixed sizes, or try another backend. To try its nodes at the script's sizes, "
+            "add a line to the script that reads a result, such as `await y.data();`"
+        )
     if error and _OF_THE_WHOLE.search(error):
         raise EngineError(f"this release of {ORT.label} could not start on it: {_quote(error)}")
 
