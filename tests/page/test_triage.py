@@ -9,6 +9,7 @@ import pytest
 from playwright.sync_api import expect
 
 from playground.core.repro import Repro
+from playground.desktop.site.build import with_page
 from playground.formats.link import decode_link
 
 RELU = Repro("const y = tf.relu(tf.tensor([3, -Infinity, 2, 1]));", "tfjs@4.22.0")
@@ -143,3 +144,16 @@ def test_a_triage_on_onnx_runtime_saves_its_model_and_exports_its_page(visitor, 
     visitor.open_tool("Triage")
     visitor.click("backend=wasm")
     expect(visitor.banner).to_contain_text("match the CPU reference")
+
+
+def test_a_link_is_copied_for_the_public_address(visitor, parts):
+    address, meta = "https://example.org/play/", visitor.page.locator("meta[name=public-address]")
+    index = with_page(parts, address)["index.html"].read_text(encoding="utf-8")
+    assert f'<meta name="public-address" content="{address}">' in index
+    meta.evaluate("(meta, address) => { meta.content = address; }", address)
+    try:
+        visitor.click("Copy link")
+        expect(visitor.page.get_by_text("Link copied")).to_be_visible()
+        assert visitor.page.evaluate("navigator.clipboard.readText()").startswith(f"{address}#v1.")
+    finally:
+        meta.evaluate("(meta) => { meta.content = ''; }")

@@ -43,7 +43,9 @@ class Workarounds:
         if not is_thorough and tfjs.UNPACKED in listed:
             unpacked = await case.ask(Variant(settings=tfjs.UNPACKED), confirm=False)
             if not unpacked.is_cured:
-                listed = [settings for settings in listed if settings not in tfjs.PACKING]
+                # A flag that the user set does not follow that one.
+                implied = [s for s in tfjs.PACKING if self._chosen.keys().isdisjoint(s)]
+                listed = [settings for settings in listed if settings not in implied]
         await self._try_each(listed)
         if is_thorough and not case.found.workarounds:
             await self._try_each(case.engine.combinations(case.found.tried))
