@@ -3,7 +3,7 @@
   "use strict";
   const { services, siteFile, siteScripts } = self.Playground;
 
-  /** What a link for someone else starts with: the address that the build was given, or this one. */
+  /** What a link for someone else starts with: the address given to the build, or this one. */
   function publicAddress() {
     const given = document.querySelector("meta[name=public-address]")?.getAttribute("content");
     return given || location.origin + location.pathname;
