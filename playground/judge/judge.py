@@ -10,6 +10,7 @@ from playground.core.graph import Array, Call, Graph, Witness
 from playground.core.kinds import FindingKind
 from playground.core.report import Cause, Comparison, Finding, Report, StepReport, Verdict
 from playground.core.trace import Observation
+from playground.judge import races
 from playground.judge.answer import Answer, Operands
 from playground.judge.cause import Tracer, overflow_in, sentence
 from playground.judge.distance import farther, farthest, farthest_finite, largest_finite
@@ -25,6 +26,7 @@ from playground.tensor.reference import reference_of
 _KEPT_ELEMENTS = 2**24
 _CONSTANT_OPS = frozenset({"zeros", "ones", "fill"})
 _OVERFLOWS = "differs only where it overflows float16"
+_SPOILED = "differs only where float16 had already spoiled its inputs"
 _WORST_FIRST = (Verdict.MISMATCH, Verdict.LIMIT, Verdict.PRECISION, Verdict.MATCH)
 
 
@@ -110,10 +112,14 @@ class Judge:
                 judgements[number] = replace(
                     judgement, verdict=Verdict.PRECISION, clause=_OVERFLOWS, wrong_count=0
                 )
-            elif judge and judgement.verdict.failed and self._answer.is_narrow(operands.call):
+            elif not (judge and judgement.verdict.failed):
+                continue
+            elif (won := races.other_winners(operands, values[number])) is not None:
+                judgements[number] = judge.judge(number, values[number], (won, races.CLAUSE))
+            elif self._answer.is_narrow(operands.call):
                 spoiled = operands.spoiled(number, judgement.expected, references[number])
                 if spoiled.any():
-                    judgements[number] = judge.judge(number, values[number], spoiled)
+                    judgements[number] = judge.judge(number, values[number], (spoiled, _SPOILED))
         return judgements, references
 
     def _references(

@@ -107,8 +107,8 @@ class StepJudge:
             for lenient, strict in zip(estimates, self._strict, strict=True)
         ]
 
-    def judge(self, number: int, gpu: Array, excused: Array | None = None) -> Judgement:
-        """For the step's result with this number. Elements that are `excused` may be anything."""
+    def judge(self, number: int, gpu: Array, excuse: tuple[Array, str] | None = None) -> Judgement:
+        """For the step's result with this number. An `excuse` has elements that pass, and why."""
         node, strict = self._nodes[number], self._strict[number]
         expected, bound = strict.value, strict.errors
         if gpu.shape != node.shape or gpu.dtype != node.dtype:
@@ -124,8 +124,8 @@ class StepJudge:
         if (outside := farther(gpu, expected, tolerance)).any():
             bound = self._lenient_bounds[number]
             tolerance = self._narrowed(bound, gpu, expected)
-        if excused is not None:
-            tolerance = np.where(excused, np.inf, tolerance)
+        if excuse:
+            tolerance = np.where(excuse[0], np.inf, tolerance)
         wrong = farther(gpu, expected, tolerance) if outside.any() else outside
 
         def found(verdict: Verdict, words: str, where: Array, *, lost: bool = False) -> Judgement:
@@ -148,9 +148,8 @@ class StepJudge:
             count = f" in {wrong.sum():,} of {node.size:,} elements" if node.size > 1 else ""
             shown = wrong if is_lost else unexplained
             return found(Verdict.MISMATCH, f"is wrong{count}", shown, lost=is_lost)
-        if excused is not None and (outside & excused).any():
-            words = "differs only where float16 had already spoiled its inputs"
-            return found(Verdict.PRECISION, words, outside & excused)
+        if excuse and (excused := outside & excuse[0]).any():
+            return found(Verdict.PRECISION, excuse[1], excused)
         if outside.any():
             cause = "float16 storage" if self._halves else "the rounding in a long sum"
             return found(Verdict.PRECISION, f"differs only by {cause}", outside)

@@ -24,6 +24,7 @@ def judged(script, *steps, **conditions):
 
 
 INTS = "tf.tensor1d([16777217, 5], 'int32')"
+RACE = "tf.tensorScatterUpdate([0, 0, 0], [[1], [1], [2]], [1, 2, 7])"
 HALVES = {"storage": "float16"}
 
 
@@ -40,6 +41,9 @@ HALVES = {"storage": "float16"}
         ("tf.sum(new Float32Array(100000).fill(1))", 99999, {}, "mismatch"),
         ("tf.argMax([1, 3, 3])", 2, {}, "precision"),
         ("tf.argMax([1, 3, 2])", 2, {}, "mismatch"),
+        (RACE, [0, 1, 7], {}, "precision"),
+        (RACE, [0, 3, 7], {}, "mismatch"),
+        (RACE, [0, 1, 2], {}, "mismatch"),
         ("tf.round([2.5])", [3], {}, "mismatch"),
         ("tf.floorDiv([1], [0.1])", [10], {}, "precision"),
         ("tf.div([0, 1], [0, 0])", [np.nan, np.inf], {}, "match"),
