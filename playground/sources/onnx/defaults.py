@@ -138,10 +138,8 @@ class Defaults:
                     table = self._shape(node.inputs[0])
                     axis = node.attributes.get(_TABLE_AXES[node.op], 0)
                     yield from filter(None, table[axis:][:1] if isinstance(axis, int) else ())
-                elif node.op == "EmbedLayerNormalization" and place == 0:
-                    yield from (
-                        rows for w in node.inputs[2:3] for rows in self._shape(w)[:1] if rows
-                    )
+                elif node.op == "EmbedLayerNormalization" and place == 0 and node.inputs[2:]:
+                    yield from filter(None, self._shape(node.inputs[2])[:1])
 
     def _fitting_size(self, wanted: ModelInput, axis: int) -> int | None:
         for node, place in self._readers[wanted.name]:
