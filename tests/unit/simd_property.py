@@ -14,6 +14,7 @@ from playground.tensor.ops import lower
 from playground.tensor.primitives import random as noise
 from playground.tensor.primitives.estimate import FLOAT16, FLOAT32
 from playground.tensor.primitives.evaluate import evaluate
+from playground.tensor.primitives.sources import as_dtype
 
 SPECIAL = [math.nan, math.inf, -math.inf, 0.0, -0.0, 1e-40, -1e-42, 3e38, 65504.0]
 
@@ -28,18 +29,23 @@ def calls(pick):
     return [
         f"tf.matMul(x([{batch},{m},{k}]), x([{batch},{k},{n}]))",
         f"tf.matMul(x([{k + 512},{m + 62}]), x([{n},{k + 512}]), true, true)",
+        f"tf.matMul(x([{m},{k + 2048}]), x([{k + 2048},{n}]))",
+        f"tf.transpose(x([{batch},{h},{w},{k}]), [0, 3, 1, 2])",
+        f"tf.transpose(x([{n + 7},{k + 250}]))",
+        f"tf.transpose(x([{k},{n + 7}], 'int32'))",
         f"tf.conv2d({image}, x([{taps},{taps},{c},{n}]), {window})",
         f"tf.conv3d(x([1,3,{h},{w},{c}]), x([2,1,{taps},{c},{n}]), 1, 'same')",
         f"tf.conv2dTranspose({image}, x([2,2,{n},{c}]), [{batch},{2 * h},{2 * w},{n}], 2, 'same')",
         f"tf.depthwiseConv2d({wide}, x([{taps},{taps},{c + 3},1]), {window})",
         f"tf.fused.conv2d({{{fused}, activation: 'relu6'}})",
         f"tf.image.resizeBilinear({wide}, [{m},{k}], {pick.choice(['true', 'false'])})",
+        f"tf.image.resizeBilinear(x([{h},{w},{c + 1}], 'int32'), [{k},{m}], false, true)",
         f"tf.maxPool({wide}, {taps}, {stride}, 'same')",
         f"tf.maximum({image}, x([{c}]))",
         f"tf.minimum(x([{w},{c}]), {image})",
         f"tf.sum(x([{batch},{1024 + k}]), 1)",
         f"tf.cumsum(x([{1024 + k}]))",
-        f"tf.sum(x([{m},{k}]), 1)",
+        f"tf.sum(x([{m},{k + 4 * (n - 1)}]), 1)",
         f"tf.softmax({image})",
     ]
 
@@ -69,7 +75,10 @@ def outcomes(nodes, inputs, gpu):
 def check(text, pick, *, odd):
     call = parse(text.replace("x([", "tf.zeros([")).steps[-1]
     nodes = lower(call)
-    inputs = {tensor.id: values(pick, tensor.shape, odd=odd) for tensor in call.inputs}
+    inputs = {
+        tensor.id: as_dtype(values(pick, tensor.shape, odd=odd), tensor.dtype)
+        for tensor in call.inputs
+    }
     simd.fewest = math.inf
     with np.errstate(over="ignore"):
         gpu = evaluate(nodes, inputs)[0].value.astype(np.float32)

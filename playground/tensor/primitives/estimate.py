@@ -101,16 +101,22 @@ def magnitudes(values: Array) -> Array:
     return sizes if all_finite(sizes) else np.where(np.isfinite(sizes), sizes, 0.0)
 
 
-def all_finite(values: Array) -> bool:
-    """By the quickest pass that NumPy has. It also says no to values whose sum overflows."""
+def grand_total(values: Array) -> float:
+    if values.flags.c_contiguous and simd.takes(values):
+        return float(simd.by_row("total", values.reshape(1, -1, 1)).item())
     with np.errstate(all="ignore"):
-        return math.isfinite(values.sum())
+        return float(values.sum())
+
+
+def all_finite(values: Array) -> bool:
+    """By the quickest pass that there is. It also says no to values whose sum overflows."""
+    return math.isfinite(grand_total(values))
 
 
 def any_extreme(values: Array, largest: float = math.inf) -> bool:
     """Whether a float is a denormal in float32, or its magnitude is above `largest`."""
     if simd.takes(values, dtype=values.dtype):
-        loop = f"anyOutside{8 * values.itemsize}"
+        loop = simd.for_dtype("anyOutside", values)
         limits = FLOAT32_SMALLEST_NORMAL, largest
         return bool(simd.measure(loop, values.ravel("K"), values.size, *limits))
     sizes = np.abs(values)

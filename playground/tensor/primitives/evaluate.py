@@ -19,6 +19,7 @@ from playground.tensor.primitives.estimate import (
     Rounding,
     added,
     any_extreme,
+    grand_total,
     half_error,
     magnitudes,
     plus_share,
@@ -184,7 +185,7 @@ def _within_range(value: Array, error: Bound) -> Estimate:
 
 def _tidy(error: Bound) -> Bound:
     """NaN comes from infinity times zero, and means that nothing is known."""
-    total = error if isinstance(error, float) else float(error.sum())
+    total = error if isinstance(error, float) else grand_total(error)
     if math.isnan(total):
         return np.where(np.isnan(error), np.inf, error)
     return error if total else 0.0

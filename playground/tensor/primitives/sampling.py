@@ -42,7 +42,7 @@ def _blend(a: Array, b: Array, fraction: Array) -> Array:
 
 def _takes(image: Array) -> bool:
     """The loops read two channels at a time."""
-    return image.shape[-1] > 1 and simd.takes(image)
+    return image.shape[-1] > 1 and simd.takes(image, dtype=image.dtype)
 
 
 def _along(axis: int, values: Array, channels: int) -> Array:
@@ -65,14 +65,14 @@ def _neighbourhood(image: Array, rows: Array, columns: Array) -> Array:
             continue
         near = (np.take(image, positions + shift, axis, mode="clip") for shift in (-1, 0, 1))
         image = functools.reduce(np.maximum, map(np.abs, near))
-    return image
+    return np.asarray(image, np.float64)
 
 
 def _steepest(image: Array, axis: int) -> float:
     """How much a value can change when a coordinate moves by one pixel."""
     if _takes(image):
-        return simd.measure("steepest", image, *simd.around(image, axis))
-    return float(magnitudes(np.diff(image, axis=axis)).max(initial=0.0))
+        return simd.measure(simd.for_dtype("steepest", image), image, *simd.around(image, axis))
+    return float(magnitudes(np.diff(np.asarray(image, np.float64), axis=axis)).max(initial=0.0))
 
 
 def _blend_error(image: Estimate, rows: Array, columns: Array) -> Array:
@@ -122,6 +122,10 @@ class Resize(Node):
 
     def _locate(self, axis: int) -> tuple[Array, Array, Array]:
         return self.scales[axis - 1].locate(self.shape[axis], self.inputs[0].shape[axis])
+
+    @property
+    def takes_float32(self) -> bool:
+        return self.bilinear
 
     @property
     def cut_axes(self) -> int:

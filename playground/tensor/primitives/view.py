@@ -8,11 +8,14 @@ import numpy as np
 
 from playground.core.errors import InvalidInputError
 from playground.core.graph import Array, Shape
+from playground.tensor import simd
 from playground.tensor.primitives.kernel import Kernel, aligned, lines
 from playground.tensor.primitives.node import Box, Node, Partition, Span, shape_of
 from playground.tensor.primitives.sources import Fill, fill
 
 _FEWEST_TO_MISS_THE_CACHE = 2**16
+# Of a transpose that the SIMD loop copies. With less, its tables would be as large as the copy.
+_SHORTEST_SIDE = 8
 
 
 def show(shape: Sequence[object]) -> str:
@@ -36,9 +39,21 @@ class View(Node):
     def compute(self, inputs: Sequence[Array]) -> Array:
         flat = np.ascontiguousarray(inputs[0]).reshape(-1)
         steps = [stride * flat.itemsize for stride in self.strides]
-        return np.lib.stride_tricks.as_strided(
+        strided = np.lib.stride_tricks.as_strided(
             flat[self.offset :], self.shape, steps, writeable=False
         )
+        is_worth = flat.dtype.kind == "f" and simd.takes(strided, dtype=flat.dtype)
+        if is_worth and self.reads_once and (row_axes := self._transposed_axes):
+            return simd.transposed(strided, row_axes)
+        return strided
+
+    @property
+    def _transposed_axes(self) -> int:
+        """How many axes lead up to the input's innermost one, where that is far from last here."""
+        for axis, (length, stride) in enumerate(zip(self.shape, self.strides, strict=True)):
+            if stride == 1 and min(length, math.prod(self.shape[axis + 1 :])) >= _SHORTEST_SIDE:
+                return axis + 1
+        return 0
 
     @property
     def reads_once(self) -> bool:

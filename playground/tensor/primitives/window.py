@@ -85,9 +85,12 @@ class Window:
         if self.transposed or sparse or any(axis.padding < 0 for axis in self.axes):
             return None
         if tuple(padded) != x.shape[1:-1]:
-            inside = (slice(a.padding, a.padding + a.input) for a in self.axes)
-            framed = np.full((x.shape[0], *padded, x.shape[-1]), outside)
+            inside = [slice(a.padding, a.padding + a.input) for a in self.axes]
+            framed = np.empty((x.shape[0], *padded, x.shape[-1]))
             framed[:, *inside] = x
+            for axis, span in enumerate(inside):
+                framed[:, *inside[:axis], : span.start] = outside
+                framed[:, *inside[:axis], span.stop :] = outside
             x = framed
         steps = list(zip(self.axes, x.strides[1:-1], strict=True))
         outputs = [(axis.output, axis.stride * step) for axis, step in steps]

@@ -23,6 +23,8 @@ fewest: float = 2**13 if LIBRARY.exists() else math.inf
 # The rows of a product that have so many terms stay in the cache while the columns go by.
 _TERMS_AT_ONCE = 2**15
 _FEWEST_ROWS_AT_ONCE = 64
+# Longer sums are taken in parts, which bounds the memory of the copies.
+_LONGEST_PANEL = 2**11
 
 
 def takes(*arrays: Array, dtype: DTypeLike = np.float64, work: int | None = None) -> bool:
@@ -34,6 +36,11 @@ def takes(*arrays: Array, dtype: DTypeLike = np.float64, work: int | None = None
 def takes_rows(x: Array) -> bool:
     """For `by_row`."""
     return x.shape[2] == 1 and x.dtype.kind == "f" and takes(x, dtype=x.dtype)
+
+
+def for_dtype(name: str, x: Array) -> str:
+    """The name of a loop that has a form for each float."""
+    return f"{name}{8 * x.itemsize}"
 
 
 def run(name: str, *arguments: Array | float) -> None:
@@ -60,14 +67,14 @@ def each(name: str, first: Array, *others: Array | float) -> Array:
 def along(name: str, x: Array, axis: int, count: int, *tables: Array) -> Array:
     """A loop that makes `count` elements along an axis, with dense tables of intp or float64."""
     result = np.empty((*x.shape[:axis], count, *x.shape[axis + 1 :]))
-    run(name, result, np.ascontiguousarray(x), *around(x, axis), count, *tables)
+    run(for_dtype(name, x), result, np.ascontiguousarray(x), *around(x, axis), count, *tables)
     return result
 
 
 def by_row(name: str, x: Array) -> Array:
     """A loop that makes one element of each row of [outer, length, 1], of either float."""
     result = np.empty((x.shape[0], 1, 1))
-    run(f"{name}{8 * x.itemsize}", result, np.ascontiguousarray(x), *x.shape[:2])
+    run(for_dtype(name, x), result, np.ascontiguousarray(x), *x.shape[:2])
     return result
 
 
@@ -77,16 +84,24 @@ def around(x: Array, axis: int) -> tuple[int, int, int]:
 
 def product(left: Array, row_axes: int, right: Array) -> Array:
     """[rows, columns]. The other axes of `left`, which may be any view, run over the terms."""
-    starts, offsets = _tables(left, row_axes, left.ndim)
-    terms, columns = right.shape
-    width = columns + -columns % 4
-    result, panels = np.empty((starts.size, width)), np.empty((width, terms))
-    run("pack", panels, right, terms, columns, *right.strides)
-    at_once = max(_TERMS_AT_ONCE // terms // 4 * 4, _FEWEST_ROWS_AT_ONCE)
-    for first in range(0, starts.size, at_once):
-        rows = starts[first : first + at_once]
-        run("multiply", result[first:], width, rows, rows.size, offsets, terms, panels)
-    return np.ascontiguousarray(result[:, :columns])
+    (rows, across), (columns, down) = _tables(left, row_axes, left.ndim), _tables(right.T, 1, 2)
+    spans = (slice(first, first + _LONGEST_PANEL) for first in range(0, down.size, _LONGEST_PANEL))
+    parts = (_part_of_product(rows, across[span], columns, down[span]) for span in spans)
+    return np.ascontiguousarray(functools.reduce(np.add, parts)[: rows.size, : columns.size])
+
+
+def _part_of_product(rows: Array, across: Array, columns: Array, down: Array) -> Array:
+    """From the tables of both sides. It is filled up to a multiple of four each way."""
+    terms = down.size
+    height, width = (table.size + -table.size % 4 for table in (rows, columns))
+    at_once = min(max(_TERMS_AT_ONCE // terms // 4 * 4, _FEWEST_ROWS_AT_ONCE), height)
+    result, left, right = map(np.empty, [(height, width), (at_once, terms), (width, terms)])
+    run("pack", right, columns, columns.size, down, terms)
+    for first in range(0, height, at_once):
+        some = rows[first : first + at_once]
+        run("pack", left, some, some.size, across, terms)
+        run("multiply", result[first:], some.size, width, terms, left, right)
+    return result
 
 
 def by_channel(name: str, patches: Array, row_axes: int, *weights: Array) -> Array:
@@ -95,6 +110,14 @@ def by_channel(name: str, patches: Array, row_axes: int, *weights: Array) -> Arr
     result = np.empty((starts.size, patches.shape[-1]))
     tables = starts, starts.size, offsets, offsets.size
     run(name, result, patches.shape[-1], *tables, *map(np.ascontiguousarray, weights))
+    return result
+
+
+def transposed(view: Array, row_axes: int) -> Array:
+    """A dense copy. The axes after `row_axes` hold four elements or more."""
+    starts, offsets = _tables(view, row_axes, view.ndim)
+    result = np.empty(view.shape, view.dtype)
+    run(for_dtype("transpose", view), result, starts, starts.size, offsets, offsets.size)
     return result
 
 

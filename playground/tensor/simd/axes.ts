@@ -1,21 +1,22 @@
-// Work along the middle axis of [outer, length, inner].
-import { ONE, entry, largerLane, magnitude } from "./pairs";
+// Work along the middle axis of [outer, length, inner], from either float to float64.
+import { ONE, entry, largerLane, loadPair, magnitude } from "./pairs";
 
 /** [outer, count, inner], each between the positions `first` and `second` by its fraction. */
-export function blendAlong(
+function blendAlong<Float>(
   result: usize, x: usize, outer: usize, length: usize, inner: usize,
   count: usize, first: usize, second: usize, fractions: usize,
 ): void {
-  const line = inner * ONE;
+  const line = inner * sizeof<Float>();
   for (let end = x + outer * length * line; x < end; x += length * line) {
-    for (let i: usize = 0; i < count; i++, result += line) {
+    for (let i: usize = 0; i < count; i++, result += inner * ONE) {
       const a = x + entry(first, i) * line, b = x + entry(second, i) * line;
       const share = v128.load64_splat(fractions + i * ONE);
       const rest = f64x2.sub(f64x2.splat(1), share), isAtFirst = f64x2.eq(share, f64x2.splat(0));
       for (let next: usize = 0; next < inner; next += 2) {
-        const at = min(next, inner - 2) * ONE, near = v128.load(a + at);
-        const mixed = f64x2.add(f64x2.mul(near, rest), f64x2.mul(v128.load(b + at), share));
-        v128.store(result + at, v128.bitselect(near, mixed, isAtFirst));
+        const lane = min(next, inner - 2), at = lane * sizeof<Float>();
+        const near = loadPair<Float>(a + at), far = loadPair<Float>(b + at);
+        const mixed = f64x2.add(f64x2.mul(near, rest), f64x2.mul(far, share));
+        v128.store(result + lane * ONE, v128.bitselect(near, mixed, isAtFirst));
       }
     }
   }
@@ -29,34 +30,92 @@ function largerSize(a: v128, b: v128): v128 {
 }
 
 /** [outer, count, inner], each the largest absolute value within one step of its position. */
-export function largestNear(
+function largestNear<Float>(
   result: usize, x: usize, outer: usize, length: usize, inner: usize,
   count: usize, positions: usize,
 ): void {
-  const line = inner * ONE;
+  const line = inner * sizeof<Float>();
   for (let end = x + outer * length * line; x < end; x += length * line) {
-    for (let i: usize = 0; i < count; i++, result += line) {
+    for (let i: usize = 0; i < count; i++, result += inner * ONE) {
       const position = entry(positions, i), middle = x + position * line;
       const before = position ? middle - line : middle;
       const after = position + 1 < length ? middle + line : middle;
       for (let next: usize = 0; next < inner; next += 2) {
-        const at = min(next, inner - 2) * ONE;
-        const sides = largerSize(v128.load(before + at), v128.load(after + at));
-        v128.store(result + at, largerSize(sides, v128.load(middle + at)));
+        const lane = min(next, inner - 2), at = lane * sizeof<Float>();
+        const sides = largerSize(loadPair<Float>(before + at), loadPair<Float>(after + at));
+        v128.store(result + lane * ONE, largerSize(sides, loadPair<Float>(middle + at)));
       }
     }
   }
 }
 
+@inline
+function slope<Float>(at: usize, line: usize): v128 {
+  return magnitude(f64x2.sub(loadPair<Float>(at + line), loadPair<Float>(at)));
+}
+
+/** Rounding keeps order, so a difference that is below `limit` in float32 is below it exactly. */
+@inline
+function mayReach(at: usize, line: usize, limit: v128): v128 {
+  return f32x4.ge(f32x4.abs(f32x4.sub(v128.load(at + line), v128.load(at))), limit);
+}
+
 /** The largest finite difference between neighbours. */
-export function steepest(x: usize, outer: usize, length: usize, inner: usize): f64 {
-  const line = inner * ONE, count = (length - 1) * inner;
-  let largest = f64x2.splat(0);
+function steepest<Float>(x: usize, outer: usize, length: usize, inner: usize): f64 {
+  const size = sizeof<Float>(), line = inner * size, count = (length - 1) * inner;
+  let largest = f64x2.splat(0), limit = f32x4.splat(0);
   for (let end = x + outer * length * line; x < end; x += length * line) {
-    for (let next: usize = 0; next < count; next += 2) {
-      const at = x + min(next, count - 2) * ONE;
-      largest = f64x2.pmax(largest, magnitude(f64x2.sub(v128.load(at + line), v128.load(at))));
+    let next: usize = 0;
+    for (; next + 8 <= count; next += 8) {
+      const at = x + next * size;
+      if (size < ONE) {
+        const reaches = v128.or(mayReach(at, line, limit), mayReach(at + 16, line, limit));
+        if (!v128.any_true(reaches)) continue;
+      }
+      const low = f64x2.pmax(slope<Float>(at, line), slope<Float>(at + 2 * size, line));
+      const high = f64x2.pmax(slope<Float>(at + 4 * size, line), slope<Float>(at + 6 * size, line));
+      largest = f64x2.pmax(largest, f64x2.pmax(low, high));
+      if (size < ONE) limit = f32x4.splat(f32(largerLane(largest)));
+    }
+    for (; next < count; next += 2) {
+      largest = f64x2.pmax(largest, slope<Float>(x + min(next, count - 2) * size, line));
     }
   }
   return largerLane(largest);
+}
+
+export function blendAlong32(
+  result: usize, x: usize, outer: usize, length: usize, inner: usize,
+  count: usize, first: usize, second: usize, fractions: usize,
+): void {
+  blendAlong<f32>(result, x, outer, length, inner, count, first, second, fractions);
+}
+
+export function blendAlong64(
+  result: usize, x: usize, outer: usize, length: usize, inner: usize,
+  count: usize, first: usize, second: usize, fractions: usize,
+): void {
+  blendAlong<f64>(result, x, outer, length, inner, count, first, second, fractions);
+}
+
+export function largestNear32(
+  result: usize, x: usize, outer: usize, length: usize, inner: usize,
+  count: usize, positions: usize,
+): void {
+  largestNear<f32>(result, x, outer, length, inner, count, positions);
+}
+
+export function largestNear64(
+  result: usize, x: usize, outer: usize, length: usize, inner: usize,
+  count: usize, positions: usize,
+): void {
+  largestNear<f64>(result, x, outer, length, inner, count, positions);
+}
+
+export function steepest32(x: usize, outer: usize, length: usize, inner: usize): f64 {
+  return steepest<f32>(x, outer, length, inner);
+}
+
+export function steepest64(x: usize, outer: usize, length: usize, inner: usize): f64 {
+  return steepest<f64>(x, outer, length, inner);
 }

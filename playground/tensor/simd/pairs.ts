@@ -18,6 +18,12 @@ export function loadWidened(at: usize): v128 {
   return f64x2.promote_low_f32x4(v128.load64_zero(at));
 }
 
+/** Of either float. */
+@inline
+export function loadPair<Float>(at: usize): v128 {
+  return sizeof<Float>() == ONE ? v128.load(at) : loadWidened(at);
+}
+
 @inline
 export function largerLane(x: v128): f64 {
   return max(f64x2.extract_lane(x, 0), f64x2.extract_lane(x, 1));

@@ -1,64 +1,66 @@
-// Products and windows. The left side is read through two tables: its element for a row and a term
-// is at the row's address plus the term's offset. So a convolution's patches are never copied.
+// Products and windows. An operand is read through two tables: its element for a row and a term is
+// at the row's address plus the term's offset. So it may be any view, such as a window's patches.
 import { ONE, PAIR, entry } from "./pairs";
+
+const FOUR: usize = 4 * ONE;
 
 @inline
 function plusProduct(total: v128, a: v128, b: v128): v128 {
   return f64x2.add(total, f64x2.mul(a, b));
 }
 
-/** Copies [terms, columns] into panels of [terms, 4]. The last column also fills the last panel. */
+/** Copies each four rows into a panel of [terms, 4]. The last row also fills the last panel. */
 export function pack(
-  panels: usize, right: usize, terms: usize, columns: usize, termStep: usize, columnStep: usize,
+  panels: usize, starts: usize, rows: usize, offsets: usize, terms: usize,
 ): void {
   // A few terms at a time, so that neither the reads nor the writes are scattered.
-  for (let first: usize = 0; first < terms; first += 8) {
-    for (let column: usize = 0; column < columns; column += 4) {
-      const a = column * columnStep, b = min(column + 1, columns - 1) * columnStep;
-      const c = min(column + 2, columns - 1) * columnStep;
-      const d = min(column + 3, columns - 1) * columnStep;
-      for (let term = first; term < min(first + 8, terms); term++) {
-        const row = right + term * termStep, at = panels + (column * terms + 4 * term) * ONE;
-        storeFour(at, loadPair(row + a, row + b), loadPair(row + c, row + d));
+  for (let first: usize = 0; first < terms; first += 16) {
+    const last = min(first + 16, terms);
+    for (let row: usize = 0; row < rows; row += 4) {
+      const a = entry(starts, row), b = entry(starts, min(row + 1, rows - 1));
+      const c = entry(starts, min(row + 2, rows - 1)), d = entry(starts, min(row + 3, rows - 1));
+      let at = panels + row * terms * ONE + first * FOUR;
+      for (let term = first; term < last; term++, at += FOUR) {
+        const offset = entry(offsets, term);
+        storeFour(at, loadApart(a + offset, b + offset), loadApart(c + offset, d + offset));
       }
     }
   }
 }
 
-/** Fills [rows, width], four rows by four columns at a time, which stay in registers. */
+/** Fills [rows, width] from the panels of both sides. A pair's 16 sums stay in registers. */
 export function multiply(
-  result: usize, width: usize, starts: usize, rows: usize, offsets: usize, terms: usize,
-  panels: usize,
+  result: usize, rows: usize, width: usize, terms: usize, left: usize, right: usize,
 ): void {
-  for (let column: usize = 0; column < width; column += 4) {
-    const panel = panels + column * terms * ONE;
-    for (let a: usize = 0; a < rows; a += 4) {
-      // Past the last row, that row is made again.
-      const b = min(a + 1, rows - 1), c = min(a + 2, rows - 1), d = min(a + 3, rows - 1);
-      const aStart = entry(starts, a), bStart = entry(starts, b);
-      const cStart = entry(starts, c), dStart = entry(starts, d);
+  const line = width * ONE, panel = terms * FOUR;
+  for (let column: usize = 0; column < width; column += 4, right += panel) {
+    for (let row: usize = 0, factors = left; row < rows; row += 4) {
       let aLow = f64x2.splat(0), bLow = aLow, cLow = aLow, dLow = aLow;
       let aHigh = aLow, bHigh = aLow, cHigh = aLow, dHigh = aLow;
-      for (let term: usize = 0; term < terms; term++) {
-        const offset = entry(offsets, term), weights = panel + term * 2 * PAIR;
+      let weights = right;
+      const end = right + panel;
+      do {
         const low = v128.load(weights), high = v128.load(weights, PAIR);
-        let factor = v128.load64_splat(aStart + offset);
+        let factor = v128.load64_splat(factors);
         aLow = plusProduct(aLow, factor, low);
         aHigh = plusProduct(aHigh, factor, high);
-        factor = v128.load64_splat(bStart + offset);
+        factor = v128.load64_splat(factors, ONE);
         bLow = plusProduct(bLow, factor, low);
         bHigh = plusProduct(bHigh, factor, high);
-        factor = v128.load64_splat(cStart + offset);
+        factor = v128.load64_splat(factors, 2 * ONE);
         cLow = plusProduct(cLow, factor, low);
         cHigh = plusProduct(cHigh, factor, high);
-        factor = v128.load64_splat(dStart + offset);
+        factor = v128.load64_splat(factors, 3 * ONE);
         dLow = plusProduct(dLow, factor, low);
         dHigh = plusProduct(dHigh, factor, high);
-      }
-      storeFour(result + (a * width + column) * ONE, aLow, aHigh);
-      storeFour(result + (b * width + column) * ONE, bLow, bHigh);
-      storeFour(result + (c * width + column) * ONE, cLow, cHigh);
-      storeFour(result + (d * width + column) * ONE, dLow, dHigh);
+        factors += FOUR;
+        weights += FOUR;
+      } while (weights != end);
+      const at = result + row * line + column * ONE;
+      storeFour(at, aLow, aHigh);
+      storeFour(at + line, bLow, bHigh);
+      storeFour(at + 2 * line, cLow, cHigh);
+      storeFour(at + 3 * line, dLow, dHigh);
     }
   }
 }
@@ -102,7 +104,7 @@ export function largestByChannel(
 }
 
 @inline
-function loadPair(first: usize, second: usize): v128 {
+function loadApart(first: usize, second: usize): v128 {
   return v128.load64_lane(second, v128.load64_zero(first), 1);
 }
 

@@ -1,10 +1,5 @@
 // One float64 for each row of [outer, length], whose values are of either float.
-import { ONE, largerLane, loadWidened, magnitude } from "./pairs";
-
-@inline
-function loadPair<Float>(at: usize): v128 {
-  return sizeof<Float>() == ONE ? v128.load(at) : loadWidened(at);
-}
+import { ONE, largerLane, loadPair, magnitude } from "./pairs";
 
 /** Beside a zero. */
 @inline
@@ -14,19 +9,28 @@ function alone<Float>(at: usize): v128 {
 
 /** The largest magnitude of any sum of neighbouring terms, which are finite. */
 function longestRun<Float>(result: usize, x: usize, outer: usize, length: usize): void {
-  const zero = f64x2.splat(0);
+  const size = sizeof<Float>(), half = length / 2 * size;
   for (let last = result + outer * ONE; result < last; result += ONE) {
-    const end = x + length * sizeof<Float>(), first = length % 2 ? alone<Float>(x) : zero;
-    let sum = f64x2.shuffle(first, first, 0, 0);
-    let highest = f64x2.pmax(zero, sum), lowest = f64x2.pmin(zero, sum);
-    for (x += (length % 2) * sizeof<Float>(); x < end; x += 2 * sizeof<Float>()) {
-      const pair = loadPair<Float>(x), within = f64x2.add(pair, f64x2.shuffle(zero, pair, 0, 2));
-      const running = f64x2.add(sum, within);
-      highest = f64x2.pmax(highest, running);
-      lowest = f64x2.pmin(lowest, running);
-      sum = f64x2.add(sum, f64x2.shuffle(within, within, 1, 1));
+    // A lane for each half of the row. The second also has the odd term.
+    let sum = f64x2.splat(0), highest = sum, lowest = sum;
+    const middle = x + half;
+    for (; x + 2 * size <= middle; x += 2 * size) {
+      const early = loadPair<Float>(x), late = loadPair<Float>(x + half);
+      const between = f64x2.add(sum, f64x2.shuffle(early, late, 0, 2));
+      sum = f64x2.add(between, f64x2.shuffle(early, late, 1, 3));
+      highest = f64x2.pmax(highest, f64x2.pmax(between, sum));
+      lowest = f64x2.pmin(lowest, f64x2.pmin(between, sum));
     }
-    store<f64>(result, largerLane(highest) + largerLane(f64x2.neg(lowest)));
+    const end = middle + half + (length % 2) * size;
+    for (; x + half < end; x += size) {
+      sum = f64x2.add(sum, f64x2(x < middle ? f64(load<Float>(x)) : 0, f64(load<Float>(x + half))));
+      highest = f64x2.pmax(highest, sum);
+      lowest = f64x2.pmin(lowest, sum);
+    }
+    const before = f64x2(0, f64x2.extract_lane(sum, 0));
+    const below = largerLane(f64x2.neg(f64x2.add(before, lowest)));
+    store<f64>(result, largerLane(f64x2.add(before, highest)) + below);
+    x = end;
   }
 }
 
@@ -36,17 +40,27 @@ function term(pair: v128, ofMagnitudes: bool): v128 {
 }
 
 @inline
+function twoPairs<Float>(at: usize, ofMagnitudes: bool): v128 {
+  const first = loadPair<Float>(at), second = loadPair<Float>(at + 2 * sizeof<Float>());
+  return f64x2.add(term(first, ofMagnitudes), term(second, ofMagnitudes));
+}
+
+@inline
 function total<Float>(
   result: usize, x: usize, outer: usize, length: usize, ofMagnitudes: bool,
 ): void {
   const size = sizeof<Float>();
   for (let last = result + outer * ONE; result < last; result += ONE) {
-    const end = x + length * size;
+    // Memory is read faster in several places at once.
+    const end = x + length * size, quarter = length / 16 * 4 * size;
     let low = f64x2.splat(0), high = low;
-    for (; x + 4 * size <= end; x += 4 * size) {
-      low = f64x2.add(low, term(loadPair<Float>(x), ofMagnitudes));
-      high = f64x2.add(high, term(loadPair<Float>(x + 2 * size), ofMagnitudes));
+    for (let stop = x + quarter; x < stop; x += 4 * size) {
+      low = f64x2.add(low, twoPairs<Float>(x, ofMagnitudes));
+      high = f64x2.add(high, twoPairs<Float>(x + quarter, ofMagnitudes));
+      low = f64x2.add(low, twoPairs<Float>(x + 2 * quarter, ofMagnitudes));
+      high = f64x2.add(high, twoPairs<Float>(x + 3 * quarter, ofMagnitudes));
     }
+    x += 3 * quarter;
     for (; x < end; x += size) low = f64x2.add(low, term(alone<Float>(x), ofMagnitudes));
     low = f64x2.add(low, high);
     store<f64>(result, f64x2.extract_lane(low, 0) + f64x2.extract_lane(low, 1));

@@ -1,26 +1,30 @@
 // Passes over whole arrays that give one number.
 import { ONE, largerLane, loadWidened } from "./pairs";
 
+/** The float just below a magnitude. For zero that is a NaN, which `pmin` passes over. */
 @inline
-function isOutside<Float>(at: usize, low: v128, high: v128): v128 {
-  const size = v128.abs<Float>(v128.load(at));
-  const isTiny = v128.and(v128.gt<Float>(size, i32x4.splat(0)), v128.lt<Float>(size, low));
-  return v128.or(isTiny, v128.gt<Float>(size, high));
+function justBelow<Float>(size: v128): v128 {
+  const ones = i32x4.splat(-1);
+  return sizeof<Float>() == ONE ? i64x2.add(size, ones) : i32x4.add(size, ones);
 }
 
 /** Whether a magnitude that is not zero is below `smallest` or above `largest`. */
 function anyOutside<Float>(values: usize, count: usize, smallest: Float, largest: Float): f64 {
-  const low = v128.splat<Float>(smallest), high = v128.splat<Float>(largest);
-  const bytes = count * sizeof<Float>();
-  let found = i32x4.splat(0);
-  for (let next: usize = 0; next < bytes; next += 64) {
-    const at = values + min(next, bytes - 64);
-    found = v128.or(found, isOutside<Float>(at, low, high));
-    found = v128.or(found, isOutside<Float>(at + 16, low, high));
-    found = v128.or(found, isOutside<Float>(at + 32, low, high));
-    found = v128.or(found, isOutside<Float>(at + 48, low, high));
+  const low = justBelow<Float>(v128.splat<Float>(smallest)), high = v128.splat<Float>(largest);
+  // Memory is read faster in several places at once. The quarters overlap where they must.
+  const bytes = count * sizeof<Float>(), quarter = bytes / 64 * 16, last = bytes - 3 * quarter - 16;
+  let least = low, most = high;
+  for (let next: usize = 0; next < last + 16; next += 16) {
+    const at = values + min(next, last), far = at + 2 * quarter;
+    const a = v128.abs<Float>(v128.load(at)), b = v128.abs<Float>(v128.load(at + quarter));
+    const c = v128.abs<Float>(v128.load(far)), d = v128.abs<Float>(v128.load(far + quarter));
+    let lower = v128.pmin<Float>(v128.pmin<Float>(low, justBelow<Float>(a)), justBelow<Float>(b));
+    lower = v128.pmin<Float>(v128.pmin<Float>(lower, justBelow<Float>(c)), justBelow<Float>(d));
+    const higher = v128.pmax<Float>(v128.pmax<Float>(v128.pmax<Float>(high, a), b), c);
+    least = v128.pmin<Float>(least, lower);
+    most = v128.pmax<Float>(most, v128.pmax<Float>(higher, d));
   }
-  return f64(v128.any_true(found));
+  return f64(v128.any_true(v128.or(v128.lt<Float>(least, low), v128.gt<Float>(most, high))));
 }
 
 export function anyOutside32(values: usize, count: usize, smallest: f64, largest: f64): f64 {
