@@ -24,7 +24,7 @@ def run_model(host, files, feeds, engine="tfjs@4.22.0"):
 
 @pytest.mark.parametrize(("engine", "most_written"), [("own", 5000), ("tfjs@4.22.0", 0)])
 def test_steps_and_outputs_are_named_by_layer(host, monkeypatch, engine, most_written):
-    monkeypatch.setattr(importer, "_MAX_LINKED_VALUES", most_written)
+    monkeypatch.setattr(importer, "MAX_WRITTEN_VALUES", most_written)
     files, (widen, narrow) = dense_layers()
     report = run_model(host, files, {"input": X}, engine)
     assert report.verdict == "match", report.message

@@ -62,7 +62,7 @@ def python(folder, *arguments):
 
 
 def test_the_other_commands_set_up_or_run_these_tests():
-    assert {command[0] for command in COMMANDS} == {"playground", "python3", "pip", "uv", "adb"}
+    assert {command[0] for command in COMMANDS} == {"playground", "python3", "uv", "adb"}
 
 
 def first_of_each_kind():

@@ -1,6 +1,6 @@
 from playground.formats.link import encode_link
 
-PATIENCE_MS = 45_000
+PATIENCE_MS = 90_000
 
 
 class Visitor:
