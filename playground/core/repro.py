@@ -30,7 +30,7 @@ class ShaderEdit:
 class Repro:
     # A script, a program, a post, a console log or a shader.
     source: str
-    # `own`, or `tfjs@` and an exact version.
+    # `own`, or `tfjs@` or `ort@` and an exact version.
     engine: str = "own"
     # The name of a built-in profile, or a whole profile as JSON data.
     device: str | Mapping[str, Any] = "native"

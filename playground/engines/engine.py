@@ -28,8 +28,6 @@ class Engine(ABC):
     declares_limits: ClassVar[bool] = False
     # Whether it runs ONNX models, and so of a script's calls only those of `tf.onnx`.
     runs_onnx: ClassVar[bool] = False
-    # Those that may stand in for the GPU.
-    other_backends: ClassVar[Sequence[str]] = ()
     # Ops whose random numbers it draws itself, so that no reference can judge them.
     unjudged_ops: ClassVar[frozenset[str]] = frozenset()
 

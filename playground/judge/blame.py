@@ -36,7 +36,7 @@ async def with_second_opinion(repro: Repro, host: Host, report: Report, run: Gra
     """Says so if the release's cpu backend is wrong in the same way. `run` is the Graph as run."""
     engine, step = engine_named(repro.engine), report.first_divergence
     is_wrong = step and step.verdict is Verdict.MISMATCH and not step.call.given
-    is_on_gpu = "cpu" in engine.other_backends and repro.options.get("backend") != "cpu"
+    is_on_gpu = "cpu" in engine.choices.get("backend", ()) and repro.options.get("backend") != "cpu"
     if not (step and is_wrong and is_on_gpu and (alone := _alone(report, step, run))):
         return report
     observer = engine.observer(host, resolve("native"), {"backend": "cpu"})

@@ -24,7 +24,6 @@ class TfjsEngine(LibraryEngine):
     takes_flags = True
     follows_script_settings = True
     choices: ClassVar[Mapping[str, Sequence[Setting]]] = {"backend": BACKENDS}
-    other_backends = BACKENDS
     unjudged_ops = frozenset({"dropout", "multinomial"})
 
     def presets_on(self, current: Settings) -> Settings:
