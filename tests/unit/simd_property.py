@@ -13,7 +13,7 @@ from playground.tensor import simd
 from playground.tensor.ops import lower
 from playground.tensor.primitives import random as noise
 from playground.tensor.primitives.estimate import FLOAT16, FLOAT32
-from playground.tensor.primitives.evaluate import evaluate
+from playground.tensor.primitives.evaluate import evaluate, in_own_dtype, simulate
 from playground.tensor.primitives.sources import as_dtype
 
 SPECIAL = [math.nan, math.inf, -math.inf, 0.0, -0.0, 1e-40, -1e-42, 3e38, 65504.0]
@@ -61,9 +61,13 @@ def values(pick, shape, *, odd):
 def outcomes(nodes, inputs, gpu):
     estimates = [evaluate(nodes, inputs, rounding)[0] for rounding in (FLOAT32, FLOAT16)]
     judgement = StepJudge(nodes, inputs, Observation((gpu,))).judge(0, gpu)
+    kept = evaluate(nodes, inputs, finish=in_own_dtype)[0].value
     expected, tolerance = judgement.expected, judgement.tolerance
     return [
         *(array for estimate in estimates for array in (estimate.value, estimate.errors)),
+        # Against a plain cast, since a sum in another order may round to the next float32.
+        np.array_equal(kept, estimates[0].value.astype(kept.dtype), equal_nan=True),
+        *simulate(nodes, inputs, lambda node, inputs, value: value),
         tolerance,
         judgement.wrong_count,
         distance.farthest(gpu, expected),

@@ -30,7 +30,7 @@ class _Windowed(Bilinear):
         raise NotImplementedError
 
     def compute(self, inputs: Sequence[Array]) -> Array:
-        x, weights = inputs
+        x, weights = inputs[0], np.asarray(inputs[1], np.float64)
         # Zeros in place of the padding would make NaN of an infinite weight.
         if all_finite(weights) and (patches := self.window.patches(x)) is not None:
             return self._in_pieces(patches, weights)
@@ -140,10 +140,14 @@ class Depthwise(_Windowed):
     def terms(self) -> int:
         return self.window.taps
 
+    @property
+    def takes_float32(self) -> bool:
+        return True
+
     def _weighed(self, patches: Array, weights: Array) -> Array:
         channels, multiplier = weights.shape[-2:]
         is_dense = multiplier == 1 and channels >= 4 and patches.strides[-1] == patches.itemsize
-        if is_dense and simd.takes(patches, weights):
+        if is_dense and simd.takes(patches, dtype=patches.dtype):
             return simd.by_channel("multiplyByChannel", patches, self.rank - 1, weights)
         taps = "zyx"[: weights.ndim - 2]
         return np.asarray(np.einsum(f"...{taps}c,{taps}cm->...cm", patches, weights))

@@ -50,6 +50,8 @@ class Estimate:
 
     @functools.cached_property
     def _copy_in_float64(self) -> "Estimate":
+        if simd.takes_dense(self.value, np.float32):
+            return Estimate(simd.copy("widen", self.value, np.float64), self.error)
         return Estimate(self.value.astype(np.float64), self.error)
 
     def widened(self) -> "Estimate":
@@ -97,12 +99,14 @@ def magnitudes(values: Array) -> Array:
     """Absolute values, with zero for NaN and infinity: no rounding changes those."""
     if simd.takes(values):
         return simd.each("magnitudes", values)
+    if simd.takes_dense(values, np.float32):
+        return simd.copy("magnitudes32", values, np.float32)
     sizes: Array = np.abs(values)
     return sizes if all_finite(sizes) else np.where(np.isfinite(sizes), sizes, 0.0)
 
 
 def grand_total(values: Array) -> float:
-    if values.flags.c_contiguous and simd.takes(values):
+    if simd.takes_dense(values, np.float64):
         return float(simd.by_row("total", values.reshape(1, -1, 1)).item())
     with np.errstate(all="ignore"):
         return float(values.sum())

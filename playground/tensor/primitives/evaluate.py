@@ -10,6 +10,7 @@ import numpy as np
 
 from playground.core.graph import Array
 from playground.core.traversal import inputs_first
+from playground.tensor import simd
 from playground.tensor.primitives.blocks import block_count, blocks_for
 from playground.tensor.primitives.estimate import (
     FLOAT32_LARGEST,
@@ -37,6 +38,8 @@ _Estimator: TypeAlias = Callable[[Node, list[Estimate]], Estimate]
 
 
 def in_own_dtype(node: Node, estimate: Estimate) -> Estimate:
+    if node.dtype == "float32" and simd.takes_dense(estimate.value, np.float64):
+        return Estimate(simd.copy("narrow", estimate.value, np.float32), estimate.error)
     return Estimate(np.asarray(as_dtype(estimate.value, node.dtype), order="C"), estimate.error)
 
 

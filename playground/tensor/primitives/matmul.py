@@ -96,15 +96,16 @@ class Bilinear(Node):
         is_wide = is_wide and all_finite(value) and all_finite(error)
         if is_wide and rounding.in_halves:
             # Partial sums wander from zero to the result, by about the root of the terms' squares.
-            noise = np.sqrt(self.compute([np.square(size) for size in sizes]).reshape(self.shape))
+            squares = [np.square(size, dtype=np.float64) for size in sizes]
+            noise = np.sqrt(self.compute(squares).reshape(self.shape))
             error = np.minimum(error, relative * (np.abs(value) + _WANDERING * noise) + flushed)
         elif is_wide:
             longest = self._longest_run(a.value, b.value, magnitude)
             tighter = rounding.long_summation(self.terms, magnitude, longest)
             error = np.minimum(error, tighter + stored * magnitude + flushed)
         if not (a.exact and b.exact):
-            widest = self.compute([sizes[0] + a.error, sizes[1] + b.error]).reshape(self.shape)
-            error = error + np.abs(widest - magnitude)
+            widest = [np.add(sizes[at], x.error, dtype=np.float64) for at, x in enumerate(inputs)]
+            error = error + np.abs(self.compute(widest).reshape(self.shape) - magnitude)
         return error
 
     def _longest_run(self, a: Array, b: Array, magnitude: Array) -> Array:

@@ -56,9 +56,13 @@ class Pool(_Sliding):
 
     fold: Fold
 
+    @property
+    def takes_float32(self) -> bool:
+        return self.fold is MAX and self.dtype == "float32"
+
     def compute(self, inputs: Sequence[Array]) -> Array:
         x, identity = np.ascontiguousarray(inputs[0]), self.fold.identity(self.dtype)
-        if self.fold is MAX and self.dtype == "float32" and x.shape[-1] >= 4 and simd.takes(x):
+        if self.takes_float32 and x.shape[-1] >= 4 and simd.takes(x, dtype=x.dtype):
             patches = self.window.patches(x, identity)
             if patches is not None:
                 return simd.by_channel("largestByChannel", patches, self.rank - 1)

@@ -161,7 +161,7 @@ class Resize(Node):
                 slip = (np.minimum(fraction, 1 - fraction) < slip).astype(np.float64)
                 slip[0] *= scale.first > 0
             if slip.any():
-                error = error + _along(axis, slip * _steepest(image.value, axis), self.shape[3])
+                error += _along(axis, slip * _steepest(image.value, axis), self.shape[3])
         return error
 
     @property

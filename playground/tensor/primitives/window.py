@@ -86,7 +86,7 @@ class Window:
             return None
         if tuple(padded) != x.shape[1:-1]:
             inside = [slice(a.padding, a.padding + a.input) for a in self.axes]
-            framed = np.empty((x.shape[0], *padded, x.shape[-1]))
+            framed = np.empty((x.shape[0], *padded, x.shape[-1]), x.dtype)
             framed[:, *inside] = x
             for axis, span in enumerate(inside):
                 framed[:, *inside[:axis], : span.start] = outside

@@ -43,6 +43,10 @@ def for_dtype(name: str, x: Array) -> str:
     return f"{name}{8 * x.itemsize}"
 
 
+def takes_dense(x: Array, dtype: DTypeLike) -> bool:
+    return takes(x, dtype=dtype) and x.flags.c_contiguous
+
+
 def run(name: str, *arguments: Array | float) -> None:
     """An array is passed as its address, so the loop must expect its layout."""
     _loop(name, None)(*map(_as_argument, arguments))
@@ -61,6 +65,13 @@ def each(name: str, first: Array, *others: Array | float) -> Array:
     steps = [x.itemsize if x.size == first.size else 0 for x in operands]
     result = np.empty(first.shape)
     run(name, result, result.size, np.array([*map(_address, operands), *steps], np.uint32))
+    return result
+
+
+def copy(name: str, x: Array, dtype: DTypeLike) -> Array:
+    """An elementwise loop of one array, which has float32 on one side at least."""
+    result = np.empty(x.shape, dtype)
+    run(name, result, x, x.size)
     return result
 
 
@@ -109,7 +120,8 @@ def by_channel(name: str, patches: Array, row_axes: int, *weights: Array) -> Arr
     starts, offsets = _tables(patches, row_axes, patches.ndim - 1)
     result = np.empty((starts.size, patches.shape[-1]))
     tables = starts, starts.size, offsets, offsets.size
-    run(name, result, patches.shape[-1], *tables, *map(np.ascontiguousarray, weights))
+    dense = map(np.ascontiguousarray, weights)
+    run(for_dtype(name, patches), result, patches.shape[-1], *tables, *dense)
     return result
 
 

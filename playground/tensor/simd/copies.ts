@@ -1,5 +1,5 @@
-// Dense copies of views, which are read through two tables, as in products.ts.
-import { entry } from "./pairs";
+// Dense copies. A view is read through two tables, as in products.ts.
+import { ONE, PAIR, entry, loadWidened } from "./pairs";
 
 const ROWS_AT_ONCE: usize = 256;
 
@@ -38,4 +38,35 @@ export function transpose64(
   result: usize, starts: usize, rows: usize, offsets: usize, columns: usize,
 ): void {
   transpose<f64>(result, starts, rows, offsets, columns);
+}
+
+export function widen(result: usize, x: usize, count: usize): void {
+  for (let next: usize = 0; next < count; next += 8) {
+    const i = min(next, count - 8), from = x + 4 * i, to = result + i * ONE;
+    v128.store(to, loadWidened(from));
+    v128.store(to, loadWidened(from + 8), PAIR);
+    v128.store(to, loadWidened(from + 16), 2 * PAIR);
+    v128.store(to, loadWidened(from + 24), 3 * PAIR);
+  }
+}
+
+@inline
+function fourNarrowed(at: usize): v128 {
+  const low = f32x4.demote_f64x2_zero(v128.load(at));
+  return f64x2.shuffle(low, f32x4.demote_f64x2_zero(v128.load(at, PAIR)), 0, 2);
+}
+
+export function narrow(result: usize, x: usize, count: usize): void {
+  for (let next: usize = 0; next < count; next += 8) {
+    const i = min(next, count - 8), from = x + i * ONE, to = result + 4 * i;
+    v128.store(to, fourNarrowed(from));
+    v128.store(to, fourNarrowed(from + 2 * PAIR), PAIR);
+  }
+}
+
+export function magnitudes32(result: usize, x: usize, count: usize): void {
+  for (let next: usize = 0; next < count; next += 4) {
+    const at = min(next, count - 4) * 4, size = f32x4.abs(v128.load(x + at));
+    v128.store(result + at, v128.and(size, f32x4.lt(size, f32x4.splat(Infinity))));
+  }
 }

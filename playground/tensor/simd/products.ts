@@ -1,6 +1,6 @@
 // Products and windows. An operand is read through two tables: its element for a row and a term is
 // at the row's address plus the term's offset. So it may be any view, such as a window's patches.
-import { ONE, PAIR, entry } from "./pairs";
+import { ONE, PAIR, entry, loadPair } from "./pairs";
 
 const FOUR: usize = 4 * ONE;
 
@@ -66,41 +66,71 @@ export function multiply(
 }
 
 /** Fills [rows, channels] from weights of [terms, channels]. There are four channels or more. */
-export function multiplyByChannel(
+function multiplyByChannel<Float>(
   result: usize, channels: usize, starts: usize, rows: usize, offsets: usize, terms: usize,
   weights: usize,
 ): void {
-  const line = channels * ONE;
+  const line = channels * ONE, size = sizeof<Float>();
   for (let row: usize = 0; row < rows; row++, result += line) {
-    const start = entry(starts, row);
     for (let next: usize = 0; next < channels; next += 4) {
-      const at = min(next, channels - 4) * ONE;
-      let low = f64x2.splat(0), high = low;
-      for (let term: usize = 0, weight = weights + at; term < terms; term++, weight += line) {
-        const factor = start + at + entry(offsets, term);
-        low = plusProduct(low, v128.load(factor), v128.load(weight));
-        high = plusProduct(high, v128.load(factor, PAIR), v128.load(weight, PAIR));
+      const channel = min(next, channels - 4), start = entry(starts, row) + channel * size;
+      let low = f64x2.splat(0), high = low, weight = weights + channel * ONE;
+      for (let term: usize = 0; term < terms; term++, weight += line) {
+        const factor = start + entry(offsets, term);
+        low = plusProduct(low, loadPair<Float>(factor), v128.load(weight));
+        high = plusProduct(high, loadPair<Float>(factor + 2 * size), v128.load(weight, PAIR));
       }
-      storeFour(result + at, low, high);
+      storeFour(result + channel * ONE, low, high);
     }
   }
 }
 
 /** Fills [rows, channels] with the largest terms, and passes over NaN. */
-export function largestByChannel(
+function largestByChannel<Float>(
   result: usize, channels: usize, starts: usize, rows: usize, offsets: usize, terms: usize,
 ): void {
+  const size = sizeof<Float>();
   for (let row: usize = 0; row < rows; row++, result += channels * ONE) {
     for (let next: usize = 0; next < channels; next += 4) {
-      const at = min(next, channels - 4) * ONE, start = entry(starts, row) + at;
-      let low = f64x2.splat(-Infinity), high = low;
+      const channel = min(next, channels - 4), start = entry(starts, row) + channel * size;
+      let low = v128.splat<Float>(-Infinity), high = low;
       for (let term: usize = 0; term < terms; term++) {
-        low = f64x2.pmax(low, v128.load(start + entry(offsets, term)));
-        high = f64x2.pmax(high, v128.load(start + entry(offsets, term), PAIR));
+        low = v128.pmax<Float>(low, v128.load(start + entry(offsets, term)));
+        if (size == ONE) high = f64x2.pmax(high, v128.load(start + entry(offsets, term), PAIR));
       }
-      storeFour(result + at, low, high);
+      if (size < ONE) {
+        high = f64x2.promote_low_f32x4(f64x2.shuffle(low, low, 1, 1));
+        low = f64x2.promote_low_f32x4(low);
+      }
+      storeFour(result + channel * ONE, low, high);
     }
   }
+}
+
+export function multiplyByChannel32(
+  result: usize, channels: usize, starts: usize, rows: usize, offsets: usize, terms: usize,
+  weights: usize,
+): void {
+  multiplyByChannel<f32>(result, channels, starts, rows, offsets, terms, weights);
+}
+
+export function multiplyByChannel64(
+  result: usize, channels: usize, starts: usize, rows: usize, offsets: usize, terms: usize,
+  weights: usize,
+): void {
+  multiplyByChannel<f64>(result, channels, starts, rows, offsets, terms, weights);
+}
+
+export function largestByChannel32(
+  result: usize, channels: usize, starts: usize, rows: usize, offsets: usize, terms: usize,
+): void {
+  largestByChannel<f32>(result, channels, starts, rows, offsets, terms);
+}
+
+export function largestByChannel64(
+  result: usize, channels: usize, starts: usize, rows: usize, offsets: usize, terms: usize,
+): void {
+  largestByChannel<f64>(result, channels, starts, rows, offsets, terms);
 }
 
 @inline
