@@ -77,7 +77,8 @@ def _steepest(image: Array, axis: int) -> float:
 
 def _blend_error(image: Estimate, rows: Array, columns: Array) -> Array:
     """Of a blend that touches these pixels. It is NaN beside a NaN, which tf.js may spread."""
-    error = _neighbourhood(image.value, rows, columns) * (_BLEND_ULPS * ULP)
+    error = _neighbourhood(image.value, rows, columns)
+    error *= _BLEND_ULPS * ULP
     return error if image.exact else error + _neighbourhood(image.errors, rows, columns)
 
 

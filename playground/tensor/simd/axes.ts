@@ -1,5 +1,5 @@
 // Work along the middle axis of [outer, length, inner], from either float to float64.
-import { ONE, entry, largerLane, loadPair, magnitude } from "./pairs";
+import { ONE, entry, largerLane, loadPair, magnitude, storeWidened } from "./pairs";
 
 /** [outer, count, inner], each between the positions `first` and `second` by its fraction. */
 function blendAlong<Float>(
@@ -40,7 +40,14 @@ function largestNear<Float>(
       const position = entry(positions, i), middle = x + position * line;
       const before = position ? middle - line : middle;
       const after = position + 1 < length ? middle + line : middle;
-      for (let next: usize = 0; next < inner; next += 2) {
+      let next: usize = 0;
+      for (; sizeof<Float>() < ONE && next + 4 <= inner; next += 4) {
+        // As integers, magnitudes keep their order, and NaN is above them all.
+        const at = next * sizeof<Float>(), own = f32x4.abs(v128.load(middle + at));
+        const low = f32x4.abs(v128.load(before + at)), high = f32x4.abs(v128.load(after + at));
+        storeWidened(result + next * ONE, i32x4.max_s(own, i32x4.max_s(low, high)));
+      }
+      for (; next < inner; next += 2) {
         const lane = min(next, inner - 2), at = lane * sizeof<Float>();
         const sides = largerSize(loadPair<Float>(before + at), loadPair<Float>(after + at));
         v128.store(result + lane * ONE, largerSize(sides, loadPair<Float>(middle + at)));

@@ -18,6 +18,13 @@ export function loadWidened(at: usize): v128 {
   return f64x2.promote_low_f32x4(v128.load64_zero(at));
 }
 
+/** Of four float32 values. */
+@inline
+export function storeWidened(at: usize, x: v128): void {
+  v128.store(at, f64x2.promote_low_f32x4(x));
+  v128.store(at, f64x2.promote_low_f32x4(f64x2.shuffle(x, x, 1, 1)), PAIR);
+}
+
 /** Of either float. */
 @inline
 export function loadPair<Float>(at: usize): v128 {

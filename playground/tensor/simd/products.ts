@@ -1,6 +1,6 @@
 // Products and windows. An operand is read through two tables: its element for a row and a term is
 // at the row's address plus the term's offset. So it may be any view, such as a window's patches.
-import { ONE, PAIR, entry, loadPair } from "./pairs";
+import { ONE, PAIR, entry, loadPair, storeWidened } from "./pairs";
 
 const FOUR: usize = 4 * ONE;
 
@@ -98,11 +98,8 @@ function largestByChannel<Float>(
         low = v128.pmax<Float>(low, v128.load(start + entry(offsets, term)));
         if (size == ONE) high = f64x2.pmax(high, v128.load(start + entry(offsets, term), PAIR));
       }
-      if (size < ONE) {
-        high = f64x2.promote_low_f32x4(f64x2.shuffle(low, low, 1, 1));
-        low = f64x2.promote_low_f32x4(low);
-      }
-      storeFour(result + channel * ONE, low, high);
+      if (size < ONE) storeWidened(result + channel * ONE, low);
+      else storeFour(result + channel * ONE, low, high);
     }
   }
 }

@@ -16,8 +16,8 @@ function longestRun<Float>(result: usize, x: usize, outer: usize, length: usize)
     const middle = x + half;
     for (; x + 2 * size <= middle; x += 2 * size) {
       const early = loadPair<Float>(x), late = loadPair<Float>(x + half);
-      const between = f64x2.add(sum, f64x2.shuffle(early, late, 0, 2));
-      sum = f64x2.add(between, f64x2.shuffle(early, late, 1, 3));
+      const first = f64x2.shuffle(early, late, 0, 2), between = f64x2.add(sum, first);
+      sum = f64x2.add(sum, f64x2.add(first, f64x2.shuffle(early, late, 1, 3)));
       highest = f64x2.pmax(highest, f64x2.pmax(between, sum));
       lowest = f64x2.pmin(lowest, f64x2.pmin(between, sum));
     }
