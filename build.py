@@ -29,8 +29,11 @@ TEST_PACKAGES = (
 TWO_AT_A_TIME = ("--numprocesses=2", "--dist=loadgroup")
 # A test that hangs fails with its stack, and the others go on.
 NO_HANGING = ("-o", "faulthandler_timeout=400", "-o", "faulthandler_exit_on_timeout=true")
-# All that needs no browser, and each engine on real shaders.
-QUICK_TESTS = ("tests/unit", "tests/docs/test_text.py", "tests/browser/test_trust.py")
+# What needs no browser and no slow oracle, and two engines on real shaders.
+QUICK_TESTS = (
+    *("tests/unit", "tests/docs/test_text.py", "tests/browser/test_trust.py"),
+    *(f"--ignore=tests/unit/test_{name}.py" for name in ("against_tfjs", "onnx_nodes", "ops")),
+)
 
 
 def succeeds(*command: str | Path) -> bool:

@@ -67,7 +67,7 @@ def test_the_other_commands_set_up_or_run_these_tests():
 
 def first_of_each_kind():
     """Each command starts a browser and Python, so the other examples of it are long."""
-    seen = {"bench", "capture", "hunt", "run", "triage"}
+    seen = {"bench", "capture", "export", "hunt", "run", "triage"}
     for arguments in OURS:
         marks = pytest.mark.long if arguments[0] in seen else ()
         yield pytest.param(arguments, id=" ".join(arguments), marks=marks)

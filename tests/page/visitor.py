@@ -1,6 +1,9 @@
 from playground.formats.link import encode_link
 
 PATIENCE_MS = 90_000
+# It says these itself: on every read from a software GPU; and of a library's WGSL that does not
+# compile, which it repeats to each frame that is opened later.
+CHROMIUMS_NOTES = ("GPU stall due to ReadPixels", "[Invalid ComputePipeline")
 
 
 class Visitor:
@@ -76,6 +79,5 @@ class Visitor:
             self._complaints.append(f"{response.status}: {response.url}")
 
     def _on_console(self, message):
-        # Chromium's own note on every read from a software GPU.
-        if "GPU stall due to ReadPixels" not in message.text:
+        if not any(note in message.text for note in CHROMIUMS_NOTES):
             self._complaints.append(message.text)

@@ -220,7 +220,7 @@ def test_dead_tensors_do_not_count_as_memory():
     assert not is_heavy(parse(BODY))
 
 
-@pytest.mark.parametrize("row", ["1", "-.25", "[1,2]"])
+@pytest.mark.parametrize("row", ["1", "-.25", pytest.param("[1,2]", marks=pytest.mark.long)])
 def test_the_largest_literal_parses_in_seconds(row):
     count = 2_000_000 // (len(row) + 1)
     started = time.process_time()
