@@ -80,7 +80,7 @@ async def trace_of(
         return Trace(graph, observer_for(repro, host, profile))
     if data := capture_in(repro):
         return _captured(repro, host, read_capture(data))
-    if trace := await engine_named(repro.engine).trace_of_file(host, profile, repro, inputs or {}):
+    if trace := await engine.trace_of_file(host, profile, repro, inputs or {}):
         return trace
     try:
         graph = engine.prepared(load(repro, inputs))
