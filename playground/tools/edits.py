@@ -1,23 +1,29 @@
 """Keeps each edited shader with the shader that it was made for.
 
 Engines apply an edit by its step and program numbers. Those shift when the script or a setting
-changes, so a run checks where the edits landed, and runs again if any has to move.
+changes, so a run checks where the edits landed, and runs again if any has to move. The verdict then
+says what became of them, since it would otherwise pass for the engine's own.
 """
 
 import hashlib
+import itertools
 import json
 import re
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from playground.core.kinds import FindingKind
-from playground.core.report import Finding, Program, Report, StepReport
+from playground.core.report import Finding, Program, Report, StepReport, Verdict
 from playground.core.repro import Repro, ShaderEdit
 
 Edits = tuple[ShaderEdit, ...]
 
 # A step with no variable is named after its line, which moves.
 _LINE_NUMBER = re.compile(r"_\d+(?=$|[.\[])")
+_OUTDATED = (
+    "That edit describes other textures than its step now has, which may be the whole fault. "
+    "Shaders change with the settings, the device and the playground's version: make it again."
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,6 +53,8 @@ async def follow_edits(
     # An edit in the wrong place can hide the shaders after it, so each may cost two more runs.
     for _ in range(2 * (len(repro.edits) + len(aside)) + 1):
         report = await attempt(repro, aside)
+        if repro.edits and report.verdict is Verdict.ENGINE_ERROR and not report.steps:
+            report = _saying(report, "An edited shader was in this run, and may not fit its draw.")
         if not report.steps or not (repro.edits or aside):
             return Followed(repro, aside, report)
         applied = {edit for edit in repro.edits if _has_place(edit, report)}
@@ -58,7 +66,34 @@ async def follow_edits(
         repro, aside = replace(repro, edits=()), (*repro.edits, *aside)
         report = await attempt(repro, aside)
     findings = (finding for finding in report.findings if finding.kind != FindingKind.UNUSED_EDIT)
-    return Followed(repro, aside, replace(report, findings=(*map(_unused, aside), *findings)))
+    report = replace(report, findings=(*map(_unused, aside), *findings))
+    return Followed(repro, aside, _saying(report, *_about_edits(report, aside)))
+
+
+def _saying(report: Report, *sentences: str) -> Report:
+    return replace(report, message=" ".join((report.message, *sentences)))
+
+
+def _about_edits(report: Report, aside: Edits) -> Iterator[str]:
+    edited = [step for step in report.steps if any(each.original for each in step.programs)]
+    if edited:
+        yield f"An edited shader stood in for that of {', '.join(step.name for step in edited)}."
+    failing = report.first_divergence
+    if failing and any(map(_is_outdated, failing.programs)):
+        yield _OUTDATED
+    if aside:
+        yield "An edit was set aside, and this verdict is without it."
+
+
+def _is_outdated(program: Program) -> bool:
+    """Whether an edit has the title of the shader that it replaces, but not the rest of its header.
+
+    The built-in engine's shaders open with comments: the op, then each texture's shape and format.
+    """
+    lines = itertools.dropwhile(lambda line: line[:1] == "#", (program.original or "").splitlines())
+    header = list(itertools.takewhile(lambda line: line.startswith("//"), lines))
+    kept = set(program.source.splitlines())
+    return bool(header) and header[0] in kept and not kept.issuperset(header)
 
 
 def _placed(edits: Sequence[ShaderEdit], repro: Repro, report: Report) -> tuple[Edits, Edits]:
@@ -98,7 +133,8 @@ def _has_place(edit: ShaderEdit, report: Report) -> bool:
 def _unused(edit: ShaderEdit) -> Finding:
     message = (
         f"The edit of the shader of {edit.step_name or f'step {edit.step + 1}'} is set aside: "
-        "this run has no such shader."
+        "this run has no such shader. Shaders change with the script, the settings, the device and "
+        "the playground's version."
     )
     return Finding(FindingKind.UNUSED_EDIT, message, detail=edit.source)
 

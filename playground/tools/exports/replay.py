@@ -26,6 +26,7 @@ from playground.run import run
 from playground.sources.logs.mending import vertex_shader_for
 from playground.tensor.primitives.sources import Generated
 from playground.tools.captured_script import as_script
+from playground.tools.edits import Edits, follow_edits
 from playground.tools.exports import replay_checks, replay_uploads
 from playground.tools.extract import extract
 from playground.tools.triage.remedies import settings_text
@@ -52,7 +53,12 @@ async def replay_html(repro: Repro, host: Host, inputs: Mapping[str, Array] | No
     if capture_in(repro):
         repro, inputs, variants = await _failing_step(repro, host)
     observations: list[Observation] = []
-    report = await run(repro, host, inputs=inputs or {}, on_observation=observations.append)
+
+    async def attempt(placed: Repro, _: Edits) -> Report:
+        observations.clear()
+        return await run(placed, host, inputs=inputs, on_observation=observations.append)
+
+    report = (await follow_edits(repro, attempt)).report
     if report.candidates:
         return await replay_html(report.candidates[0].repro, host, inputs)
     if report.verdict is Verdict.INVALID:
