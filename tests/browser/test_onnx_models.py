@@ -13,8 +13,8 @@ from playground.tools.depth import layer_errors
 from playground.tools.extract import extract
 from tests.oracle.models import assert_same
 from tests.oracle.onnx_models import CASES, expected_of, opened, opened_case, written
+from tests.oracle.onnx_samples import DATA, EMBEDDING, UNKNOWN, with_external
 from tests.unit.tab import Tab
-from tests.unit.test_onnx_import import DATA, EMBEDDING, UNKNOWN, with_external
 
 TFJS, ORT = "tfjs@4.22.0", "ort@1.31.1"
 WITH_VALUES = [name for name in CASES if "expected" in CASES[name]]

@@ -13,6 +13,7 @@ from playground.sources.models.files import from_memory
 from playground.sources.onnx.by_node import node_graph
 from playground.sources.onnx.tensors import narrowed
 from playground.sources.opening import import_any, read_any
+from tests.oracle.models import assert_same, reference_outputs
 
 FOLDER = Path(__file__).parent.parent / "inputs" / "onnx"
 CASES = {case["file"]: case for case in json.loads((FOLDER / "index.json").read_text())}
@@ -48,15 +49,24 @@ def expected_of(name):
     }
 
 
-def onnxruntime_outputs(repro, inputs):
-    """From its CPU provider, with no node fused, for the inputs that the script has."""
+def on_onnxruntime(model, feeds):
+    """By name, from its CPU provider, with no node fused. `model` is the file's bytes."""
     options = onnxruntime.SessionOptions()
     options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
-    options.intra_op_num_threads = 1
-    whole = node_graph(repro, inputs)
-    session = onnxruntime.InferenceSession(whole.model.files["model.onnx"], options)
-    values = session.run(None, whole.feeds)
+    options.intra_op_num_threads, options.log_severity_level = 1, 4
+    session = onnxruntime.InferenceSession(model, options)
+    values = session.run(None, feeds)
     return {o.name: narrowed(v) for o, v in zip(session.get_outputs(), values, strict=True)}
+
+
+def onnxruntime_outputs(repro, inputs):
+    """For the inputs that the script has."""
+    whole = node_graph(repro, inputs)
+    return on_onnxruntime(whole.model.files["model.onnx"], whole.feeds)
+
+
+def assert_as_onnxruntime(repro, inputs):
+    assert_same(reference_outputs(repro, inputs), onnxruntime_outputs(repro, inputs))
 
 
 def from_hub(repository, file):

@@ -10,8 +10,8 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.oracle.onnx_models import from_hub, onnxruntime_outputs, opened, written
+from tests.oracle.onnx_samples import with_external
 from tests.page.test_model import drop, layers
-from tests.unit.test_onnx_import import with_external
 
 
 def test_a_dropped_model_runs_and_its_size_can_be_changed(visitor):

@@ -2,7 +2,6 @@
 
 import numpy as np
 import onnx
-import onnxruntime
 import pytest
 
 from playground.core.errors import InvalidInputError
@@ -11,17 +10,12 @@ from playground.sources.generator import ONNX_RECIPES, generate_case
 from playground.sources.onnx.by_node import node_graph
 from playground.sources.onnx.export import FLOAT_ATTRIBUTES, write_onnx
 from playground.sources.script import parse
-from tests.oracle.onnx_models import CASES, expected_of, opened_case
+from tests.oracle.onnx_models import CASES, expected_of, on_onnxruntime, opened_case
 
 
 def outputs_of(written):
     onnx.checker.check_model(written.model, full_check=True)
-    options = onnxruntime.SessionOptions()
-    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
-    options.intra_op_num_threads, options.log_severity_level = 1, 4
-    session = onnxruntime.InferenceSession(written.model, options)
-    names = [output.name for output in session.get_outputs()]
-    return dict(zip(names, session.run(None, written.feeds), strict=True))
+    return on_onnxruntime(written.model, written.feeds)
 
 
 @pytest.mark.parametrize("name", [name for name, case in CASES.items() if "expected" in case])

@@ -1,7 +1,6 @@
 """ONNX's ops on the CPU: against ONNX's node tests, against onnxruntime, and by their bounds."""
 
 import numpy as np
-import onnxruntime
 import pytest
 
 import tests.oracle.onnx_drawn_fused  # noqa: F401  (it adds recipes)
@@ -15,7 +14,7 @@ from playground.sources.script import print_graph
 from playground.tensor.onnx import NODES, UnsupportedError, as_tfjs, read_call, result_elements
 from playground.tensor.ops import lower, uses_halves
 from tests.oracle.onnx_drawn import RECIPES, Dice, Fixed, drawn, ints, model
-from tests.oracle.onnx_models import opened, written
+from tests.oracle.onnx_models import on_onnxruntime, opened, written
 from tests.oracle.onnx_node_tests import (
     FAIL_ON_THE_CPU,
     failure_of,
@@ -40,10 +39,7 @@ def y_of(source):
 
 
 def from_onnxruntime(proto, feeds):
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = 1
-    outputs = onnxruntime.InferenceSession(proto.SerializeToString(), options).run(None, feeds)
-    return [x.astype(np.int32) if x.dtype.kind in "iu" else x for x in outputs]
+    return list(on_onnxruntime(proto.SerializeToString(), feeds).values())
 
 
 class OneNode:
