@@ -8,6 +8,7 @@ import socket
 import subprocess
 import sys
 
+import onnx.parser
 import pytest
 from PIL import Image
 from playwright.sync_api import sync_playwright
@@ -27,6 +28,11 @@ BRIEFLY = {
     "triage": ["--timeout", "30"],
     "bench": ["--only", "scaling"],
 }
+ONNX_MODEL = """
+<ir_version: 8, opset_import: ["": 17]>
+pooling (float[1, 3, height, width] image) => (float[1, 3, ?, ?] pooled) {
+    pooled = MaxPool <kernel_shape = [2, 2]> (image)
+}"""
 
 
 @pytest.fixture(scope="module")
@@ -40,6 +46,7 @@ def folder(tmp_path_factory):
     small_app(folder / "app")
     dilated_network().save(folder / "detector")
     shutil.make_archive(folder / "detector", "zip", folder / "detector")
+    onnx.save(onnx.parser.parse_model(ONNX_MODEL), folder / "model.onnx")
     Image.linear_gradient("L").save(folder / "street.jpg")
     return folder
 
@@ -89,7 +96,9 @@ def test_a_command(folder, arguments, request):
 def test_the_readme_shows_the_real_answer(folder):
     (folder / "fault.js").write_text(*blocks("js", "README.md"))
     command, _, answer = blocks("console", "README.md")[0].partition("\n")
-    assert python(folder, *shlex.split(command.removeprefix("$ "))).stdout == answer
+    printed = python(folder, *shlex.split(command.removeprefix("$ "))).stdout
+    # The README wraps a line that would otherwise need scrolling.
+    assert printed.split() == answer.split()
 
 
 def test_the_scripts_match(folder):
