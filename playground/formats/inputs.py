@@ -90,14 +90,19 @@ class FileKind(enum.StrEnum):
     TEXT = "text"
 
 
-def identify(name: str, data: bytes) -> FileKind:
-    """Raises InvalidInputError, which says what the file is, if nothing here opens it."""
+def identify(name: str, data: bytes, wanted: str = _WHAT_TO_GIVE) -> FileKind:
+    """Raises InvalidInputError, which says what the file is, if nothing here opens it.
+
+    Where there is no better advice, the message ends in `wanted`.
+    """
     if is_capture(data):
         return FileKind.CAPTURE
     if is_npy(data):
         return FileKind.TENSOR
     if is_image(data):
         return FileKind.IMAGE
+    if name.lower().endswith(".npz"):
+        raise InvalidInputError(f"{name} is an archive of arrays. Save each with `numpy.save`.")
     if _SHARD.fullmatch(name) and not is_model(name, data):
         return FileKind.SHARD
     for start, what, advice in _BINARIES:
@@ -108,11 +113,11 @@ def identify(name: str, data: bytes) -> FileKind:
     try:
         text = decode_text(data).strip()
     except InvalidInputError:
-        raise InvalidInputError(f"{name} is not a text file. {_WHAT_TO_GIVE}") from None
-    return _kind_of_text(name, text)
+        raise InvalidInputError(f"{name} is not a text file, a model or a .npy. {wanted}") from None
+    return _kind_of_text(name, text, wanted)
 
 
-def _kind_of_text(name: str, text: str) -> FileKind:
+def _kind_of_text(name: str, text: str, wanted: str) -> FileKind:
     if not text:
         raise InvalidInputError(f"{name} is empty.")
     for start, what, advice in _TEXTS:
@@ -122,7 +127,7 @@ def _kind_of_text(name: str, text: str) -> FileKind:
     bare = unfenced(text) if len(text) <= 2 * MAX_LINK_BYTES or _REPRO_KEY.search(text) else ""
     if is_link(bare) or (_is_saved(bare) and '"nbformat"' not in bare):
         return FileKind.TEXT
-    if is_tfjs_build(text):
+    if _is_tfjs_build(text):
         return FileKind.TFJS_BUILD
     if (size := len(text.encode(errors="replace"))) > MAX_SCRIPT_BYTES:
         raise PastLimitError(
@@ -132,7 +137,7 @@ def _kind_of_text(name: str, text: str) -> FileKind:
     if is_profile(text):
         return FileKind.PROFILE
     if not is_replay_result(text) and (data := _json_in(bare)) is not None:
-        raise InvalidInputError(f"{name} is {_about_json(data)}")
+        raise InvalidInputError(f"{name} is {_about_json(data, wanted)}")
     if _WEB_PAGE.match(text) and not ("<script" in text.lower() and _TFJS.search(text)):
         raise InvalidInputError(
             f"{name} is a web page with no tf.js script. If it is a report, copy its text from "
@@ -148,7 +153,7 @@ def _json_in(text: str) -> object:
         return None
 
 
-def _about_json(data: object) -> str:
+def _about_json(data: object, wanted: str) -> str:
     first = data[0] if isinstance(data, list) and data else data
     keys = set(first) if isinstance(first, dict) else set()
     if {"paths", "weights"} <= keys:
@@ -157,10 +162,10 @@ def _about_json(data: object) -> str:
         return "a model's metadata, not the model. Give the model.json beside it, with its weights."
     if "nbformat" in keys:
         return "a notebook. Paste the code or the output of one of its cells."
-    return f"JSON data, but no model, device profile or saved repro. {_WHAT_TO_GIVE}"
+    return f"JSON data, but no model, device profile or saved repro. {wanted}"
 
 
-def is_tfjs_build(text: str) -> bool:
+def _is_tfjs_build(text: str) -> bool:
     return len(text) > _SMALLEST_TFJS_BUILD and "registerBackend" in text
 
 

@@ -93,6 +93,8 @@ def dump_repro(repro: Repro, inputs: Mapping[str, Array] | None = None) -> str:
 
 def load_repro(text: str) -> Repro:
     document = _checked(parse_json(text, "This saved repro"), dict, "content")
+    if "format" not in document and not isinstance(document.get("version"), int | float):
+        raise InvalidInputError('This JSON has a "source" but no "version": 1, so it is no repro.')
     check_version(_index(document.get("version"), "version"), "This repro")
     return require_portable(from_fields(document))
 
@@ -156,4 +158,4 @@ def _checked(value: Any, kind: type[T], name: str) -> T:
 
 
 def _malformed(name: str) -> InvalidInputError:
-    return InvalidInputError(f"This repro is damaged: its {name} is missing or malformed.")
+    return InvalidInputError(f"This repro is damaged: `{name}` is missing or malformed.")

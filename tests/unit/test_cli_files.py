@@ -13,12 +13,14 @@ import pytest
 from PIL import Image
 
 from playground.core.errors import InvalidInputError, PastLimitError
-from playground.core.repro import Repro
+from playground.core.repro import Repro, ShaderEdit
 from playground.core.resources import PACKAGE
 from playground.desktop.cli import main, run
 from playground.desktop.cli.files import FileNames, write_file, write_inside
 from playground.desktop.cli.images import read_images
 from playground.desktop.cli.jobs import Configuration
+from playground.desktop.cli.suite import Suite
+from playground.desktop.driver.browser import NoBrowserError
 from playground.desktop.site.cache import SETTING, cached
 from playground.desktop.site.tools import BuildError
 from playground.formats.link import encode_link
@@ -106,6 +108,31 @@ def test_a_bad_option_is_status_2(capsys, options, cause):
     assert cause in capsys.readouterr().err
 
 
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        ("", "playground run script.js"),
+        ("run https://example.org/issues/952#comment-1", "Nothing is downloaded"),
+        ("run absent#1.js", "Cannot read absent#1.js"),
+        ("run absent.js --range -1..1", "Cannot read absent.js"),
+        ("run folder", "holds no model"),
+        ("run a.html --save a.html/x", "Cannot use a.html/x: Not a directory."),
+        ("run a.html --input x=list.json", "--input takes a .npy file"),
+        ("capture a.html -o ./a.html", "would overwrite the input"),
+        ("capture a.html -o folder", "is a folder"),
+        ("export list.js --to pytest -o list.js", "would overwrite the input"),
+    ],
+)
+def test_a_slip_is_named_before_any_browser_starts(capsys, monkeypatch, tmp_path, words, cause):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("PLAYGROUND_BROWSER", "absent")
+    Path("folder").mkdir()
+    for name, text in {"a.html": "<p>", "list.json": "[1]", "list.js": "tf.ones([1])"}.items():
+        Path(name).write_text(text)
+    assert main(words.split()) == 2
+    assert cause in "".join(capsys.readouterr())
+
+
 def test_build_keeps_someone_elses_page(tmp_path):
     (tmp_path / "index.html").write_text("mine")
     assert main(["build", str(tmp_path)]) == 2
@@ -140,6 +167,26 @@ def test_max_drift_wins_over_a_link():
     assert job_for(link, "--max-drift", 0).repro.max_drift == 0
 
 
+def test_what_an_option_leaves_out_gets_a_warning(capsys, tmp_path):
+    link = encode_link(Repro("x.neg()", edits=(ShaderEdit(1, 0, ""),)))
+    (image := tmp_path / "x.pgm").write_bytes(b"P5 1 1 255\n\x80")
+    assert job_for(link, "--engine", "own", "--input", f"x={image}").repro.edits
+    assert not capsys.readouterr().err
+    job_for(link, "--engine", "tfjs@4.22.0", "--input", f"x={image}", "--range", "0..1")
+    ranged, unedited = capsys.readouterr().err.splitlines()
+    assert "from 0 to 255" in ranged
+    assert "runs without them" in unedited
+
+
+def test_the_fixture_heeds_a_browser_that_one_call_names(tmp_path):
+    suite = Suite(["--browser-arg", "--mute-audio"], tmp_path)
+    try:
+        with pytest.raises(NoBrowserError, match="absent-browser"):
+            suite.run(encode_link(Repro("tf.ones([1])")), "--browser", "absent-browser")
+    finally:
+        suite.close()
+
+
 def test_a_repeated_option_keeps_its_last_value_and_warns(capsys):
     assert main(["run", "a.js", "--device", "first.json", "--device", "last.json"]) == 2
     warning, error = capsys.readouterr().err.splitlines()
@@ -164,6 +211,8 @@ STRANGERS = {
     "blank.js": (b"\xef\xbb\xbf\r\n", "is empty"),
     "metadata.json": (b'{"modelName": "m", "labels": ["cat"]}', "metadata, not the model"),
     "package.json": (b'{"name": "app", "dependencies": {}}', "JSON data"),
+    "result.json": (b'{"source": "a.js", "verdict": "match"}', "so it is no repro"),
+    "arrays.npz": (b"PK\3\4", "archive of arrays"),
     "manifest.json": (json.dumps(MANIFEST).encode(), "weights manifest"),
     "replay.html": ((PACKAGE / "tools/exports/replay.html").read_bytes(), "a replay"),
     "page.html": ((PACKAGE / "tools/exports/standalone.html").read_bytes(), "exported"),

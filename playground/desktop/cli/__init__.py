@@ -16,6 +16,7 @@ import playwright.async_api as playwright
 
 from playground.core.errors import InvalidInputError, NoWebGLError
 from playground.desktop.cli import bench, build, capture, export, hunt, run, serve, triage
+from playground.desktop.cli.jobs import warn, with_values_joined
 from playground.desktop.driver.browser import NoBrowserError
 from playground.desktop.site.tools import BuildError
 
@@ -31,6 +32,18 @@ COMMANDS = {
 }
 
 _BAD_INPUT, _CANNOT_RUN, _INTERRUPTED, _PIPE_CLOSED = 2, 3, 130, 141
+_DESCRIPTION = "Run tf.js code or an ONNX model in a browser, and judge each step against the CPU."
+_EPILOG = """\
+examples:
+  playground serve
+  playground run script.js --engine tfjs@4.22.0 --device all
+  playground run model.onnx --engine ort@1.31.1 --set backend=webgpu
+  playground triage script.js --engine tfjs@3.7.0
+
+exit status:
+  0 no fault   1 a fault was found   2 bad input   3 no browser, WebGL or site
+
+`playground COMMAND --help` lists a command's options."""
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -39,7 +52,11 @@ def main(argv: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         # A message quotes the user's text, which the terminal's encoding may not hold.
         sys.stdout.reconfigure(errors="backslashreplace")
-    arguments = _parser().parse_args(_join_browser_args(sys.argv[1:] if argv is None else argv))
+    parser, words = _parser(), sys.argv[1:] if argv is None else argv
+    if not words:
+        parser.print_help(sys.stderr)
+        return _BAD_INPUT
+    arguments = parser.parse_args(with_values_joined(words))
     try:
         status: int = COMMANDS[arguments.command].main(arguments)
         sys.stdout.flush()
@@ -54,7 +71,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         return _PIPE_CLOSED
     except OSError as error:
         _drop_unwritten_output()
-        return _fail(error, _BAD_INPUT)
+        about_file = error.filename and f"Cannot use {error.filename}: {error.strerror}."
+        return _fail(about_file or error, _BAD_INPUT)
     return status
 
 
@@ -85,10 +103,13 @@ def _is_worth_logging(record: logging.LogRecord) -> bool:
 
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
-        prog="playground", description="Run tf.js code on WebGL and judge it against the CPU."
+        prog="playground",
+        description=_DESCRIPTION,
+        epilog=_EPILOG,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     parser.add_argument("--version", action="version", version=_version())
-    commands = parser.add_subparsers(dest="command", required=True)
+    commands = parser.add_subparsers(title="commands", dest="command", required=True)
     for name, module in COMMANDS.items():
         command = commands.add_parser(name, help=module.__doc__, description=module.__doc__)
         command.register("action", None, _KeepLast)
@@ -109,8 +130,7 @@ class _KeepLast(argparse.Action):
         option_string: str | None = None,
     ) -> None:
         if self._is_given:
-            warning = f"{option_string} is given more than once; its last value is used."
-            print(f"playground: warning: {warning}", file=sys.stderr)
+            warn(f"{option_string} is given more than once; its last value is used.")
         self._is_given = True
         setattr(namespace, self.dest, values)
 
@@ -122,12 +142,6 @@ def _version() -> str:
         return "a source checkout"
 
 
-def _join_browser_args(argv: Sequence[str]) -> list[str]:
-    """argparse would take the value in `--browser-arg --flag` for an option of ours."""
-    words = iter(argv)
-    return [f"{word}={next(words, '')}" if word == "--browser-arg" else word for word in words]
-
-
-def _fail(error: Exception, status: int) -> int:
+def _fail(error: Exception | str, status: int) -> int:
     print(f"playground: {error}", file=sys.stderr)
     return status

@@ -13,7 +13,7 @@ from playground.core.report import Finding, Report, Verdict
 from playground.core.repro import DEFAULT_MAX_DRIFT
 from playground.desktop.cli import run
 from playground.desktop.cli.files import read_file, write_file
-from playground.desktop.cli.jobs import Job, add_device_options, read_device
+from playground.desktop.cli.jobs import Job, add_device_options, check_output, read_device
 from playground.desktop.cli.page import Page, open_page
 from playground.desktop.driver.app import Visit
 from playground.desktop.driver.browser import add_browser_options, open_browser
@@ -31,18 +31,28 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "page", metavar="PAGE", help="an HTML file, served with its folder, or an address"
     )
-    parser.add_argument("-o", "--output", type=Path, required=True, metavar="FILE")
+    parser.add_argument(
+        "-o",
+        "--output",
+        type=Path,
+        required=True,
+        metavar="FILE",
+        help="where to save the capture, which `run` and the page open",
+    )
     parser.add_argument("--json", action="store_true", help="print one JSON object")
     parser.add_argument(
         "--kernels", type=_count, metavar="N", help="stop after so many, as in a camera loop"
     )
     parser.add_argument("--headed", action="store_true", help="show the page, to click in it")
     parser.add_argument("--camera", metavar="FILE", help="a picture or a video for the camera")
-    add_device_options(parser)
+    add_device_options(
+        parser, settings="a tf.js flag, such as WEBGL_PACK=false", timeout="for the recording"
+    )
     add_browser_options(parser)
 
 
 def main(arguments: argparse.Namespace) -> int:
+    check_output(arguments.output, arguments.page)
     result = asyncio.run(_capture(arguments))
     print(json.dumps(result) if arguments.json else run.describe(arguments.page, result))
     return Verdict(result["verdict"]).exit_status
@@ -80,7 +90,10 @@ def visit_for(arguments: argparse.Namespace) -> Visit:
         raise InvalidInputError(f"{arguments.page} is neither an HTML file nor an address.")
     flags = dict(map(parse_setting, arguments.set))
     if wrong := [name for name, value in flags.items() if isinstance(value, str)]:
-        raise InvalidInputError(f"capture sets only tf.js's flags, and {wrong[0]} is none.")
+        raise InvalidInputError(
+            f"For a capture, --set takes tf.js's flags, as numbers, true or false, and {wrong[0]} "
+            "is not one. The app chooses its own backend."
+        )
     profile = resolve(read_device(arguments.device)) if arguments.device else None
     options = {
         "profile": profile.emulation if profile and profile.as_device() != "native" else None,

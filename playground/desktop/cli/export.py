@@ -10,7 +10,7 @@ from playground.core.errors import EngineError, InvalidInputError, NoWebGLError
 from playground.core.report import Verdict
 from playground.core.repro import Repro
 from playground.desktop.cli.files import write_file
-from playground.desktop.cli.jobs import Configuration, Job, add_job_options
+from playground.desktop.cli.jobs import Configuration, Job, add_job_options, check_output
 from playground.desktop.cli.page import open_page
 from playground.desktop.cli.triage import GRACE_SECONDS, checked
 from playground.desktop.driver.browser import add_browser_options
@@ -27,10 +27,16 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "--to",
         required=True,
         choices=("replay", "standalone", "tfjs", "issue", "pytest"),
-        help="tfjs is another name for standalone",
+        help="replay: one HTML file that runs the shaders on an old phone; standalone, or tfjs: "
+        "one that shows the fault with the library alone; issue: a bug report in Markdown; "
+        "pytest: a regression test",
     )
     parser.add_argument(
-        "-o", "--output", required=True, metavar="FILE", help="- for standard output"
+        "-o",
+        "--output",
+        required=True,
+        metavar="FILE",
+        help="where to write it; - for standard output",
     )
     add_job_options(parser)
     add_address_option(parser)
@@ -41,8 +47,8 @@ def main(arguments: argparse.Namespace) -> int:
     """0 once the file is written, whatever the input's verdict."""
     job = Configuration.read(arguments).job(arguments.source)
     output = Path(arguments.output)
-    if output.is_file() and output.resolve() == Path(arguments.source[:4096]).resolve():
-        raise InvalidInputError(f"-o {output} would overwrite the input.")
+    if arguments.output != "-":
+        check_output(output, arguments.source)
     try:
         content = _content(job, arguments)
     except NoWebGLError:

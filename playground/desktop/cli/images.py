@@ -21,6 +21,7 @@ from playground.desktop.driver.browser import NoBrowserError, open_browser, summ
 from playground.formats.images import check_pixels, decode_image, is_image
 from playground.formats.inputs import identify
 
+_WHAT_TO_GIVE = "--input takes a .npy file, as `numpy.save` writes it, or an image."
 _CALL = "([method, payload, buffers]) => Playground.services[method](payload, buffers)"
 
 
@@ -76,8 +77,8 @@ def _with_pillow(name: str, data: bytes) -> Array:
     except Image.DecompressionBombError as error:
         raise InvalidInputError(f"{name} is past the limit for an image. {error}") from None
     except UnidentifiedImageError:
-        kind = identify(name, data)
-        raise InvalidInputError(f"{name} is {kind}; --input takes .npy or an image.") from None
+        kind = identify(name, data, _WHAT_TO_GIVE)
+        raise InvalidInputError(f"{name} is {kind}. {_WHAT_TO_GIVE}") from None
     except (OSError, ValueError, SyntaxError):
         raise InvalidInputError(f"{name} is not a whole image.") from None
 

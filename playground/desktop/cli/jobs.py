@@ -4,7 +4,8 @@ import argparse
 import functools
 import math
 import os
-from collections.abc import Mapping
+import re
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -19,17 +20,24 @@ from playground.core.text import decode_text, parse_json, unfenced
 from playground.desktop.cli.files import read_file, read_standard_input
 from playground.desktop.cli.images import read_images
 from playground.desktop.cli.models import model_in_file, model_in_folder
+from playground.desktop.site.tools import progress
 from playground.engines import is_portable
 from playground.formats.capture import capture_in, capture_repro
 from playground.formats.inputs import FileKind, identify, read_inputs, read_repro
 from playground.formats.link import decode_link
 from playground.formats.npy import as_tensor, is_npy, read_feed
 from playground.formats.settings import parse_setting, with_engine
+from playground.gpu.profiles import builtin
 from playground.sources.models.files import Found
 from playground.sources.models.inputs import RANGES, Feed, Image
 from playground.sources.opening import import_any, read_any
 from playground.sources.posts import read_post
 
+_FRAGMENT = re.compile(r"(#|%23)v\d+\.")
+_NO_FRAGMENT = (
+    "This address does not end in a repro (`#v1.…`): it is another site's, or was cut off. Nothing "
+    "is downloaded, so save a report's text or a model as a file, and give that."
+)
 _AS_INPUT = "Give it to a script or a model with --input NAME=FILE."
 _HOW_TO_GIVE = {
     FileKind.SHARD: "Give the model.json or the .onnx file that names it, or their folder.",
@@ -87,17 +95,20 @@ class Configuration:
     def job(self, argument: str) -> Job:
         """What an INPUT asks for."""
         if names_link(argument):
+            if not _FRAGMENT.search(argument):
+                raise InvalidInputError(_NO_FRAGMENT)
             return self.apply(decode_link(argument))
         if argument != "-" and os.path.isdir(argument):  # noqa: PTH112  (it never raises)
             return self._model_job(model_in_folder(Path(argument)))
         data = _standard_input() if argument == "-" else read_file(argument)
-        kind = identify("Standard input" if argument == "-" else argument, data)
+        name = "Standard input" if argument == "-" else argument
+        kind = identify(name, data)
         if kind is FileKind.MODEL:
             return self._model_job(model_in_file(Path(argument), data))
         if kind is FileKind.CAPTURE:
             return self.apply(capture_repro(data))
         if kind is not FileKind.TEXT:
-            raise InvalidInputError(f"{argument} is {kind}. {_HOW_TO_GIVE[kind]}")
+            raise InvalidInputError(f"{name} is {kind}. {_HOW_TO_GIVE[kind]}")
         text = decode_text(data)
         repro = read_repro(text)
         # A link or a saved repro brings its own files, and must not read those around it.
@@ -113,6 +124,9 @@ class Configuration:
     def apply(self, repro: Repro) -> Job:
         if self.sizes:
             raise InvalidInputError("--size needs the model's own file: a script has its sizes.")
+        has_image = any(isinstance(feed, Image) for feed in self.inputs.values())
+        if has_image and self.value_range not in (None, "0..255"):
+            warn("--range is for a model's own file. A script gets an image from 0 to 255.")
         inputs = {name: _as_tensor(name, feed) for name, feed in self.inputs.items()}
         repro = self._configured(repro)
         # Even `own` and `native` win over what a post or a capture names.
@@ -122,6 +136,8 @@ class Configuration:
         return Job(repro, inputs, self.build)
 
     def _configured(self, repro: Repro) -> Repro:
+        if repro.edits and self.engine not in (None, repro.engine):
+            warn(f"the edited shaders are for {repro.engine}, so {self.engine} runs without them.")
         repro = with_engine(repro, self.engine or repro.engine)
         device = repro.device if self.device is None else self.device
         options = {**repro.options, **self.options}
@@ -135,17 +151,29 @@ class Configuration:
 
 
 def add_job_options(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "--engine", metavar="ENGINE", help="own, tfjs@VERSION, tfjs@FILE or ort@VERSION"
+    setup = parser.add_argument_group("where it runs, and how it is judged")
+    setup.add_argument(
+        "--engine",
+        metavar="ENGINE",
+        help="own (the built-in WebGL engine, and the default), tfjs@VERSION, tfjs@FILE for your "
+        "own tf.min.js, or ort@VERSION for ONNX Runtime Web",
     )
-    parser.add_argument(
+    add_device_options(
+        setup,
+        settings="a tf.js flag, or an option of the engine, such as backend=webgpu on tfjs and "
+        "ort, or storage=float16 on own",
+        timeout="for each input",
+    )
+    data = parser.add_argument_group("what it is given")
+    data.add_argument(
         "--input",
         action="append",
         default=[],
         metavar="NAME=FILE",
-        help="a tensor for the script or the model, from a .npy file or an image",
+        help="a tensor for the script or the model, from a .npy file or an image; the name `input` "
+        "stands for a model's only input",
     )
-    parser.add_argument(
+    data.add_argument(
         "--size",
         action="append",
         default=[],
@@ -153,37 +181,50 @@ def add_job_options(parser: argparse.ArgumentParser) -> None:
         metavar="NAME=N",
         help="a size that a model leaves open, such as sequence_length=64",
     )
-    parser.add_argument(
+    data.add_argument(
         "--range",
         choices=RANGES,
-        help="of a model's float input, from an image or noise (0..1); write --range=-1..1",
+        help="the range of a model's float input, when that is an image or noise (default: 0..1)",
     )
-    parser.add_argument(
-        "--allow-code", action="store_true", help="run a program from a link or a saved repro"
+    data.add_argument(
+        "--allow-code",
+        action="store_true",
+        help="run JavaScript that comes in a link or a saved repro; read it first",
     )
-    add_device_options(parser)
 
 
-def add_device_options(parser: argparse.ArgumentParser) -> None:
-    """Those that `capture` takes too."""
-    parser.add_argument("--device", metavar="NAME|FILE", help="a device profile to emulate")
-    parser.add_argument(
-        "--set",
-        action="append",
-        default=[],
-        metavar="KEY=VALUE",
-        help="an option of the engine, such as backend=webgpu or storage=float16, or a tf.js flag",
+def add_device_options(group: argparse._ActionsContainer, *, settings: str, timeout: str) -> None:
+    """Those that `capture` takes too. `settings` and `timeout` say what those two mean here."""
+    group.add_argument(
+        "--device",
+        metavar="NAME|FILE",
+        help=f"a device to emulate: {', '.join(builtin())}, or a profile's JSON file",
     )
-    parser.add_argument(
+    group.add_argument("--set", action="append", default=[], metavar="KEY=VALUE", help=settings)
+    group.add_argument(
         "--max-drift",
         type=_share,
         metavar="X",
-        help="how far narrow storage may move a result, as a share of its largest magnitude "
-        f"({DEFAULT_MAX_DRIFT})",
+        help="how far float16 storage may move a result, as a share of its largest magnitude "
+        f"(default: {DEFAULT_MAX_DRIFT})",
     )
-    parser.add_argument(
-        "--timeout", type=_seconds, default=120.0, metavar="SECONDS", help="for each input (120)"
+    group.add_argument(
+        "--timeout",
+        type=_seconds,
+        default=120.0,
+        metavar="SECONDS",
+        help=f"how long to allow {timeout} (default: %(default)g)",
     )
+
+
+def with_values_joined(words: Iterable[str]) -> list[str]:
+    """argparse takes the value in `--browser-arg --flag` or `--range -1..1` for an option."""
+    rest = iter(words)
+    return [f"{w}={next(rest, '')}" if w in ("--browser-arg", "--range") else w for w in rest]
+
+
+def warn(message: str) -> None:
+    progress(f"playground: warning: {message}")
 
 
 @functools.cache
@@ -194,7 +235,15 @@ def _standard_input() -> bytes:
 
 def names_link(argument: str) -> bool:
     """Whether an INPUT is a link itself, not the name of a file."""
-    return ("#" in argument or "://" in argument) and not _is_file(argument)
+    return bool(_FRAGMENT.search(argument) or "://" in argument) and not _is_file(argument)
+
+
+def check_output(output: Path, source: str) -> None:
+    """Before any work is done for `-o`."""
+    if output.is_dir():
+        raise InvalidInputError(f"-o takes a file, and {output} is a folder.")
+    if output.is_file() and _is_file(source) and output.samefile(source):
+        raise InvalidInputError(f"-o {output} would overwrite the input.")
 
 
 def _is_file(name: str) -> bool:
@@ -211,8 +260,8 @@ def _read_build(engine: str | None) -> str | None:
     family, _, file = engine.partition("@")
     if family != "tfjs" or not _is_file(file):
         raise InvalidInputError(
-            "--engine takes own, tfjs@ or ort@ and an exact version such as tfjs@4.22.0, or tfjs@ "
-            f"and the path of a tf.min.js; {engine!r} is none of these."
+            f"There is no engine {engine!r}. Give own, an exact version such as tfjs@4.22.0 or "
+            "ort@1.31.1, or tfjs@ and the path of a tf.min.js. A backend is --set backend=NAME."
         )
     return decode_text(read_file(file))
 

@@ -13,6 +13,8 @@ def model_in_folder(folder: Path) -> Found:
     names = sorted(
         p.name for p in folder.iterdir() if p.suffix.lower() in _SUFFIXES and p.is_file()
     )
+    if not names:
+        raise InvalidInputError(f"The folder {folder} holds no model. Give other files by name.")
     file = folder / find_model(names, lambda name: read_file(str(folder / name))).name
     return model_in_file(file, read_file(str(file)))
 

@@ -1,4 +1,4 @@
-"""Run each input on WebGL and judge it against the CPU reference."""
+"""Run each input in a browser, and judge its steps against the CPU reference."""
 
 import argparse
 import asyncio
@@ -30,15 +30,21 @@ _LOG_LINES = 4
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
+    parser.epilog = (
+        "--engine A,B and --device A,B or --device all run each pair, and print a table. The exit "
+        "status is 0 if all is well, 1 for a fault, 2 for bad input, and 3 if no browser starts."
+    )
     parser.add_argument(
         "inputs",
         nargs="+",
         metavar="INPUT",
-        help="a script, a program, a link, a saved repro, a post, a log, a shader or a model; "
-        "- for standard input",
+        help="a file with JavaScript, a tf.js or ONNX model, a capture, a saved repro, a bug "
+        "report, a console log or a shader; a playground link; or - for standard input",
     )
     parser.add_argument("--json", action="store_true", help="print one JSON object a line")
-    parser.add_argument("--save", type=Path, metavar="DIR", help="write whole outputs as .npy")
+    parser.add_argument(
+        "--save", type=Path, metavar="DIR", help="write each output there, whole, as .npy"
+    )
     add_job_options(parser)
     add_address_option(parser)
     add_browser_options(parser)

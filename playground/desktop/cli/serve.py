@@ -1,4 +1,4 @@
-"""Serve the playground on 127.0.0.1."""
+"""Serve the playground's page on 127.0.0.1, and print its address."""
 
 import argparse
 import contextlib
@@ -15,7 +15,10 @@ _USUAL_PORT = 8765
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "--port", type=int, metavar="N", help=f"{_USUAL_PORT} if it is free; 0 for any free port"
+        "--port",
+        type=int,
+        metavar="N",
+        help=f"0 for any free port (default: {_USUAL_PORT}, if it is free)",
     )
     add_address_option(parser)
 

@@ -1,17 +1,19 @@
-"""`playground run` for a test suite: one page, called from synchronous code."""
+"""`playground run` for a test suite: a shared page, called from synchronous code."""
 
 import argparse
 import asyncio
 import json
 import os
-from collections.abc import Mapping, Sequence
+import warnings
+from collections.abc import Hashable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any, TypeAlias
 
+from playground.core.kinds import FindingKind
 from playground.core.report import Verdict
 from playground.desktop.cli import capture, run
-from playground.desktop.cli.jobs import Configuration
+from playground.desktop.cli.jobs import Configuration, with_values_joined
 from playground.desktop.cli.page import Page
 
 # A file or a link, or the content of a saved repro.
@@ -20,8 +22,10 @@ Input: TypeAlias = str | os.PathLike[str] | Mapping[str, Any]
 
 class Suite:
     def __init__(self, options: Sequence[str], scratch: Path) -> None:
-        self._options, self._scratch = options, scratch
-        self._page = Page(self._parse("-"))
+        self._options, self._scratch = with_values_joined(options), scratch
+        self._shared = self._parse("-")
+        # One for each browser that the options of the suite or of a call ask for.
+        self._pages: dict[Hashable, Page] = {}
         # A thread of its own, since the tests may be running an event loop already.
         self._thread, self._loop = ThreadPoolExecutor(1), asyncio.Runner()
 
@@ -33,7 +37,8 @@ class Suite:
             repro = saved
         source = os.fspath(repro)
         arguments = self._parse(source, *options)
-        running = run.run_one(self._page, source, Configuration.read(arguments), arguments.timeout)
+        page, configuration = self._page_for(arguments), Configuration.read(arguments)
+        running = run.run_one(page, source, configuration, arguments.timeout)
         link, reply = self._thread.submit(self._loop.run, running).result()
         return run.result_of(source, link, reply, arguments.address)
 
@@ -44,6 +49,9 @@ class Suite:
         if Verdict(result["verdict"]).failed:
             link = f"\n{result['link']}" if result["link"] and not result["url"] else ""
             raise AssertionError(run.describe(Path(result["source"]).name[:60], result) + link)
+        for finding in result["findings"]:
+            if finding["kind"] == FindingKind.UNUSED_EDIT:
+                warnings.warn(finding["message"], stacklevel=2)
         return result
 
     def capture(self, page: str | os.PathLike[str], *options: str) -> dict[str, Any]:
@@ -55,16 +63,22 @@ class Suite:
             ["-o", str(self._scratch / "app.capture"), os.fspath(page), *self._options]
         )
         arguments = parser.parse_args(
-            ["-o", str(shared.output), *options, "--", shared.page], shared
+            ["-o", str(shared.output), *with_values_joined(options), "--", shared.page], shared
         )
-        return self._thread.submit(self._loop.run, capture.capture(self._page, arguments)).result()
+        capturing = capture.capture(self._page_for(self._shared), arguments)
+        return self._thread.submit(self._loop.run, capturing).result()
 
     def close(self) -> None:
-        self._thread.submit(self._loop.run, self._page.close()).result()
+        for page in self._pages.values():
+            self._thread.submit(self._loop.run, page.close()).result()
         self._thread.submit(self._loop.close).result()
         self._thread.shutdown()
+
+    def _page_for(self, arguments: argparse.Namespace) -> Page:
+        browser = (arguments.browser, arguments.connect, arguments.gpu, *arguments.browser_arg)
+        return self._pages.setdefault(browser, Page(arguments))
 
     def _parse(self, source: str, *options: str) -> argparse.Namespace:
         parser = argparse.ArgumentParser(prog="the playground fixture")
         run.configure(parser)
-        return parser.parse_args([*self._options, *options, "--", source])
+        return parser.parse_args([*self._options, *with_values_joined(options), "--", source])
