@@ -175,6 +175,13 @@ def test_an_opaque_node_is_judged_against_the_wasm_provider(host):
     assert [step.verdict for step in nodes(on_wasm).values()] == ["match", None, None, "match"]
 
 
+def test_a_node_that_only_gives_random_numbers_their_shape_is_judged_too(host):
+    text = """g (float[8] x) => (float[8] y)
+      { like = Abs(x)  noise = RandomNormalLike(like)  sum = Add(x, noise)  y = Neg(sum) }"""
+    report = run_text(host, text, backend="wasm")
+    assert [step.verdict for step in nodes(report).values()] == ["match"] * 3, report.message
+
+
 @pytest.mark.long
 def test_an_op_that_only_webgpu_has_runs_unjudged(host):
     text = """g (float[1,2,320] x, float[320] bias) => (float[1,2,320] y)

@@ -5,11 +5,13 @@ import onnx
 import pytest
 
 from playground.core.errors import InvalidInputError
+from playground.core.repro import Repro
 from playground.gpu.profiles import resolve
 from playground.sources.generator import ONNX_RECIPES, generate_case
 from playground.sources.onnx.by_node import node_graph
 from playground.sources.onnx.export import FLOAT_ATTRIBUTES, write_onnx
 from playground.sources.script import parse
+from tests.oracle.models import assert_same, reference_outputs
 from tests.oracle.onnx_models import CASES, expected_of, on_onnxruntime, opened_case
 
 
@@ -40,6 +42,13 @@ def test_weights_and_literals_are_initializers_and_what_is_read_is_an_output():
     assert list(written.feeds) == ["x"]
     outputs = {name: values.tolist() for name, values in outputs_of(written).items()}
     assert outputs == {"a": [[2, 2], [10, 10]], "y": [[-10, -10]]}
+
+
+def test_our_random_numbers_are_an_input():
+    source = """const x = tf.range(0, 4), like = tf.onnx.Abs([x]);
+        const noise = tf.onnx.RandomNormalLike([like]), y = tf.onnx.Add([x, noise]);"""
+    outputs, expected = outputs_of(write_onnx(parse(source))), reference_outputs(Repro(source), {})
+    assert_same(outputs, {name: expected[name] for name in ("like", "y")})
 
 
 @pytest.mark.parametrize(

@@ -85,6 +85,34 @@ def test_branches_and_functions_are_inlined(is_taken):
     assert_as_onnxruntime(*opened(model, {"x": np.float32([-4, 1, 2]), "c": np.array(is_taken)}))
 
 
+def test_a_branch_within_a_function_has_the_callers_attributes():
+    model = written(
+        """net (float[2] x, bool c) => (float[2] y) { y = local.Leak <slope = 0.25> (x, c) }
+        <domain: "local", opset_import: ["" : 17]>
+        Leak <slope> (p, c) => (q) { q = If(c) <
+            then_branch = a () => (float[2] t) { t = Neg(p) },
+            else_branch = b () => (float[2] e) { e = LeakyRelu <alpha: float = @slope> (p) }> }"""
+    )
+    assert reference_outputs(*opened(model, {"x": np.float32([-4, 1])}))["y"].tolist() == [-1, 1]
+
+
+def test_functions_of_one_name_are_told_apart_by_their_overloads():
+    model = written(
+        """net (float[2] x) => (float[2] y) { h = local.F:first(x)\n y = local.F:second(h) }
+        <domain: "local", overload: "first", opset_import: ["" : 17]>
+        F (p) => (q) { q = Neg(p) }
+        <domain: "local", overload: "second", opset_import: ["" : 17]>
+        F (p) => (q) { q = Exp(p) }"""
+    )
+    assert_as_onnxruntime(*opened(model))
+
+
+def test_an_attribute_that_cannot_be_read_is_not_ignored():
+    model = written("net (float[2] x) => (float[2] y) { y = LeakyRelu <alpha = 0.5> (x) }")
+    model.graph.node[0].attribute[0].ClearField("type")
+    assert "@left-out LeakyRelu" in opened(model)[0].source
+
+
 @pytest.mark.parametrize(
     ("first", "second", "ops"),
     [

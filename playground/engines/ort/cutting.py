@@ -18,13 +18,12 @@ from playground.sources.onnx.proto import (
 from playground.sources.onnx.stored import MODEL_FILE
 from playground.sources.onnx.structure import OnnxNode, tensors_of
 from playground.sources.onnx.tensors import (
-    ELEMENT_NUMBERS,
-    element_of,
     is_numeric,
     read_tensor,
     tensor_proto,
     value_info,
 )
+from playground.tensor.onnx.elements import ELEMENT_NUMBERS, element_of
 
 # Ends the names of the values that we add.
 OURS = "@playground"
@@ -49,7 +48,7 @@ class Cutter:
         return self._task(self._needed_for(values), (), outputs, values)
 
     def casting(self, values: Mapping[str, str]) -> Task:
-        """The same, each through a Cast to this element type, under its name with `OURS`.
+        """As `giving`, with each value cast to this element type, and named with `OURS`.
 
         WebGL fuses a Conv with its only reader, output or not, and after any fusion it loses the
         outputs that a node reads. A Cast to a value's own type draws nothing.

@@ -22,23 +22,26 @@ class Branch:
         return [value.name for value in self.graph.output]
 
 
-def branch_of(node: OnnxNode, side: str, opsets: Mapping[str, int]) -> Branch:
+def branch_of(node: OnnxNode, side: str) -> Branch:
     if not isinstance(graph := node.attributes.get(side), GraphProto):
         raise InvalidInputError(f"The model is damaged: the If {node.name} lacks its {side}.")
     given = {*node.reads, *(weight.name for weight in graph.initializer)}
     outputs = (value.name for value in graph.output)
-    return Branch(side, graph, read_nodes(graph.node, outputs, given, opsets))
+    return Branch(side, graph, read_nodes(graph.node, outputs, given, node.context))
 
 
-def with_all_branches(nodes: Iterable[OnnxNode], opsets: Mapping[str, int]) -> Iterator[OnnxNode]:
+def with_all_branches(nodes: Iterable[OnnxNode]) -> Iterator[OnnxNode]:
     for node in nodes:
         yield node
         for side in SIDES.values() if node.is_if else ():
-            yield from with_all_branches(branch_of(node, side, opsets).nodes, opsets)
+            yield from with_all_branches(branch_of(node, side).nodes)
 
 
 def flattened(model: OnnxModel, taken: Mapping[str, Branch]) -> OnnxModel:
-    """No engine shows the values within a branch. The model's files stay as they are."""
+    """With the taken branches in place of their Ifs, since no engine shows what is within one.
+
+    The model's files stay as they are.
+    """
     proto = ModelProto()
     proto.CopyFrom(model.proto)
     graph, values = proto.graph, _values_of(model.proto.graph)

@@ -189,7 +189,10 @@ def _fed_in_place_of(drawn: Mapping[OnnxNode, Operand], model: OnnxModel) -> Onn
         proto.graph.input.append(value_info(name, operand.element, operand.tensor.shape))
         stand_in = NodeProto(name=node.name, op_type="Identity", input=[name], output=node.outputs)
         proto.graph.node[node.index].CopyFrom(stand_in)
-    return read_stored(model.name, {**model.files, MODEL_FILE: proto.SerializeToString()})
+    fed = read_stored(model.name, {**model.files, MODEL_FILE: proto.SerializeToString()})
+    # No output now needs the nodes that only gave the numbers their shape, but they have steps.
+    by_index = {node.index: node for node in (*model.nodes, *fed.nodes)}
+    return replace(fed, nodes=tuple(by_index.values()))
 
 
 def _graph(

@@ -50,7 +50,7 @@ _SMALL_INTEGERS = {"uint8": (0, 256), "int8": (-128, 128)}
 class Defaults:
     def __init__(self, model: OnnxModel) -> None:
         self._model = model
-        self._nodes = list(with_all_branches(model.nodes, model.opsets))
+        self._nodes = list(with_all_branches(model.nodes))
         self._readers: dict[str, list[tuple[OnnxNode, int]]] = collections.defaultdict(list)
         for node in self._nodes:
             for place, value in enumerate(node.inputs):
@@ -66,7 +66,9 @@ class Defaults:
         }
 
     def size(self, wanted: ModelInput, axis: int, name: str) -> int:
+        """The default of the open size with this name, which is at this axis."""
         shape = wanted.shape or ()
+        # A name that we made up says nothing.
         label = name if name in wanted.axis_names else ""
         for pattern, size in _BY_AXIS_NAME:
             if re.search(pattern, label, re.IGNORECASE):
@@ -106,7 +108,10 @@ class Defaults:
             values = self._sequence_length(shapes)
         elif name == "position_ids" and shape:
             values = places
-        elif math.prod(shape) == 1 if wanted.dtype == "bool" else self._range(wanted)[1] < 2:
+        elif wanted.dtype == "bool" and math.prod(shape) == 1:
+            values = False
+        elif wanted.dtype != "bool" and self._range(wanted)[1] < 2:
+            # An index into a table of one row.
             values = 0
         else:
             return None
@@ -118,7 +123,8 @@ class Defaults:
         """The arguments of `randomUniform`."""
         is_float = wanted.dtype == "float32"
         low, high = noise_range(wanted, value_range) if is_float else self._range(wanted)
-        return shape, low, high, wanted.dtype, self._model.inputs.index(wanted) + 1
+        seed = self._model.inputs.index(wanted) + 1
+        return shape, low, high, wanted.dtype, seed
 
     def _range(self, wanted: ModelInput) -> tuple[int, int]:
         if wanted.dtype == "bool":
@@ -145,7 +151,8 @@ class Defaults:
         for node, place in self._readers[wanted.name]:
             weight = self._shape(node.inputs[1]) if place == 0 and len(node.inputs) > 1 else ()
             if node.op == "Conv" and axis == 1 and len(weight) > 2 and weight[1]:
-                return weight[1] * int(node.attributes.get("group", 1))
+                groups = node.attributes.get("group", 1)
+                return weight[1] * groups if isinstance(groups, int) else None
             if node.op == "MatMul" and axis == len(wanted.shape or ()) - 1 and len(weight) > 1:
                 return weight[-2]
         return None

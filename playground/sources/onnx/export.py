@@ -11,7 +11,7 @@ from playground.core.graph import Argument, Array, Call, Graph, Read, Tensor
 from playground.sources.onnx.proto import AttributeProto, ModelProto, ValueInfoProto
 from playground.sources.onnx.tensors import as_element, tensor_proto, value_info
 from playground.sources.script.builder import UniqueNames
-from playground.tensor.onnx import WrittenNode, read_call, result_elements
+from playground.tensor.onnx import WrittenNode, is_random, read_call, result_elements
 from playground.tensor.onnx.elements import INTS, NATURAL, dtype_of
 from playground.tensor.ops import lower
 from playground.tensor.ops.registry import ONNX_PREFIX
@@ -25,6 +25,7 @@ FLOAT_ATTRIBUTES = frozenset(
     softcap spatial_scale value value_float value_floats weights width_scale
     """.split()  # noqa: SIM905
 )
+# For a step that states none. Most releases refuse the newest.
 _UNSTATED_OPSET = 21
 # The newest opset of each version of the format. An old runtime refuses a newer file.
 _LAST_OPSETS = {7: 14, 8: 18, 9: 20, 10: 22, 11: 23, 12: 24}
@@ -36,19 +37,18 @@ class Written:
     # By the input's name, each in its own type.
     feeds: Mapping[str, Array]
     outputs: Mapping[str, Tensor]
-    # By tensor id: the value's name, its type, and the values of inputs and initializers.
+    # These two are by tensor id. `uploaded` has the values of inputs and initializers.
     names: Mapping[int, str]
-    elements: Mapping[int, str]
     uploaded: Mapping[int, Array]
     # By step, the index of its node.
     nodes: Mapping[int, int]
 
 
 def write_onnx(graph: Graph) -> Written:
-    """The outputs are the results that the script reads, and those that no step does."""
+    """The outputs are the results that the script reads, and those that no node does."""
     writer = _Writer(graph)
     for step, call in enumerate(graph.steps):
-        if call.op.startswith(ONNX_PREFIX):
+        if call.op.startswith(ONNX_PREFIX) and not is_random(call):
             writer.add_node(step, call)
         else:
             writer.add_upload(call)
@@ -67,8 +67,9 @@ class _Writer:
         self._nodes: dict[int, int] = {}
 
     def add_upload(self, call: Call) -> None:
+        """The CPU works out its values, which become an input or an initializer when read."""
         is_reshaped = call.op == "reshape" and all(t.id in self._uploaded for t in call.inputs)
-        if call.is_opaque or (call.inputs and not is_reshaped):
+        if call.is_opaque or (call.inputs and not (is_reshaped or is_random(call))):
             raise InvalidInputError(
                 f"ONNX Runtime Web runs ONNX models and tf.onnx steps, and {call.op} is an op of"
                 " tf.js. Choose a tf.js release or the built-in engine for this script.",
@@ -101,19 +102,19 @@ class _Writer:
         if not self._nodes:
             raise InvalidInputError("ONNX Runtime Web needs an ONNX model, or a step of tf.onnx.")
         read = {s.tensor for s in graph.statements if isinstance(s, Read)}
-        inner = {tensor for call in graph.steps for tensor in call.inputs} - read
-        results = (tensor for step in self._nodes for tensor in graph.steps[step].results)
+        calls = [graph.steps[step] for step in self._nodes]
+        inner = {tensor for call in calls for tensor in call.inputs} - read
+        results = (tensor for call in calls for tensor in call.results)
         outputs = {self._names[tensor.id]: tensor for tensor in results if tensor not in inner}
         model.graph.output.extend(map(self._info, outputs.values()))
         model.graph.name = "repro"
         opsets = {"": _UNSTATED_OPSET, **self._opsets}
         for domain, version in opsets.items():
             model.opset_import.add(domain=domain, version=version)
-        model.ir_version = next((ir for ir, last in _LAST_OPSETS.items() if opsets[""] <= last), 13)
+        fitting = (version for version, last in _LAST_OPSETS.items() if opsets[""] <= last)
+        model.ir_version = next(fitting, max(_LAST_OPSETS) + 1)
         data = model.SerializeToString()
-        return Written(
-            data, self._feeds, outputs, self._names, self._elements, self._uploaded, self._nodes
-        )
+        return Written(data, self._feeds, outputs, self._names, self._uploaded, self._nodes)
 
     def _input(self, call: Call, node: WrittenNode, position: int) -> str:
         given, element = node.inputs[position], node.elements[position]
@@ -189,6 +190,7 @@ def _attribute(name: str, value: Any) -> AttributeProto:
         kind, field = "FLOAT", "f"
     else:
         kind, field, items = "INT", "i", tuple(_literal(items, "int64").tolist())
-    is_list = isinstance(value, tuple)
-    fields: dict[str, Any] = {f"{kind.lower()}s": items} if is_list else {field: items[0]}
-    return AttributeProto(name=name, type=kind + "S" * is_list, **fields)
+    fields: dict[str, Any] = {field: items[0]} if items else {}
+    if isinstance(value, tuple):
+        kind, fields = f"{kind}S", {f"{kind.lower()}s": items}
+    return AttributeProto(name=name, type=kind, **fields)

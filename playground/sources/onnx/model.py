@@ -15,14 +15,16 @@ from playground.sources.models.topology import ModelInput
 from playground.sources.onnx.proto import GraphProto, ModelProto, TensorProto, ValueInfoProto
 from playground.sources.onnx.stored import MODEL_FILE
 from playground.sources.onnx.structure import (
+    Context,
     OnnxNode,
-    domain_of,
+    opsets_of,
     read_nodes,
     tensors_in,
     tensors_of,
 )
-from playground.sources.onnx.tensors import densified, element_of, extent_of, is_numeric
+from playground.sources.onnx.tensors import densified, extent_of, is_numeric
 from playground.tensor.onnx import dtype_of
+from playground.tensor.onnx.elements import element_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,7 +34,6 @@ class OnnxModel:
     proto: ModelProto
     # For `Repro.files`.
     files: Mapping[str, bytes]
-    opsets: Mapping[str, int]
     # Those that the outputs need, each after its inputs.
     nodes: tuple[OnnxNode, ...]
     # Those that take numbers.
@@ -57,9 +58,8 @@ def model_from(name: str, proto: ModelProto, files: Mapping[str, bytes]) -> Onnx
     graph = proto.graph
     initializers = initializers_of(graph, files)
     outputs = tuple(value.name for value in graph.output)
-    opsets = {domain_of(each.domain): each.version for each in proto.opset_import}
     given = {*initializers, *(value.name for value in graph.input)}
-    nodes = read_nodes(graph.node, outputs, given, opsets)
+    nodes = read_nodes(graph.node, outputs, given, Context(opsets_of(proto)))
     # Early exporters list every weight as an input too.
     inputs = tuple(
         _input(value)
@@ -73,7 +73,7 @@ def model_from(name: str, proto: ModelProto, files: Mapping[str, bytes]) -> Onnx
         if node.op == "Constant" and isinstance(node.attributes.get("value"), TensorProto)
         for value in node.outputs
     }
-    return OnnxModel(name, proto, files, opsets, nodes, inputs, outputs, initializers | constants)
+    return OnnxModel(name, proto, files, nodes, inputs, outputs, initializers | constants)
 
 
 def read_stored(name: str, files: Mapping[str, bytes]) -> OnnxModel:

@@ -1,12 +1,19 @@
 """The nodes of a graph or a function, named, checked and in an order in which they can run."""
 
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from playground.core.errors import InvalidInputError
 from playground.core.traversal import inputs_first
-from playground.sources.onnx.proto import AttributeProto, GraphProto, NodeProto, TensorProto
+from playground.sources.onnx.proto import (
+    AttributeProto,
+    FunctionProto,
+    GraphProto,
+    ModelProto,
+    NodeProto,
+    TensorProto,
+)
 from playground.sources.script.builder import UniqueNames
 
 # The field that holds an attribute's value, by the attribute's type.
@@ -26,6 +33,15 @@ _LISTS = {
 
 
 @dataclass(frozen=True, eq=False)
+class Context:
+    """What the nodes of a model or a function share, also with those of their subgraphs."""
+
+    opsets: Mapping[str, int]
+    # The attributes of the function's caller.
+    arguments: Mapping[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, eq=False)
 class OnnxNode:
     # Its place in the file's list of nodes.
     index: int
@@ -34,7 +50,9 @@ class OnnxNode:
     op: str
     # Empty for ONNX's own.
     domain: str
-    opset: int
+    # Tells apart functions of one name.
+    overload: str
+    context: Context
     # The names of values. One that is left out is empty.
     inputs: tuple[str, ...]
     outputs: tuple[str, ...]
@@ -42,6 +60,10 @@ class OnnxNode:
     attributes: Mapping[str, Any]
     # Its inputs, and what its subgraphs take from around them.
     reads: tuple[str, ...]
+
+    @property
+    def opset(self) -> int:
+        return self.context.opsets.get(self.domain, 1)
 
     @property
     def is_if(self) -> bool:
@@ -52,16 +74,16 @@ def domain_of(text: str) -> str:
     return "" if text == "ai.onnx" else text
 
 
+def opsets_of(proto: ModelProto | FunctionProto) -> dict[str, int]:
+    return {domain_of(each.domain): each.version for each in proto.opset_import}
+
+
 def read_nodes(
-    listed: Sequence[NodeProto],
-    outputs: Iterable[str],
-    given: Collection[str],
-    opsets: Mapping[str, int],
-    arguments: Mapping[str, Any] | None = None,
+    listed: Sequence[NodeProto], outputs: Iterable[str], given: Collection[str], context: Context
 ) -> tuple[OnnxNode, ...]:
-    """Those that the outputs need. `arguments` are the attributes of a function's caller."""
+    """Those that the outputs need. `given` names the values that no node has to make."""
     names, outputs = UniqueNames(()), list(outputs)
-    nodes = [_node(*each, names, opsets, arguments or {}) for each in enumerate(listed)]
+    nodes = [_node(*each, names, context) for each in enumerate(listed)]
     makers: dict[str, OnnxNode] = {}
     for node in nodes:
         for value in filter(None, node.outputs):
@@ -93,11 +115,12 @@ def _without_unread_mask(node: OnnxNode, read: Collection[str]) -> OnnxNode:
 
 
 def attribute_value(attribute: AttributeProto) -> Any:
+    """One of a type that we do not read stays a proto, and makes its node unsupported."""
     if attribute.type in _LISTS:
         return tuple(map(_plain, getattr(attribute, _LISTS[attribute.type])))
-    return (
-        _plain(getattr(attribute, _FIELDS[attribute.type])) if attribute.type in _FIELDS else None
-    )
+    if attribute.type in _FIELDS:
+        return _plain(getattr(attribute, _FIELDS[attribute.type]))
+    return attribute
 
 
 def tensors_in(nodes: Iterable[NodeProto]) -> Iterator[TensorProto]:
@@ -117,27 +140,28 @@ def tensors_of(graph: GraphProto) -> Iterator[TensorProto]:
     yield from tensors_in(graph.node)
 
 
-def _node(
-    index: int,
-    proto: NodeProto,
-    names: UniqueNames,
-    opsets: Mapping[str, int],
-    arguments: Mapping[str, Any],
-) -> OnnxNode:
-    name = names.claim(proto.name.strip() or next(filter(None, proto.output), proto.op_type))
+def _node(index: int, proto: NodeProto, names: UniqueNames, context: Context) -> OnnxNode:
     domain = domain_of(proto.domain)
-    if not domain and domain not in opsets:
+    if not domain and domain not in context.opsets:
         raise _damaged("it names no opset, as when the file's end is cut off")
-    values = {
-        each.name: arguments.get(each.ref_attr_name)
-        if each.ref_attr_name
-        else attribute_value(each)
-        for each in proto.attribute
-    }
-    attributes = {key: value for key, value in values.items() if value is not None}
-    wiring = tuple(proto.input), tuple(proto.output)
-    opset = opsets.get(domain, 1)
-    return OnnxNode(index, name, proto.op_type, domain, opset, *wiring, attributes, _reads(proto))
+    attributes = {}
+    for each in proto.attribute:
+        if not each.ref_attr_name:
+            attributes[each.name] = attribute_value(each)
+        elif each.ref_attr_name in context.arguments:
+            attributes[each.name] = context.arguments[each.ref_attr_name]
+    return OnnxNode(
+        index,
+        names.claim(proto.name.strip() or next(filter(None, proto.output), proto.op_type)),
+        proto.op_type,
+        domain,
+        proto.overload,
+        context,
+        tuple(proto.input),
+        tuple(proto.output),
+        attributes,
+        _reads(proto),
+    )
 
 
 def _reads(node: NodeProto) -> tuple[str, ...]:

@@ -13,10 +13,13 @@ from playground.core.errors import DeviceLimitError, InvalidInputError
 from playground.core.graph import Array, DType, Shape
 from playground.core.kinds import FindingKind
 from playground.sources.onnx.proto import SparseTensorProto, TensorProto, ValueInfoProto
-from playground.tensor.onnx.elements import ELEMENTS, SMALL_FLOATS, UnsupportedError
+from playground.tensor.onnx.elements import (
+    ELEMENT_NUMBERS,
+    SMALL_FLOATS,
+    UnsupportedError,
+    element_of,
+)
 from playground.tensor.primitives.estimate import INT32_MAX, INT32_MIN
-
-ELEMENT_NUMBERS = {name: number for number, name in ELEMENTS.items()}
 
 
 class _Form(NamedTuple):
@@ -60,10 +63,6 @@ class Extent(NamedTuple):
     end: int
 
 
-def element_of(number: int) -> str:
-    return ELEMENTS.get(number, f"type {number}")
-
-
 def is_numeric(element: str) -> bool:
     return element in _FORMS
 
@@ -74,7 +73,7 @@ def as_element(values: Array, element: str) -> Array:
 
 
 def saturated(values: Array) -> Array:
-    """As float32, int32 or bool."""
+    """As float32, int32 or bool. An integer beyond int32 becomes the nearest that it has."""
     if values.dtype.kind in "iu" and not np.can_cast(values.dtype, np.int32):
         values = np.clip(values, 0 if values.dtype.kind == "u" else INT32_MIN, INT32_MAX)
     with np.errstate(over="ignore"):
@@ -82,7 +81,7 @@ def saturated(values: Array) -> Array:
 
 
 def narrowed(values: Array, name: str = "a tensor") -> Array:
-    """The same, where no integer may change."""
+    """As float32, int32 or bool. Raises DeviceLimitError for an integer beyond int32."""
     narrow = saturated(values)
     if values.dtype.kind in "iu" and (lost := values[narrow != values]).size:
         message = f"{name} holds {lost[0]}, and integers are exact only within int32"
@@ -179,15 +178,16 @@ def _decoded(words: Array, element: str) -> Array:
 @functools.cache
 def _numbers_of(element: str) -> Array:
     """What each code of a float of eight bits or fewer stands for."""
-    form, unit = SMALL_FLOATS[element], 2 ** SMALL_FLOATS[element].fraction_bits
-    exponent, fraction = np.divmod(np.arange(2 ** (8 // _FORMS[element].per_word - 1)), unit)
-    sizes = (fraction / unit + (exponent > 0)) * 2.0 ** (
-        form.least_exponent + np.maximum(exponent - 1, 0)
-    )
+    form, bits = SMALL_FLOATS[element], 8 // _FORMS[element].per_word
+    unit = 2**form.fraction_bits
+    exponent, fraction = np.divmod(np.arange(2 ** (bits - 1)), unit)
+    power = 2.0 ** (form.least_exponent + np.maximum(exponent - 1, 0))
+    sizes = (fraction / unit + (exponent > 0)) * power
     beyond = np.where(fraction, np.nan, form.overflow or 0)
     sizes = np.where(sizes > form.largest, beyond, sizes)
     numbers = np.concatenate([sizes, -sizes]).astype(np.float32)
     if element.endswith("uz"):
+        # These have NaN in place of a negative zero.
         numbers[sizes.size] = np.nan
     return numbers
 

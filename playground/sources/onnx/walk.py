@@ -14,12 +14,28 @@ from playground.sources.models.left_out import LeftOut
 from playground.sources.models.writer import NOWHERE, GraphWriter
 from playground.sources.onnx.branches import SIDES, Branch, branch_of
 from playground.sources.onnx.model import OnnxModel, initializers_of
-from playground.sources.onnx.proto import GraphProto, SparseTensorProto, TensorProto
-from playground.sources.onnx.structure import OnnxNode, attribute_value, domain_of, read_nodes
-from playground.sources.onnx.tensors import densified, element_of, narrowed, read_tensor, saturated
+from playground.sources.onnx.proto import FunctionProto, GraphProto, SparseTensorProto, TensorProto
+from playground.sources.onnx.structure import (
+    Context,
+    OnnxNode,
+    attribute_value,
+    domain_of,
+    opsets_of,
+    read_nodes,
+)
+from playground.sources.onnx.tensors import densified, narrowed, read_tensor, saturated
 from playground.sources.onnx.values import Values
 from playground.sources.script.builder import UniqueNames
-from playground.tensor.onnx import NeedsValuesError, NodeSpec, Operand, UnsupportedError, translate
+from playground.tensor.onnx import (
+    NeedsValuesError,
+    NodeSpec,
+    Operand,
+    Translated,
+    UnsupportedError,
+    is_random,
+    translate,
+)
+from playground.tensor.onnx.elements import element_of
 
 # By a value's name. A weight stays as the file has it until a node reads it.
 Scope: TypeAlias = MutableMapping[str, Operand | TensorProto]
@@ -48,17 +64,20 @@ class Walk:
         self.left_out = LeftOut()
         # What the nodes that were left out would have read.
         self.loose_ends: list[Tensor] = []
-        # Names of the nodes that hold for this input alone.
+        # The names of the nodes whose sizes or settings hold for this input alone.
         self.assumed: list[str] = []
         # How many steps lead up to the last size that two sound engines may disagree on.
         self.unsteady_steps = 0
-        # The one that was taken, by the name of its If.
+        # The branch that was taken, by the name of its If.
         self.branches: dict[str, Branch] = {}
+        # A sentence for each value that int32 cannot hold.
         self.past_int32: list[str] = []
         self.random: list[OnnxNode] = []
         # The tensors that are among the model's weights, with their names there.
         self.stored: dict[Tensor, str] = {}
-        self._functions = {(domain_of(f.domain), f.name): f for f in model.proto.functions}
+        self._functions = {
+            (domain_of(f.domain), f.name, f.overload): f for f in model.proto.functions
+        }
         self._names = UniqueNames(node.name for node in model.nodes)
         self._depth = self._count = 0
 
@@ -123,7 +142,10 @@ class Walk:
         return True
 
     def holds_nodes(self, node: OnnxNode) -> bool:
-        return node.is_if or (node.domain, node.op) in self._functions
+        return node.is_if or self._function_of(node) is not None
+
+    def _function_of(self, node: OnnxNode) -> FunctionProto | None:
+        return self._functions.get((node.domain, node.op, node.overload))
 
     def _results(self, node: OnnxNode, scope: Scope) -> Sequence[Operand | TensorProto | None]:
         if (node.domain, node.op) == ("", "Constant"):
@@ -133,13 +155,36 @@ class Walk:
             return self._step(node, operands)
         self._depth += 1
         try:
-            if (node.domain, node.op) in self._functions:
-                return self._inlined(node, operands)
+            if function := self._function_of(node):
+                return self._inlined(node, function, operands)
             return self._branch(node, operands, scope)
         finally:
             self._depth -= 1
 
     def _step(self, node: OnnxNode, operands: list[Operand | None]) -> list[Operand]:
+        made = self._translated(node, operands)
+        if made.values is not None:
+            return [
+                self.constant(*each, node.name)
+                for each in zip(made.values, made.elements, strict=True)
+            ]
+        inference = made.inference
+        results = tuple(self.writer.tensor(*result) for result in inference.results)
+        call = Call(
+            made.op,
+            made.args,
+            results,
+            NOWHERE,
+            inference.structure,
+            multiply_adds=inference.multiply_adds,
+        )
+        self.append(call, node)
+        if is_random(call):
+            self.random.append(node)
+        return [Operand(*each) for each in zip(results, made.elements, strict=True)]
+
+    def _translated(self, node: OnnxNode, operands: list[Operand | None]) -> Translated:
+        """Works out on the CPU each operand that the node needs as a setting."""
         if any(isinstance(value, GraphProto) for value in node.attributes.values()):
             raise UnsupportedError("it is control flow")
         count = max((at + 1 for at, name in enumerate(node.outputs) if name), default=0)
@@ -162,25 +207,7 @@ class Walk:
             self.assumed.append(node.name)
             if any(map(self.values.is_unsteady, settings)):
                 self.unsteady_steps = len(self.writer.steps)
-        if made.values is not None:
-            return [
-                self.constant(*each, node.name)
-                for each in zip(made.values, made.elements, strict=True)
-            ]
-        inference = made.inference
-        results = tuple(self.writer.tensor(*result) for result in inference.results)
-        call = Call(
-            made.op,
-            made.args,
-            results,
-            NOWHERE,
-            inference.structure,
-            multiply_adds=inference.multiply_adds,
-        )
-        self.append(call, node)
-        if made.is_random:
-            self.random.append(node)
-        return [Operand(*each) for each in zip(results, made.elements, strict=True)]
+        return made
 
     def append(self, call: Call, node: OnnxNode) -> None:
         for tensor in call.inputs:
@@ -208,24 +235,20 @@ class Walk:
         if condition is None or condition.tensor.size != 1:
             raise InvalidInputError("its condition must be one value")
         side = SIDES[bool(self.values.of(condition.tensor).all())]
-        branch = branch_of(node, side, self.model.opsets)
+        branch = branch_of(node, side)
         body = tuple(replace(each, name=self._names.claim(each.name)) for each in branch.nodes)
         self.branches[node.name] = replace(branch, nodes=body)
         weights: Scope = dict(initializers_of(branch.graph, self.model.files))
         return self._within(body, ChainMap(weights, scope), branch.outputs)
 
-    def _inlined(self, node: OnnxNode, operands: Sequence[Operand | None]) -> list[Operand | None]:
-        function = self._functions[node.domain, node.op]
+    def _inlined(
+        self, node: OnnxNode, function: FunctionProto, operands: Sequence[Operand | None]
+    ) -> list[Operand | None]:
         scope: Scope = {name: x for name, x in zip(function.input, operands, strict=False) if x}
-        opsets = {domain_of(each.domain): each.version for each in function.opset_import}
+        opsets = {**node.context.opsets, **opsets_of(function)}
         defaults = {each.name: attribute_value(each) for each in function.attribute_proto}
-        body = read_nodes(
-            function.node,
-            function.output,
-            function.input,
-            {**self.model.opsets, **opsets},
-            {**defaults, **node.attributes},
-        )
+        context = Context(opsets, {**defaults, **node.attributes})
+        body = read_nodes(function.node, function.output, function.input, context)
         absent = set(function.input) - scope.keys()
         wired = (
             replace(

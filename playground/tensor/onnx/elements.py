@@ -64,6 +64,7 @@ _NUMBERED = """
 """
 # By their numbers in TensorProto.DataType.
 ELEMENTS: Mapping[int, str] = dict(enumerate(_NUMBERED.split()))
+ELEMENT_NUMBERS: Mapping[str, int] = {name: number for number, name in ELEMENTS.items()}
 
 
 def dtype_of(element: str) -> DType:
@@ -76,7 +77,12 @@ def dtype_of(element: str) -> DType:
     raise UnsupportedError(f"tensors of {element} are not supported")
 
 
+def element_of(number: int) -> str:
+    return ELEMENTS.get(number, f"type {number}")
+
+
 def element_numbered(number: int) -> str:
-    element = ELEMENTS.get(number, f"type {number}")
+    """Raises UnsupportedError for a type that no tensor of ours can hold."""
+    element = element_of(number)
     dtype_of(element)
     return element

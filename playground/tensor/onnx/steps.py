@@ -66,11 +66,6 @@ class Translated:
     # The results, if the node is arithmetic on shapes and needs no step.
     values: tuple[Array, ...] | None
 
-    @property
-    def is_random(self) -> bool:
-        """Whether it has our random numbers, which no engine that runs the model's file draws."""
-        return type_named(self.op).is_random
-
 
 @dataclass(frozen=True)
 class WrittenNode:
@@ -124,6 +119,11 @@ def is_node(call: Call) -> bool:
     return call.op.startswith(ONNX_PREFIX) and not call.is_opaque
 
 
+def is_random(call: Call) -> bool:
+    """Whether the step has our random numbers, which no engine that runs a model's file draws."""
+    return is_node(call) and type_named(call.op).is_random
+
+
 def results_of(call: Call) -> list[Value]:
     return type_named(call.op).results(*call.args[:3])
 
@@ -140,6 +140,8 @@ def _is_size(operand: Operand) -> bool:
 def _arguments(
     kind: NodeType, spec: NodeSpec, operands: Sequence[Operand | None], *, inlines: bool
 ) -> tuple[Argument, ...]:
+    """With `inlines`, a constant of one element is written as a literal."""
+
     def written(position: int, operand: Operand | None) -> Argument:
         if operand is None:
             return None
@@ -159,7 +161,8 @@ def _arguments(
         for position, operand in enumerate(operands)
         if operand and operand.constant is not None and isinstance(inputs[position], Tensor)
     )
-    form = Form(spec.opset, spec.outputs, types * (types != kind.assumed_elements(inputs)), weights)
+    is_assumed = types == kind.assumed_elements(inputs)
+    form = Form(spec.opset, spec.outputs, () if is_assumed else types, weights)
     stated = {
         field.name: getattr(form, field.name)
         for field in dataclasses.fields(Form)
@@ -178,7 +181,7 @@ def _attribute(value: Any) -> Argument:
         return _plain(np.array(value, np.float32))
     if isinstance(value, int | str):
         return value
-    raise UnsupportedError("it has an attribute that is a graph or a type")
+    raise UnsupportedError("it has an attribute that is no number, text or tensor")
 
 
 def _plain(values: Array) -> Argument:
