@@ -3,7 +3,6 @@
 import numpy as np
 import pytest
 
-import tests.oracle.onnx_drawn_fused  # noqa: F401  (it adds recipes)
 from playground.core.errors import DeviceLimitError, InvalidInputError
 from playground.core.repro import Repro
 from playground.core.resources import ROOT
@@ -14,6 +13,7 @@ from playground.sources.script import print_graph
 from playground.tensor.onnx import NODES, UnsupportedError, as_tfjs, read_call, result_elements
 from playground.tensor.ops import lower, uses_halves
 from tests.oracle.onnx_drawn import RECIPES, Dice, Fixed, drawn, ints, model
+from tests.oracle.onnx_drawn_fused import fused
 from tests.oracle.onnx_models import on_onnxruntime, opened, written
 from tests.oracle.onnx_node_tests import (
     FAIL_ON_THE_CPU,
@@ -140,6 +140,40 @@ def test_a_large_resize_allows_for_float32_coordinates_but_not_for_a_shift():
     assert node.verdicts(from_onnxruntime(*shifted)) == {"mismatch"}
 
 
+@pytest.mark.parametrize("outlier", [-1e9, np.inf])
+@pytest.mark.parametrize("op", ["Resize", "GridSample"])
+def test_an_outlier_changes_the_bound_only_of_the_pixels_around_it(op, outlier):
+    d = Dice(1)
+    x, grid = d.floats(1, 1, 1, 300), d.floats(1, 1, 422, 2, low=-0.9, high=0.9)
+    x[..., 0] = outlier
+    inputs = (None, None, ints(1, 1, 1, 422)) if op == "Resize" else (grid,)
+    node = OneNode(*model(op, 20, x, *inputs, mode="linear"))
+    far_away = np.float32(np.arange(422) == 99)
+    assert "mismatch" not in node.verdicts([node.right[0] + far_away * 1e-5])
+    assert node.verdicts([node.right[0] + far_away * 0.01]) == {"mismatch"}
+
+
+@pytest.mark.parametrize("op", ["Resize", "GridSample"])
+def test_a_coordinate_on_a_pixel_may_take_a_trace_of_either_neighbour(op):
+    x = np.float32([[[[0, 5, 0, 0, 0]]]])
+    inputs = (None, None, ints(1, 1, 1, 13)) if op == "Resize" else (np.zeros((1, 1, 13, 2), "f"),)
+    corners = {"coordinate_transformation_mode": "align_corners"} if op == "Resize" else {}
+    node = OneNode(*model(op, 20, x, *inputs, mode="linear", **corners))
+    assert node.right[0].flat[6] == 0
+    traced = node.right[0] + (np.arange(13) == 6) * np.float32(1e-6)
+    assert "mismatch" not in node.verdicts([traced])
+
+
+def test_activations_rounded_to_bytes_are_no_cover_for_a_wrong_product():
+    d = Dice(1)
+    a = d.arrays.normal(size=(4, 4096)).astype(np.float32)
+    weights = Fixed(d.ints(16, 128, 16, dtype="uint8")), Fixed(d.scales(16, 128))
+    proto, feeds = fused("MatMulNBits", a, *weights, K=4096, N=16, block_size=32, accuracy_level=4)
+    node = OneNode(proto, feeds)
+    assert node.verdicts(from_onnxruntime(proto, feeds)) <= {"match", "precision"}
+    assert node.verdicts([node.right[0] * np.float32(0.9)]) == {"mismatch"}
+
+
 def test_the_bound_of_a_long_lstm_still_catches_a_wrong_last_state():
     d = Dice(1)
     weights = d.floats(1, 128, 8) / 4, d.floats(1, 128, 32) / 4
@@ -164,6 +198,9 @@ BIG = "const x = tf.tensor([70000, -3], [2], 'int32');"
         "Add([x, 3e9])",
         "Cast([tf.tensor([3e9])], {to: 7})",
         "Cast([x], {to: 12})",
+        "Pad([x, [1, 0], 3e9])",
+        "ScatterElements([x, tf.zeros([2], 'int32'), x], {reduction: 'mul'})",
+        "ScatterND([x, tf.zeros([1, 1], 'int32'), [2147483647]], {reduction: 'add'})",
         "Range([0, 6e9, 3e9], {}, {types: ['int64', 'int64', 'int64']})",
     ],
 )

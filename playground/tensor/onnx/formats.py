@@ -1,6 +1,7 @@
 """Brings values that were computed as float32 or int32 into a narrower type."""
 
 import math
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -29,10 +30,21 @@ def within_int32(ints: Value, floats: Value, element: str) -> Value:
     return replace(ints, node=unwrapped(ints.node, floats.node, is_signed=INTS[element].is_signed))
 
 
-def typed_constant(values: Array, element: str) -> Value:
+def grown(result: Value, element: str, on_floats: Callable[[], Value]) -> Value:
+    """For a result that may have outgrown its type. `on_floats` does the same work on floats."""
+    if element in INTS and INTS[element].is_wide:
+        return within_int32(result, on_floats(), element)
+    return narrowed(result, element)
+
+
+def require_int32(values: Array, element: str) -> None:
     if element in INTS and ((values < INT32_MIN) | (values > INT32_MAX)).any():
         message = f"the {element} {max(values.flat, key=abs):,.0f} is beyond int32"
         raise DeviceLimitError(message, FindingKind.INT_RANGE)
+
+
+def typed_constant(values: Array, element: str) -> Value:
+    require_int32(values, element)
     return constant(values, dtype_of(element)).typed(element)
 
 

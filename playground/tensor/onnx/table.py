@@ -11,15 +11,15 @@ import re
 import typing
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, is_dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 
 from playground.core.errors import InvalidInputError
 from playground.core.graph import Argument, Array, Tensor
-from playground.tensor.onnx.elements import INTS, NATURAL, UnsupportedError, dtype_of
-from playground.tensor.onnx.formats import narrowed, typed_constant, within_int32
+from playground.tensor.onnx.elements import NATURAL, UnsupportedError, dtype_of
+from playground.tensor.onnx.formats import grown, narrowed, typed_constant
 from playground.tensor.onnx.values import Value, tf
 from playground.tensor.ops.arguments import Ints, Raw, as_node, convert, require
 from playground.tensor.ops.registry import ONNX_PREFIX, Op, Result
@@ -102,7 +102,7 @@ class NodeType:
     def results(
         self, inputs: Argument, attributes: Argument = None, form: Argument = None
     ) -> list[Value]:
-        """Each with its element type."""
+        """From a step's three arguments. Each result has its element type."""
         if not isinstance(inputs, tuple):
             raise InvalidInputError("it takes an array of inputs")
         stated = Form.read(form)
@@ -115,6 +115,7 @@ class NodeType:
             results = self._built(operands, keywords, stated.outputs)
             return self._in_their_types(results, operands, keywords)
         except (AttributeError, TypeError, ValueError, LookupError, ArithmeticError) as error:
+            # Ops check for the mistakes that people make. A damaged file can hold anything else.
             raise InvalidInputError(f"an attribute or input is malformed ({error})") from None
 
     def _operand(self, position: int, given: Argument, element: str) -> Any:
@@ -155,19 +156,23 @@ class NodeType:
     def _in_their_types(
         self, results: list[Value], operands: list[Any], keywords: dict[str, Any]
     ) -> list[Value]:
+        """A result that names no type has that of the first input of its dtype."""
         values = [operand for operand in operands if isinstance(operand, Value)]
         elements = {value.dtype: value.element for value in reversed(values)}
+
+        def on_floats(number: int) -> Value:
+            floats = [x.cast("float32") if isinstance(x, Value) else x for x in operands]
+            return self._built(floats, keywords, len(results))[number]
+
         typed = []
         for number, result in enumerate(results):
             element = result.element or elements.get(result.dtype, NATURAL[result.dtype])
             if not result.size:
                 # Many of tf.js's kernels throw for an empty tensor.
                 result = tf.zeros(result.shape, result.dtype)
-            elif self.grows and element in INTS and INTS[element].is_wide:
-                floats = [x.cast("float32") if isinstance(x, Value) else x for x in operands]
-                shadow = self._built(floats, keywords, len(results))[number]
-                result = within_int32(result, shadow, element)
-            elif self.grows or element == "bfloat16":
+            elif self.grows:
+                result = grown(result, element, partial(on_floats, number))
+            elif element == "bfloat16":
                 result = narrowed(result, element)
             typed.append(result.typed(element))
         return typed

@@ -23,6 +23,8 @@ from playground.tensor.primitives.estimate import ULP
 
 # An engine folds the zero points into one constant, and so rounds at the size of a whole byte.
 _FOLDING_ERROR = 1024 * ULP
+# Seven deviations of a rounding, in units of its largest size.
+_DEVIATIONS = 7 / 3**0.5
 
 
 def _requantised(x: Value, scale: Value, zero_point: Value | None, like: Value) -> Value:
@@ -211,6 +213,15 @@ def _unpacked(packed: Value, rows: int, bits: int) -> Value:
     return (packed.reshape(packed.size, 1) // shifts % (1 << bits)).reshape(rows, -1)
 
 
+def _gain(weights: Value) -> Value:
+    """How far each row magnifies its inputs' roundings: those that all agree, and those at random.
+
+    In a long row the worst case is as large as the product itself.
+    """
+    spread = tf.sqrt(tf.sum(tf.square(weights), 1)) * _DEVIATIONS
+    return (tf.abs(tf.sum(weights, 1)) + spread).at_most(tf.sum(tf.abs(weights), 1))
+
+
 @node("microsoft.MatMulNBits")
 def packed_mat_mul(
     a: Value,
@@ -238,10 +249,8 @@ def packed_mat_mul(
     rows = a.reshape(a.size // k, k)
     product = tf.matMul(rows, weights, False, True)
     if accuracy_level > 1:
-        # The node lets an engine round A to as few as eight bits.
-        product = product.doubted(
-            1 / 254, tf.max(tf.abs(rows), 1, True) * tf.sum(tf.abs(weights), 1)
-        )
+        # The node lets an engine round A to as few as eight bits, by half a level of 127.
+        product = product.doubted(1 / 254, tf.max(tf.abs(rows), 1, True) * _gain(weights))
     return product.plus(bias).reshape(*a.shape[:-1], n)
 
 

@@ -5,7 +5,8 @@ from typing import Literal, TypeAlias
 
 import numpy as np
 
-from playground.core.graph import Array, Shape
+from playground.core.graph import Array, DType, Shape
+from playground.tensor.onnx.formats import grown
 from playground.tensor.onnx.table import node
 from playground.tensor.onnx.values import Value, call, constant, positions, tf, where
 from playground.tensor.ops.arguments import checked_shape, one_axis, require, require_rank
@@ -80,13 +81,25 @@ def _scattered(rows: Value, places: Value, updates: Value, reduction: Reduction)
     return rows.at_least(extremes) if reduction == "max" else rows.at_most(extremes)
 
 
+def _scattered_into(x: Value, depth: int, places: Value, updates: Value, how: Reduction) -> Value:
+    """The places are flat within x's first `depth` axes."""
+    length, inner = math.prod(x.shape[:depth]), math.prod(x.shape[depth:])
+
+    def in_dtype(dtype: DType) -> Value:
+        rows, given = x.reshape(length, inner), updates.reshape(places.size, inner)
+        return _scattered(rows.cast(dtype), places, given.cast(dtype), how).reshape(*x.shape)
+
+    if how in ("add", "mul"):
+        return grown(in_dtype(x.dtype), x.element, lambda: in_dtype("float32"))
+    return in_dtype(x.dtype)
+
+
 @node("Scatter ScatterElements")
 def scatter_elements(
     x: Value, indices: Value, updates: Value, *, axis: int = 0, reduction: Reduction = "none"
 ) -> Value:
     places = _element_places(x.shape, indices, one_axis(axis, x.node))
-    rows = _scattered(x.reshape(x.size, 1), places, updates.reshape(places.size, 1), reduction)
-    return rows.reshape(*x.shape)
+    return _scattered_into(x, x.rank, places, updates, reduction)
 
 
 @node("ScatterND")
@@ -94,11 +107,7 @@ def scatter_slices(
     x: Value, indices: Value, updates: Value, *, reduction: Reduction = "none"
 ) -> Value:
     depth = indices.shape[-1]
-    places, inner = _slice_places(x.shape[:depth], indices), math.prod(x.shape[depth:])
-    rows = x.reshape(math.prod(x.shape[:depth]), inner)
-    return _scattered(rows, places, updates.reshape(places.size, inner), reduction).reshape(
-        *x.shape
-    )
+    return _scattered_into(x, depth, _slice_places(x.shape[:depth], indices), updates, reduction)
 
 
 @node("TensorScatter")

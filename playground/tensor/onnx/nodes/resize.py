@@ -76,7 +76,7 @@ class Interpolation:
         return (step - 1) / 2, step
 
 
-def cubic_weights(distances: Array, a: float) -> Array:
+def _cubic_weights(distances: Array, a: float) -> Array:
     near = ((a + 2) * distances - (a + 3)) * distances**2 + 1
     far = ((distances - 5) * distances + 8) * distances * a - 4 * a
     return np.where(distances <= 1, near, np.where(distances < 2, far, 0))
@@ -99,7 +99,8 @@ def _nearest(rows: Value, at: Array, step: float, rounding: Callable[[Array], Ar
     taken = _read(rows, places)
     reach = COORDINATE_ERROR * rows.shape[1]
     lower, upper = rounding(at - reach), rounding(at + reach)
-    if math.frexp(step)[0] in (0, 0.5) or (lower == upper).all():
+    is_power_of_two = math.frexp(step)[0] in (0, 0.5)
+    if is_power_of_two or (lower == upper).all():
         return taken
     # No float holds this step, so a coordinate on the border of two pixels may fall in either.
     rival = _read(rows, np.where(lower == places, upper, lower))
@@ -114,14 +115,21 @@ def _blended(rows: Value, at: Array, scale: float, how: Interpolation) -> Value:
     distances = np.abs(places - at[:, None]) / widening
     weights = np.maximum(1 - distances, 0)
     if how.mode == "cubic":
-        weights = cubic_weights(distances, how.cubic_coeff_a)
+        weights = _cubic_weights(distances, how.cubic_coeff_a)
     if how.exclude_outside:
         weights = np.where((places >= 0) & (places < rows.shape[1]), weights, 0)
     totals = weights.sum(1, keepdims=True)
     weights = weights / np.where(totals == 0, 1, totals)
-    blend = tf.sum(_read(rows, places) * constant(weights[..., None]), 2)
-    # An engine works out the coordinates in float32.
-    return blend.doubted(2 * COORDINATE_ERROR * rows.shape[1], tf.max(tf.abs(rows), 1, True))
+    # An engine works out the coordinates in float32, which moves every weight a little.
+    reach = COORDINATE_ERROR * rows.shape[1]
+    slack = 2 * reach / widening
+    blend = tf.sum(_read(rows, places) * constant(weights[..., None]).doubted(slack), 2)
+    lower, upper = np.floor(at - reach), np.floor(at + reach)
+    if (lower == upper).all():
+        return blend
+    # A coordinate on a pixel may fall on its other side, where there is one more tap.
+    beyond = np.where(lower < np.floor(at), lower + 1 - radius, upper + radius)
+    return blend.doubted(slack, _read(rows, beyond))
 
 
 def _stretched(x: Value, stretch: _Stretch, how: Interpolation) -> Value:
@@ -180,7 +188,9 @@ def resize(
         # Its second input was the scales.
         return upsample(x, roi, how=how)
     chosen = many_axes(axes, x.node)
-    stretches = _stretches(x, chosen, roi * how.crops, scales, sizes, keep_aspect_ratio_policy)
+    stretches = _stretches(
+        x, chosen, roi if how.crops else (), scales, sizes, keep_aspect_ratio_policy
+    )
     return _resized(x, stretches, lambda _: how)
 
 

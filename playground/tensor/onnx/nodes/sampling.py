@@ -5,14 +5,17 @@ from typing import Literal, TypeAlias
 
 import numpy as np
 
+from playground.tensor.onnx.nodes.pooling import max_pool
 from playground.tensor.onnx.nodes.resize import COORDINATE_ERROR
-from playground.tensor.onnx.table import node
+from playground.tensor.onnx.nodes.windows import Sliding
+from playground.tensor.onnx.table import Form, node
 from playground.tensor.onnx.values import Value, constant, tf, where
 from playground.tensor.ops.arguments import Ints, checked_shape, require
 from playground.tensor.primitives.view import show
 
 Padding: TypeAlias = Literal["zeros", "border", "reflection"]
 
+# The coefficient of the cubic kernel, which GridSample does not let a node choose.
 _CUBIC = -0.75
 
 
@@ -35,6 +38,13 @@ def _reflected(at: Value, length: int, *, corners: bool) -> Value:
     edge, span = (0, max(length - 1, 1)) if corners else (-0.5, length)
     turns = tf.round((at - edge) / (2 * span)).capped(0)
     return tf.abs(at - edge - turns * (2 * span)) + edge
+
+
+def _largest_nearby(x: Value) -> Value:
+    """Of the finite magnitudes at each pixel and its neighbours, which a coordinate may slip to."""
+    sizes = tf.abs(x.cast("float32"))
+    window = Sliding(kernel_shape=(3,) * (x.rank - 2), auto_pad="SAME_UPPER")
+    return max_pool(where(tf.isFinite(sizes), sizes, 0), sliding=window, form=Form())[0]
 
 
 @node("GridSample")
@@ -70,10 +80,14 @@ def grid_sample(
         places = tf.clipByValue(places, 0, length - 1).cast("int32").capped(0)
         indices = (tf.expandDims(indices * length, 3) + tf.expandDims(places, 2)).around(1, 1)
         weights = (tf.expandDims(weights, 3) * tf.expandDims(shares, 2)).around(1, 1)
-    planes, taps = x.around(1, 1), weights.shape[-1]
-    read = tf.gather(planes, indices.reshape(batch, points * taps), 2, 1)
-    blend = tf.sum(read.reshape(batch, channels, points, taps) * tf.expandDims(weights, 1), 3)
-    reaches = tf.max(tf.abs(planes), 2, True) * shift.reshape(batch, 1, points)
+    taps = weights.shape[-1]
+
+    def read(image: Value) -> Value:
+        taken = tf.gather(image.around(1, 1), indices.reshape(batch, points * taps), 2, 1)
+        return taken.reshape(batch, channels, points, taps)
+
+    blend = tf.sum(read(x) * tf.expandDims(weights, 1), 3)
+    reaches = tf.max(read(_largest_nearby(x)), 3) * shift.reshape(batch, 1, points)
     return blend.doubted(3, reaches).cast(x.dtype).reshape(batch, channels, *grid.shape[1:-1])
 
 

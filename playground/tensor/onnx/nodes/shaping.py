@@ -7,6 +7,7 @@ from typing import Literal, TypeAlias
 import numpy as np
 
 from playground.tensor.onnx.elements import UnsupportedError
+from playground.tensor.onnx.formats import require_int32
 from playground.tensor.onnx.table import Form, node
 from playground.tensor.onnx.values import TFJS_RANK, Value, call_many, concat, constant, tf
 from playground.tensor.ops.arguments import (
@@ -148,6 +149,7 @@ def pad(
     given = {axis: (pads[at], pads[at + len(chosen)]) for at, axis in enumerate(chosen)}
     margins = [given.get(axis, (0, 0)) for axis in range(x.rank)]
     if mode == "constant":
+        require_int32(np.array(value or 0), x.element)
         return padded(x, margins, value or 0)
     x = padded(x, [(min(before, 0), min(after, 0)) for before, after in margins])
     for axis, margin in enumerate(margins):
