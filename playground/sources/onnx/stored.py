@@ -1,4 +1,4 @@
-"""How a repro holds an ONNX model. A stored format: see docs/onnx.md."""
+"""How a repro holds an ONNX model. A stored format: see docs/formats.md."""
 
 import zlib
 from collections.abc import Iterable, Mapping, Sequence
