@@ -121,10 +121,12 @@ async def run(
     graph: Graph | None = None,
     on_step: Callable[[StepReport, int], None] | None = None,
     on_observation: Callable[[Observation], None] | None = None,
+    verdict_only: bool = False,
 ) -> Report:
     """Bad input and engine trouble become verdicts; only NoWebGLError is raised.
 
     Pass `graph` to run it in place of the repro's source. Cancel the task to stop.
+    With `verdict_only`, it leaves out the notes for a reader that take time and change no verdict.
     """
     trace = None
     try:
@@ -139,7 +141,8 @@ async def run(
         async with aclosing(trace.observe()) as observations:
             async for observation in observations:
                 step = judge.add(observation)
-                hazards.add(observation)
+                if not verdict_only:
+                    hazards.add(observation)
                 if on_observation:
                     on_observation(observation)
                 if on_step:
@@ -152,7 +155,7 @@ async def run(
         report = _with_ending(report, trace)
         if trace.is_from_elsewhere:
             report = await with_local_run(report, lambda steps: _run_here(repro, host, steps))
-        elif report.steps:
+        elif report.steps and not verdict_only:
             report = hazards.noted_in(with_notes(report, repro.source))
             if graph is None:
                 report = await with_second_opinion(repro, host, report, trace.as_run or trace.graph)

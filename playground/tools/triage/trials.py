@@ -71,14 +71,16 @@ class Trials:
                 check_limits(graph)
             except InvalidInputError as error:
                 return Outcome(Verdict.INVALID, error.message, is_possible=False)
-        report = await run(repro, host, inputs=self._inputs, graph=graph, on_observation=note)
+        report = await run(
+            repro, host, inputs=self._inputs, graph=graph, on_observation=note, verdict_only=True
+        )
         self.count += 1
         return replace(Outcome.of(report), flags=flags)
 
     async def run_alone(self, repro: Repro, inputs: Mapping[str, Array] | None = None) -> Outcome:
         """As its reader will run it, without the original's inputs."""
         self.count += 1
-        return Outcome.of(await run(repro, self.host, inputs=inputs))
+        return Outcome.of(await run(repro, self.host, inputs=inputs, verdict_only=True))
 
 
 async def on_nearest_release(repro: Repro, host: Host) -> Repro:
