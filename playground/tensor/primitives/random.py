@@ -1,4 +1,4 @@
-"""The random generator. A stored format: links rely on these exact bits (see docs/random.md).
+"""The random generator. A stored format: links rely on these exact bits (see docs/formats.md).
 
 It uses only operations that IEEE 754 defines exactly, so NumPy and ES5 agree to the last bit.
 """
