@@ -19,4 +19,7 @@ class Host(Protocol):
     async def call(
         self, method: str, payload: Mapping[str, Any], buffers: Sequence[bytes | memoryview] = ()
     ) -> Reply:
-        """Send strict JSON and raw buffers. What the service throws becomes an EngineError."""
+        """Send strict JSON and raw buffers. What the service throws becomes an EngineError.
+
+        Calls start in the order in which they are made, even if no reply was waited for.
+        """

@@ -38,9 +38,11 @@ RENDERER = """() => {
 }"""
 CALL = """async ([text, inlineBytes]) => {
   const {id, method, payload, sizes, inline} = JSON.parse(text);
-  const whole = inline === null
-    ? await (await fetch(`/transfer/${id}`)).arrayBuffer()
+  const load = async () => inline === null
+    ? (await fetch(`/transfer/${id}`)).arrayBuffer()
     : Uint8Array.from(atob(inline), (c) => c.charCodeAt(0)).buffer;
+  // A call with little to load must not overtake one with much.
+  const whole = await (self.lastLoad = Promise.resolve(self.lastLoad).then(load, load));
   let offset = 0;
   const buffers = sizes.map((size) => whole.slice(offset, offset += size));
   let reply;

@@ -90,13 +90,11 @@ def _batches(graph: Graph) -> Iterator[_Batch]:
 async def _executed(
     context: Context, run: "_Run", batches: Iterable[_Batch]
 ) -> AsyncGenerator[tuple[list[_Planned], Outcome], None]:
-    """The GPU runs ahead, so that it compiles and draws while earlier batches are judged."""
+    """Batches queue up in the page, so that the GPU never waits for the judge to finish one."""
     ahead: dict[_Batch, asyncio.Task[tuple[list[_Planned], Outcome]]] = {}
-    turn = asyncio.Lock()
 
     async def execute(steps: list[_Planned]) -> tuple[list[_Planned], Outcome]:
-        async with turn:
-            return steps, await context.execute(run.commands(steps))
+        return steps, await context.execute(run.commands(steps))
 
     def has_room_for(batch: _Batch) -> bool:
         elements = sum(each.elements for each in (*ahead, batch))
@@ -114,6 +112,8 @@ async def _executed(
     finally:
         for task in ahead.values():
             task.cancel()
+        # Those behind a batch that failed have failed too, which is no news.
+        await asyncio.gather(*ahead.values(), return_exceptions=True)
 
 
 class _Run:
@@ -151,6 +151,8 @@ class _Run:
         return [command for planned in steps for command in self._edited(planned)]
 
     def _edited(self, planned: _Planned) -> Plan:
+        if not self._edits:
+            return planned.plan
         sources = self._sources(planned)
         return tuple(
             replace(command, fragment=sources[command.fragment])
