@@ -149,7 +149,7 @@ class Lexer:
         while True:
             gap = _GAP.match(self._source.code, self._offset, self._end)
             assert gap
-            if gap[0]:
+            if gap[0] not in ("", " "):
                 new_line = new_line or bool(_LINE_END.search(gap[0]))
                 self._read_comments(gap)
             self._offset = gap.end()

@@ -2,6 +2,7 @@
 
 import functools
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any, Protocol
 
 import lark
@@ -10,6 +11,9 @@ from lark import Token
 from playground.core.errors import InvalidInputError, NotAScriptError
 from playground.sources.script.lexer import RESERVED, Lexer, offset_of
 from playground.sources.script.source import Source
+
+# Making the parser takes longer than reading a whole model, so the site's build saves one here.
+SAVED_PARSER = Path(__file__).with_name("parser.pickle")
 
 
 class Tree(Protocol):
@@ -37,17 +41,27 @@ try_statement: TRY block [handler] [_FINALLY block]
 handler: _CATCH [group] block
 import_statement: IMPORT
 
-?expression: either
+?expression: operation
            | chain ASSIGN expression -> assignment
-           | either _QUESTION expression _COLON expression -> conditional
+           | operation _QUESTION expression _COLON expression -> conditional
            | ASYNC? (name | group) _ARROW (block | expression) -> arrow
-?either: both | both (EITHER both)+ -> logical
-?both: equality | equality (BOTH equality)+ -> logical
-?equality: comparison | comparison (EQUALS comparison)+ -> binary
-?comparison: shift | shift (COMPARE shift)+ -> binary
-?shift: sum | sum (SHIFT sum)+ -> binary
-?sum: product | product (SIGN product)+ -> binary
-?product: factor | factor (TIMES factor)+ -> binary
+
+// Each level lists all the tighter ones, so that a plain operand need not climb through them.
+?operation:     factor | product | sum | shift | comparison | equality | both | either
+?in_either:     factor | product | sum | shift | comparison | equality | both
+?in_both:       factor | product | sum | shift | comparison | equality
+?in_equality:   factor | product | sum | shift | comparison
+?in_comparison: factor | product | sum | shift
+?in_shift:      factor | product | sum
+?in_sum:        factor | product
+
+either: in_either (EITHER in_either)+ -> logical
+both: in_both (BOTH in_both)+ -> logical
+equality: in_equality (EQUALS in_equality)+ -> binary
+comparison: in_comparison (COMPARE in_comparison)+ -> binary
+shift: in_shift (SHIFT in_shift)+ -> binary
+sum: in_sum (SIGN in_sum)+ -> binary
+product: factor (TIMES factor)+ -> binary
 ?factor: chain | chain POWER factor -> binary | (SIGN | PREFIX) factor -> unary
 
 ?chain: atom (member | index | arguments)*
@@ -86,9 +100,16 @@ class _ReadyTokens(lark.lexer.Lexer):
         return iter(tokens)
 
 
+def new_parser() -> lark.Lark:
+    return lark.Lark(_GRAMMAR, parser="lalr", lexer=_ReadyTokens)
+
+
 @functools.cache
 def _parser() -> lark.Lark:
-    return lark.Lark(_GRAMMAR, parser="lalr", lexer=_ReadyTokens)
+    if not SAVED_PARSER.exists():
+        return new_parser()
+    with SAVED_PARSER.open("rb") as file:
+        return lark.Lark.load(file)
 
 
 def parse_syntax(source: Source, start: int = 0, end: int | None = None) -> Tree:

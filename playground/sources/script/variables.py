@@ -74,7 +74,7 @@ def tensor_arguments(name: str, array: Array) -> list[Value]:
     flat = array.ravel()
     if array.dtype.kind == "f":
         with np.errstate(over="ignore"):
-            data, dtype = TypedArray("Float32Array", flat.astype(np.float32)), "float32"
+            data, dtype = TypedArray("Float32Array", flat.astype(np.float32, copy=False)), "float32"
     elif array.dtype.kind == "b":
         data, dtype = TypedArray("Uint8Array", flat.astype(np.uint8)), "bool"
     elif array.dtype.kind in "iu":
