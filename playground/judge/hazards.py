@@ -4,7 +4,7 @@ import tomllib
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cache
-from importlib import resources
+from pathlib import Path
 
 import numpy as np
 
@@ -16,6 +16,7 @@ from playground.core.trace import Observation
 from playground.engines.engine import Engine
 from playground.glsl.reader import Glsl
 from playground.gpu.profiles import Profile
+from playground.judge.distance import largest_finite
 
 # Up to this ratio of its sides, a texture is not worth reading its shader for.
 _SQUARISH = 256
@@ -36,7 +37,7 @@ class Hazard:
 
 @cache
 def known_hazards() -> tuple[Hazard, ...]:
-    text = resources.files(__package__).joinpath("hazards.toml").read_text(encoding="utf-8")
+    text = Path(__file__).with_name("hazards.toml").read_text(encoding="utf-8")
     return tuple(Hazard(**fields) for fields in tomllib.loads(text)["hazard"])
 
 
@@ -107,9 +108,7 @@ def _magnitudes(seen: Observation, kind: str) -> Iterator[float]:
     """The largest finite one of each result that would have been drawn to half floats."""
     for values in _drawn(seen) if seen.storage != "float16" else ():
         if values.dtype.kind == kind:
-            finite = np.isfinite(values)
-            low, high = values.min(initial=0, where=finite), values.max(initial=0, where=finite)
-            yield max(-float(low), float(high))
+            yield largest_finite(values)
 
 
 def _drawn(seen: Observation) -> tuple[Array, ...]:

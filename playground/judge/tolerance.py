@@ -260,10 +260,14 @@ def scale_of(values: Array) -> Array:
 
 def typical(values: Array) -> float:
     """The median of the magnitudes that are not zero."""
-    sample = magnitudes(values.flat[:: values.size // _SAMPLES | 1].astype(np.float32))
+    sample = magnitudes(values.reshape(-1)[:: values.size // _SAMPLES | 1].astype(np.float32))
     sizes = sample[sample > 0]
-    middle = [(sizes.size - 1) // 2, sizes.size // 2]
-    return sum(np.partition(sizes, middle)[middle].tolist()) / 2 if sizes.size else 0.0
+    if not sizes.size:
+        return 0.0
+    # Quicker than np.median, which partitions twice.
+    upper = sizes.size // 2
+    sizes.partition(upper)
+    return (float(sizes[: (sizes.size + 1) // 2].max()) + float(sizes[upper])) / 2
 
 
 def worst_element(

@@ -47,6 +47,7 @@ def calls(pick):
         f"tf.cumsum(x([{1024 + k}]))",
         f"tf.sum(x([{m},{k + 4 * (n - 1)}]), 1)",
         f"tf.softmax({image})",
+        f"tf.exp({image})",
     ]
 
 
@@ -94,6 +95,14 @@ def check(text, pick, *, odd):
         assert np.allclose(*pair, rtol=1e-7, atol=1e-12, equal_nan=True), (text, number, pair)
 
 
+def check_exponential():
+    """A bound is the difference of two of these, so they need all of their digits."""
+    x = np.concatenate([np.linspace(-760, 760, 20_001), SPECIAL])
+    with np.errstate(over="ignore"):
+        defined = np.exp(x)
+    assert np.allclose(simd.each("exponential", x), defined, 1e-15, 1e-323, equal_nan=True)
+
+
 def checks(rounds):
     """Gives the task, which prints the names of the loops that ran."""
 
@@ -105,6 +114,7 @@ def checks(rounds):
         for turn in range(rounds):
             for text in calls(pick):
                 check(text, pick, odd=turn % 2)
+        check_exponential()
         print(*called)
 
     return task

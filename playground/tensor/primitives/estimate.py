@@ -105,6 +105,10 @@ def magnitudes(values: Array) -> Array:
     return sizes if all_finite(sizes) else np.where(np.isfinite(sizes), sizes, 0.0)
 
 
+def exponential(values: Array) -> Array:
+    return simd.each("exponential", values) if simd.takes(values) else np.asarray(np.exp(values))
+
+
 def grand_total(values: Array) -> float:
     if simd.takes_dense(values, np.float64):
         return float(simd.by_row("total", values.reshape(1, -1, 1)).item())
@@ -119,6 +123,9 @@ def all_finite(values: Array) -> bool:
 
 def any_extreme(values: Array, largest: float = math.inf) -> bool:
     """Whether a float is a denormal in float32, or its magnitude is above `largest`."""
+    if not any(values.strides):
+        # One number, broadcast.
+        values = values.flat[:1]
     if simd.takes(values, dtype=values.dtype):
         loop = simd.for_dtype("anyOutside", values)
         limits = FLOAT32_SMALLEST_NORMAL, largest

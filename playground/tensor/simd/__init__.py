@@ -18,7 +18,7 @@ from playground.core.graph import Array
 # The site's build puts it here, for the browser alone.
 LIBRARY = Path(__file__).with_name("loops.so")
 # With fewer elements, a call costs more than it saves. No loop takes fewer than 16.
-fewest: float = 2**13 if LIBRARY.exists() else math.inf
+fewest: float = 2**9 if LIBRARY.exists() else math.inf
 
 # The rows of a product that have so many terms stay in the cache while the columns go by.
 _TERMS_AT_ONCE = 2**15

@@ -29,6 +29,41 @@ class SumError {
   }
 }
 
+// Added to a number, it leaves the nearest integer in the low bits.
+const ROUNDER: f64 = 6755399441055744;
+// The first part of ln 2 is short enough for its multiples to be exact.
+const LN2_HIGH: f64 = 6.93147180369123816490e-1;
+const LN2_LOW: f64 = 1.90821492927058770002e-10;
+
+@inline
+function powerOfTwo(exponent: v128): v128 {
+  return i64x2.shl(f64x2.add(exponent, f64x2.splat(ROUNDER + 1023)), 52);
+}
+
+/** Three terms of the series, from that of x^n on, and x^3 times the `rest`. */
+@inline
+function threeTerms(x: v128, n: f64, factorial: f64, rest: v128): v128 {
+  let sum = f64x2.add(f64x2.mul(rest, x), f64x2.splat(1 / (factorial * (n + 1) * (n + 2))));
+  sum = f64x2.add(f64x2.mul(sum, x), f64x2.splat(1 / (factorial * (n + 1))));
+  return f64x2.add(f64x2.mul(sum, x), f64x2.splat(1 / factorial));
+}
+
+/** e^x = 2^k e^r, where r is so small that 13 terms of the series give all of a float64. */
+class Exponential {
+  @inline of(given: v128, _: v128, __: v128): v128 {
+    // Past these, the result is zero or infinite. A NaN stays.
+    const x = f64x2.pmin(f64x2.pmax(given, f64x2.splat(-750)), f64x2.splat(750));
+    const k = f64x2.nearest(f64x2.mul(x, f64x2.splat(Math.LOG2E)));
+    const rough = f64x2.sub(x, f64x2.mul(k, f64x2.splat(LN2_HIGH)));
+    const r = f64x2.sub(rough, f64x2.mul(k, f64x2.splat(LN2_LOW)));
+    const tail = threeTerms(r, 6, 720, threeTerms(r, 9, 362880, f64x2.splat(1 / 479001600.0)));
+    const series = threeTerms(r, 0, 1, threeTerms(r, 3, 6, tail));
+    // In two factors, since 2^k itself may be no float64.
+    const half = f64x2.floor(f64x2.mul(k, f64x2.splat(0.5)));
+    return f64x2.mul(f64x2.mul(series, powerOfTwo(half)), powerOfTwo(f64x2.sub(k, half)));
+  }
+}
+
 class Larger {
   @inline of(a: v128, b: v128, _: v128): v128 {
     return f64x2.max(a, b);
@@ -93,6 +128,10 @@ export function plusShareAtMostItself(result: usize, count: usize, operands: usi
 
 export function sumError(result: usize, count: usize, operands: usize): void {
   each<SumError>(result, count, operands);
+}
+
+export function exponential(result: usize, count: usize, operands: usize): void {
+  each<Exponential>(result, count, operands);
 }
 
 export function maximum(result: usize, count: usize, operands: usize): void {
