@@ -55,7 +55,6 @@ class FindingKind(enum.StrEnum):
 
     # About a program.
     EXCEPTION = "exception"
-    OPAQUE = "opaque"
     STEP_LIMIT = "step-limit"
     NOT_RECORDED = "not-recorded"
     MISSING_FILE = "missing-file"

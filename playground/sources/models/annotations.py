@@ -1,4 +1,4 @@
-"""The comments by which a script keeps a model's names. A stored format: see docs/models.md."""
+"""The comments by which a script keeps a model's names. A stored format: see docs/formats.md."""
 
 import re
 from collections.abc import Mapping

@@ -2,7 +2,7 @@
 
 The script says what TensorFlow means by each node, and is judged by that. A file beside it says
 which node each of its steps ends, for `static/frame/graph-node.js`. A stored format: see
-docs/models.md.
+docs/formats.md.
 """
 
 import json
