@@ -7,6 +7,7 @@ from typing import Any
 from playground.core.graph import Array
 from playground.core.report import Candidate, Comparison, Program, Report, StepReport
 from playground.formats.link import link_or_none
+from playground.gpu.wire import json_number
 
 MAX_LISTED_VALUES = 10_000
 
@@ -126,6 +127,5 @@ def _values(array: Array | None) -> list[float | str] | None:
 
 
 def _number(value: float) -> float | str:
-    if math.isfinite(value):
-        return value
-    return "NaN" if math.isnan(value) else "Infinity" if value > 0 else "-Infinity"
+    """Unlike on the wire, -0 stays a number."""
+    return value if math.isfinite(value) else json_number(value)

@@ -3,7 +3,7 @@
 from collections.abc import AsyncIterator, Mapping
 from dataclasses import dataclass, replace
 
-from playground.core.graph import Array, Graph
+from playground.core.graph import Array
 from playground.core.host import Host
 from playground.core.kinds import FindingKind
 from playground.core.report import Report, Verdict
@@ -42,7 +42,7 @@ def backend_repros(repro: Repro) -> dict[str, Repro]:
 
 
 async def on_each_backend(
-    repro: Repro, host: Host, inputs: Mapping[str, Array] | None = None, graph: Graph | None = None
+    repro: Repro, host: Host, inputs: Mapping[str, Array] | None = None
 ) -> AsyncIterator[BackendRun]:
     for backend, variant in backend_repros(repro).items():
-        yield BackendRun(backend, variant, await run(variant, host, inputs=inputs, graph=graph))
+        yield BackendRun(backend, variant, await run(variant, host, inputs=inputs))

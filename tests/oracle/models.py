@@ -14,8 +14,7 @@ from playground.run import load
 from playground.sources.models.importer import import_model
 from playground.sources.models.inputs import noise_range, noise_shape
 from playground.sources.models.topology import read_model
-from playground.tensor.ops import lower
-from playground.tensor.reference import reference_of
+from tests.oracle.reference import reference_values
 
 TYPES = {"float32": "DT_FLOAT", "int32": "DT_INT32", "bool": "DT_BOOL"}
 
@@ -130,11 +129,8 @@ def random_feeds(file):
 
 
 def reference_outputs(repro, inputs):
-    graph, tensors = load(repro, inputs), {}
-    for call in graph.steps:
-        values = reference_of(call, lower(call), tensors)
-        tensors |= {tensor.id: value for tensor, value in zip(call.results, values, strict=True)}
-    return {name: tensors[tensor.id] for name, tensor in graph.outputs.items()}
+    values = reference_values(graph := load(repro, inputs))
+    return {name: values[tensor.id] for name, tensor in graph.outputs.items()}
 
 
 def tfjs_outputs(file, feeds, nodes):

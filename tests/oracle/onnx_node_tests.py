@@ -10,9 +10,8 @@ from onnx.backend.test.case.node import collect_testcases
 from playground.core.errors import InvalidInputError
 from playground.run import load
 from playground.tensor.onnx import NODES
-from playground.tensor.ops import lower
-from playground.tensor.reference import reference_of
 from tests.oracle.onnx_models import opened
+from tests.oracle.reference import reference_values
 
 # The walk over a model's graph has these, and the table the rest.
 WALKED = {"Constant", "If"}
@@ -79,14 +78,6 @@ def as_feed(value):
     if values.dtype.type.__module__ != "ml_dtypes":
         return values
     return values.astype(np.int8 if "int" in values.dtype.name else np.float32)
-
-
-def reference_values(graph):
-    values = {}
-    for call in graph.steps:
-        results = reference_of(call, lower(call), values)
-        values.update(zip((tensor.id for tensor in call.results), results, strict=True))
-    return values
 
 
 def on_the_reference(repro, inputs, prepared=lambda graph: graph):

@@ -8,8 +8,8 @@ from pathlib import Path
 import numpy as np
 
 from playground.sources.script import parse
-from playground.tensor.ops import FUNCTIONS, METHODS, lower
-from playground.tensor.reference import reference_of
+from playground.tensor.ops import FUNCTIONS, METHODS
+from tests.oracle.reference import reference_values
 
 
 def record(mode, given, *build):
@@ -33,11 +33,8 @@ def suite_calls():
 
 def reference(script):
     """Our reference's results for the script's last step."""
-    tensors, results = {}, []
-    for call in parse(script).steps:
-        results = reference_of(call, lower(call), tensors)
-        tensors |= {tensor.id: value for tensor, value in zip(call.results, results, strict=True)}
-    return results
+    values = reference_values(graph := parse(script))
+    return [values[tensor.id] for tensor in graph.steps[-1].results]
 
 
 def disagreement(ours, theirs):

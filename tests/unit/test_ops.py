@@ -56,6 +56,8 @@ def test_nonsense_is_refused_or_computed_but_never_a_crash(name):
         ("tf.resizeBilinear([1])", "did you mean image.resizeBilinear?"),
         ("tf.spectral.rfft([1])", "only in a program"),
         ("tf.sparse.sparseReshape([1])", "only in a program"),
+        ("tf.fill([2], [], 'float32')", "must be a number"),
+        ("tf.fill([2], [1, 2], 'float32')", "must be a number"),
         ("tf.tensor(['a'])", "string tensors"),
         ("tf.zeros([2], 'complex64')", "complex64 tensors"),
         ("tf.gather([1, 2], [2])", "index 2 is not in [0, 1]"),
@@ -87,6 +89,10 @@ def test_a_refusal_says_whether_a_program_could_do_better(script, kind):
     with pytest.raises(InvalidInputError) as caught:
         parse(script)
     assert caught.type is kind
+
+
+def test_nan_is_false_as_in_javascript():
+    assert reference("tf.sum([[1, 2]], 1, NaN)")[0].shape == (1,)
 
 
 def test_null_selects_no_default():

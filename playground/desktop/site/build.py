@@ -12,7 +12,7 @@ from playground.app.ui.gallery import first_screen
 from playground.core.limits import MAX_STEPS
 from playground.core.resources import STATIC
 from playground.desktop.site import packages, python, releases
-from playground.desktop.site.cache import cached, digest, files_under
+from playground.desktop.site.cache import cached, digest, files_under, text_file
 from playground.desktop.site.tools import node
 from playground.engines import LIBRARIES
 from playground.gpu import profiles
@@ -84,7 +84,7 @@ def with_page(parts: Site, public_address: str = "") -> Site:
     code = site[f"page/{_SERVICE_WORKER}"].read_text(encoding="utf-8")
     text = f"self.ADDRESSES = {json.dumps(addresses)};\n{code}"
     # It stands at the root, since it answers only for its own folder.
-    return {**site, _SERVICE_WORKER: _generated(_SERVICE_WORKER, text)}
+    return {**site, _SERVICE_WORKER: text_file(_SERVICE_WORKER, text)}
 
 
 def write_site(site: Site, folder: Path) -> None:
@@ -170,11 +170,4 @@ def _index_page(site: Site, public_address: str) -> Path:
         shell_style=address("page/shell.css"),
         pane_style=address("page/panes.css"),
     )
-    return _generated("index.html", page)
-
-
-def _generated(name: str, text: str) -> Path:
-    def build(folder: Path) -> None:
-        (folder / name).write_bytes(text.encode())
-
-    return cached("generated", (name, text), build) / name
+    return text_file("index.html", page)

@@ -45,6 +45,13 @@ def cached(name: str, key: Iterable[str | bytes | Path], build: Callable[[Path],
     return product
 
 
+def text_file(name: str, text: str) -> Path:
+    def build(folder: Path) -> None:
+        (folder / name).write_bytes(text.encode())
+
+    return cached("generated", (name, text), build) / name
+
+
 def _make(product: Path, build: Callable[[Path], None]) -> None:
     shelf = product.parent
     shelf.mkdir(parents=True, exist_ok=True)

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from playground.core.errors import InvalidInputError
 from playground.core.resources import STATIC
-from playground.desktop.site.cache import cached
+from playground.desktop.site.cache import cached, text_file
 from playground.desktop.site.tools import BuildError, npm, progress
 from playground.engines import LIBRARIES
 from playground.engines.library import Library
@@ -36,7 +36,8 @@ def site_files(extra: Iterable[str] = ()) -> dict[str, Path]:
         listed[library].append(version)
     files = {}
     for library, versions in listed.items():
-        files[f"{library.key}/releases.json"] = _listing(sorted(set(versions), key=order))
+        listing = json.dumps(sorted(set(versions), key=order))
+        files[f"{library.key}/releases.json"] = text_file("releases.json", listing)
         for version in versions:
             folder = f"{library.key}/releases/{version}"
             files[f"{folder}/LICENSE"] = STATIC / f"licenses/{library.key}.txt"
@@ -50,9 +51,8 @@ def fetch(version: str, library: Library = TFJS, file: str | None = None) -> Pat
     library.require_supported(version)
     for package, names in library.packages(version).items():
         if file is None or file in names:
-            return _unpacked(f"{library.label} {version}", package, version, names) / (
-                file or names[0]
-            )
+            folder = _unpacked(f"{library.label} {version}", package, version, names)
+            return folder / (file or names[0])
     raise InvalidInputError(f"{library.label} {version} has no {str(file)[:60]}.")
 
 
@@ -89,10 +89,3 @@ def _unpacked(release: str, package: str, version: str, names: Sequence[str]) ->
             raise InvalidInputError(f"The package of {release} has no dist/{missing[0]}.")
 
     return cached("releases", (package, version, pin, *names), download)
-
-
-def _listing(listed: list[str]) -> Path:
-    def build(folder: Path) -> None:
-        (folder / "releases.json").write_text(json.dumps(listed), encoding="utf-8")
-
-    return cached("release-listing", listed, build) / "releases.json"

@@ -23,6 +23,5 @@ def simd_library() -> Path:
         output.write_bytes(module[:_HEADER_BYTES] + _DYLINK + module[_HEADER_BYTES:])
 
     sources = sorted(LIBRARY.parent.glob("*.ts"))
-    return (
-        cached("simd", (compiler / "package.json", Path(__file__), *sources), build) / LIBRARY.name
-    )
+    key = (compiler / "package.json", Path(__file__), *sources)
+    return cached("simd", key, build) / LIBRARY.name

@@ -1,5 +1,6 @@
 """Turns a script's arguments into what an op's annotations ask for, and common checks."""
 
+import math
 import types
 import typing
 from collections.abc import Sequence
@@ -25,6 +26,7 @@ Axes: TypeAlias = int | Ints | None
 # Handed over as the script wrote it.
 Raw: TypeAlias = Any
 
+MOST_ELEMENTS = f"2^{math.log2(limits.MAX_ELEMENTS):g}"
 _NOUNS = {
     int: ("an integer", "integers"),
     float: ("a number", "numbers"),
@@ -87,10 +89,11 @@ def _convert(argument: "Argument | Node", annotation: Any, name: str) -> Any:
 def _convert_scalar(argument: "Argument | Node", annotation: Any) -> Any:
     if annotation is Any or (annotation is str and isinstance(argument, str)):
         return argument
-    if isinstance(argument, int | float) and (
-        annotation in (float, bool) or (annotation is int and float(argument).is_integer())
-    ):
-        return annotation(argument)
+    if isinstance(argument, int | float):
+        if annotation is bool:
+            return bool(argument) and not math.isnan(argument)
+        if annotation is float or (annotation is int and float(argument).is_integer()):
+            return annotation(argument)
     raise _WrongTypeError
 
 
@@ -127,6 +130,11 @@ def require_within_limit(condition: object, message: str) -> None:
         raise PastLimitError(message)
 
 
+def require_rank_within_limit(rank: int) -> None:
+    message = f"rank {rank} is above the limit of {limits.MAX_RANK}"
+    require_within_limit(rank <= limits.MAX_RANK, message)
+
+
 def unsupported(condition: object, what: str) -> None:
     """For what tf.js may well do, and we do not compute."""
     if condition:
@@ -157,12 +165,10 @@ def require_length(values: Sequence[object], length: int, name: str) -> None:
 
 def checked_shape(shape: Sequence[int]) -> Shape:
     require(min(shape, default=0) >= 0, f"shape {show(shape)} has a negative size")
-    require_within_limit(
-        len(shape) <= limits.MAX_RANK, f"rank {len(shape)} is above the limit of 8"
-    )
+    require_rank_within_limit(len(shape))
     require_within_limit(
         max(shape, default=0) <= limits.MAX_ELEMENTS,
-        f"shape {show(shape)} is above the limit of 2^25 elements in a tensor",
+        f"shape {show(shape)} is above the limit of {MOST_ELEMENTS} elements in a tensor",
     )
     return tuple(shape)
 

@@ -73,7 +73,9 @@ for _rank in range(2, 7):
 @group.op("fill")
 def fill_(shape: Ints, value: Raw, dtype: DType | None = None) -> Node:
     dtype = dtype or scalar(value).dtype
-    return fill(checked_shape(shape), float(literal_values(value, dtype).item(0)), dtype)
+    values = literal_values(value, dtype)
+    require(values.size == 1, f"value must be a number or a boolean, not {describe(value)}")
+    return fill(checked_shape(shape), float(values.item()), dtype)
 
 
 @group.op("zeros")

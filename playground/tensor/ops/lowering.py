@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from playground.core import limits
 from playground.core.errors import InvalidInputError, NotAScriptError, PastLimitError
 from playground.core.graph import UNDEFINED, Argument, Array, Call, DType, Shape, Structure
-from playground.tensor.ops.arguments import require_within_limit
+from playground.tensor.ops.arguments import MOST_ELEMENTS, require_rank_within_limit
 from playground.tensor.ops.complex_numbers import applied
 from playground.tensor.ops.registry import FUNCTIONS, KERNELS, METHODS, ONNX_PREFIX, Op, Result
 from playground.tensor.primitives.fourier import Pair
@@ -125,13 +125,11 @@ def flatten(result: Result) -> tuple[tuple[Node, ...], Structure]:
 
 def _check_sizes(results: tuple[Node, ...], inner: list[Node]) -> None:
     for node in results:
-        require_within_limit(
-            node.rank <= limits.MAX_RANK, f"rank {node.rank} is above the limit of 8"
-        )
+        require_rank_within_limit(node.rank)
     for nodes, most in (results, limits.MAX_ELEMENTS), (inner, _MAX_INNER_ELEMENTS):
         for node in nodes:
             if node.size > most:
                 raise PastLimitError(
                     f"shape {show(node.shape)} has {node.size} elements,"
-                    " above the limit of 2^25 in a tensor"
+                    f" above the limit of {MOST_ELEMENTS} in a tensor"
                 )

@@ -7,6 +7,9 @@ import numpy as np
 from playground.core.report import Comparison, Report, StepReport
 from playground.judge.answer import final_results
 
+# Another GPU rounds a step's inputs otherwise, and the step may amplify that.
+AMPLIFICATION = 8
+
 
 def telling_step(report: Report) -> StepReport | None:
     """The failing step, or the maker of the final result that float16 harmed most."""

@@ -1,10 +1,7 @@
 """One HTML file that runs a repro's shaders and draws on a phone too old for the playground."""
 
-import json
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from importlib import resources
-from string import Template
 from typing import Any
 
 from playground.core.errors import DeviceLimitError, EngineError, InvalidInputError
@@ -28,16 +25,16 @@ from playground.tensor.primitives.sources import Generated
 from playground.tools.captured_script import as_script
 from playground.tools.edits import Edits, follow_edits
 from playground.tools.exports import replay_checks, replay_uploads
+from playground.tools.exports.evidence import AMPLIFICATION
+from playground.tools.exports.templates import as_json, filled
 from playground.tools.extract import extract
+from playground.tools.plans import oldest_webgl
 from playground.tools.triage.remedies import settings_text
 from playground.tools.triage.trials import on_nearest_release
 
 # Elements to check, over all results and in each.
 _SAMPLES, _FEWEST_SAMPLES, _MOST_SAMPLES = 1200, 16, 400
-# Another GPU rounds its inputs otherwise, and a step may amplify that.
-_AMPLIFICATION = 8
 _LONGEST_LINK = 4000
-_WEBGL1_FORMATS = {"rgba32f", "rgba16f", "rgba8"}
 _NO_PLAN = (
     "A replay holds the WebGL draws of the built-in engine or of tf.js, and this run has none."
     " Export the standalone page instead: it runs the library itself."
@@ -94,17 +91,13 @@ async def replay_html(repro: Repro, host: Host, inputs: Mapping[str, Array] | No
         **_by_line(encoder.sources),
     }
     scripts = (await host.call("replay.scripts", {})).payload
-    page = resources.files(__package__).joinpath("replay.html").read_text(encoding="utf-8")
-    data = json.dumps(recording, separators=(",", ":"), allow_nan=False)
-    return Template(page).substitute(
-        recording=data.replace("<", r"\u003c"), scripts="\n".join(scripts)
-    )
+    return filled("replay.html", recording=as_json(recording), scripts="\n".join(scripts))
 
 
 async def _failing_step(
     repro: Repro, host: Host
 ) -> tuple[Repro, Mapping[str, Array], list[Settings]]:
-    """A capture's as a script, its inputs, and the flags to try on it. If none fails, all steps."""
+    """That of a capture, or else all its steps, as a script; its inputs; and flags to try on it."""
     report = await run(repro, host)
     if report.graph is None:
         raise InvalidInputError(f"There is nothing to replay. {report.message}")
@@ -179,11 +172,8 @@ def _needs(commands: Sequence[Command]) -> dict[str, Any]:
             formats[command.texture] = command.format
         elif isinstance(command, Draw):
             targets.add(formats[command.target])
-    is_modern = any(Glsl(draw.fragment).webgl == 2 for draw in draws) or any(
-        texture.format not in _WEBGL1_FORMATS for texture in textures
-    )
     return {
-        "webgl": 2 if is_modern else 1,
+        "webgl": oldest_webgl(commands),
         "size": max((max(texture.width, texture.height) for texture in textures), default=1),
         "units": max((len(draw.samplers) for draw in draws), default=0),
         "textures": sorted({texture.format for texture in textures}),
@@ -241,7 +231,7 @@ def _steps(
         is_moot = not tainted.isdisjoint(inputs)
         if failed or is_moot:
             tainted.add(step.index)
-        slack = _AMPLIFICATION * drift
+        slack = AMPLIFICATION * drift
         checks = [] if is_moot else replay_checks.checks_of(step, texels, count, slack)
         has_built = all(program.ok or program.read_back for program in step.programs)
         steps.append(

@@ -17,13 +17,8 @@ from playground.sources.posts import subject_of
 from playground.sources.script import print_graph
 from playground.tools.captured_script import as_script
 from playground.tools.exports.evidence import as_answer, telling_step
-from playground.tools.exports.standalone_page import (
-    Standalone,
-    async_function,
-    filled,
-    inline,
-    loosened,
-)
+from playground.tools.exports.standalone_page import Standalone, async_function, loosened
+from playground.tools.exports.templates import filled, inline
 from playground.tools.triage.scripts import Printer
 from playground.tools.triage.sketch import Sketch
 from playground.tools.triage.sources import Drawn

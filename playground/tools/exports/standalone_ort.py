@@ -20,18 +20,17 @@ from playground.sources.onnx.stored import has_onnx
 from playground.tensor.onnx import uses_halves
 from playground.tools.exports.evidence import as_answer
 from playground.tools.exports.standalone_page import (
+    ERROR_OF_HALVES,
     Standalone,
-    as_json,
     async_function,
-    filled,
-    inline,
     loosened,
 )
+from playground.tools.exports.templates import as_json, filled, inline
 from playground.tools.triage.model_file import ModelFile
 
 _MOST_MODEL_BYTES = 100 * 2**20
 # What honest rounding in the earlier nodes may add to an output, as a share of its magnitude.
-_DRIFT, _DRIFT_OF_HALVES = 1e-4, 1e-2
+_DRIFT = 1e-4
 _NOT_SHOWN = "But its outputs were close to the expected ones, so this page may not show the fault."
 _TOO_LARGE = "This model is too large for one page. Triage it, and export its smallest form."
 
@@ -90,7 +89,7 @@ def _checked(result: Comparison, report: Report, repro: Repro) -> Comparison:
     if report.cause and repro.max_drift is not None:
         return as_answer(result, repro.max_drift)
     has_halves = any(uses_halves(step.call) for step in report.steps)
-    drift = as_answer(result, _DRIFT_OF_HALVES if has_halves else _DRIFT)
+    drift = as_answer(result, ERROR_OF_HALVES if has_halves else _DRIFT)
     own = loosened(result).tolerance
     assert own is not None and drift.tolerance is not None
     is_alike = drift.expected is not None and own.shape in ((), drift.expected.shape)

@@ -1,13 +1,9 @@
 """The page around a library and a repro: it runs the one on the other, and checks the values."""
 
 import html
-import json
-import re
 import textwrap
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from importlib import resources
-from string import Template
 from typing import Any
 
 import numpy as np
@@ -20,10 +16,12 @@ from playground.gpu.profiles import resolve
 from playground.gpu.wire import json_number
 from playground.judge.tolerance import wrong_elements
 from playground.tensor.primitives.estimate import magnitudes
+from playground.tools.exports.evidence import AMPLIFICATION
+from playground.tools.exports.templates import as_json, filled, inline
 
 _SAMPLES = 500
-# Another GPU rounds the step's inputs otherwise, and the step may amplify that.
-_AMPLIFICATION = 8
+# What half floats need, as a share of the largest magnitude.
+ERROR_OF_HALVES = 1e-2
 
 
 @dataclass(frozen=True)
@@ -65,45 +63,36 @@ class Standalone:
         )
 
 
-def filled(template: str, **fields: str) -> str:
-    text = resources.files(__package__).joinpath(template).read_text(encoding="utf-8")
-    return Template(text).substitute(fields)
-
-
 def async_function(parameters: str, body: str) -> str:
     return f"async function repro({parameters}) {{\n{textwrap.indent(body, '  ')}\n}}"
-
-
-def as_json(data: object) -> str:
-    return json.dumps(data, allow_nan=False).replace("<", r"\u003c")
-
-
-def inline(code: str) -> str:
-    return re.sub(r"<(?=/script|!--)", r"\\x3c", code, flags=re.IGNORECASE)
 
 
 def loosened(result: Comparison) -> Comparison:
     """For another GPU than the one that the result came from."""
     expected = result.reference if result.expected is None else result.expected
     if result.tolerance is not None:
-        return replace(result, expected=expected, tolerance=_AMPLIFICATION * result.tolerance)
-    # The step gave no values here, so it has no error bound: allow what half floats need.
+        return replace(result, expected=expected, tolerance=AMPLIFICATION * result.tolerance)
+    # The step gave no values here, so it has no error bound.
     allowed = 0.0
     if expected is not None and result.tensor.dtype == "float32":
-        allowed = 1e-2 * magnitudes(expected).max(initial=0)
+        allowed = ERROR_OF_HALVES * magnitudes(expected).max(initial=0)
     return replace(result, expected=expected, tolerance=np.array(allowed))
 
 
-def _samples(result: Comparison) -> dict[str, Any]:
-    """The first wrong elements and a spread of others, as [index, value, tolerance]."""
-    expected, elements = result.expected, []
-    if expected is not None and result.tolerance is not None:
-        wrong = wrong_elements(result)
-        chosen = {*range(0, expected.size, expected.size // _SAMPLES | 1)}
-        chosen |= set() if wrong is None else set(np.flatnonzero(wrong)[:_SAMPLES].tolist())
-        allowed = np.broadcast_to(result.tolerance, expected.shape)
-        elements = [
-            [at, json_number(float(expected.flat[at])), json_number(float(allowed.flat[at]))]
-            for at in sorted(chosen)
-        ]
+def _samples(result: Comparison) -> dict[str, Any] | None:
+    """The first wrong elements and a spread of others, as [index, value, tolerance].
+
+    None where the right values are not known.
+    """
+    if (expected := result.expected) is None or result.tolerance is None:
+        return None
+    wrong = wrong_elements(result)
+    # An odd stride visits every lane.
+    chosen = {*range(0, expected.size, expected.size // _SAMPLES | 1)}
+    chosen |= set() if wrong is None else set(np.flatnonzero(wrong)[:_SAMPLES].tolist())
+    allowed = np.broadcast_to(result.tolerance, expected.shape)
+    elements = [
+        [at, json_number(float(expected.flat[at])), json_number(float(allowed.flat[at]))]
+        for at in sorted(chosen)
+    ]
     return {"shape": result.tensor.shape, "dtype": result.tensor.dtype, "elements": elements}

@@ -14,15 +14,17 @@ from playground.core.host import Host
 from playground.core.plan import CreateTexture, Draw, Plan, ReadTexture
 from playground.core.report import Comparison, StepReport, TextureLayout
 from playground.core.repro import Repro
-from playground.glsl.reader import Glsl
 from playground.gpu.context import Context
 from playground.gpu.profiles import Profile, resolve
 from playground.judge.placement import place_of, slots
 from playground.run import trace_of
+from playground.tools.plans import oldest_webgl
 
 # On NVIDIA, old releases of tf.js round a result to a half on the way out.
 _READ_ERROR = 2.0**-10
-_WEBGL1_FORMATS = {"rgba32f", "rgba16f", "rgba8"}
+# How tf.js may fill a texture: the values in a texel, and whether they are a 2×2 block.
+_PACKED, _UNPACKED, _DENSE = (4, True), (1, False), (4, False)
+_ORDERS = [_PACKED, _UNPACKED, _DENSE]
 
 
 @dataclass(frozen=True, eq=False)
@@ -166,9 +168,9 @@ class StepRerun:
         texture = surface.texture
         size = ((texture.width, texture.height),)
         values = texels.view(np.float32) if texels.dtype == np.uint8 else texels
-        orders = [(4, True), (1, False), (4, False)] if texture.format[:4] == "rgba" else []
-        orders = orders[::-1] if self.is_read_back(surface) else orders
-        for lanes, blocks in orders if orders and values.shape[-1] == 4 else [(1, False)]:
+        has_four_lanes = texture.format.startswith("rgba") and values.shape[-1] == 4
+        orders = _ORDERS if has_four_lanes else [_UNPACKED]
+        for lanes, blocks in reversed(orders) if self.is_read_back(surface) else orders:
             held = _holding(TextureLayout(texture.format, lanes, size, blocks), result, 0)
             if held.elements.size == result.gpu.size and np.allclose(
                 values.reshape(-1, values.shape[-1])[held.texels, held.lanes],
@@ -182,12 +184,9 @@ class StepRerun:
 
     @property
     def _webgl(self) -> int | None:
-        draws = [each for plan in self.plans for each in plan if isinstance(each, Draw)]
-        formats = {
-            each.format for plan in self.plans for each in plan if isinstance(each, CreateTexture)
-        }
-        is_modern = any(Glsl(draw.fragment).webgl == 2 for draw in draws)
-        return 1 if draws and not is_modern and formats <= _WEBGL1_FORMATS else None
+        commands = [command for plan in self.plans for command in plan]
+        has_drawn = any(isinstance(command, Draw) for command in commands)
+        return 1 if has_drawn and oldest_webgl(commands) == 1 else None
 
 
 def _outline(graph: Graph, last: int) -> list[tuple[str, list[Shape]]]:
