@@ -12,12 +12,12 @@ from playground.core.repro import Repro
 from playground.core.resources import STATIC
 from playground.engines import engine_named
 from playground.run import run
-from playground.tools.exports import standalone
 from playground.tools.exports.issue import issue_markdown
 from playground.tools.exports.replay import replay_html
 from playground.tools.exports.standalone import standalone_html
 from playground.tools.triage import Triage
-from tests.oracle.onnx_models import opened_case
+from tests.oracle.onnx_models import opened as opened_model
+from tests.oracle.onnx_models import opened_case, written
 
 CASES = Path(__file__).parents[1] / "cases"
 HUNTED = [example for example in examples() if example.group.startswith("Found by a hunt")]
@@ -98,21 +98,12 @@ def test_the_plain_page_of_a_model_shows_a_fault_that_needs_fusion(opened, backe
     assert f"ONNX Runtime Web 1.31.1 on {backend}" in text
 
 
-def test_the_plain_page_passes_no_output_whose_values_are_unknown(opened, monkeypatch):
-    async def without_references(*args, **options):
-        report = await run(*args, **options)
-        unknown = {"expected": None, "reference": None, "tolerance": None}
-        steps = (
-            replace(step, results=tuple(replace(result, **unknown) for result in step.results))
-            for step in report.steps
-        )
-        return replace(report, steps=tuple(steps))
-
-    monkeypatch.setattr(standalone, "run", without_references)
-    verdict, text = opened(case("matmul-dirty-padding-stock", "tfjs@4.22.0"))
-    assert (verdict, "cpu backend" in text) == ("mismatch", True)
-    repro = replace(opened_case("conv-relu.onnx")[0], engine="ort@1.31.1")
-    assert opened(repro)[0] == "compiled"
+def test_the_plain_page_takes_no_engines_word_for_a_node_that_nothing_judged(opened):
+    repro, inputs = opened_model(written("g (float[2,2] x) => (float y) { y = Det(x) }"))
+    repro = replace(repro, engine="ort@1.31.1", options={"backend": "wasm"})
+    verdict, text = opened(repro, inputs=inputs)
+    assert verdict == "compiled"
+    assert "not checked" in text
 
 
 def test_a_model_on_the_built_in_engine_gets_a_page_of_tfjs(opened):

@@ -118,6 +118,7 @@ def test_a_bad_option_is_status_2(capsys, options, cause):
         ("run folder", "holds no model"),
         ("run a.html --save a.html/x", "Cannot use a.html/x: Not a directory."),
         ("run a.html --input x=list.json", "--input takes a .npy file"),
+        ("export list.js --to pytest -o - --engine own,tfjs@4.22.0", "Only `run` takes several"),
         ("capture a.html -o ./a.html", "would overwrite the input"),
         ("capture a.html -o folder", "is a folder"),
         ("export list.js --to pytest -o list.js", "would overwrite the input"),

@@ -150,7 +150,10 @@ class Configuration:
         )
 
 
-def add_job_options(parser: argparse.ArgumentParser) -> None:
+def add_job_options(
+    parser: argparse.ArgumentParser, *, timeout: str = "for each input", has_input: bool = True
+) -> None:
+    """A command with no INPUT accepts the options that go with one, but does not list them."""
     setup = parser.add_argument_group("where it runs, and how it is judged")
     setup.add_argument(
         "--engine",
@@ -162,10 +165,16 @@ def add_job_options(parser: argparse.ArgumentParser) -> None:
         setup,
         settings="a tf.js flag, or an option of the engine, such as backend=webgpu on tfjs and "
         "ort, or storage=float16 on own",
-        timeout="for each input",
+        timeout=timeout,
     )
-    data = parser.add_argument_group("what it is given")
-    data.add_argument(
+    _add_input_options(parser.add_argument_group("what it is given"), is_listed=has_input)
+
+
+def _add_input_options(group: argparse._ArgumentGroup, *, is_listed: bool) -> None:
+    def add(name: str, help: str, **declaration: Any) -> None:
+        group.add_argument(name, help=help if is_listed else argparse.SUPPRESS, **declaration)
+
+    add(
         "--input",
         action="append",
         default=[],
@@ -173,7 +182,7 @@ def add_job_options(parser: argparse.ArgumentParser) -> None:
         help="a tensor for the script or the model, from a .npy file or an image; the name `input` "
         "stands for a model's only input",
     )
-    data.add_argument(
+    add(
         "--size",
         action="append",
         default=[],
@@ -181,12 +190,12 @@ def add_job_options(parser: argparse.ArgumentParser) -> None:
         metavar="NAME=N",
         help="a size that a model leaves open, such as sequence_length=64",
     )
-    data.add_argument(
+    add(
         "--range",
         choices=RANGES,
         help="the range of a model's float input, when that is an image or noise (default: 0..1)",
     )
-    data.add_argument(
+    add(
         "--allow-code",
         action="store_true",
         help="run JavaScript that comes in a link or a saved repro; read it first",
@@ -258,6 +267,8 @@ def _read_build(engine: str | None) -> str | None:
     if engine is None or is_portable(engine):
         return None
     family, _, file = engine.partition("@")
+    if "," in engine and not _is_file(file):
+        raise InvalidInputError(f"Give one engine, not {engine!r}. Only `run` takes several.")
     if family != "tfjs" or not _is_file(file):
         raise InvalidInputError(
             f"There is no engine {engine!r}. Give own, an exact version such as tfjs@4.22.0 or "

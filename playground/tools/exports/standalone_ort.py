@@ -8,7 +8,7 @@ from dataclasses import replace
 from playground.core.errors import InvalidInputError
 from playground.core.graph import Array, Graph, Tensor
 from playground.core.host import Host
-from playground.core.report import Comparison, Report, Verdict
+from playground.core.report import Comparison, Report, StepReport, Verdict
 from playground.core.repro import Repro
 from playground.engines import engine_named
 from playground.engines.ort.cutting import Cutter
@@ -61,7 +61,7 @@ async def ort_page(
     backend = str(settings_of(engine.release, repro.options)["backend"])
     session = engine.settings_code({}, repro.options).replace(f"'{backend}'", "backend")
     function = async_function("ort, model, feeds, backend", f"{session}return session.run(feeds);")
-    results = {result.tensor: result for step in report.steps for result in step.results}
+    results = {r.tensor: _as_judged(r, step) for step in report.steps for r in step.results}
     expected = [
         _checked(results.get(tensor, Comparison(name, tensor)), report, repro)
         for name, tensor in outputs.items()
@@ -83,6 +83,13 @@ def _model_of(
         return ModelFile(written.model, written.feeds), written.outputs
     nodes = node_graph(repro, inputs)
     return ModelFile(Cutter(nodes.model, nodes.feeds).whole().model, nodes.feeds), graph.outputs
+
+
+def _as_judged(result: Comparison, step: StepReport) -> Comparison:
+    """The reference of a step that we cannot compute is only what the engine itself gave."""
+    if not step.call.is_opaque:
+        return result
+    return replace(result, reference=result.expected if step.judged_by else None)
 
 
 def _checked(result: Comparison, report: Report, repro: Repro) -> Comparison:
