@@ -1,6 +1,6 @@
 // Turns a program into one async function that reports to `$playground`. No line moves.
 
-import { fullAncestor } from "acorn-walk";
+import { full, fullAncestor } from "acorn-walk";
 import MagicString from "magic-string";
 import { isTfjs } from "./read.js";
 
@@ -9,7 +9,7 @@ const MAY_GIVE_A_TENSOR = ["CallExpression", "AwaitExpression"];
 
 /**
  * @param {import("./read.js").Reading} reading
- * @param {string[]} inputs The names whose definitions the user's tensors replace.
+ * @param {string[]} inputs The names for which the user gave tensors.
  * @returns {{text: string, parents: Map<any, any>}} Its text, and the parent of each node.
  */
 export function instrument({ code, tree, variables }, inputs) {
@@ -25,14 +25,13 @@ export function instrument({ code, tree, variables }, inputs) {
   const replace = (start, end, replacement) =>
     text.overwrite(start, end, replacement + code.slice(start, end).replace(/[^\n]/g, ""));
 
-  /** @param {any} target @param {any} value @param {boolean} isDefinition */
-  function assign(target, value, isDefinition) {
+  /** @param {any} target @param {any} value */
+  function assign(target, value) {
     if (target.type !== "Identifier" || !value) return;
     const name = JSON.stringify(target.name);
-    if (isDefinition && inputs.includes(target.name)) {
-      replace(value.start, value.end, ` $playground.input(${name})`);
-    } else if (MAY_GIVE_A_TENSOR.includes(value.type)) {
-      wrap(value, ` $playground.named(${name}, `, ")");
+    if (MAY_GIVE_A_TENSOR.includes(value.type)) wrap(value, ` $playground.named(${name}, `, ")");
+    if (inputs.includes(target.name) && !mentions(value, target.name)) {
+      wrap(value, ` ($playground.inputAt(${name}, ${value.start}) ?? (`, "))");
     }
   }
 
@@ -48,10 +47,10 @@ export function instrument({ code, tree, variables }, inputs) {
         wrap(node.argument, ` $playground.at(${line}, (`, "))");
         break;
       case "VariableDeclarator":
-        assign(node.id, node.init, true);
+        assign(node.id, node.init);
         break;
       case "AssignmentExpression":
-        if (node.operator === "=") assign(node.left, node.right, false);
+        if (node.operator === "=") assign(node.left, node.right);
         break;
       case "ImportExpression":
         replace(node.start, node.start + "import".length, "$playground.load");
@@ -84,6 +83,15 @@ export function instrument({ code, tree, variables }, inputs) {
   const getters = variables.map((name) => `${name}: () => ${name}`).join(", ");
   const opening = `${strict}${[...bindings].join("")}$playground.expose({${getters}});`;
   return { text: `async function () {${opening}${text}\n}`, parents };
+}
+
+/** `x = x.mul(2)` uses `x`, and does not define it. @param {any} tree @param {string} name */
+function mentions(tree, name) {
+  let isFound = false;
+  full(tree, (/** @type {any} */ node) => {
+    isFound ||= node.type === "Identifier" && node.name === name;
+  });
+  return isFound;
 }
 
 /** @param {any} specifier @param {string} from */

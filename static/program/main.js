@@ -4,12 +4,14 @@ import { twinsOf } from "../recorder/twins.js";
 import { Activity } from "./activity.js";
 import { Files } from "./files.js";
 import { Run } from "./run.js";
-import { closeSideDoors, seedRandom } from "./surroundings.js";
+import { closeSideDoors } from "./side-doors.js";
+import { offerCameraAndStorage, seedRandom } from "./surroundings.js";
 
 const { tasks } = Playground.tfjs;
 const activity = new Activity();
 activity.watch();
 closeSideDoors();
+offerCameraAndStorage();
 
 /** @param {any} job See frame/frame.js. */
 tasks.program = (job) => {

@@ -3,11 +3,13 @@
 import { CUSTOM_KERNEL } from "../recorder/hooks.js";
 import { KernelRecorder } from "../recorder/kernels.js";
 import { isTensor } from "../recorder/ledger.js";
+import { captureConsole } from "./console.js";
+import { Inputs } from "./inputs.js";
 import { instrument } from "./instrument.js";
 import { checkKernel, checkTexture, guardMakers, PastLimit } from "./limits.js";
 import { read } from "./read.js";
 import { Settings } from "./settings.js";
-import { captureConsole, moduleNamed, NeedsApp, offerNodeNames, showPage } from "./surroundings.js";
+import { moduleNamed, NeedsApp, offerNodeNames, showPage } from "./surroundings.js";
 
 const FILE = "playground-program.js";
 const FRAME = /playground-program\.js:(\d+)/;
@@ -32,6 +34,7 @@ export class Run {
     /** @type {import("./limits.js").Limits} */
     this.limits = job.request.limits;
     this.recorder = new KernelRecorder(release, this);
+    this.inputs = new Inputs(this.recorder, job);
     this.settings = new Settings(this.recorder, job.request, (refusal) => this.end({ refusal }));
     /** The first error that it caught and logged, as `main().catch(console.error)` does. */
     this.logged = /** @type {{after: number} | null} */ (null);
@@ -39,7 +42,7 @@ export class Run {
       () => this.recorder.isInside || Boolean(this.ending),
       (error) => (this.logged ??= { ...this.describe(error), after: this.recorder.steps.length }),
     );
-    /** Why it is over, as engines/tfjs/program.py reads it. @type {any} */
+    /** Why it is over, as engines/tfjs/transcript.py reads it. @type {any} */
     this.ending = null;
     /** @type {Record<string, () => unknown>} */
     this.variables = {};
@@ -130,22 +133,17 @@ export class Run {
     return {
       turn,
       meta: { url: "" },
-      at: (/** @type {number} */ line, /** @type {unknown} */ value) =>
-        (turn(line), (this.markedLine = line), value),
+      at: (/** @type {number} */ line, /** @type {unknown} */ value) => {
+        turn(line);
+        this.markedLine = line;
+        return value;
+      },
       expose: (/** @type {Run["variables"]} */ variables) => void (this.variables = variables),
       named: this.recorder.name.bind(this.recorder),
-      input: this.input.bind(this),
+      inputAt: this.inputs.at.bind(this.inputs),
       module: (/** @type {string} */ name) => moduleNamed(tf, name),
       load: async (/** @type {string} */ name) => moduleNamed(tf, name),
     };
-  }
-
-  /** @param {string} name */
-  input(name) {
-    const { shape, dtype, buffer } = this.job.request.inputs[name];
-    const Values = { float32: Float32Array, int32: Int32Array }[String(dtype)] ?? Uint8Array;
-    const values = new Values(this.job.buffers[buffer].slice(0));
-    return this.recorder.name(name, this.recorder.release.tf.tensor(values, shape, dtype));
   }
 
   async perform() {
@@ -158,7 +156,7 @@ export class Run {
       const message = error.message.replace(/ \(\d+:\d+\)$/, "");
       return this.end({ kind: "syntax", message, line: error.loc?.line ?? 1 });
     }
-    const { text, parents } = instrument(reading, Object.keys(request.inputs));
+    const { text, parents } = instrument(reading, this.inputs.names);
     await this.settings.apply();
     guardMakers(tf, this.limits);
     offerNodeNames(tf);
@@ -180,9 +178,8 @@ export class Run {
       return parent?.callee === node && typeof member === "function";
     };
     for (const [name, uses] of free) {
-      if (Object.hasOwn(this.job.request.inputs, name)) {
-        let tensor;
-        Object.defineProperty(self, name, { get: () => (tensor ??= this.input(name)) });
+      if (this.inputs.names.includes(name)) {
+        this.inputs.defineGlobal(name);
       } else if (name in self) {
         continue;
       } else if (!foreign.has(name) && uses.every((use) => isCalled(use, tf[name]))) {
@@ -222,14 +219,23 @@ export class Run {
       busyAt = this.activity.isIdle ? Math.max(busyAt, this.lastStep) : now;
       const awaitsGpu = this.recorder.gl.webgpu?.pending.size;
       if (now - busyAt > GRACE_MILLISECONDS[state] || (this.isStalled && !awaitsGpu)) {
-        const unfinished = this.activity.isIdle ? "waiting" : "endless";
-        const { logged, recorder: { steps } } = this;
-        this.end(logged ? { ...logged, wasSurvived: steps.length > logged.after }
-          : { kind: state === "returned" ? "done" : unfinished });
+        this.end(this.quietEnding(state === "returned"));
       }
       return Boolean(this.ending);
     });
     this.activity.halt();
+  }
+
+  /** For a program that runs no more kernels. What spoils its verdict comes first.
+   * @param {boolean} hasReturned */
+  quietEnding(hasReturned) {
+    const { logged, recorder: { steps } } = this;
+    const [unused] = this.inputs.unused;
+    if (logged && steps.length === logged.after) return logged;
+    if (!hasReturned && !this.activity.isIdle) return { kind: "endless" };
+    if (unused && steps.length) return { kind: "unused-input", name: unused };
+    if (logged) return { ...logged, wasSurvived: true };
+    return { kind: hasReturned ? "done" : "waiting" };
   }
 
   /** A handler in the markup finds the program's functions as globals. */

@@ -1,6 +1,5 @@
 import json
 import re
-import time
 from pathlib import Path
 
 import numpy as np
@@ -163,6 +162,37 @@ def test_files_answer_images_and_inputs_replace_definitions(host):
     assert values(report) == [[[41, 81, 121]]]
 
 
+@pytest.mark.parametrize(
+    "source",
+    [
+        "let x; x = tf.zeros([1]); x = x.mul(2); const y = x;",
+        "x = tf.zeros([1]); const y = x.mul(2);",
+        "const x = tf.zeros([1]), y = tf.tidy(() => { const x = tf.scalar(2); return x; }).mul(x);",
+    ],
+)
+def test_an_input_replaces_one_definition_as_in_a_script(host, source):
+    assert values(run_on(host, source + AS_PROGRAM, inputs={"x": np.float32([3])})) == [6]
+
+
+def test_an_input_that_the_program_never_takes_is_refused(host):
+    source = "const {x} = {x: tf.zeros([1])}, y = x.neg();" + AS_PROGRAM
+    report = run_on(host, source, inputs={"x": np.float32([3])})
+    assert (report.verdict, "the input x" in report.message) == ("invalid", True)
+
+
+@pytest.mark.parametrize(
+    ("comments", "verdict"),
+    [
+        ("// @expect a one\n// @expect b two", "match"),
+        ("// @expect a two\n// @expect b two", "mismatch"),
+        ("// @expect a one\n// @expect a two", "invalid"),
+    ],
+)
+def test_no_expectation_hides_another(host, comments, verdict):
+    source = "const [a, b] = tf.range(1, 3).split(2), one = tf.ones([1]), two = tf.fill([1], 2);"
+    assert run_on(host, f"{source}\n{comments}").verdict == verdict
+
+
 FIRST = "const x = tf.tensor([1, 2]).neg();\nif (x) {\n"
 MISTAKES = {
     "throw new RangeError('no')": "threw RangeError: no",
@@ -244,7 +274,12 @@ def test_a_kernel_that_only_webgl_refuses_is_the_engines_fault(host):
 
 @pytest.mark.long
 @pytest.mark.parametrize(
-    "loop", ["while (true) {}", "for (;;) try { await tf.nextFrame() } catch (e) {}"]
+    "loop",
+    [
+        "while (true) {}",
+        "for (;;) try { await tf.nextFrame() } catch (e) {}",
+        "console.log(new Error('no')); x.neg(); await new Promise(() => setInterval(() => {}, 50))",
+    ],
 )
 def test_an_endless_loop_is_stopped(host, loop):
     report = run_on(host, f"{FIRST}{loop}}}")
@@ -341,9 +376,7 @@ await model.fit(tf.randomNormal([4, 8, 8, 1]), tf.oneHot([0, 1, 2, 0], 3), {epoc
 @pytest.mark.long
 @pytest.mark.parametrize("engine", [NEWEST, "own"])
 def test_a_model_trains_with_no_false_alarm(host, engine):
-    started = time.monotonic()
     report = run_on(host, TRAINING, engine)
-    print(f"{len(report.steps)} steps in {time.monotonic() - started:.0f} s")
     assert report.verdict in ("match", "precision"), report.message
     assert {step.judged_by for step in report.steps} == {"reference"}
     assert sum(step.name == "conv2d_Conv2D1" for step in report.steps) == 3

@@ -22,7 +22,8 @@ from playground.sources.program.ending import (
     EndingKind,
     missing_file,
 )
-from playground.sources.program.kernels import expected_by, graph_of, with_given
+from playground.sources.program.expectations import Expectations
+from playground.sources.program.kernels import graph_of, with_given
 from playground.sources.program.text import ProgramText
 from playground.sources.script.variables import require_all_used, tensor_arguments
 
@@ -113,21 +114,18 @@ class _Run:
         asked = sorted((opaque | threw) - self._misused)
         twins = read_twins(await self._frame.twins(asked)) if asked else []
         for index, values in zip(asked, twins, strict=False):
+            results = self._graph.steps[index].results
             if values is None and index in threw:
                 self._misused.add(index)
-            elif values and len(values) == len(self._graph.steps[index].results):
-                self._given |= (
-                    {index: Given(values, Witness.CPU_BACKEND)} if index in opaque else {}
-                )
+            elif index in opaque and values and len(values) == len(results):
+                self._given[index] = Given(values, Witness.CPU_BACKEND)
 
     def trace(self) -> Trace:
         stop, notes = self._outcome()
+        expectations = Expectations(self._graph, self._recorded.transcript.kernels)
         for expectation in self._text.expectations():
             try:
-                step, given = expected_by(
-                    expectation, self._graph, self._recorded.transcript.kernels
-                )
-                self._given[step] = given
+                expectations.add(expectation)
             except InvalidInputError as error:
                 # If the program threw first, that is the reason.
                 has_failed = any(seen.failure for seen in self._observations)
@@ -139,7 +137,7 @@ class _Run:
         )
         recording = self._recorded.steps.recording
         return Trace(
-            with_given(self._graph, self._given),
+            with_given(self._graph, expectations.over(self._given)),
             Observed(recording.renderer, tuple(observations)),
             stop,
             (

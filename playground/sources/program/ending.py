@@ -37,6 +37,8 @@ class EndingKind(enum.StrEnum):
     SYNTAX = "syntax"
     EXCEPTION = "exception"
     NEEDS_APP = "needs-app"
+    # It ran on other data than the user gave.
+    UNUSED_INPUT = "unused-input"
 
 
 @dataclass(frozen=True)
@@ -52,7 +54,7 @@ class UndefinedName:
 class Ending:
     kind: EndingKind
     position: Position
-    # Of the error, for the kinds that have one.
+    # Of the error, for the kinds that have one; or the name of the unused input.
     name: str = ""
     message: str = ""
     # The step that threw it.
@@ -96,6 +98,11 @@ class Ending:
             case EndingKind.NEEDS_APP:
                 needs = f"The program needs {self._quoted}, which it cannot have here."
                 return f"{needs} {_way_on(text)}"
+            case EndingKind.UNUSED_INPUT:
+                return (
+                    f"The program never took the input {self.name}. Leave that name undefined, or"
+                    f" define it by itself, as in `const {self.name} = …`."
+                )
             case EndingKind.SYNTAX if _PYTHON.search(text.code):
                 return f"This is Python, and only JavaScript runs here. {_EXPORT}"
             case EndingKind.SYNTAX | EndingKind.LIMIT:

@@ -1,7 +1,7 @@
 """From the kernels that a program ran to the steps of a Graph."""
 
 import itertools
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -15,12 +15,13 @@ from playground.core.graph import (
     Graph,
     Statement,
     Tensor,
-    Witness,
 )
-from playground.sources.program.text import Expectation
 from playground.sources.script.variables import literal_call
 from playground.tensor import ops
 from playground.tensor.kernels import as_call
+
+# Starts the name of a kernel that an old release ran as a closure.
+BACKEND_METHOD = "backend."
 
 
 @dataclass(frozen=True, eq=False)
@@ -107,7 +108,7 @@ def _opaque(kernel: Kernel) -> Call:
         for tensor, seen in zip(kernel.results, kernel.values, strict=True)
     )
     return Call(
-        (kernel.name or "tensor").removeprefix("backend."),
+        (kernel.name or "tensor").removeprefix(BACKEND_METHOD),
         (kernel.inputs, kernel.attrs),
         kernel.results,
         kernel.position,
@@ -141,28 +142,3 @@ def as_replayed(graph: Graph) -> Graph:
     """Run again, an opaque step is an upload of its given values, which then prove nothing."""
     opaque = {n: call.given for n, call in enumerate(graph.steps) if call.is_opaque and call.given}
     return with_given(graph, {n: replace(given, by=None) for n, given in opaque.items()})
-
-
-def expected_by(
-    expectation: Expectation, graph: Graph, kernels: Sequence[Kernel]
-) -> tuple[int, Given]:
-    """The step that an `@expect` is about, and what it should give."""
-    if len(expectation.names) != 2:
-        message = "`// @expect` takes two tensors' names, as in `// @expect y expected`."
-        raise InvalidInputError(message, expectation.position)
-    ids = {name: id_ for id_, name in graph.names.items()}
-    ids |= {name: tensor.id for name, tensor in graph.outputs.items()}
-    places = {
-        tensor.id: (step, values)
-        for step, kernel in enumerate(kernels)
-        for tensor, values in zip(kernel.results, kernel.values, strict=True)
-        if values is not None
-    }
-    for name in expectation.names:
-        if ids.get(name) not in places:
-            message = f"`// @expect` names {name}, which is not one of the program's tensors."
-            raise InvalidInputError(message, expectation.position)
-    subject, standard = (ids[name] for name in expectation.names)
-    step = places[subject][0]
-    values = (places[standard if t.id == subject else t.id][1] for t in kernels[step].results)
-    return step, Given(tuple(values), Witness.EXPECT)
