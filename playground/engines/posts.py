@@ -11,12 +11,13 @@ from playground.core.kinds import FindingKind
 from playground.core.report import Candidate, Finding, Report, Verdict
 from playground.core.repro import Repro
 from playground.engines import TfjsEngine, engine_named
+from playground.engines.post_repros import as_named, is_chosen
 from playground.engines.tfjs import versions
 from playground.engines.tfjs.backends import PACKAGES
 from playground.gpu.profiles import resolve
 from playground.sources import onnx_runtime
 from playground.sources.logs import examine
-from playground.sources.posts import Find, Post, as_named, is_chosen
+from playground.sources.posts import Find, Post
 from playground.sources.script import parse
 
 Run: TypeAlias = Callable[[Repro], Awaitable[Report]]
@@ -84,9 +85,6 @@ async def run_post(post: Post, given: Repro, host: Host, run: Run) -> Report:
 
 
 def _planned(find: Find, given: Repro) -> _Trial:
-    """Flags and backends need some release."""
-    if find.needs_tfjs and not (find.setup.release or is_chosen(given, "engine")):
-        given = replace(given, engine=_NEWEST.name, edits=())
     return _Trial(find, as_named(find, given))
 
 

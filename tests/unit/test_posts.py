@@ -3,7 +3,8 @@ from pathlib import Path
 import pytest
 
 from playground.core.repro import Repro
-from playground.sources.posts import read_post, subject_of
+from playground.engines.post_repros import subject_of
+from playground.sources.posts import read_post
 from playground.sources.script import parse
 
 TESTS = Path(__file__).parents[1]
@@ -230,6 +231,11 @@ def test_the_nearest_profile(words, device):
 def test_each_backend_that_may_be_the_bad_one_is_tried(words, setting, backends):
     find = read_post(f"{words}\n\n{setting}\n{CODE}").finds[0]
     assert [each.backend for each in find.on_each_backend()] == backends
+
+
+def test_a_post_about_a_backend_is_not_exported_for_an_engine_that_has_none():
+    subject = subject_of(Repro(f"It is wrong on webgpu.\n\n{CODE}"))
+    assert (subject.engine, subject.options) == ("tfjs@4.22.0", {"backend": "webgpu"})
 
 
 def test_a_version_of_onnx_runtime_is_not_one_of_tfjs():

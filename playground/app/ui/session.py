@@ -19,11 +19,12 @@ from playground.core.errors import DeviceLimitError, EngineError, InvalidInputEr
 from playground.core.graph import Array, Graph
 from playground.core.report import Report, StepReport, Verdict
 from playground.core.repro import Repro
+from playground.engines.post_repros import subject_of
 from playground.formats.link import decode_link
 from playground.gpu.profiles import Profile
 from playground.run import load, run
 from playground.sources.logs.replay_result import read_replay_result
-from playground.sources.posts import read_post, subject_of
+from playground.sources.posts import read_post
 from playground.tools.edits import Edits, edit_of, follow_edits
 
 if TYPE_CHECKING:

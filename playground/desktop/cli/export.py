@@ -16,8 +16,8 @@ from playground.desktop.cli.triage import GRACE_SECONDS, checked
 from playground.desktop.driver.browser import add_browser_options
 from playground.desktop.site.address import add_address_option
 from playground.desktop.site.tools import progress
+from playground.engines.post_repros import subject_of
 from playground.run import is_program
-from playground.sources.posts import subject_of
 from playground.tools.exports.regression import pytest_file
 
 

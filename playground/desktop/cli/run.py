@@ -22,9 +22,9 @@ from playground.desktop.cli.pipeline import Pipeline, lane
 from playground.desktop.driver.browser import add_browser_options
 from playground.desktop.site.address import add_address_option, whole_link
 from playground.desktop.site.tools import BuildError
+from playground.engines.post_repros import subject_of
 from playground.formats.link import link_or_none
 from playground.formats.report_json import report_json
-from playground.sources.posts import subject_of
 
 _LOG_LINES = 4
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from playground.core.graph import Setting
 from playground.gpu.profiles import builtin
 from playground.sources import onnx_runtime
+from playground.sources.logs.symptoms import LINE_START
 from playground.sources.posts.lines import Kind, Line
 
 # The first that matches is the nearest profile.
@@ -60,7 +61,7 @@ _NOT_WELL = re.compile(
 )
 _ILL = re.compile(r"\b(?:fail|wrong|incorrect|broke|break|crash|throw|NaN|not\b)", re.IGNORECASE)
 _SENTENCES = re.compile(r"(?<=[.!?;]) | (?:but|while|whereas|however|although) ", re.IGNORECASE)
-_LINE_START, _MAX_LINES = 2000, 500
+_MAX_LINES = 500
 
 
 @dataclass(frozen=True)
@@ -93,7 +94,7 @@ def loaded_release(text: str) -> str | None:
 
 def setup_in(comment: Sequence[Line]) -> Setup:
     """`comment` is without its snippets."""
-    said = [line.text[:_LINE_START] for line in comment if line.kind not in (Kind.LOG, Kind.BLANK)]
+    said = [line.text[:LINE_START] for line in comment if line.kind not in (Kind.LOG, Kind.BLANK)]
     # The rest of a comment this long is an app's output.
     said = said[:_MAX_LINES]
     # A template has the answer on the line below its heading.

@@ -1,5 +1,6 @@
 """Whether a text is a post, and what it holds."""
 
+import enum
 import functools
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -23,8 +24,19 @@ _MAX_LINES = 10_000
 _WRITTEN = (Kind.PROSE, Kind.MENTION, Kind.WORDS, Kind.BREAK)
 
 
+class _Promise(enum.IntEnum):
+    """How likely a find is to give a cause, the likeliest first."""
+
+    TELLING = enum.auto()
+    VAGUE_LOG = enum.auto()
+    OTHER_CODE = enum.auto()
+    MENTION = enum.auto()
+
+
 @dataclass(frozen=True)
 class Find:
+    """A snippet or a log of a post, with what the post says that it ran on."""
+
     content: Snippet | Excerpt
     # Which comment of the thread it is in.
     comment: int
@@ -73,9 +85,14 @@ class Find:
         """What can give a cause comes first; then the reporter's own; then code, then shaders."""
         content = self.content
         if isinstance(content, Snippet):
-            return 0 if content.uses_tfjs else 2, self.comment, 0, self.line
-        tier = 3 if content.is_mention else 0 if content.is_telling else 1
-        return tier, self.comment, 1 if "main" in content.parts else 2, self.line
+            promise = _Promise.TELLING if content.uses_tfjs else _Promise.OTHER_CODE
+        elif content.is_mention:
+            promise = _Promise.MENTION
+        else:
+            promise = _Promise.TELLING if content.is_telling else _Promise.VAGUE_LOG
+        is_log = isinstance(content, Excerpt)
+        lacks_shader = isinstance(content, Excerpt) and "main" not in content.parts
+        return promise, self.comment, is_log, lacks_shader, self.line
 
 
 @dataclass(frozen=True)
@@ -140,8 +157,10 @@ def _finds(thread: Sequence[Sequence[Line]]) -> Iterator[Find]:
     general = Setup()
     has_opened = False
     for contents, setup in read:
-        if not has_opened or not contents:
-            general = general.filled_from(setup if not has_opened else Setup(setup.release))
+        if not has_opened:
+            general = general.filled_from(setup)
+        elif not contents:
+            general = general.filled_from(Setup(setup.release))
         has_opened = has_opened or any(not _is_mention(content) for content in contents)
     for index, (contents, own) in enumerate(read):
         setup = own.filled_from(general)

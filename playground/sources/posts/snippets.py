@@ -34,6 +34,8 @@ _MAKES_TENSOR = re.compile(r"\btf\.(?:tensor\w*|scalar|ones|zeros|fill|range|lin
 _SETS_BACKEND = re.compile(r"\bsetBackend\b|/tf(?:js)?-backend-webgpu\b")
 _BACKEND_NAME = re.compile(r"""(?:['"`]|backend-(?=webgpu))(webgl|webgpu|wasm|cpu)\b""")
 _MAX_PIECES = 50
+# No more of a line is searched for code.
+_LONGEST_LINE = 2000
 
 
 @dataclass(frozen=True)
@@ -102,7 +104,7 @@ def pieces_in(comment: Sequence[Line]) -> list[Snippet]:
 def _is_code(line: Line) -> bool:
     if line.kind is Kind.CODE:
         return True
-    return bool(_CODE_LIKE.search(line.text[-2000:])) and not _OUTPUT.match(line.text)
+    return bool(_CODE_LIKE.search(line.text[-_LONGEST_LINE:])) and not _OUTPUT.match(line.text)
 
 
 def _without_output(run: Sequence[Line]) -> Iterator[list[Line]]:
@@ -154,7 +156,7 @@ def inline_snippets(comment: Sequence[Line]) -> list[Snippet]:
     return [
         Snippet((Line(line.number, " " * match.start(1) + match[1], Kind.MENTION),))
         for line in comment
-        if line.kind is not Kind.CODE and len(line.text) < 2000
+        if line.kind is not Kind.CODE and len(line.text) < _LONGEST_LINE
         for match in _INLINE.finditer(line.text)
         if _MAKES_TENSOR.search(match[1])
     ][:_MAX_PIECES]

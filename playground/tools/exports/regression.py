@@ -9,13 +9,13 @@ from playground.core.errors import InvalidInputError
 from playground.core.graph import Array
 from playground.core.repro import Repro
 from playground.engines import TfjsEngine, is_portable
+from playground.engines.post_repros import subject_of
 from playground.engines.tfjs.versions import NEWEST
 from playground.formats.capture import capture_in
 from playground.formats.saved import dump_repro
 from playground.gpu.profiles import resolve
 from playground.run import is_program, load
 from playground.sources.logs import is_pasted
-from playground.sources.posts import subject_of
 
 # With the flags that a build takes, where a saved repro cannot name the build itself.
 _STAND_IN = TfjsEngine(NEWEST).name

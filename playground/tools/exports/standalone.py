@@ -9,11 +9,11 @@ from playground.core.host import Host
 from playground.core.report import Comparison, Report, StepReport, Verdict
 from playground.core.repro import Repro
 from playground.engines import TfjsEngine, engine_named
+from playground.engines.post_repros import subject_of
 from playground.engines.tfjs import versions
 from playground.engines.tfjs.backends import package_files
 from playground.formats.capture import capture_in
 from playground.run import run
-from playground.sources.posts import subject_of
 from playground.sources.script import print_graph
 from playground.tools.captured_script import as_script
 from playground.tools.exports.evidence import as_answer, telling_step

@@ -3,7 +3,9 @@
 from dataclasses import replace
 
 from playground.core.repro import Repro
-from playground.sources.posts.post import Find, read_post
+from playground.engines import TfjsEngine, engine_named
+from playground.engines.tfjs import versions
+from playground.sources.posts import Find, read_post
 
 _DEFAULTS = Repro("")
 
@@ -25,9 +27,10 @@ def as_named(find: Find, given: Repro) -> Repro:
         repro = replace(repro, device=setup.profile)
     if not find.is_snippet:
         return repro
-    # Options of the user's belong to the engine that they were given for.
-    if setup.release and not is_chosen(given, "engine"):
-        repro = replace(repro, engine=f"tfjs@{setup.release}", edits=())
-    if repro.engine != _DEFAULTS.engine:
+    # Flags and backends need some release.
+    release = setup.release or (versions.NEWEST if find.needs_tfjs else None)
+    if release and not is_chosen(given, "engine"):
+        repro = replace(repro, engine=TfjsEngine(release).name, edits=())
+    if engine_named(repro.engine).library:
         repro = replace(repro, options={**find.options, **given.options})
     return repro
