@@ -21,16 +21,18 @@ _FORMATS = (
     re.compile(r"^(?P<line>\d{1,7}):\d+ (?P<level>error|warning): (?P<text>.*)"),
 )
 
+_UNDECLARED = (
+    "{name} is used, but not declared in this scope. In generated code, the generator named a "
+    "variable that it never declared, usually for an unusual stride, dilation or rank."
+)
+_LATE_VERSION = "#version directive must"
 # The first that matches the driver's words explains them.
 _CAUSES = {
     r"constant overflow|integer overflow|(integer|literal).{0,30}(too large|out of range)": (
         "An integer constant is too large for this compiler; old Android drivers take none above "
         "65535. Pass it as a uniform, or build it in non-const variables."
     ),
-    r"undeclared|undefined variable|not declared": (
-        "{name} is used, but not declared in this scope. In generated code, the generator named a "
-        "variable that it never declared, usually for an unusual stride, dilation or rank."
-    ),
+    r"undeclared|undefined variable|not declared": _UNDECLARED,
     r"no matching (overloaded )?function": (
         "No function {name} takes these arguments. GLSL converts no types by itself, and the "
         "built-in functions do not take the structs that hold coordinates of rank 5 and 6."
@@ -56,7 +58,7 @@ _CAUSES = {
     r"supported in GLSL ES 3|unsupported (shader )?version|version number not supported": (
         "This needs WebGL 2 and `#version 300 es`, and was compiled as another version."
     ),
-    r"#version directive must": "`#version` must be the very first line, with nothing before it.",
+    _LATE_VERSION: "`#version` must be the very first line, with nothing before it.",
     r"redefinition|already has a body|redeclar": (
         "{name} is defined twice, or is the name of a built-in."
     ),
@@ -92,6 +94,7 @@ _WGSL_CAUSES = {
     r"reserved": "{name} is a reserved word in WGSL.",
     r"expected|invalid character": "The text is not valid WGSL here, or just before.",
 }
+_QUOTED_BREAK = re.compile(r"'\r?\n[ \t>]{0,8}' :")
 _LEAKED_VALUE = re.compile(r"\b(undefined|NaN|Infinity|null|object Object)\b")
 
 
@@ -107,10 +110,19 @@ class Diagnostic:
         quoted = re.search(r"""['`"]([^'`"]{0,200})['"]""", self.text)
         return quoted[1] if quoted else ""
 
+    @property
+    def is_late_version(self) -> bool:
+        return _LATE_VERSION in self.text
+
 
 def parse(log: str) -> tuple[Diagnostic, ...]:
     """The entries that name a line, in order, without repeats."""
-    return tuple(dict.fromkeys(filter(None, map(parse_line, log.splitlines()))))
+    return tuple(dict.fromkeys(filter(None, map(parse_line, unbroken(log).splitlines()))))
+
+
+def unbroken(log: str) -> str:
+    """ANGLE quotes the token at fault even where that is a line break."""
+    return _QUOTED_BREAK.sub(r"'\\n' :", log)
 
 
 def parse_line(text: str) -> Diagnostic | None:
@@ -124,17 +136,17 @@ def parse_line(text: str) -> Diagnostic | None:
     )
 
 
-def explain(diagnostic: Diagnostic, shader: Glsl, causes: Mapping[str, str] = _CAUSES) -> str:
+def _explain(diagnostic: Diagnostic, shader: Glsl, causes: Mapping[str, str]) -> str:
     """The likely cause, or nothing when the driver's words are none of the common ones."""
     lines = shader.code.split("\n")
     code = lines[diagnostic.line - 1] if 0 < diagnostic.line <= len(lines) else ""
     leaked = _LEAKED_VALUE.search(code)
-    if leaked and (diagnostic.token in leaked[0] or "syntax" in diagnostic.text):
+    if leaked and (diagnostic.token in leaked[0].split() or "syntax" in diagnostic.text):
         return leak_cause(leaked[0])
     name = f"`{diagnostic.token}`" if diagnostic.token else "a name on this line"
     for pattern, cause in causes.items():
         if re.search(pattern, diagnostic.text, re.IGNORECASE):
-            hint = _similar_names(diagnostic.token, shader) if "undeclared" in pattern else ""
+            hint = _similar_names(diagnostic.token, shader) if cause is _UNDECLARED else ""
             return cause.format(name=name) + hint
     return ""
 
@@ -179,7 +191,7 @@ def _finding(diagnostic: Diagnostic, shader: Glsl, causes: Mapping[str, str]) ->
     place, text = f"Line {diagnostic.line}", diagnostic.text.rstrip(".")
     # An emulated refusal names its own line.
     words = f"{text}." if text.startswith(f"{place} ") else f"{place}: {text}."
-    return Finding(kind, f"{words} {explain(diagnostic, shader, causes)}".strip(), diagnostic.line)
+    return Finding(kind, f"{words} {_explain(diagnostic, shader, causes)}".strip(), diagnostic.line)
 
 
 def _similar_names(name: str, shader: Glsl) -> str:

@@ -3,6 +3,7 @@
 The value leaves as the four bytes of an RGBA8 texel, which every device can render, and exactly.
 """
 
+import enum
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -33,12 +34,20 @@ class ProbeShader:
     by_lane: bool
 
 
+class _Order(enum.IntEnum):
+    """Of the edits at one offset."""
+
+    ENDS_STATEMENT = enum.auto()
+    CLOSES_BRACE = enum.auto()
+    BEGINS_STATEMENT = enum.auto()
+
+
 class _Edit(NamedTuple):
     start: int
     text: str
+    # How many characters it takes the place of.
     replaced: int = 0
-    # At one offset: what ends a statement, then the brace around that, then what begins the next.
-    order: int = 0
+    order: _Order = _Order.ENDS_STATEMENT
 
 
 def probe_shader(source: str, line: int, variable: str) -> ProbeShader:
@@ -74,20 +83,23 @@ def _watching(statement: Statement, variable: str, keep: str) -> list[_Edit]:
     """The first clause counts the line. Each keeps the variable, so the last to run decides."""
     kind = statement.variables[variable]
     edits: list[_Edit] = []
+    begins = _Order.BEGINS_STATEMENT
     for clause in statement.clauses:
         joint = ", " if clause.is_inline else "; "
         if clause.lone:
-            edits += [_Edit(clause.lone[0], "{ ", order=2), _Edit(clause.lone[1], " }", order=1)]
+            start, end = clause.lone
+            edits += [_Edit(start, "{ ", order=begins), _Edit(end, " }", order=_Order.CLOSES_BRACE)]
         if clause is statement.clauses[0]:
-            edits.append(_Edit(clause.entry, f" probe_reach(){joint}", order=2))
+            edits.append(_Edit(clause.entry, f" probe_reach(){joint}", order=begins))
         if clause.variables.get(variable) != kind:
             continue
         if variable == RETURN_VALUE:
             opening = f"{{ {'' if kind.startswith('b') else 'highp '}{kind} probe_result ="
             closing = f" {keep.format('probe_result')}; return probe_result; }}"
-            edits += [_Edit(clause.entry, opening, len("return"), 2), _Edit(clause.end, closing)]
+            edits.append(_Edit(clause.entry, opening, len("return"), begins))
+            edits.append(_Edit(clause.end, closing))
         else:
-            order = 2 * (clause.exit == clause.entry)
+            order = begins if clause.exit == clause.entry else _Order.ENDS_STATEMENT
             edits.append(_Edit(clause.exit, f" {keep.format(variable)}{joint}", order=order))
     return edits
 

@@ -28,7 +28,7 @@ _INTERPOLATIONS = {"flat", "smooth", "centroid", "invariant"}
 _STORAGE = {"const", "uniform", "attribute", "varying", "in", "out", "inout"}
 _QUALIFIERS = _PRECISIONS | _INTERPOLATIONS | _STORAGE
 _NO_TYPES = _QUALIFIERS | {"precision", "return", "else", "do", "case"}
-# An array's size and a list of qualifiers are looked for within this many tokens.
+# An array's size, a list of qualifiers and a constant argument end within this many tokens.
 _REACH = 16
 
 
@@ -121,24 +121,19 @@ class Glsl:
         """The variables outside functions that have one of these qualifiers."""
         return [d for d in self.declarations if d.is_global and set(d.qualifiers) & set(qualifiers)]
 
-    def integers(self) -> Iterator[tuple[int, int]]:
-        """The line and value of each integer literal that no constructor makes a float of."""
-        callees, previous = [""], ""
-        for token in _tokens_of(self.code):
-            digits = _INTEGER.fullmatch(token.text)
-            if token.text == "(":
-                callees.append(previous)
-            elif token.text == ")" and len(callees) > 1:
-                callees.pop()
-            elif digits and not _FLOAT_TYPE.fullmatch(callees[-1]):
-                base = 16 if digits[1] else 8 if digits[2] else 10
-                yield self.line_of(token.start), int(digits[1] or digits[2] or digits[3], base)
-            previous = token.text
+    def integers(self) -> list[tuple[int, int]]:
+        """The line and value of each integer literal that no constructor folds into a float."""
+        return [
+            (self.line_of(token.start), value)
+            for token in _unfolded(_tokens_of(self.code))
+            if (value := _integer(token.text)) is not None
+        ]
 
     @property
     def large_constants(self) -> set[int]:
         """The decimal integers of five digits or more that `main` may reach."""
         decimals = {int(digits) for digits in _LARGE_DECIMAL.findall(self.code)}
+        # Most shaders have none, and are then spared the tokenizer.
         return decimals and decimals & {value for _, value in self._reachable().integers()}
 
     def _reachable(self) -> "Glsl":
@@ -171,6 +166,43 @@ def _blank(match: re.Match[str]) -> str:
 
 def _tokens_of(code: str) -> list[Token]:
     return [Token(match[0], match.start()) for match in _TOKEN.finditer(code)]
+
+
+def _integer(text: str) -> int | None:
+    if not (digits := _INTEGER.fullmatch(text)):
+        return None
+    hexadecimal, octal, decimal = digits.groups()
+    return int(hexadecimal, 16) if hexadecimal else int(octal, 8) if octal else int(decimal)
+
+
+def _unfolded(tokens: list[Token]) -> Iterator[Token]:
+    """Without those arguments of `float`, `vec2` and their kin that hold no name."""
+    # For each open bracket, whether it is such a constructor's.
+    makes_floats: list[bool] = []
+    at = 0
+    while at < len(tokens):
+        text = tokens[at].text
+        yield tokens[at]
+        if text == "(":
+            makes_floats.append(bool(at and _FLOAT_TYPE.fullmatch(tokens[at - 1].text)))
+        elif text == ")" and makes_floats:
+            makes_floats.pop()
+        at += 1
+        if text in ("(", ",") and makes_floats[-1:] == [True]:
+            at = _past_constant(tokens, at)
+
+
+def _past_constant(tokens: list[Token], start: int) -> int:
+    """The end of the argument that starts here; or its start, if it holds a name."""
+    depth = 0
+    for at in range(start, min(start + _REACH, len(tokens))):
+        text = tokens[at].text
+        if text.isidentifier():
+            break
+        if not depth and text in (",", ")"):
+            return at
+        depth += BRACKETS.get(text, 0)
+    return start
 
 
 def _declarations(tokens: list[Token]) -> Iterator[Declaration]:

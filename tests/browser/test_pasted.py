@@ -170,6 +170,17 @@ def test_a_bare_shaders_errors_are_on_its_own_lines(report_on, text, line):
     assert (report.verdict, report.findings[0].line) == ("compile-error", line)
 
 
+@pytest.mark.parametrize("is_numbered", [True, False])
+def test_a_blank_line_above_the_version_is_the_fault_if_the_log_says_so(report_on, is_numbered):
+    lines = enumerate(f"\n{BARE_3}".split("\n"), 1)
+    listing = "\n".join(f"{number}: {line}" if is_numbered else line for number, line in lines)
+    error = "ERROR: 0:2: '\n' : #version directive must occur on the first line of the shader"
+    report = report_on(f"{error}\n{listing}")
+    assert report.verdict == "compile-error"
+    assert "must be the very first line" in report.message
+    assert "too partial" not in report.message
+
+
 def test_an_unnumbered_dump_after_a_lost_context(report_on):
     shader = report_on(log("literal-4.22.0")).pasted[0].source.replace("69890", "6989")
     text = f"tf.js:17 Couldn't parse line number in error: \ntf.js:17 {shader}\ntf.js:17 {FAILED}"

@@ -59,6 +59,11 @@ def test_long_nonsense_is_read_in_linear_time(piece):
     assert time.process_time() - start < 2
 
 
+def test_an_integer_is_a_float_only_if_its_whole_argument_is_constant():
+    shader = Glsl("vec4(index / 70001, -70002, 70003 * 2, 70004 * (row + 1)) + float((70005))")
+    assert [value for _, value in shader.integers() if value > 9] == [70001, 70004]
+
+
 def test_only_large_constants_that_main_may_reach_count():
     source = """#define STRIDE 70001
     const int unused = 70002, used = 70003;

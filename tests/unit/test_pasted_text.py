@@ -116,6 +116,12 @@ def test_each_drivers_log_is_tied_to_its_line(log):
     assert "xTexel4" in finding.message
 
 
+@pytest.mark.parametrize("entry", ["'a' : undeclared identifier", "undeclared identifier"])
+def test_a_uniform_named_nan_is_not_blamed_for_another_name(entry):
+    program = Program("op", "float y = a + NaN;", ok=False, log=f"ERROR: 0:1: {entry}")
+    assert "is used, but not declared" in driver_log.findings(program)[0].message
+
+
 @pytest.mark.parametrize("row", known_messages(), ids=lambda row: row.example[:30])
 def test_each_known_message_is_told_by_its_own_row(row):
     first, *_ = symptoms_in([row.example] * 3)

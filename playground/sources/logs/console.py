@@ -4,6 +4,8 @@ import functools
 import html
 import re
 
+from playground.glsl import driver_log
+
 _ESCAPES = re.compile(r"\x1b\[[\d;]*m|[\x00\u200b\ufeff]")
 _SPACES = str.maketrans(dict.fromkeys("\u00a0\u2007\u202f\u3000", " "))
 # Such as tf.min.js:17, https://host/tfjs@3.7.0:17:4, VM52:1 and (index):8.
@@ -34,6 +36,8 @@ _SUFFIX = re.compile(
     )\s*$""",
     re.VERBOSE,
 )
+# Such as logcat's, then Chromium's, a time and a place.
+_MOST_PREFIXES = 4
 # The longest suffix worth looking for.
 _TAIL = 400
 _QUOTE = re.compile(r"^ {0,3}(?:> ?)+")
@@ -53,7 +57,7 @@ def clean_lines(text: str) -> list[str]:
     if "&lt;" in text and " < " not in text:
         text = html.unescape(text)
     text = _RUN_ON.sub(r"\1\n\2", _ESCAPES.sub("", text).translate(_SPACES))
-    lines = re.split(r"\r{0,3}\n|\r", text)
+    lines = re.split(r"\r{0,3}\n|\r", driver_log.unbroken(text))
     # A lone ">" at the start of a line is an operator.
     if sum(bool(_QUOTE.match(line)) for line in lines) * 3 > len(lines):
         lines = [_QUOTE.sub("", line) for line in lines]
@@ -69,7 +73,7 @@ def cleaned(line: str) -> str:
 @functools.lru_cache(maxsize=2048)
 def _unwrapped(line: str) -> str:
     line = line.rstrip().removeprefix(FENCE).removesuffix(FENCE)
-    for _ in range(4):
+    for _ in range(_MOST_PREFIXES):
         line = _PREFIX.sub("", line)
     if line[-1:].isdigit() or line.endswith(")"):
         line = _without_suffix(line)

@@ -25,14 +25,16 @@ _CONSOLE = re.compile(r"\s{0,8}\[(?:Log|Error|Warning)\] |.{0,200}\[[VIWEF]:onnx
 _WORD = re.compile("[A-Za-z]{3}")
 _REMARK = re.compile(r"(?:^|\s)//.*|^\s*+#(?!\s*version\s+\d).*|\bconsole\.\w+\(.*")
 _PAGE = re.compile(r"\s*+<(?:!doctype|html|head|body|script|canvas)\b", re.IGNORECASE)
-_SAMPLE, _BATCH = 2**16, 200
+_SAMPLE_LENGTH = 2**16
+# A log gives itself away early, so lines are examined this many at a time.
+_BATCH = 200
 
 
 def is_pasted(text: str) -> bool:
     """Whether this is a log, a shader or a replay's result. Code may quote any of them."""
     if len(text) > MAX_SCRIPT_BYTES:
         # It will be refused either way.
-        text = text[:_SAMPLE]
+        text = text[:_SAMPLE_LENGTH]
     if _PAGE.match(text) and "</script" in text.lower():
         return False
     lines = text.splitlines()

@@ -1,6 +1,6 @@
 """The report on a pasted log or shader: what its text says, and what compiling it here shows."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from playground.core.errors import DeviceLimitError, InvalidInputError
@@ -87,13 +87,9 @@ async def _by_compiling(
         webgl = profile.webgl or 2
         prelude = await _fitting_prelude(listing, host, profile, webgl)
     build, renderer = await _build(host, profile, prelude + source, webgl)
-    log = build.log
-    if build.ok and any(error.line in listing.missing for error in paste.errors):
+    log = _usable_log(build, listing, paste)
+    if log is None:
         return replace(explain(paste, profile), renderer=renderer)
-    if not build.ok and not build.findings and listing.missing:
-        log = _errors_despite_gaps(build.log, listing, paste)
-        if not log:
-            return replace(explain(paste, profile), renderer=renderer)
     program = Program(OP, source, build.ok, log)
     findings = [*folded(build.findings), *driver_log.findings(program)]
     lacks_webgl = webgl > (profile.webgl or 2)
@@ -117,13 +113,28 @@ async def _by_compiling(
     faulted = {entry.line for entry in driver_log.parse(log)} | {f.line for f in build.findings}
     findings += [finding for finding in paste.logged() if finding.line not in faulted]
     findings += paste.findings(is_explained=bool(findings))
-    if listing.missing:
-        note = f"The listing lacks {spans(listing.missing)}; the rest was compiled without."
-        findings.append(Finding(FindingKind.MISSING_LINES, note))
-    if prelude:
-        findings.append(Finding(FindingKind.PRELUDE, _PRELUDE, detail=prelude))
+    findings += _changes(listing, prelude)
     report = Report(verdict, message, renderer, findings=tuple(findings), pasted=(program,))
     return replace(report, refused_by=tuple(refusals))
+
+
+def _usable_log(build: Build, listing: Listing, paste: Paste) -> str | None:
+    """None where so much is missing that compiling proves nothing."""
+    missing = set(listing.missing)
+    if build.ok:
+        return None if any(error.line in missing for error in paste.errors) else build.log
+    if missing and not build.findings:
+        return _errors_despite_gaps(build.log, listing, paste) or None
+    return build.log
+
+
+def _changes(listing: Listing, prelude: str) -> Iterator[Finding]:
+    """How what was compiled differs from the user's own shader."""
+    if listing.missing:
+        note = f"The listing lacks {spans(listing.missing)}; the rest was compiled without."
+        yield Finding(FindingKind.MISSING_LINES, note)
+    if prelude:
+        yield Finding(FindingKind.PRELUDE, _PRELUDE, detail=prelude)
 
 
 def _errors_despite_gaps(log: str, listing: Listing, paste: Paste) -> str:

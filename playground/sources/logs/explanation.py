@@ -50,9 +50,9 @@ def explain(paste: Paste, profile: Profile) -> Report:
         findings.append(Finding(FindingKind.TOO_PARTIAL, note))
         message += f" {note}"
     # The log of a vertex shader must not be shown against the lines of a fragment shader.
-    is_shown = listing and listing.is_vertex == is_vertex
+    pasted = (paste.program,) if listing and listing.is_vertex == is_vertex else ()
     report = invalid(message) if verdict is Verdict.INVALID else Report(verdict, message)
-    return replace(report, findings=tuple(findings), pasted=(paste.program,) * bool(is_shown))
+    return replace(report, findings=tuple(findings), pasted=pasted)
 
 
 def _without_failure(paste: Paste, suspects: Sequence[Finding], *, is_vertex: bool) -> Report:

@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
+from playground.glsl import driver_log
 from playground.glsl.reader import Glsl
 from playground.sources.logs.console import FENCE
 
@@ -30,6 +31,8 @@ _FOREIGN = re.compile(
     r"|^\s*+(?:(?:const|let|var)\s++(?:\w++\s*+=|[\[{])|(?:async|await|function|import)\b)"
 )
 _MAIN = re.compile(r"\bvoid\s+main\s*\(")
+# So many lines of a bare shader may start with numbers that count up, and yet be code.
+_MOST_CHANCE_NUMBERS = 8
 
 
 @dataclass(frozen=True)
@@ -77,11 +80,10 @@ def find_listings(lines: Sequence[str]) -> list[Listing]:
     found = [*_numbered(lines), *_bare([line for line in lines if not _is_listed(line)])]
     if any(listing.glsl.function("main") for listing in found):
         found = [listing for listing in found if listing.glsl.function("main")]
-    distinct = {" ".join(listing.source.split()): listing for listing in reversed(found)}
-    ordered = [
-        listing for listing in found if listing is distinct[" ".join(listing.source.split())]
-    ]
-    return sorted(ordered, key=lambda listing: (listing.is_vertex, listing.is_cut_short))
+    distinct: dict[str, Listing] = {}
+    for listing in found:
+        distinct.setdefault(" ".join(listing.source.split()), listing)
+    return sorted(distinct.values(), key=lambda listing: (listing.is_vertex, listing.is_cut_short))
 
 
 def _is_listed(line: str) -> bool:
@@ -111,9 +113,8 @@ def _numbered(lines: Sequence[str]) -> list[Listing]:
             merged[-1] |= run
         else:
             merged.append(run)
-    # In a bare shader, the few lines that start with a number are code.
     is_bare = any(_MAIN.search(line) and not _NUMBERED.match(line) for line in lines)
-    return [_unnumbered(run) for run in merged if not is_bare or len(run) > 8]
+    return [_unnumbered(run) for run in merged if not is_bare or len(run) > _MOST_CHANCE_NUMBERS]
 
 
 def _without_strays(matches: Sequence[re.Match[str]]) -> Iterator[re.Match[str]]:
@@ -147,10 +148,13 @@ def _unnumbered(run: Mapping[int, re.Match[str]]) -> Listing:
 
 def _bare(lines: Sequence[str]) -> Iterator[Listing]:
     is_log = any(_CHATTER.match(line) for line in lines)
+    # A log has blank lines of its own, so only the driver can tell that they are the shader's.
+    starts_late = any(entry.is_late_version for entry in driver_log.parse("\n".join(lines)))
     for block in _blocks(lines):
         code = _without_prose(block)
         if is_log and "".join(code).lstrip().startswith("#version"):
             code = list(itertools.dropwhile(operator.not_, code))
+            code = ["", *code] if starts_late else code
         is_headless = is_log and not any(_NEW_SHADER.match(line) for line in code)
         if code:
             # A headless shader's lines have no known numbers; two are kept free for a preamble.

@@ -5,16 +5,15 @@ import re
 from playground.glsl.driver_log import Diagnostic
 from playground.glsl.reader import Glsl
 from playground.sources.logs.listing import Listing
+from playground.sources.logs.prelude import CONSTANTS
 
 # What tf.js declares in the first lines of every shader, by name. {input} is `in` or `varying`.
 _FIRST_DECLARATIONS = {
     "resultUV": "{input} vec2 resultUV;",
     "outputColor": "out vec4 outputColor;",
-    "halfCR": "const vec2 halfCR = vec2(0.5);",
     "ivec5": "struct ivec5 {{ int x, y, z, w, u; }};",
     "ivec6": "struct ivec6 {{ int x, y, z, w, u, v; }};",
-    "NAN": "uniform float NAN;",
-    "INFINITY": "uniform float INFINITY;",
+    **CONSTANTS,
 }
 # The helpers that it defines between those and `imod`.
 _FIRST_HELPERS = re.compile(r"(?i)nan|isinf|round")
@@ -24,8 +23,8 @@ def compilable(listing: Listing) -> str:
     lines = listing.source.split("\n")
     first = next(index for index, line in enumerate(lines) if line.strip())
     if 1 in listing.lines:
-        # Blank lines above `#version` come from the pasting.
-        if "#version" in lines[first]:
+        # Blank lines above `#version` come from the pasting, unless a console printed them.
+        if "#version" in lines[first] and not listing.is_excerpt:
             lines[first], lines[0] = lines[0], lines[first]
         return "\n".join(lines)
 
@@ -40,8 +39,9 @@ def compilable(listing: Listing) -> str:
     ]
     if is_modern:
         lines[0] = "#version 300 es"
-    if not lines[is_modern].strip():
-        lines[is_modern] = " ".join(supplied) + " // in place of the missing lines"
+    after_version = 1 if is_modern else 0
+    if not lines[after_version].strip():
+        lines[after_version] = " ".join(supplied) + " // in place of the missing lines"
     return "\n".join(lines)
 
 

@@ -14,6 +14,7 @@ from playground.sources.logs.listing import Listing, find_listings
 from playground.sources.logs.stack import is_frame, op_finding
 from playground.sources.logs.symptoms import Symptom, symptoms_in
 
+# In place of the op that a pasted shader belongs to.
 OP = "pasted"
 _COMPLAINT = re.compile(r"error|fail|invalid|exceed|cannot|could not|unable|too (many|large)", re.I)
 # Code, or what is left of a frame once its place is taken off.
@@ -86,7 +87,7 @@ class Paste:
 
     def findings(self, *, is_explained: bool) -> list[Finding]:
         """What says only that something failed is left out once anything says why."""
-        shown = self.causes or self.symptoms[: not is_explained]
+        shown = self.causes or (() if is_explained else self.symptoms[:1])
         found = [Finding(symptom.kind, self.sentence(symptom)) for symptom in shown]
         if self.unrecognised and not any(symptom.is_vague for symptom in shown):
             found.append(Finding(FindingKind.UNRECOGNISED, self.quotation))

@@ -10,13 +10,16 @@ _WHOLE_SHADER = re.compile(r"#\s*version|\bprecision\s|\bgl_Frag(?:Color|Data)|\
 _COORDS = re.compile(r"\b(int|ivec\d)\s+\w+\s*=\s*getOutputCoords\s*\(\s*\)\s*;")
 _GETTER = re.compile("get[A-Z]")
 _MAX_RANK, _MAX_INPUTS = 6, 256
-_ONE = "int(resultUV.x)"
+_COORDINATE = "int(resultUV.x)"
 
-# Only their types matter, since nothing is drawn.
-_DECLARATIONS = {
+CONSTANTS = {
     "halfCR": "const vec2 halfCR = vec2(0.5);",
     "NAN": "uniform float NAN;",
     "INFINITY": "uniform float INFINITY;",
+}
+# Only their types matter, since nothing is drawn.
+_DECLARATIONS = {
+    **CONSTANTS,
     "imod": "int imod(int a, int b) { return a - b; }",
     "idiv": "int idiv(int a, int b, float s) { return a - b; }",
     "random": "float random(float seed) { return seed; }",
@@ -54,7 +57,8 @@ def _declarations(body: Glsl, value: str, webgl: int) -> Iterator[str]:
     coords = declared[1] if (declared := _COORDS.search(body.code)) else "ivec4"
     if "getOutputCoords" in lacking:
         rank = 1 if coords == "int" else int(coords[-1])
-        yield f"{coords} getOutputCoords() {{ return {coords}({', '.join([_ONE] * rank)}); }}"
+        components = ", ".join([_COORDINATE] * rank)
+        yield f"{coords} getOutputCoords() {{ return {coords}({components}); }}"
     getters = (lacking & {*body.references}) - {"getOutputCoords", *_DECLARATIONS}
     for name in sorted(filter(_GETTER.match, getters))[:_MAX_INPUTS]:
         for rank in range(1 if name.endswith("AtOutCoords") else _MAX_RANK + 1):

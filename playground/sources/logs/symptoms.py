@@ -14,6 +14,8 @@ from playground.core.report import Verdict
 
 # No message is recognised by anything further along its line.
 LINE_START = 2000
+# As the message about slices has it: that log does not give the size.
+_USUAL_TEXTURE_SIZE = 4096
 _NUMBER = re.compile(r"\b\d++\b")
 
 
@@ -81,7 +83,7 @@ def _fields(match: re.Match[str]) -> dict[str, object]:
     groups = match.groupdict()
     fields: dict[str, object] = {name: text.strip().rstrip('."') for name, text in groups.items()}
     if "units" in groups:
-        fields["rows"] = int(match["units"]) * 4096
+        fields["rows"] = int(match["units"]) * _USUAL_TEXTURE_SIZE
     if "side" in groups:
         texels = int(match["width"]) * int(match["height"])
         fields["texture_remedy"] = _texture_remedy(texels, int(match["side"]) ** 2)
