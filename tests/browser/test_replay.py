@@ -121,6 +121,29 @@ def test_infinite_results_are_checked(record, play, device):
     assert play(html.replace('[1,"-Infinity",0,"-Infinity"]', "[1,5,0,5]")).verdict == "mismatch"
 
 
+def test_an_underflow_still_fails_on_a_phone_that_rounds_otherwise(record, play):
+    source = (TESTS / "trust/l2norm-underflows.js").read_text()
+    html = record(Repro(source, "tfjs@4.22.0", "iphone-ios12"))
+    assert "x * x" in html
+    shown = play(html.replace("x * x", "x * x + 6e-8"))
+    assert shown.verdict == "mismatch", shown.text
+
+
+def test_a_failure_that_the_phone_cannot_read_back_is_no_match(record, play):
+    source = "const x = tf.range(0, 300).neg();\nconst y = x.square();"
+    text = re.search(r'id="recording">(.*?)</script>', html := record(Repro(source)))[1]
+    recording = json.loads(text)
+    step = recording["steps"][2]
+    step["recorded"]["verdict"] = "mismatch"
+    recording["lines"].append("does not compile")
+    recording["shaders"].append([len(recording["lines"]) - 1])
+    for command in step["commands"]:
+        if command["op"] == "draw":
+            command |= {"readBack": True, "fragment": len(recording["shaders"]) - 1}
+    shown = play(html.replace(text, json.dumps(recording)))
+    assert shown.verdict == "mismatch", shown.text
+
+
 def test_the_phone_decides_what_compiles(host, record, play):
     repro = Repro(case("core-split-65536"), "tfjs@0.13.5", "galaxy-s5")
     html = record(repro)
@@ -129,6 +152,7 @@ def test_the_phone_decides_what_compiles(host, record, play):
 
     shown = play(html, phone={"name": "phone", "webgl": 1, "max_int_literal": 65535})
     assert shown.verdict == "compile-error"
+    assert re.search(r"(?m)^> \d+ .*65536", shown.text)
     mail = f"Here you go:\n```\n{shown.result}\n```\nSent from my phone"
     report = host.run(run(Repro(mail), host))
     assert report.verdict == "compile-error"

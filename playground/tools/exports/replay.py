@@ -72,7 +72,7 @@ async def replay_html(repro: Repro, host: Host, inputs: Mapping[str, Array] | No
         raise InvalidInputError(f"There is nothing to replay: no shader ran. {report.message}")
     link = link_or_none(repro) or ""
     recording = {
-        "engine": repro.engine,
+        "engine": engine_named(repro.engine).label,
         "profile": profile.emulation,
         "link": link if len(link) <= _LONGEST_LINK else "",
         "recorded": {

@@ -28,6 +28,7 @@
       });
     }
   );
+  var MOST_QUOTED_TOKENS = 24;
   var ASSIGNMENT = /^([-+*/%&|^]|<<|>>)?=$/;
   var GIVES_BOOL = /^(!|[<>=!]=|[<>]|&&|\|\||\^\^)$/;
   var BASIC_TYPE = /^(bool|u?int|float|[biu]?vec[234])$/;
@@ -112,7 +113,7 @@
    * @param {number} value
    */
   Folder.prototype.part = function (start, value) {
-    var tokens = this.tokens.slice(start, Math.min(this.position, start + 24));
+    var tokens = this.tokens.slice(start, Math.min(this.position, start + MOST_QUOTED_TOKENS));
     var text = tokens.map(function (token, index) {
       if (token.macro)
         return index && tokens[index - 1].macro === token.macro ? "" : " " + token.macro;
@@ -135,11 +136,8 @@
       },
       operands[0] || { type: "" }
     );
-    var type = GIVES_BOOL.test(name)
-      ? "bool"
-      : operation && scalarOf(widest.type)
-        ? widest.type
-        : "";
+    var type = operation && scalarOf(widest.type) ? widest.type : "";
+    if (GIVES_BOOL.test(name)) type = "bool";
     var constants = partsOf(operands);
     if (!constants) return { type: type, uses: usesOf(operands) };
     // What is folded in ways unknown here still takes its operands with it.
@@ -194,15 +192,15 @@
   /** @param {number} start @param {string} text @returns {Value} */
   Folder.prototype.literal = function (start, text) {
     var integer = /^(0x[\da-f]+|\d+)(u?)$/i.exec(text);
-    var type = integer
-      ? integer[2]
-        ? "uint"
-        : "int"
-      : /^(true|false)$/.test(text)
-        ? "bool"
-        : "float";
-    var value = type === "bool" ? Number(text === "true") : parseFloat(text);
-    if (integer) value = parseInt(integer[1], /^0x/i.test(text) ? 16 : text[0] === "0" ? 8 : 10);
+    var type = "float";
+    var value = parseFloat(text);
+    if (integer) {
+      type = integer[2] ? "uint" : "int";
+      value = parseInt(integer[1], /^0x/i.test(text) ? 16 : text[0] === "0" ? 8 : 10);
+    } else if (text === "true" || text === "false") {
+      type = "bool";
+      value = Number(text === "true");
+    }
     return { type: type, parts: [this.part(start, convert(value, type))] };
   };
 

@@ -11,6 +11,8 @@
     "#ifdef GL_FRAGMENT_PRECISION_HIGH\nprecision highp float; precision highp int;\n" +
     "#else\nprecision mediump float;\n#endif\n";
   var PRECISIONS = ["highp", "mediump", "lowp"];
+  // Enough doublings to pass the largest float32.
+  var MOST_TURNS = 130;
   var NUMBERS = { zero: [0], one: [1], alsoOne: [1], two: [2], halve: [0.5] };
 
   /**
@@ -89,7 +91,8 @@
    * @param {string} statement
    */
   function repeated(statement) {
-    return "for (int i = 0; i < 130; i++) { if (float(i) <= n) { " + statement + " } }\n";
+    return "for (int i = 0; i < " + MOST_TURNS + "; i++) { if (float(i) <= n) { " + statement +
+      " } }\n";
   }
 
   /** @param {any} gpu */
@@ -173,7 +176,7 @@
     });
     var maxExponent = streak(gpu, {
       declarations: declarations,
-      width: 130,
+      width: MOST_TURNS,
       body: start + repeated("y = x; x *= two;") + "x *= halve; ok = x == y;",
     });
     if (fractionBits === null || maxExponent === null) return null;

@@ -7,6 +7,7 @@
 
   /** @typedef {{kind: string, message: string, line: number | null}} Refusal */
 
+  // Those of WebGL 1 and 2, from SAMPLER_2D to UNSIGNED_INT_SAMPLER_2D_ARRAY.
   var SAMPLER_TYPES = [
     0x8b5e, 0x8b5f, 0x8b60, 0x8b62, 0x8dc1, 0x8dc4, 0x8dc5, 0x8dca, 0x8dcb, 0x8dcc, 0x8dcf, 0x8dd2,
     0x8dd3, 0x8dd4, 0x8dd7,
@@ -97,56 +98,28 @@
     function refuseConstants(source) {
       var limit = profile.max_int_literal;
       return device.largeConstants(source, limit).map(function (/** @type {any} */ constant) {
-        var origin =
-          constant.text === String(constant.value) ? "" : " (from " + constant.text + ")";
-        return emulation.refuse(
-          "int-literal",
-          "Line " +
-            constant.line +
-            " has the integer constant " +
-            constant.value +
-            origin +
-            ", and " +
-            profile.name +
-            " (emulated) compiles none beyond " +
-            limit +
-            ". Pass the value as a uniform, or build it in non-const variables.",
-          constant.line
-        );
+        var isAsWritten = constant.text === String(constant.value);
+        var message = "Line " + constant.line + " has the integer constant " + constant.value +
+          (isAsWritten ? "" : " (from " + constant.text + ")") + ", and " + emulation.label +
+          " compiles none beyond " + limit + ". Pass the value as a uniform, or build it in" +
+          " non-const variables.";
+        return emulation.refuse("int-literal", message, constant.line);
       });
     }
 
     /** @param {WebGLProgram} program */
     function refuseUsage(program) {
       var usage = usageOf(real, program);
+      var has = ", and " + emulation.label + " has ";
       var refusals = [];
       if (usage.samplers > profile.texture_units) {
-        refusals.push(
-          emulation.refuse(
-            "texture-units",
-            "The shader samples " +
-              usage.samplers +
-              " textures, and " +
-              profile.name +
-              " (emulated) has " +
-              profile.texture_units +
-              " texture units. Use several passes."
-          )
-        );
+        refusals.push(emulation.refuse("texture-units", "The shader samples " + usage.samplers +
+          " textures" + has + profile.texture_units + " texture units. Use several passes."));
       }
       if (usage.vectors > profile.fragment_uniform_vectors) {
-        refusals.push(
-          emulation.refuse(
-            "uniform-vectors",
-            "The shader's uniforms fill " +
-              usage.vectors +
-              " vectors, and " +
-              profile.name +
-              " (emulated) has " +
-              profile.fragment_uniform_vectors +
-              ". Put the data in a texture."
-          )
-        );
+        refusals.push(emulation.refuse("uniform-vectors", "The shader's uniforms fill " +
+          usage.vectors + " vectors" + has + profile.fragment_uniform_vectors +
+          ". Put the data in a texture."));
       }
       return refusals;
     }

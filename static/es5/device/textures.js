@@ -41,19 +41,9 @@
       var texture = real.getParameter(real.TEXTURE_BINDING_2D);
       if (texture) formats.set(texture, fits ? format : "");
       if (fits) return true;
-      emulation.refuse(
-        "texture-size",
-        "A texture of " +
-          width +
-          "\u00d7" +
-          height +
-          " texels is over the limit of " +
-          limit +
-          " a side on " +
-          profile.name +
-          " (emulated). Fold the tensor into a squarer texture," +
-          " or split it into several."
-      );
+      emulation.refuse("texture-size", "A texture of " + width + "\u00d7" + height +
+        " texels is over the limit of " + limit + " a side on " + emulation.label +
+        ". Fold the tensor into a squarer texture, or split it into several.");
       emulation.raise(real.INVALID_VALUE);
       return false;
     }
@@ -109,15 +99,9 @@
       var flaw = flawOfFramebuffer();
       if (!flaw) return 0;
       var rendersHalves = flaw === "float32" && profile.renders_float16 !== false;
-      emulation.refuse(
-        "render-target",
-        profile.name +
-          " (emulated) cannot render to a " +
-          flaw +
-          " texture, so the draw did" +
-          " nothing. Store values " +
-          (rendersHalves ? "as float16." : "encoded in RGBA8 bytes.")
-      );
+      emulation.refuse("render-target", emulation.label + " cannot render to a " + flaw +
+        " texture, so the draw did nothing. Store values " +
+        (rendersHalves ? "as float16." : "encoded in RGBA8 bytes."));
       return real.INVALID_FRAMEBUFFER_OPERATION;
     });
   };

@@ -23,6 +23,7 @@
    * @typedef {object} Emulation
    * @property {any} real
    * @property {Profile} profile
+   * @property {string} label The device, as a refusal names it.
    * @property {Record<string, Function>} overrides
    * @property {(kind: string, message: string, line?: number) => Refusal} refuse
    * @property {(code: number) => void} raise Sets the error that `getError` gives next.
@@ -140,6 +141,7 @@
     var emulation = {
       real: real,
       profile: profile,
+      label: profile.name + " (emulated)",
       overrides: {},
       drawChecks: [],
       draw: function (draw) {

@@ -25,13 +25,9 @@
     add(parent, "span", (subject ? subject + ": " : "") + judgement.message);
   }
 
-  /**
-   * The lines around the first one that the message names, or all.
-   * @param {any} judgement
-   */
+  /** The lines around the one at fault, or all. @param {any} judgement */
   function excerpt(judgement) {
-    var named = /(?:\d:|Line )(\d+)/.exec(judgement.message);
-    var line = named ? Number(named[1]) : 0;
+    var line = judgement.line;
     return judgement.shader
       .split("\n")
       .map(function (/** @type {string} */ text, /** @type {number} */ i) {
@@ -150,18 +146,8 @@
   /** @param {any} recording */
   replay.show = function (recording) {
     var recorded = recording.recorded;
-    var engine = recording.engine === "own" ? "the playground's own engine" : recording.engine;
-    add(
-      byId("recorded"),
-      "span",
-      "Recorded with " +
-        engine +
-        ", under the profile " +
-        recording.profile.name +
-        ", on " +
-        recorded.renderer +
-        ": "
-    );
+    add(byId("recorded"), "span", "Recorded with " + recording.engine + ", under the profile " +
+      recording.profile.name + ", on " + recorded.renderer + ": ");
     addVerdict(byId("recorded"), recorded);
     play(recording, { name: "native" });
   };

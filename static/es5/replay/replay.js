@@ -7,7 +7,9 @@
 
   /**
    * A step with a null verdict had nothing to check, or depends on one that failed.
-   * @typedef {{verdict: string | null, message: string, shader?: string, log?: string}} Judgement
+   * One whose shader did not build has that, its log, and the line at fault or 0.
+   * @typedef {{verdict: string | null, message: string, shader?: string, log?: string,
+   *   line?: number}} Judgement
    */
 
   /** @param {string | null} verdict */
@@ -59,6 +61,29 @@
     return new Float32Array([value])[0];
   }
 
+  /** @param {any} check @param {(number | string)[]} row As replay_checks.py writes it. */
+  function sampleOf(check, row) {
+    // The text has only enough digits to tell float32 values apart.
+    var stored = check.whole ? Number : float32;
+    return {
+      index: Number(row[0]),
+      expected: stored(Number(row[1])),
+      tolerance: Number(row[2]),
+      recorded: stored(Number(row[3])),
+    };
+  }
+
+  /** @param {number} value */
+  function shown(value) {
+    return Number(value.toPrecision(8));
+  }
+
+  /** @param {any} step @returns {Judgement} */
+  function carried(step) {
+    var note = "as recorded, since it cannot be tried again here: ";
+    return { verdict: step.recorded.verdict, message: note + step.recorded.message };
+  }
+
   /** @param {number} a @param {number} b @param {number} tolerance */
   function within(a, b, tolerance) {
     return a === b || (isNaN(a) && isNaN(b)) || Math.abs(a - b) <= tolerance;
@@ -69,6 +94,8 @@
     var checked = 0;
     var size = 0;
     var asRecorded = true;
+    // A step may fail for the harm that its rounding does later, which no sample of it shows.
+    var hidesFailure = replay.failed(step.recorded.verdict);
     /** @type {string[]} */
     var wrong = [];
     /** @type {string[]} */
@@ -76,28 +103,18 @@
     step.checks.forEach(function (/** @type {any} */ check) {
       size += check.size;
       check.samples.forEach(function (/** @type {any[]} */ row) {
-        var sample = row.map(Number);
-        // The text has only enough digits to tell float32 values apart.
-        if (!check.whole) {
-          sample[1] = float32(sample[1]);
-          sample[3] = float32(sample[3]);
-        }
-        var value = elementAt(check, reads, sample[0]);
+        var sample = sampleOf(check, row);
+        var value = elementAt(check, reads, sample.index);
         checked++;
-        asRecorded = asRecorded && within(value, sample[3], 0);
-        if (within(value, sample[1], sample[2])) return;
-        (within(value, sample[1], sample[2] + Number(check.slack)) ? loose : wrong).push(
-          "element " +
-            sample[0] +
-            " of " +
-            check.name +
-            " is " +
-            Number(value.toPrecision(8)) +
-            " and should be " +
-            Number(sample[1].toPrecision(8))
-        );
+        asRecorded = asRecorded && within(value, sample.recorded, 0);
+        hidesFailure = hidesFailure && within(sample.recorded, sample.expected, sample.tolerance);
+        if (within(value, sample.expected, sample.tolerance)) return;
+        var isLoose = within(value, sample.expected, sample.tolerance + Number(check.slack));
+        (isLoose ? loose : wrong).push("element " + sample.index + " of " + check.name + " is " +
+          shown(value) + " and should be " + shown(sample.expected));
       });
     });
+    if (hidesFailure && !asRecorded && !wrong.length) return carried(step);
     var scope = checked === size ? size + " values" : checked + " values sampled from " + size;
     var off = wrong.concat(loose);
     // The same bits get the same verdict, and the playground's judge knows more than this one.
@@ -131,6 +148,7 @@
       isReadable = isReadable && build.ok;
       if (build.ok || draws[i].readBack) continue;
       var refusal = build.refusals[0];
+      var logged = /\b\d+:(\d+)/.exec(build.log);
       return {
         verdict: refusal ? verdictOfRefusal(recording, refusal.kind) : "compile-error",
         message:
@@ -138,12 +156,10 @@
           (refusal ? refusal.message : build.log.split("\n")[0] || "The driver gave no log."),
         shader: sources[draws[i].fragment],
         log: build.log,
+        line: (refusal ? refusal.line : logged && Number(logged[1])) || 0,
       };
     }
-    if (step.carried) {
-      var note = "as recorded, since it cannot be tried again here: ";
-      return { verdict: step.recorded.verdict, message: note + step.recorded.message };
-    }
+    if (step.carried || (!isReadable && replay.failed(step.recorded.verdict))) return carried(step);
     if (step.checks.length && isReadable) return judgeValues(step, outcome.reads);
     if (!draws.length || !isReadable) return { verdict: null, message: "no values to check." };
     return { verdict: "compiled", message: "its shaders build; it has no values to check." };
