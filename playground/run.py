@@ -97,7 +97,9 @@ async def trace_of(
 def _captured(repro: Repro, host: Host, capture: Capture) -> Trace:
     """As it was recorded, unless the user has asked for its steps to run here."""
     setup = capture.setup
-    trace = captured_trace(capture.recordings, capture.buffers, resolve(setup.device))
+    trace = captured_trace(
+        capture.recordings, capture.buffers, resolve(setup.device), capture.errors
+    )
     is_same = (repro.engine, repro.device, repro.options) == (
         setup.engine,
         setup.device,

@@ -1,4 +1,4 @@
-"""What `capture.js` saves: gzip of a line of JSON, then raw buffers. See docs/capture-js.md."""
+"""What `capture.js` saves: gzip of a line of JSON, then raw buffers. See docs/formats.md."""
 
 import gzip
 import io
@@ -18,8 +18,10 @@ from playground.engines.tfjs import versions
 from playground.engines.tfjs.backends import PACKAGES
 from playground.gpu.profiles import builtin, resolve
 from playground.sources.models.annotations import one_line
+from playground.sources.program.kernels import BACKEND_METHOD
 
 VERSION = 1
+# Of the file, and of its values once they are unpacked.
 MAX_BYTES = 2**30
 _MAX_JSON_BYTES = 2**27
 _MARK = b'{"format":"webgl-tensor-playground-capture"'
@@ -35,6 +37,8 @@ class Capture:
     # Where it was made: the release, device and flags, as far as those are known.
     setup: Repro
     context_lost: bool
+    # Those of capture.js itself, after which it recorded no more.
+    errors: tuple[str, ...]
     # One for each engine of tf.js in the app, as `static/recorder/kernels.js` reports it.
     recordings: Sequence[Any]
     buffers: Sequence[memoryview]
@@ -79,7 +83,14 @@ def read_capture(data: bytes) -> Capture:
     if len(body) != ends[-1]:
         raise _damaged("its values are not as long as it says")
     buffers = [body[start:end] for start, end in itertools.pairwise(ends)]
-    return Capture(_setup(header), header.get("contextLost") is True, header["recordings"], buffers)
+    errors = header.get("errors")
+    return Capture(
+        _setup(header),
+        header.get("contextLost") is True,
+        tuple(one_line(str(error)[:300]) for error in errors) if isinstance(errors, list) else (),
+        header["recordings"],
+        buffers,
+    )
 
 
 def _header(file: gzip.GzipFile) -> Mapping[str, Any]:
@@ -117,7 +128,7 @@ def _setup(header: Mapping[str, Any]) -> Repro:
     release, flags, emulated = (header.get(key) for key in ("release", "flags", "emulated"))
     if not (isinstance(release, str) and versions.is_exact(release)):
         # A library that bundles tf.js may hide its version, but not the form of its kernels.
-        has_closures = "'backend." in repr(header["recordings"])
+        has_closures = any(map(_has_closures, header["recordings"]))
         release = _LAST_WITH_CLOSURES if has_closures else versions.NEWEST
     is_builtin = isinstance(emulated, str) and emulated in builtin()
     device = emulated if is_builtin else header.get("device")
@@ -130,6 +141,16 @@ def _setup(header: Mapping[str, Any]) -> Repro:
         options["backend"] = backend
     profile = resolve(device) if isinstance(device, str | dict) else resolve("native")
     return Repro("", TfjsEngine(release).name, profile.as_device(), options)
+
+
+def _has_closures(recording: object) -> bool:
+    """Nothing in the recording has been checked yet."""
+    steps = recording.get("steps") if isinstance(recording, dict) else None
+    for step in steps if isinstance(steps, list) else ():
+        match step:
+            case {"call": {"kernel": str(kernel)}} if kernel.startswith(BACKEND_METHOD):
+                return True
+    return False
 
 
 def _damaged(how: str) -> InvalidInputError:

@@ -46,7 +46,8 @@ export function standIn(engine) {
  */
 function hasKernel(engine, name) {
   const registry = scope._tfGlobals?.get("kernelRegistry");
-  if (!name || registry) return Boolean(name) && registry.has(`${engine.backendName}_${name}`);
+  if (!name) return false;
+  if (registry) return registry.has(`${engine.backendName}_${name}`);
   let isRegistered = true;
   const closure = () => {
     isRegistered = false;

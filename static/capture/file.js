@@ -4,8 +4,8 @@ import { deflateSync, Gzip, strToU8 } from "fflate";
 
 const OPENING = { format: "webgl-tensor-playground-capture", version: 1 };
 const CHUNK_BYTES = 2 ** 20;
-// Floats shrink little, however long one tries, and those with few zeros are not worth trying.
-/** @typedef {0 | 1} Level */
+/** Of compression. Floats shrink little at any, so only those with many zeros are compressed.
+ * @typedef {0 | 1} Level */
 const STORED = 0, FASTEST = 1;
 const TRIAL_BYTES = 2 ** 13;
 const WORTHWHILE_RATIO = 0.8;

@@ -1,4 +1,4 @@
-// capture.js: records the tf.js of someone else's app. See docs/capture-js.md.
+// capture.js: records the tf.js of someone else's app. See docs/capture.md.
 // Until it meets tf.js it uses no more than ES5 and WeakMap, since the app may bring the rest.
 
 import "../es5/device/wrapper.js";

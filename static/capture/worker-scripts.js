@@ -65,8 +65,8 @@ function keepBase(base) {
     }
     if (!holder[name]) return;
     holder[name] = new Proxy(holder[name], {
-      apply: function (target, self, args) {
-        return Reflect.apply(target, self, change(args));
+      apply: function (target, receiver, args) {
+        return Reflect.apply(target, receiver, change(args));
       },
       construct: function (target, args, subclass) {
         return Reflect.construct(target, change(args), subclass);

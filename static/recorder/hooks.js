@@ -9,7 +9,7 @@ export const CUSTOM_KERNEL = "compileAndRun";
 export const BACKEND_METHOD = "backend.";
 const NOT_A_KERNEL = /^(read|write|register|dispose|make|floatPrecision|epsilon)/;
 
-/** @type {WeakMap<object, boolean>} */
+/** Old phones have no WeakSet. @type {WeakMap<object, boolean>} */
 const watched = new WeakMap();
 /** By backend. @type {WeakMap<object, object>} */
 const spies = new WeakMap();
@@ -22,9 +22,11 @@ const spies = new WeakMap();
 /** @type {Intercept} */
 export const intercept = Playground.tfjs.intercept;
 
-/** @param {any} object */
+/** True once for each object. @param {any} object */
 function isNew(object) {
-  return Boolean(object) && !watched.has(object) && Boolean(watched.set(object, true));
+  if (!object || watched.has(object)) return false;
+  watched.set(object, true);
+  return true;
 }
 
 /** Call it again after `setBackend`, for which the oldest releases make a new engine.

@@ -141,18 +141,19 @@ export class KernelRecorder {
     const made = this.made.get(tensor.dataId);
     // The older releases reshape without a kernel.
     const whole = last(this.ledger.entries.get(tensor.dataId));
-    const x = whole?.tensor.dtype === tensor.dtype && whole?.parts.length === 1 && whole.parts[0];
-    const index = x
+    const isReshaped = whole?.tensor.dtype === tensor.dtype && whole?.parts.length === 1;
+    const index = isReshaped
       ? this.open({
         kernel: "Reshape",
-        inputs: { object: { x: { tensor: x.id } } },
+        inputs: { object: { x: { tensor: whole.parts[0].id } } },
         attrs: { object: { shape: [...tensor.shape] } },
       })
       : this.open(null, made);
     if (whole) whole.isUsed = true;
     const entry = this.ledger.add(tensor, index);
     Object.assign(this.steps[index], { entries: [entry], isView: true });
-    if (!x && (made?.name ?? tensor.name)) this.name(made?.name ?? tensor.name, tensor);
+    const name = made?.name ?? tensor.name;
+    if (name && !isReshaped) this.name(name, tensor);
     return entry;
   }
 
@@ -239,7 +240,7 @@ export class KernelRecorder {
     }
   }
 
-  /** As engines/tfjs/recording.py and program.py read it. */
+  /** As engines/tfjs/recording.py and transcript.py read it. */
   report() {
     const steps = this.steps.map(({ entries, ...step }, index) => ({
       ...step,

@@ -57,7 +57,7 @@ export class Ledger {
     this.budget = Infinity;
   }
 
-  /** @param {number} bytes */
+  /** Takes them from the budget. @param {number} bytes */
   affords(bytes) {
     return (this.budget -= bytes) >= 0;
   }

@@ -1,5 +1,6 @@
 import gzip
 import json
+import os
 from dataclasses import replace
 from pathlib import Path
 
@@ -7,6 +8,7 @@ import pytest
 from PIL import Image
 
 from playground.core.errors import InvalidInputError
+from playground.desktop.cli.files import read_file
 from playground.formats.capture import capture_repro, is_capture
 from playground.formats.report_json import report_json
 from playground.run import run
@@ -106,6 +108,7 @@ def test_a_camera_loop_stops_after_so_many_kernels(host, tmp_path, feed):
     assert report.verdict in PASSES, report.message
     assert [step.call.op for step in report.steps] == ["browser.fromPixels", "max"] * 3
     assert report.steps[-1].results[0].gpu == 255
+    assert "whatever the app ran later is not judged" in report.message
 
 
 def test_a_page_that_ran_no_kernel_is_invalid(host, tmp_path):
@@ -137,6 +140,30 @@ def rewritten(data, **fields):
     line, _, body = gzip.decompress(data).partition(b"\n")
     header = json.dumps(json.loads(line) | fields, separators=(",", ":"))
     return gzip.compress(header.encode() + b"\n" + body)
+
+
+def test_a_capture_whose_recorder_failed_says_so(host):
+    errors = ["a worker did not hand over its recording"]
+    partial = rewritten((FIXTURES / "nvidia-v1.capture").read_bytes(), errors=errors)
+    report = judge(host, partial)
+    assert (errors[0] in report.message, "not-recorded" in kinds(report)) == (True, True)
+    assert errors[0] in judge(host, rewritten(partial, recordings=[])).message
+
+
+@pytest.mark.parametrize(("kernel", "engine"), [("backend.add", "1.7.4"), ("Add", "4.22.0")])
+def test_a_hidden_release_is_told_by_its_kernels(kernel, engine):
+    recordings = [7, {"steps": [7, {"call": {"kernel": kernel}, "layer": "backend.0"}]}]
+    data = (FIXTURES / "nvidia-v1.capture").read_bytes()
+    repro = capture_repro(rewritten(data, release=None, recordings=recordings))
+    assert repro.engine == f"tfjs@{engine}"
+
+
+def test_the_command_line_reads_a_capture_that_is_larger_than_any_other_file(tmp_path):
+    """The default budget is 256 MB of values, and steps and shaders come on top of that."""
+    file, size = tmp_path / "full.capture", 257 * 2**20
+    file.write_bytes((FIXTURES / "nvidia-v1.capture").read_bytes())
+    os.truncate(file, size)
+    assert len(read_file(str(file))) == size
 
 
 DAMAGES = {

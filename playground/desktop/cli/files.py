@@ -12,6 +12,7 @@ from typing import BinaryIO
 
 from playground.core.errors import InvalidInputError, PastLimitError
 from playground.core.limits import MAX_ELEMENTS
+from playground.formats import capture
 
 # Room for the largest tensor as float64, and its header.
 _MAX_FILE_BYTES = MAX_ELEMENTS * 8 + 2**16
@@ -29,11 +30,14 @@ def read_standard_input() -> bytes:
 def _read(name: str, opened: Callable[[], contextlib.AbstractContextManager[BinaryIO]]) -> bytes:
     try:
         with opened() as file:
-            data = file.read(_MAX_FILE_BYTES + 1)
+            data, limit = file.read(_MAX_FILE_BYTES + 1), _MAX_FILE_BYTES
+            if len(data) > limit and capture.is_capture(data):
+                limit = capture.MAX_BYTES
+                data += file.read(limit + 1 - len(data))
     except OSError as error:
         raise InvalidInputError(f"Cannot read {name}: {error.strerror}.") from None
-    if len(data) > _MAX_FILE_BYTES:
-        raise PastLimitError(f"{name} is past the limit of {_MAX_FILE_BYTES >> 20} MB.")
+    if len(data) > limit:
+        raise PastLimitError(f"{name} is past the limit of {limit >> 20:,} MB.")
     return data
 
 

@@ -26,8 +26,12 @@ _NO_KERNEL = (
 
 
 def captured_trace(
-    recordings: Sequence[Any], buffers: Sequence[memoryview], profile: Profile
+    recordings: Sequence[Any],
+    buffers: Sequence[memoryview],
+    profile: Profile,
+    errors: Sequence[str],
 ) -> Trace:
+    """`errors` are those of capture.js itself."""
     try:
         parts = list(_parts(recordings, buffers))
     except EngineError:
@@ -35,7 +39,7 @@ def captured_trace(
     events = [event for part in parts for event in _within_budget(part.events)]
     graph, refusals = graph_of(Transcript(tuple(events), {}))
     if not graph.steps:
-        raise InvalidInputError(_NO_KERNEL)
+        raise InvalidInputError(_broke(errors[0]) if errors else _NO_KERNEL)
     check_limits(graph)
     observations: list[Observation] = []
     for part in parts:
@@ -49,7 +53,7 @@ def captured_trace(
         for index, (kernel, call) in enumerate(zip(kernels, graph.steps, strict=True))
         if call.is_opaque and kernel.twin and len(kernel.twin) == len(call.results)
     }
-    notes = list(_notes(recordings, kernels))
+    notes = list(_notes(recordings, kernels, errors))
     misuse = refusals.get(len(kernels) - 1) if kernels[-1].threw else None
     renderer = next(filter(None, (part.recording.renderer for part in parts)), "")
     stop = Stop(None, " ".join(note.message for note in notes)) if notes else None
@@ -84,9 +88,21 @@ def _within_budget(events: Sequence[Kernel | Statement]) -> Iterator[Kernel | St
             yield Kernel(event.name or "tensor", {}, {}, event.position, is_plain=False)
 
 
-def _notes(recordings: Sequence[Any], kernels: Sequence[Kernel]) -> Iterator[Finding]:
+def _broke(error: str) -> str:
+    return f"Part of the app's run is missing, since capture.js failed: {error.rstrip('.')}."
+
+
+def _notes(
+    recordings: Sequence[Any], kernels: Sequence[Kernel], errors: Sequence[str]
+) -> Iterator[Finding]:
+    """What of the app's run the verdict does not cover."""
+    if errors:
+        yield Finding(FindingKind.NOT_RECORDED, _broke(errors[0]))
     if sum(len(recording["steps"]) for recording in recordings) > MAX_STEPS:
         message = f"Only the capture's first {MAX_STEPS:,} steps are judged."
+        yield Finding(FindingKind.STEP_LIMIT, message)
+    elif any(recording.get("ending") == "kernels" for recording in recordings):
+        message = "The recording stopped at its limit: whatever the app ran later is not judged."
         yield Finding(FindingKind.STEP_LIMIT, message)
     if any(kernel.name == "shaders" for kernel in kernels):
         message = "Some shaders ran outside any kernel that can be recorded, as all do before 1.7:"
