@@ -80,6 +80,10 @@ class Engine(ABC):
             return self
         return self.at_release(nearest(self.release, await self.library.loaded(host)))
 
+    async def stand_by(self, host: Host, releases: Sequence[str], current: Settings) -> None:
+        """Gets these releases ready for a script that is to come, and lets earlier ones go."""
+        return
+
     def shares_settings_with(self, other: "Engine") -> bool:
         return type(self) is type(other)
 

@@ -21,15 +21,25 @@
     };
   }
 
-  /** @typedef {{release: string, backends: string[]}} Texts */
+  /** @typedef {{release: string | Blob, backends: string[]}} Code */
 
-  /** @param {string} text @returns {() => any} It throws if the text does not parse. */
-  function asFunction(text) {
+  /**
+   * The browser parses a Blob on another thread, which suits a frame that is made ahead of its
+   * use. Text is parsed at once, and only once for all the frames that get it.
+   * @param {(string | Blob)[]} body @returns {Promise<() => any>} It throws if that does not parse.
+   */
+  async function asFunction(...body) {
+    // The parentheses have the body compiled now, which spares a second parse at the first call.
+    const parts = ["Playground.tfjs.compiled = (function () {", ...body, "\n});"];
     let problem = "";
     self.onerror = (message) => void (problem = String(message));
-    const script = document.createElement("script");
-    script.text = `Playground.tfjs.compiled = function () {${text}\n};`;
-    document.head.append(script);
+    const script = document.head.appendChild(document.createElement("script"));
+    if (parts.some((part) => part instanceof Blob)) {
+      script.src = URL.createObjectURL(new Blob(parts, { type: "text/javascript;charset=utf-8" }));
+      await new Promise((resolve) => (script.onload = resolve));
+    } else {
+      script.text = parts.join("");
+    }
     self.onerror = null;
     const { compiled } = tfjs;
     return () => {
@@ -50,12 +60,14 @@
   /**
    * The release as a function. Calling it again is far cheaper than a new frame, and unlike
    * tf.js's own ways to reset, it leaves no state and works on every release.
-   * @param {Texts} texts
-   * @returns {() => any}
+   * @param {Code} code
+   * @returns {Promise<() => any>}
    */
-  function compile({ release: text, backends }) {
-    const packages = backends.map(asFunction);
-    const release = asFunction(`${text}\n;return typeof tf === "undefined" ? null : tf;`);
+  async function compile({ release: main, backends }) {
+    /** @type {(() => void)[]} */
+    const packages = [];
+    for (const backend of backends) packages.push(await asFunction(backend));
+    const release = await asFunction(main, '\n;return typeof tf === "undefined" ? null : tf;');
     const ownNames = new Set(Object.getOwnPropertyNames(self));
     return () => {
       for (const name of Object.getOwnPropertyNames(self)) {
@@ -73,6 +85,23 @@
   }
 
   /**
+   * SwiftShader turns a program into machine code on a thread of its own, but only once its draw
+   * is submitted. A fence submits it, so that this goes on while the next program is compiled.
+   * A real GPU is left alone, where that could hide a fault of its driver.
+   * @param {any} gl A context from the device wrapper.
+   */
+  function overlapCompiles(gl) {
+    const { real } = gl.emulation;
+    if (!real.fenceSync || !tfjs.rendererOf(real).includes("SwiftShader")) return;
+    tfjs.intercept(gl, "compileShader", (/** @type {any} */ original, /** @type {any} */ shader) => {
+      const fence = real.fenceSync(real.SYNC_GPU_COMMANDS_COMPLETE, 0);
+      real.flush();
+      real.deleteSync(fence);
+      original(shader);
+    });
+  }
+
+  /**
    * @template T
    * @param {() => any} load @param {any} request @param {(release: any) => Promise<T>} work
    */
@@ -86,6 +115,7 @@
       if (real && !contexts.has(real)) {
         const gl = device.wrap(real, request.profile, recorder.noteRefusal.bind(recorder));
         recorder.attach(gl);
+        overlapCompiles(gl);
         contexts.set(real, gl);
       }
       return real && contexts.get(real);
@@ -141,12 +171,13 @@
     return { json, buffers };
   }
 
-  /** @param {MessagePort} port @param {Texts} release */
-  tfjs.serve = (port, release) => {
-    const load = compile(release);
+  /** @param {MessagePort} port @param {Code} code */
+  tfjs.serve = (port, code) => {
+    const compiled = compile(code);
     const onProgress = () => port.postMessage("progress");
 
     port.onmessage = async ({ data: { request, buffers } }) => {
+      const load = await compiled;
       /** @type {Job} */
       const job = {
         request, buffers, onProgress, port, withRelease: (work) => withRelease(load, request, work),

@@ -11,6 +11,11 @@
    * @property {boolean} [isKept] Whether the frame stays with this run until that is stopped.
    */
 
+  /** @param {string} version @param {unknown} kind */
+  const keyOf = (version, kind) => JSON.stringify([version, kind]);
+  /** @param {any[]} sandboxes */
+  const closeAll = (sandboxes) => sandboxes.forEach((each) => each.close());
+
   self.Playground.Frames = class {
     /**
      * @param {any} releases
@@ -21,6 +26,8 @@
       this.most = most;
       /** @type {any[]} */
       this.idle = [];
+      /** Made for runs that are to come. @type {any[]} */
+      this.standing = [];
       /** By run; null until its frame is made. @type {Map<string, any>} */
       this.running = new Map();
       services[`${releases.key}.stop`] = (/** @type {{run: string}} */ { run }) => {
@@ -42,7 +49,7 @@
         if (!known.includes(request.version)) {
           return { payload: { refusal: { kind: "release", known } }, buffers: [] };
         }
-        sandbox = await this.take(JSON.stringify([request.version, plan.kind]), plan);
+        sandbox = await this.take(keyOf(request.version, plan.kind), plan);
         if (!this.running.has(request.run)) throw new Error("the run was stopped");
         this.running.set(request.run, sandbox);
         const reply = await sandbox.run(request, buffers, plan.onProgress);
@@ -51,17 +58,34 @@
         return reply;
       } catch (error) {
         // Frames share a process, so one that hangs stalls the others.
-        if (sandbox) [sandbox, ...this.idle.splice(0)].forEach((each) => each.close());
+        if (sandbox) closeAll([sandbox, ...this.idle.splice(0), ...this.standing.splice(0)]);
         throw error;
       } finally {
         if (!isKept) this.running.delete(request.run);
       }
     }
 
+    /**
+     * Starts on frames for runs that are to come, in place of those that still wait for theirs.
+     * @param {({version: string} & Pick<Plan, "kind" | "contents">)[]} wanted
+     */
+    standBy(wanted) {
+      closeAll(this.standing);
+      const standing = (this.standing = /** @type {any[]} */ ([]));
+      for (const { version, kind, contents } of wanted) {
+        contents().then((loaded) => {
+          if (this.standing !== standing) return;
+          standing.push(new Sandbox(this.releases, keyOf(version, kind), loaded));
+        }, () => {}); // The run that needs a file says why it cannot be loaded.
+      }
+    }
+
     /** @param {string} kind @param {Plan} plan */
     async take(kind, plan) {
-      const index = this.idle.findIndex((sandbox) => sandbox.kind === kind);
-      if (index >= 0) return this.idle.splice(index, 1)[0];
+      for (const waiting of [this.idle, this.standing]) {
+        const index = waiting.findIndex((sandbox) => sandbox.kind === kind);
+        if (index >= 0) return waiting.splice(index, 1)[0];
+      }
       return new Sandbox(this.releases, kind, await plan.contents());
     }
 

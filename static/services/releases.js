@@ -51,8 +51,8 @@
       this.files.set(`${version}/${this.mainFile}`, Promise.resolve(main));
     }
 
-    /** Of a release that is available. @param {string} version @param {string} name */
-    file(version, name) {
+    /** Of a release that is available. @param {string} version @param {string} [name] */
+    file(version, name = this.mainFile) {
       const path = `${version}/${name}`;
       const file = this.files.get(path) ??
         (this.added.has(version) ? this.fromServer(version, name) : this.fromSite(path));
@@ -61,9 +61,9 @@
       return file;
     }
 
-    /** @param {string} version @param {string} [name] */
-    async text(version, name = this.mainFile) {
-      return (await this.file(version, name)).text();
+    /** Of its main file. @param {string} version */
+    async text(version) {
+      return (await this.file(version)).text();
     }
 
     /** @param {string} path */

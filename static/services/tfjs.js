@@ -13,23 +13,23 @@
   const picked = new Map();
 
   /**
-   * The text of a release, of its backend packages, and of the scripts that emulate a device.
-   * @param {{version: string, packages?: Record<string, string[]>}} request
+   * @typedef {object} Request
+   * @property {string} version
+   * @property {string} task
+   * @property {Record<string, string[]>} [packages] The files of each backend that has its own.
+   * @property {boolean} [shim]
    */
-  async function textsFor({ version, packages }) {
-    const [release, backends, device] = await Promise.all(
-      [releases.tfjs.text(version), backendScripts(version, packages), siteScripts("device")]);
-    return { release, backends, device };
-  }
 
-  /** @param {{version: string, task: string, shim?: boolean}} request */
-  async function contentsFor(request) {
-    const { task, shim } = request;
-    const [{ device, ...release }, ours] =
-      await Promise.all([textsFor(request), siteScripts("frame")]);
-    if (task === "program") ours.push(await siteFile(PROGRAM));
-    if (shim) ours.push(await siteFile(SHIM));
-    return { release, scripts: [...device, ...ours] };
+  /** The shim changes its frame for good, and so does a program. @param {Request} request */
+  const kindOf = ({ task, shim, packages }) => [task, shim, packages];
+
+  /** @param {Request} request @param {Promise<string | Blob>} main Its tf.min.js. */
+  async function contentsFor({ version, packages, task, shim }, main) {
+    const [release, backends, scripts] =
+      await Promise.all([main, backendScripts(version, packages), siteScripts("device", "frame")]);
+    if (task === "program") scripts.push(await siteFile(PROGRAM));
+    if (shim) scripts.push(await siteFile(SHIM));
+    return { release: { release, backends }, scripts };
   }
 
   /** Python hears of no step before the last, which a model is long in reaching.
@@ -46,19 +46,31 @@
 
   /** @param {any} request @param {ArrayBuffer[]} buffers */
   services["tfjs.run"] = (request, buffers) => frames.run(request, buffers, {
-    // The shim changes its frame for good, and so does a program.
-    kind: [request.task, request.shim, request.packages],
-    contents: () => contentsFor(request),
+    kind: kindOf(request),
+    contents: () => contentsFor(request, releases.tfjs.text(request.version)),
     onProgress: progressOf(request.statements?.length),
     isKept: request.task === "program",
   });
+
+  services["tfjs.standBy"] = (/** @type {{requests: Request[]}} */ { requests }) => {
+    frames.standBy(requests.map((request) => ({
+      version: request.version,
+      kind: kindOf(request),
+      contents: () => contentsFor(request, releases.tfjs.file(request.version)),
+    })));
+    return { payload: {}, buffers: [] };
+  };
 
   // A program's frame stays until it is stopped, since only there do its own kernels exist.
   services["tfjs.twins"] = (/** @type {any} */ request) =>
     frames.running.get(request.run).run({ ...request, task: "twins" }, [], () => {});
 
-  services["tfjs.texts"] = async (/** @type {{version: string}} */ request) =>
-    ({ payload: await textsFor(request), buffers: [] });
+  // For an exported page.
+  services["tfjs.texts"] = async (/** @type {Request} */ { version, packages }) => {
+    const [release, backends] =
+      await Promise.all([releases.tfjs.text(version), backendScripts(version, packages)]);
+    return { payload: { release, backends }, buffers: [] };
+  };
 
   services["tfjs.shim"] = async () => ({ payload: await siteFile(SHIM), buffers: [] });
 

@@ -13,6 +13,7 @@ from playground.desktop.site import releases
 from playground.desktop.site.build import page_scripts
 from playground.desktop.site.cache import files_under
 from playground.desktop.site.server import serving
+from playground.engines import engine_named
 from playground.engines.tfjs import TfjsEngine, frame
 from playground.gpu.context import Context
 from playground.gpu.profiles import resolve
@@ -265,6 +266,25 @@ def test_a_users_own_build_runs(host):
     assert run_on(host, patched, "y = tf.abs(tf.range(0, 6))").verdict == "mismatch"
     for text in ("<!doctype html>", "var other = 1", "throw Error('no')"):
         assert "cannot be loaded as tf.min.js" in run_on(host, add_build(host, text), SMALL).message
+
+
+def test_a_frame_that_stands_by_serves_its_run_or_is_let_go(host):
+    def stand_by(*builds):
+        host.run(engine_named("tfjs@4.22.0").stand_by(host, builds, {}))
+
+    def count():
+        return host.evaluate("document.querySelectorAll('iframe:not(.old)').length")
+
+    patched = patched_build(host, "self.tf = {...tf, abs() { throw Error('größer') }}")
+    builds = (patched, add_build(host, "<!doctype html>"), add_build(host, "var unused"))
+    host.evaluate("document.querySelectorAll('iframe').forEach(f => f.classList.add('old'))")
+    stand_by(*builds)
+    host.run(host.page.wait_for_function("document.querySelectorAll(':not(.old)[sandbox]')[2]"))
+    assert "größer" in run_on(host, builds[0], SMALL).message
+    assert "tf.min.js: Uncaught SyntaxError" in run_on(host, builds[1], SMALL).message
+    assert count() == 3
+    stand_by()
+    assert count() == 2
 
 
 def test_serve_fetches_a_release_only_when_asked(host):

@@ -95,9 +95,9 @@ class ReleaseList:
             return Reply(payload)
         if method == "tfjs.run":
             raise EngineError("There is no tf.js here to give a second opinion.")
-        return Reply(
-            {"tfjs.stop": {}, "tfjs.releases": RELEASES, "tfjs.moveToCpu": "function () {}"}[method]
-        )
+        if method in ("tfjs.stop", "tfjs.standBy"):
+            return Reply({})
+        return Reply({"tfjs.releases": RELEASES, "tfjs.moveToCpu": "function () {}"}[method])
 
 
 def plant(monkeypatch, fault):

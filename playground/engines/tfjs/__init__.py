@@ -10,7 +10,13 @@ from playground.core.repro import Repro, ShaderEdit
 from playground.core.trace import Trace
 from playground.engines.engine import LibraryEngine, new_among
 from playground.engines.tfjs import program, workarounds
-from playground.engines.tfjs.backends import BACKENDS, PRESETS, backend_in
+from playground.engines.tfjs.backends import (
+    BACKENDS,
+    PRESETS,
+    backend_in,
+    package_files,
+    packages_named_in,
+)
 from playground.engines.tfjs.frame import Frame
 from playground.engines.tfjs.observer import TfjsObserver
 from playground.engines.tfjs.published import TFJS
@@ -35,6 +41,14 @@ class TfjsEngine(LibraryEngine):
         from playground.tensor.onnx import as_tfjs
 
         return as_tfjs(graph)
+
+    async def stand_by(self, host: Host, releases: Sequence[str], current: Settings) -> None:
+        backends = packages_named_in(str(current))
+        requests = [
+            {"version": version, "task": "graph", "packages": package_files(version, backends)}
+            for version in releases
+        ]
+        await host.call("tfjs.standBy", {"requests": requests})
 
     def observer(
         self, host: Host, profile: Profile, options: Settings, edits: Sequence[ShaderEdit] = ()

@@ -1,5 +1,8 @@
 """Asks which releases have a fault: those at hand, and then the published ones between them."""
 
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager
+
 from playground.core.errors import EngineError
 from playground.core.report import Verdict
 from playground.engines import versions
@@ -13,30 +16,54 @@ _ENOUGH_AT_HAND = 5
 
 
 class History:
-    """A `brief` one goes only as far as the fix."""
-
-    def __init__(self, case: Case, brief: bool = False) -> None:
+    def __init__(self, case: Case) -> None:
         assert case.engine.library
-        self._case, self._brief, self._library = case, brief, case.engine.library
+        self._case, self._library = case, case.engine.library
         release = case.engine.release
         # A user's build has no place among the releases.
         self._own = release if release and versions.is_exact(release) else None
 
-    async def survey(self) -> None:
-        """Later ones first, since the fix matters most."""
-        loadable = await self._library.loaded(self._case.trials.host)
-        listed = sorted(filter(versions.is_exact, loadable), key=versions.order)
-        later = [version for version in listed if self._is_later(version)]
-        for version in later:
+    @asynccontextmanager
+    async def standing_by(self) -> AsyncIterator[None]:
+        """Has the other releases load meanwhile, for `survey`. A program needs new frames."""
+        case, host = self._case, self._case.trials.host
+        others = [version for version in await self._at_hand() if version != self._own]
+        try:
+            if not case.graph.is_recorded:
+                await case.engine.stand_by(host, others, case.found.settings)
+            yield
+        finally:
+            await case.engine.stand_by(host, (), {})
+
+    async def find_fix(self) -> None:
+        """Tries the later releases at hand, until one passes."""
+        for version in filter(self._is_later, await self._at_hand()):
             await self._try(version)
-            if self._brief and self._case.found.fixed_in:
-                break
-        if not self._brief:
-            for version in reversed(listed[: len(listed) - len(later)]):
-                await self._try(version)
-            reach = self._library.published[0] if len(listed) < _ENOUGH_AT_HAND else None
-            self._case.publish(came_in=self._came_in(), reach_back_to=self._own and reach)
-        await self._recommend()
+            if self._case.found.fixed_in:
+                return
+
+    async def survey(self) -> None:
+        """Tries the rest of those at hand: the later ones, and then back in time."""
+        listed = await self._at_hand()
+        tried = {release.version for release in self._case.found.releases}
+        for version in self._nearest_first([each for each in listed if each not in tried]):
+            await self._try(version)
+        reach = self._library.published[0] if len(listed) < _ENOUGH_AT_HAND else None
+        self._case.publish(came_in=self._came_in(), reach_back_to=self._own and reach)
+
+    async def recommend(self) -> None:
+        """The nearest release on which all of the original passes; a later one if there is one."""
+        case = self._case
+        passing = [release.version for release in case.found.releases if release.passed]
+        for version in self._nearest_first(passing):
+            if any(remedy.release == version for remedy in case.found.remedies):
+                return
+            outcome = await case.run_original(self._on(version))
+            if case.is_pass(outcome):
+                engine = case.engine.at_release(version)
+                code = engine.release_code()
+                case.offer(Remedy(RemedyKind.RELEASE, code, outcome.drift, engine=engine))
+                return
 
     async def bisect(self) -> None:
         """Downloads releases, so it takes a click or a command line."""
@@ -51,7 +78,16 @@ class History:
                 return
             await self._try(version)
             case.publish(came_in=self._came_in(), fetch_error=None)
-            await self._recommend()
+            await self.recommend()
+
+    async def _at_hand(self) -> list[str]:
+        loadable = await self._library.loaded(self._case.trials.host)
+        return sorted(filter(versions.is_exact, loadable), key=versions.order)
+
+    def _nearest_first(self, oldest_first: Sequence[str]) -> list[str]:
+        """All the later ones come before the others, since the fix matters most."""
+        later = list(filter(self._is_later, oldest_first))
+        return [*later, *(version for version in reversed(oldest_first) if version not in later)]
 
     def _is_later(self, version: str) -> bool:
         return self._own is not None and versions.order(version) > versions.order(self._own)
@@ -80,18 +116,3 @@ class History:
             releases_of="reduced" if is_reduced else "original",
             fixed_in=self._own and timeline.fixed_in(releases, self._own),
         )
-
-    async def _recommend(self) -> None:
-        """The nearest release on which all of the original passes; a later one if there is one."""
-        case = self._case
-        passing = [release.version for release in case.found.releases if release.passed]
-        later = [version for version in passing if self._is_later(version)]
-        for version in [*later, *(v for v in reversed(passing) if v not in later)]:
-            if any(remedy.release == version for remedy in case.found.remedies):
-                return
-            outcome = await case.run_original(self._on(version))
-            if case.is_pass(outcome):
-                engine = case.engine.at_release(version)
-                code = engine.release_code()
-                case.offer(Remedy(RemedyKind.RELEASE, code, outcome.drift, engine=engine))
-                return

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Callable, Mapping
+from contextlib import nullcontext
 from dataclasses import replace
 
 from playground.core.errors import EngineError
@@ -102,19 +103,26 @@ async def pinpoint(
 
 async def _investigate(case: Case, printer: Printer, brief: bool, seconds: float) -> None:
     reduction = Reduction(case, printer, keeps_names=not brief)
-    # A large model's remedies need whole runs of it, and say more than its smallest script.
-    wants_remedies = case.found.report.cause and is_large(case.graph)
-    await reduction.begin(seconds * _SHRINKING_SHARE / (3 if wants_remedies else 1))
-    await Workarounds(case, brief).search()
-    cures = [Variant(settings=settings) for settings in case.found.workarounds[:1]]
-    if case.engine.runs_onnx and case.found.cpu_verdict is Verdict.MATCH:
-        # The WebGL provider runs even a model that is not valid, which the one on the CPU refuses.
-        cures.append(Variant(settings={"backend": case.found.backends[-1].backend}))
-    if case.engine.release:
-        await History(case, brief).survey()
-    if case.found.fixed_in:
-        cures.append(Variant(case.engine.at_release(case.found.fixed_in).name))
-    await reduction.finish(cures)
+    history = History(case) if case.engine.library else None
+    async with history.standing_by() if history and not brief else nullcontext():
+        # A large model's remedies need whole runs of it, and say more than its smallest script.
+        wants_remedies = case.found.report.cause and is_large(case.graph)
+        await reduction.begin(seconds * _SHRINKING_SHARE / (3 if wants_remedies else 1))
+        await Workarounds(case, brief).search()
+        if case.found.workarounds:
+            await reduction.require_cure(Variant(settings=case.found.workarounds[0]))
+        if case.engine.runs_onnx and case.found.cpu_verdict is Verdict.MATCH:
+            # The WebGL provider runs even a model that is not valid, which the CPU's refuses.
+            on_cpu = Variant(settings={"backend": case.found.backends[-1].backend})
+            await reduction.require_cure(on_cpu)
+        if history:
+            await history.find_fix()
+            if fixed_in := case.found.fixed_in:
+                await reduction.require_cure(Variant(case.engine.at_release(fixed_in).name))
+            if not brief:
+                await history.survey()
+            await history.recommend()
+    await reduction.finish()
 
 
 def _why_not(repro: Repro, report: Report, inputs: Mapping[str, Array]) -> str:

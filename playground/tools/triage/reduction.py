@@ -35,7 +35,7 @@ class Reduction:
         self._shrinker: Shrinker | None = None
         self._is_isolated = self._is_smallest = False
         # Whatever cures the original must cure a smaller script too, or that has another fault.
-        self._cures: Sequence[Variant] = ()
+        self._cures: list[Variant] = []
 
     async def begin(self, seconds: float) -> None:
         case = self._case
@@ -49,13 +49,16 @@ class Reduction:
                 return
             await self._conclude()
 
-    async def finish(self, cures: Sequence[Variant]) -> None:
-        """Goes on if time was short, and starts again if it had drifted to another fault."""
-        self._cures, shrinker = cures, self._shrinker
-        if shrinker and not await self._is_cured(shrinker.best):
-            shrinker = self._start()
-        if shrinker and not self._is_smallest:
-            await self._shrink(shrinker)
+    async def require_cure(self, cure: Variant) -> None:
+        """If this does not cure the best so far, shrinking has drifted, and is to start again."""
+        self._cures.append(cure)
+        if self._shrinker and not await self._is_cured(self._shrinker.best, [cure]):
+            self._start()
+
+    async def finish(self) -> None:
+        """Goes on if time was short, or if it had to start again."""
+        if self._shrinker and not self._is_smallest:
+            await self._shrink(self._shrinker)
             await self._conclude()
 
     def _give_up(self, why: str) -> None:
@@ -151,7 +154,7 @@ class Reduction:
             self._is_same(outcome)
             and _blames_target(sketch, outcome)
             and outcome.undefined <= case.failure.undefined
-            and await self._is_cured(sketch)
+            and await self._is_cured(sketch, self._cures)
         ):
             return False, outcome
         stand_in = case.found.stand_in
@@ -160,8 +163,8 @@ class Reduction:
         self._show(sketch, outcome)
         return True, outcome
 
-    async def _is_cured(self, sketch: Sketch) -> bool:
-        for cure in self._cures:
+    async def _is_cured(self, sketch: Sketch, cures: Sequence[Variant]) -> bool:
+        for cure in cures:
             if (await self._case.trials.run(sketch.graph, cure)).verdict.failed:
                 return False
         return True
