@@ -26,7 +26,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "--ops",
         default="all",
         metavar="A,B",
-        help="the ops to call (all); the op of that name is tf.all",
+        help="the ops to call, or onnx for ONNX models (default: all; that op is tf.all)",
     )
     parser.add_argument("--cases", type=_count, default=200, metavar="N", help="how many (200)")
     parser.add_argument("--seed", type=int, default=0, metavar="N", help="which ones (0)")
@@ -34,7 +34,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "--shard", type=_shard, default=(1, 1), metavar="I/N", help="only every Nth, from the Ith"
     )
     parser.add_argument("--json", action="store_true", help="print one JSON object a fault")
-    add_job_options(parser)
+    add_job_options(parser, timeout="for each case and each fault", has_input=False)
     add_address_option(parser)
     add_browser_options(parser)
 

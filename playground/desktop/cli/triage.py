@@ -32,7 +32,7 @@ GRACE_SECONDS = 20
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("source", metavar="INPUT", help="as for `run`; --timeout is the budget")
+    parser.add_argument("source", metavar="INPUT", help="as for `run`")
     parser.add_argument("--json", action="store_true", help="print one JSON object")
     parser.add_argument(
         "--releases", default="", metavar="A,B", help="releases to try beyond those shipped"
@@ -40,7 +40,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--save", type=Path, metavar="DIR", help="write the smallest script, .onnx and inputs"
     )
-    add_job_options(parser)
+    add_job_options(parser, timeout="for the whole triage")
     add_address_option(parser)
     add_browser_options(parser)
 
