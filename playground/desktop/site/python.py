@@ -12,8 +12,10 @@ from pathlib import Path
 
 from playground.core.resources import PACKAGE, SHADERS
 from playground.desktop.site.cache import cached, files_under
+from playground.desktop.site.parser import saved_parser
 from playground.desktop.site.simd import simd_library
 from playground.desktop.site.tools import node, progress
+from playground.sources.script.syntax import SAVED_PARSER
 from playground.tensor.simd import LIBRARY
 
 _LAUNCHER = Path(__file__).with_name("pyodide.mjs")
@@ -57,7 +59,8 @@ def runtime(node_modules: Path, wheels: Path) -> Path:
 def application(runtime: Path) -> Path:
     """The bundle of our own code."""
     files = files_under(PACKAGE, "playground/") | files_under(SHADERS, "playground/shaders/")
-    files[f"playground/{LIBRARY.relative_to(PACKAGE).as_posix()}"] = simd_library()
+    for place, product in (LIBRARY, simd_library()), (SAVED_PARSER, saved_parser()):
+        files[f"playground/{place.relative_to(PACKAGE).as_posix()}"] = product
     # Read once, so that the key and the bundle agree even while a file is being edited.
     contents = {
         name: path.read_bytes()

@@ -39,7 +39,7 @@ class Op:
     def parameters(self) -> tuple[str, ...]:
         return tuple(self._declared)
 
-    @property
+    @cached_property
     def takes_object(self) -> bool:
         """Keyword-only parameters are the keys of one object, as for `tf.fused.conv2d`."""
         return all(p.kind is p.KEYWORD_ONLY for p in self._declared.values())
@@ -77,7 +77,8 @@ class Op:
             argument = in_place_of_null(self.name, name, parameter)
         if argument is not UNDEFINED:
             return convert(argument, parameter.annotation, name)
-        require(parameter.default is not parameter.empty, f"{name} is missing: {self.signature}")
+        if parameter.default is parameter.empty:
+            raise InvalidInputError(f"{name} is missing: {self.signature}")
         return parameter.default
 
 
@@ -88,7 +89,7 @@ class _KernelOp(Op):
     def parameters(self) -> tuple[str, ...]:
         return "inputs", "attrs"
 
-    @property
+    @cached_property
     def takes_object(self) -> bool:
         return False
 

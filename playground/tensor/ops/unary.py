@@ -19,7 +19,7 @@ from playground.tensor.primitives.arithmetic import (
     where,
 )
 from playground.tensor.primitives.elementwise import Function, Reference
-from playground.tensor.primitives.estimate import ULP, Estimate
+from playground.tensor.primitives.estimate import ULP, Estimate, exponential
 from playground.tensor.primitives.node import Node
 from playground.tensor.primitives.sources import fill
 
@@ -40,7 +40,7 @@ def _exp_error(result: Array, x: Array) -> Array:
 
 
 def _carried_by_exp(result: Array, x: Estimate) -> Array:
-    return np.asarray(np.exp(x.value + x.error) - result)
+    return np.asarray(exponential(x.value + x.error) - result)
 
 
 def _angle_error(_: Array, x: Array) -> Array:
@@ -93,7 +93,7 @@ def _signed(name: str, reference: Reference, on_floats: str, on_ints: str) -> El
 _exp = Elementwise(
     Function(
         "exponentialValue",
-        np.exp,
+        exponential,
         "exponential({0})",
         ulps=8,
         extra_error=_exp_error,
