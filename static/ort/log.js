@@ -23,7 +23,7 @@
     /** @param {(index: number) => void} onKernel Called before that kernel's shaders. */
     constructor(onKernel) {
       this.onKernel = onKernel;
-      /** The name of each one's node. The first stands for all that has none. */
+      /** The name of each kernel's node. The first stands for the setting up. */
       this.kernels = [""];
       /** The same for each dispatch, from the profile. @type {string[]} */
       this.dispatches = [];
@@ -35,7 +35,11 @@
       listener = this;
     }
 
-    /** Counted dispatches end with a kernel that never came. @param {number} count Of kernels. */
+    /**
+     * A label for each kernel that was watched, matched from the last. The first is the setting up,
+     * and where dispatches were counted the last is empty, since one opens after each dispatch.
+     * @param {number} count
+     */
     labelsOf(count) {
       const known = this.dispatches.length ? [...this.dispatches, ""] : this.kernels;
       return Array.from({ length: count }, (_, index) => (index && known.at(index - count)) || "");

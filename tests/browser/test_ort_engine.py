@@ -60,9 +60,9 @@ def run_case(host, name, version=NEWEST, changes=None, **options):
     return run_on(host, opened_case(CASES[name]["file"]), version, changes, **dict(given) | options)
 
 
-def run_text(host, text, **options):
+def run_text(host, text, opset=13, **options):
     """Nodes are named after their results."""
-    model = written(text, opset=13)
+    model = written(text, opset)
     model.opset_import.add(domain="com.microsoft", version=1)
     return run_on(host, opened(model), **options)
 
@@ -173,6 +173,14 @@ def test_an_opaque_node_is_judged_against_the_wasm_provider(host):
     assert judges == ["reference", "cpu-backend", "cpu-backend", "reference"]
     on_wasm = run_text(host, text, backend="wasm")
     assert [step.verdict for step in nodes(on_wasm).values()] == ["match", None, None, "match"]
+
+
+def test_a_node_with_many_right_answers_is_not_blamed(host):
+    text = """g (float[40] x) => (float[9] y, float[40] coins) <int64[1] k = {9}>
+      { top, places = TopK <sorted = 0> (x, k)  y = Neg(top)  coins = Bernoulli(x) }"""
+    report = run_text(host, text, backend="webgpu", opset=15)
+    assert [step.verdict for step in nodes(report).values()] == [None, "match", None]
+    assert not report.verdict.failed, report.message
 
 
 def test_a_node_that_only_gives_random_numbers_their_shape_is_judged_too(host):

@@ -1,6 +1,7 @@
 """What the release's exceptions mean."""
 
 import re
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 
 from playground.core.errors import EngineError
@@ -26,6 +27,7 @@ _MAX_QUOTED = 400
 
 
 def require_start(error: str | None) -> None:
+    """Raises EngineError where the release refused the model as a whole."""
     if error and _OPEN_SIZE.search(error):
         raise EngineError(
             f"the webgl provider takes no model that leaves a size open: {_quote(error)}. Export "
@@ -36,9 +38,24 @@ def require_start(error: str | None) -> None:
         raise EngineError(f"this release of {ORT.label} could not start on it: {_quote(error)}")
 
 
-def explained(seen: Observation, step: int, error: str | None, backend: str) -> Observation:
+def blamed_on(
+    culprits: Collection[int], work: Mapping[int, Observation], error: str | None, backend: str
+) -> dict[int, Observation]:
+    """Only these steps fail, though the browser refuses a whole batch for one node's fault."""
+    anywhere = next((seen.failure for seen in work.values() if seen.failure), None)
+    blamed = {step: replace(seen, failure=None) for step, seen in work.items()}
+    for step in culprits:
+        seen = replace(work[step], failure=work[step].failure or anywhere)
+        blamed[step] = _explained(seen, step, error or "", backend)
+    # One finding tells of a lack that many nodes share.
+    for step in sorted(culprits)[1:]:
+        found = (f for f in blamed[step].findings if f.kind is not FindingKind.SHADER_F16)
+        blamed[step] = replace(blamed[step], findings=tuple(found))
+    return blamed
+
+
+def _explained(seen: Observation, step: int, error: str, backend: str) -> Observation:
     """Of the node that broke the run. It has a failure if a shader or the device said so."""
-    error = error or ""
     if _NO_F16.search(f"{error} {seen.failure and seen.failure.message}"):
         failure = Failure(Verdict.LIMIT, "has a shader that needs shader-f16")
         lack = Finding(FindingKind.SHADER_F16, NO_F16, step=step)

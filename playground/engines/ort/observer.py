@@ -13,17 +13,17 @@ from playground.core.report import Finding
 from playground.core.repro import ShaderEdit
 from playground.core.trace import Observation
 from playground.engines.ort.cutting import OURS
-from playground.engines.ort.errors import explained, require_start
+from playground.engines.ort.errors import blamed_on, require_start
 from playground.engines.ort.frame import Frame, Run
 from playground.engines.ort.settings import applies
 from playground.engines.ort.subject import Subject, subject_written_from
 from playground.engines.ort.ties import Ties, observations_of
+from playground.sources.models.left_out import listed
 from playground.sources.onnx.tensors import saturated
-from playground.tensor.onnx import uses_halves
+from playground.tensor.ops import uses_halves
 
 # The nodes after those whose results fill this are not exposed.
 _MAX_EXPOSED_ELEMENTS = 2**27
-_MAX_NAMED = 8
 _NO_DRAWS = Finding(
     FindingKind.NO_DRAWS,
     "The provider ran no shader, so the GPU was not tried. It computes beforehand whatever needs "
@@ -50,6 +50,7 @@ class OrtObserver:
         self.observations: list[Observation] = []
         self.untouched: Mapping[int, Array] = {}
         self._frame, self._edits, self._in_file = frame, edits, subject
+        self._subject: Subject
 
     async def observe(self, graph: Graph) -> AsyncGenerator[Observation, None]:
         subject = self._subject = self._in_file or subject_written_from(graph)
@@ -58,15 +59,14 @@ class OrtObserver:
             run, work = await self._edited(work)
         self.renderer = run.renderer
         self.untouched = {} if run.is_broken else subject.by_tensor(run.outputs)
-        self._note_setting(run, work)
-        sizes = ((x.shape, run.outputs.get(name)) for name, x in subject.outputs.items())
-        if subject.is_unsteady and any(x is not None and x.shape != shape for shape, x in sizes):
+        self._note_where_it_ran(run, work)
+        if subject.is_unsteady and not subject.fits(run.outputs):
             self.untouched = {}
             _note(work, 0, _OTHER_SIZES)
 
         exposed = await self._exposed(run, work)
         values = {**subject.uploaded, **subject.by_tensor(exposed)}
-        twins = await self._twins(exposed)
+        witnessed = await self._on_wasm(exposed)
         for step, call in enumerate(graph.steps):
             seen = work.get(step, Observation(None))
             if all(tensor.id in values for tensor in call.results):
@@ -74,7 +74,7 @@ class OrtObserver:
             results = [exposed[name] for name in subject.results_of([step]) if name in exposed]
             if uses_halves(call) or any(each.dtype == "float16" for each in results):
                 seen = replace(seen, storage="float16")
-            seen = replace(seen, given=twins.get(step), backend=self._frame.backend)
+            seen = replace(seen, given=witnessed.get(step), backend=self._frame.backend)
             self.observations.append(seen)
             yield seen
 
@@ -93,6 +93,7 @@ class OrtObserver:
         return {} if run.is_broken else self._subject.by_tensor(run.outputs)
 
     async def _as_it_is(self) -> tuple[Run, dict[int, Observation]]:
+        """With what the provider did for each step, but no values."""
         subject, frame = self._subject, self._frame
         run = await frame.run(subject.cutter.whole(), is_logged=True)
         require_start(run.error)
@@ -103,23 +104,14 @@ class OrtObserver:
         owners = ties.owners(labels, on_cpu)
         bad = [at for at, kernel in enumerate(run.kernels) if kernel.is_at_fault]
         culprits = {owners[at] for at in bad}
-        if run.is_broken and (not bad or any(ties.named(labels[at]) is None for at in bad)):
+        is_named = bool(bad) and all(ties.named(labels[at]) is not None for at in bad)
+        if run.is_broken and not is_named:
             culprits = {culprit := await self._first_to_break(run)}
             owners = [culprit if at in bad else step for at, step in enumerate(owners)]
         work = observations_of(subject, frame.profile, run.kernels, owners)
-        # The browser refuses a whole batch for one node's fault.
-        anywhere = next((seen.failure for seen in work.values() if seen.failure), None)
         for step in subject.node_of:
-            seen = work.get(step, Observation(None))
-            failure = (seen.failure or anywhere) if step in culprits else None
-            work[step] = replace(seen, failure=failure, on_cpu=step in on_cpu)
-        for step in culprits:
-            work[step] = explained(work[step], step, run.error, frame.backend)
-        # One finding tells of a lack that many nodes share.
-        for step in sorted(culprits)[1:]:
-            found = (f for f in work[step].findings if f.kind is not FindingKind.SHADER_F16)
-            work[step] = replace(work[step], findings=tuple(found))
-        return run, work
+            work[step] = replace(work.get(step, Observation(None)), on_cpu=step in on_cpu)
+        return run, blamed_on(culprits, work, run.error, frame.backend)
 
     async def _edited(self, work: Mapping[int, Observation]) -> tuple[Run, dict[int, Observation]]:
         """The kernels differ from run to run, so an edit goes by the text that it replaces."""
@@ -138,12 +130,11 @@ class OrtObserver:
             return set(self._subject.node_of)
         return {step for label in run.on_cpu if (step := ties.resembled(label)) is not None}
 
-    def _note_setting(self, run: Run, work: dict[int, Observation]) -> None:
+    def _note_where_it_ran(self, run: Run, work: dict[int, Observation]) -> None:
         frame, node_of = self._frame, self._subject.node_of
         if fell := [step for step in node_of if work[step].on_cpu]:
-            names = [f"{node_of[step].name} ({node_of[step].op})" for step in fell[:_MAX_NAMED]]
-            rest = f" and {len(fell) - len(names)} more" if len(fell) > len(names) else ""
-            message = f"The WebGPU provider left these to the CPU: {', '.join(names)}{rest}."
+            names = listed([f"{node_of[step].name} ({node_of[step].op})" for step in fell])
+            message = f"The WebGPU provider left these to the CPU: {names}."
             _note(work, fell[0], Finding(FindingKind.CPU_FALLBACK, message))
         elif frame.backend != "wasm" and not (run.is_broken or any(x.draws for x in work.values())):
             _note(work, 0, _NO_DRAWS)
@@ -194,7 +185,7 @@ class OrtObserver:
         run = await self._frame.run(cutter.casting({name: t.dtype for name, t in values.items()}))
         return replace(run, outputs={n.removesuffix(OURS): x for n, x in run.outputs.items()})
 
-    async def _twins(self, exposed: Mapping[str, Array]) -> dict[int, Given]:
+    async def _on_wasm(self, exposed: Mapping[str, Array]) -> dict[int, Given]:
         """What the wasm provider makes of each opaque node, on the inputs that it had here."""
         subject = self._subject
         names = {
@@ -202,7 +193,8 @@ class OrtObserver:
             for step in subject.node_of
             if subject.graph.steps[step].is_opaque
         }
-        nodes = [subject.node_of[s] for s in names if all(name in exposed for name in names[s])]
+        shown = (subject.node_of[s] for s in names if all(name in exposed for name in names[s]))
+        nodes = [node for node in shown if not node.has_many_answers]
         outputs: Mapping[str, Array] = {}
         if nodes and self._frame.backend != "wasm":
             task = subject.cutter.apart(nodes, exposed)
@@ -210,9 +202,10 @@ class OrtObserver:
         return {step: _given([outputs.get(n + OURS) for n in names[step]]) for step in names}
 
 
-def _given(twins: Sequence[Array | None]) -> Given:
-    values = tuple(saturated(each) for each in twins if each is not None)
-    return Given(values, Witness.CPU_BACKEND if len(values) == len(twins) else None)
+def _given(results: Sequence[Array | None]) -> Given:
+    """It has no witness unless all are there."""
+    values = tuple(saturated(each) for each in results if each is not None)
+    return Given(values, Witness.CPU_BACKEND if len(values) == len(results) else None)
 
 
 def _original_of(edit: ShaderEdit, work: Mapping[int, Observation]) -> str | None:

@@ -41,6 +41,10 @@ class Subject:
         results = (tensor for step in steps for tensor in self.graph.steps[step].results)
         return {name: each for each in results if (name := self.value_names.get(each.id))}
 
+    def fits(self, outputs: Mapping[str, Array]) -> bool:
+        """Whether a run's outputs have the shapes that the Graph gives them."""
+        return all(x.shape == outputs[n].shape for n, x in self.outputs.items() if n in outputs)
+
     def by_tensor(self, outputs: Mapping[str, Array]) -> dict[int, Array]:
         results = {**self.outputs, **self.results_of(self.node_of)}.items()
         return {each.id: saturated(outputs[name]) for name, each in results if name in outputs}
@@ -68,9 +72,14 @@ async def subject_in_file(repro: Repro, inputs: Mapping[str, Array], frame: Fram
         # Sizes that no node fits come from a fault, which the judge will find before them.
         with contextlib.suppress(InvalidInputError):
             nodes = nodes if run.is_broken else read({**given, **run.outputs})
-    cutter = Cutter(nodes.model, nodes.feeds)
-    parts = nodes.graph, cutter, nodes.node_of, nodes.value_names, nodes.uploaded
-    return Subject(*parts, is_unsteady=bool(nodes.unsteady))
+    return Subject(
+        nodes.graph,
+        Cutter(nodes.model, nodes.feeds),
+        nodes.node_of,
+        nodes.value_names,
+        nodes.uploaded,
+        is_unsteady=bool(nodes.unsteady),
+    )
 
 
 def subject_written_from(graph: Graph) -> Subject:

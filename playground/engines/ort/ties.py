@@ -40,10 +40,14 @@ class Ties:
                 for at, step in zip((at for at in ops if ops[at] == op), steps, strict=True):
                     found[at] = step
         following = next((step for step in reversed(found) if step is not None), max(self._node_of))
-        owners = [following := following if step is None else step for step in reversed(found)]
+        owners = []
+        for owner in reversed(found):
+            following = following if owner is None else owner
+            owners.append(following)
         return owners[::-1]
 
     def resembled(self, label: str) -> int | None:
+        """The step whose node has this name, or else the longest start of it."""
         label = label if label in self._steps else label.removeprefix("fused ")
         if (step := self.named(label)) is not None:
             return step

@@ -1,4 +1,7 @@
-"""Seeded random scripts for every op, leaning on what breaks."""
+"""Seeded random scripts for every op, leaning on what breaks.
+
+A seed must keep its script, so no random choice may be added, dropped or moved.
+"""
 
 from playground.sources.generator import layers, rearranging, values  # noqa: F401  (they register recipes)
 from playground.sources.generator.cases import generate_case

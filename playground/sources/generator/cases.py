@@ -12,17 +12,18 @@ from playground.sources.generator.onnx import FIRST_OPSETS
 from playground.sources.generator.twins import generate_twins
 from playground.tensor.onnx import NODES
 from playground.tensor.ops import find
+from playground.tensor.primitives.estimate import FLOAT16_EXACT_INTEGERS
 
 # For a GPU that is not emulated, whose own limit would make cases differ between machines.
 _COMMON_TEXTURE_SIZES = (4096, 8192, 16384)
-_HALF_FLOAT_INTEGERS = 2048
 _LONGEST = 2**17
-_BY_ARGUMENTS, _TWINS, _AT_THE_LIMITS = 0.5, 0.12, 0.08
+# The chances that an op is drawn by its number of arguments, and of each special kind of case.
+_BY_ARGUMENTS, _TWINS, _FUSED, _AT_THE_LIMITS = 0.5, 0.12, 0.5, 0.08
 _STEP_COUNTS = (1, 1, 1, 2, 2, 3, 4)
-_MOST_COUNTED = 8
+_MOST_PARAMETERS = 8
 # The WebGL provider of ONNX Runtime has some ops only up to 12.
 _OPSETS = (11, 12, 12, 13, 17, 18, 21)
-# A runtime fuses these with what comes before them, if that is one of those.
+# A runtime fuses each of these into an op of `_FUSING` that comes before it.
 _FUSED_AFTER = tuple(
     f"onnx.{op}"
     for op in (
@@ -37,7 +38,7 @@ _FUSED_AFTER = tuple(
         "Tanh",
     )
 )
-_FUSING, _FUSIBLE = ("onnx.Conv", "onnx.Conv", "onnx.Gemm", "onnx.MatMul"), 0.5
+_FUSING = ("onnx.Conv", "onnx.Conv", "onnx.Gemm", "onnx.MatMul")
 
 
 def sizes_at_the_limits(profile: Profile) -> tuple[int, ...]:
@@ -47,7 +48,7 @@ def sizes_at_the_limits(profile: Profile) -> tuple[int, ...]:
     if profile.max_int_literal:
         limits |= {profile.max_int_literal, profile.max_int_literal // 2}
     if profile.renders_float32 is False:
-        limits.add(_HALF_FLOAT_INTEGERS)
+        limits.add(FLOAT16_EXACT_INTEGERS)
     return tuple(sorted(n + offset for n in limits if n <= _LONGEST for offset in (-1, 0, 1, 2)))
 
 
@@ -67,7 +68,7 @@ def generate_case(seed: int, number: int, ops: Sequence[str], profile: Profile) 
     if choices.random() < _TWINS:
         return generate_twins(key, last, _taste(key, [last]))
     earlier = list(map(drawn_or, choices.choices(ops, k=choices.choice(_STEP_COUNTS) - 1)))
-    if last in _FUSED_AFTER and choices.random() < _FUSIBLE:
+    if last in _FUSED_AFTER and choices.random() < _FUSED:
         earlier = [*earlier[:1], choices.choice(_FUSING)]
     taste = _taste(key, [*earlier, last])
     if choices.random() < _AT_THE_LIMITS:
@@ -87,5 +88,5 @@ def _taste(key: str, ops: Sequence[str]) -> Taste:
 @functools.cache
 def _parameter_count(op: str) -> int:
     if op in NODES:
-        return min(len(inspect.signature(NODES[op].build).parameters), _MOST_COUNTED)
+        return min(len(inspect.signature(NODES[op].build).parameters), _MOST_PARAMETERS)
     return len(find(op.removeprefix("."), chained=op.startswith(".")).parameters)

@@ -26,7 +26,7 @@ _SIZES = (1, 1, 2, 2, 3, 3, 4, 4, 5, 6, 7, 8, 8, 9, 12, 13, 16, 17)
 _SPECIAL_FLOATS = (math.nan, math.inf, -math.inf, 0.0, -0.0, 1, -1, 0.5, -2.5, 1e4, -1e9, 1e-9, 89)
 _SPECIAL_INTS = (0, -1, 2049, 2**24 + 1, -(2**24) - 3, 2**31 - 1, -(2**31))
 _MOST_WRITTEN_OUT = 64
-_ATTEMPTS = 50
+_ATTEMPTS, _ATTEMPTS_ON_THE_LAST = 50, 3
 _NOWHERE = Position(1, 1)
 _MOST_MULTIPLY_ADDS = 10**7
 
@@ -89,6 +89,12 @@ def recipe(
     return register
 
 
+def with_length(shape: Sequence[int], axis: int, length: int) -> list[int]:
+    changed = list(shape)
+    changed[axis] = length
+    return changed
+
+
 def _argument(value: Any) -> Argument:
     """As the parser would give it."""
     if value is NULL:
@@ -141,6 +147,18 @@ class Draft:
         if not x.rank or self.flag(0.2):
             return None
         return self.pick(self.axis(x), self.random.sample(range(x.rank), self.between(1, x.rank)))
+
+    def equation(self, x: Value, extra: Mapping[str, int]) -> tuple[str, list[Value]]:
+        """For an einsum of x and perhaps one more tensor, which may have these labels too."""
+        left = "ijklm"[: x.rank]
+        sizes = {**dict(zip(left, x.shape, strict=True)), **extra}
+        right = self.random.sample(list(sizes), self.between(0, min(len(sizes), 3)))
+        labels = sorted({*left, *right})
+        result = "".join(self.random.sample(labels, self.between(0, len(labels))))
+        if not right:
+            return f"{left}->{result}", [x]
+        other = self.tensor([sizes[label] for label in right])
+        return f"{left},{''.join(right)}->{result}", [x, other]
 
     def broadcastable(self, shape: Shape) -> Shape:
         if self.flag(0.4):
@@ -268,7 +286,7 @@ def _add_valid_call(draft: Draft, op: str, name: str, last: Value | None) -> Val
     for attempt in range(_ATTEMPTS):
         del draft.steps[before:]
         with contextlib.suppress(InvalidInputError):
-            first = draft.call(op, name, last if attempt < 3 else None)
+            first = draft.call(op, name, last if attempt < _ATTEMPTS_ON_THE_LAST else None)
             if draft.is_affordable:
                 return first
     raise RuntimeError(f"the recipe for {op} gives no valid call")

@@ -82,12 +82,8 @@ def _conv3d(d: Draft, x: Value) -> list[object]:
 
 
 def _transposed(d: Draft, x: Value, count: int) -> list[object]:
-    taps, stride, pad, channels = (
-        _taps(d, count),
-        d.between(1, 3),
-        d.pick("same", "valid"),
-        d.size(),
-    )
+    taps, stride = _taps(d, count), d.between(1, 3)
+    pad, channels = d.pick("same", "valid"), d.size()
     space = [
         (length - 1) * stride + (size if pad == "valid" else 1) + d.between(0, stride - 1)
         for length, size in zip(x.shape[-count - 1 : -1], taps, strict=True)
@@ -159,14 +155,8 @@ def _fused_mat_mul(d: Draft, x: Value) -> list[object]:
 
 @recipe("einsum", (1, 4), FLOAT)
 def _einsum(d: Draft, x: Value) -> list[object]:
-    left = "ijkl"[: x.rank]
-    sizes = dict(zip(left, x.shape, strict=True)) | {"m": d.size(), "n": d.between(1, 3)}
-    right = d.random.sample(list(sizes), d.between(0, 3))
-    labels = sorted({*left, *right})
-    result = "".join(d.random.sample(labels, d.between(0, len(labels))))
-    if not right:
-        return [f"{left}->{result}", x]
-    return [f"{left},{''.join(right)}->{result}", x, d.tensor([sizes[label] for label in right])]
+    equation, operands = d.equation(x, {"m": d.size(), "n": d.between(1, 3)})
+    return [equation, *operands]
 
 
 recipe("dot", (1, 2), NUMERIC)(

@@ -1,9 +1,16 @@
 """Recipes for ops that move elements."""
 
 import math
-from collections.abc import Sequence
 
-from playground.sources.generator.draft import ANY, FLOAT, NUMERIC, Draft, Value, recipe
+from playground.sources.generator.draft import (
+    ANY,
+    FLOAT,
+    NUMERIC,
+    Draft,
+    Value,
+    recipe,
+    with_length,
+)
 
 
 def _reshaped(d: Draft, x: Value, rank: int) -> list[int]:
@@ -11,12 +18,6 @@ def _reshaped(d: Draft, x: Value, rank: int) -> list[int]:
     for length in x.shape if rank else ():
         shape[d.between(0, rank - 1)] *= length
     return shape
-
-
-def _replaced(shape: Sequence[int], axis: int, length: int) -> list[int]:
-    changed = list(shape)
-    changed[axis] = length
-    return changed
 
 
 recipe("reshape")(lambda d, x: [x, d.pick([-1], *[_reshaped(d, x, d.between(0, 6))] * 3)])
@@ -102,7 +103,9 @@ recipe("unstack", (1, 8))(lambda d, x: [x, x.shape.index(min(x.shape))])
 @recipe("concat", (1, 8))
 def _concat(d: Draft, x: Value) -> list[object]:
     axis = d.axis(x)
-    others = [d.tensor(_replaced(x.shape, axis, d.size()), x.dtype) for _ in range(d.between(1, 2))]
+    others = [
+        d.tensor(with_length(x.shape, axis, d.size()), x.dtype) for _ in range(d.between(1, 2))
+    ]
     return [[x, *others * d.pick(1, 1, 1, 9)], axis]
 
 

@@ -17,13 +17,13 @@ from playground.sources.script import print_graph
 _ATTEMPTS = 20
 
 
-def generate_twins(seed: int | str, op: str, taste: Taste | None = None) -> str:
+def generate_twins(seed: int | str, op: str, taste: Taste) -> str:
     """Both calls make the same random choices, so only their shapes tell them apart.
 
     Or, for a node of ONNX, they read the same tensor, and only their attributes do.
     """
     for attempt in range(_ATTEMPTS):
-        draft = Draft(f"{seed}/{attempt}", taste or Taste())
+        draft = Draft(f"{seed}/{attempt}", taste)
         first, second = _look_alikes(draft, op)
         choices = draft.random.getstate()
         with contextlib.suppress(InvalidInputError):

@@ -56,7 +56,10 @@ def node_graph(
     *,
     opens_branches: bool = False,
 ) -> NodeGraph:
-    """`given` has values for what was `wanted`, whose nodes are then opaque, or `unsteady`."""
+    """`given` has an engine's values for what an earlier call gave as `wanted` or `unsteady`.
+
+    The nodes of those that were wanted become opaque steps.
+    """
     model = model_of(repro)
     feeds = _feeds(model, repro.source, inputs)
     if opens_branches and any(node.is_if for node in model.nodes):
@@ -78,7 +81,7 @@ def node_graph(
     graph = _graph(writer, repro.source, uploaded, outputs)
     check_limits(graph)
     names = {x.tensor.id: name for name, x in walk.scope.items() if isinstance(x, Operand)}
-    early = (writer.steps[step] for step in node_of if step < walk.unsteady_steps)
+    before_unsteady_size = (writer.steps[step] for step in node_of if step < walk.unsteady_steps)
     return NodeGraph(
         _fed_in_place_of(drawn, model) if drawn else model,
         feeds,
@@ -87,7 +90,7 @@ def node_graph(
         uploaded,
         names,
         tuple(wanted),
-        tuple(names[t.id] for call in early for t in call.results if t.id in names),
+        tuple(names[t.id] for call in before_unsteady_size for t in call.results if t.id in names),
     )
 
 
@@ -124,12 +127,13 @@ def _started(model: OnnxModel, feeds: Mapping[str, Array]) -> tuple[Walk, dict[i
 
 
 def _add_nodes(walk: Walk, given: Mapping[str, Array]) -> tuple[dict[int, OnnxNode], list[str]]:
+    """Gives the nodes by their steps, and the values that are wanted."""
     node_of: dict[int, OnnxNode] = {}
     wanted: list[str] = []
     for node in walk.model.nodes:
         before = len(walk.writer.steps)
         results = [name for name in node.outputs if name]
-        if not (_is_computed(walk, node) or _GIVES_NO_TENSOR.fullmatch(node.op)):
+        if not _try_adding(walk, node) and not _GIVES_NO_TENSOR.fullmatch(node.op):
             if all(name in given for name in results):
                 _add_opaque(walk, node, {name: given[name] for name in results})
             else:
@@ -142,10 +146,12 @@ def _add_nodes(walk: Walk, given: Mapping[str, Array]) -> tuple[dict[int, OnnxNo
     return node_of, wanted
 
 
-def _is_computed(walk: Walk, node: OnnxNode) -> bool:
-    """The values within a branch or a function cannot be asked of an engine, so those are whole."""
+def _try_adding(walk: Walk, node: OnnxNode) -> bool:
+    """Adds the node's step if it can. No engine shows the values within a branch or a function."""
+    if walk.holds_nodes(node) or node.has_many_answers:
+        return False
     try:
-        return not walk.holds_nodes(node) and walk.add(node, walk.scope)
+        return walk.add(node, walk.scope)
     except (UnsupportedError, DeviceLimitError):
         return False
 

@@ -13,6 +13,7 @@ MODEL_FILE = "model.onnx"
 
 
 def sealed(head: Sequence[str], body: Sequence[str]) -> str:
+    """The script, with the checksum by which `has_onnx` knows that it was not edited."""
     return "\n".join([*head, annotation("onnx", _checksum(body)), *body]) + "\n"
 
 
@@ -36,6 +37,7 @@ def with_weights(repro: Repro, inputs: Mapping[str, Array]) -> Mapping[str, Arra
     names = annotations(repro.source, "weight")
     if not (names and MODEL_FILE in repro.files):
         return inputs
+    # These need protobuf.
     from playground.sources.onnx.model import model_of
     from playground.sources.onnx.tensors import read_tensor, saturated
 

@@ -69,6 +69,12 @@ class OnnxNode:
     def is_if(self) -> bool:
         return (self.domain, self.op) == ("", "If")
 
+    @property
+    def has_many_answers(self) -> bool:
+        """Whether two sound engines may give results that are nothing alike."""
+        is_unsorted = self.op == "TopK" and self.attributes.get("sorted") == 0
+        return is_unsorted or self.op in ("Bernoulli", "Multinomial")
+
 
 def domain_of(text: str) -> str:
     return "" if text == "ai.onnx" else text

@@ -128,6 +128,7 @@ class Value:
         return call_many("split", self, count, axis) if count > 1 else [self]
 
     def single(self) -> "Value":
+        """Rounded to float32 in the reference too, where that decides a tie."""
         return replace(self, node=bounds.single(self.node))
 
     def doubted(self, share: float, of: "Value | None" = None) -> "Value":
@@ -135,6 +136,7 @@ class Value:
         return replace(self, node=bounds.doubted(self.node, (of or tf.ones(())).node, share))
 
     def capped(self, most: float) -> "Value":
+        """Holds the bound to this share of each magnitude, or of 1."""
         return replace(self, node=bounds.capped(self.node, most))
 
     __add__, __radd__ = _operator("add"), _operator("add", flipped=True)

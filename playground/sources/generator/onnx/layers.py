@@ -85,15 +85,8 @@ def _gemm(d: Draft, x: Value) -> Node:
 
 @node("Einsum", (1, 5), since=12)
 def _einsum(d: Draft, x: Value) -> Node:
-    left = "ijklm"[: x.rank]
-    sizes = dict(zip(left, x.shape, strict=True)) | {"n": d.size()}
-    right = d.random.sample(list(sizes), d.between(0, min(len(sizes), 3)))
-    labels = sorted({*left, *right})
-    result = "".join(d.random.sample(labels, d.between(0, len(labels))))
-    if not right:
-        return Node(x, equation=f"{left}->{result}")
-    other = d.tensor([sizes[label] for label in right])
-    return Node(x, other, equation=f"{left},{''.join(right)}->{result}")
+    equation, operands = d.equation(x, {"n": d.size()})
+    return Node(*operands, equation=equation)
 
 
 @node("BatchNormalization", (2, 5))

@@ -3,15 +3,9 @@
 import itertools
 import math
 
-from playground.sources.generator.draft import NUMERIC, Draft, Value
+from playground.sources.generator.draft import NUMERIC, Draft, Value, with_length
 from playground.sources.generator.onnx.node import Input, Node, indices, node, switch
-
-_FAR = 2**31 - 1
-
-
-def _with(shape: tuple[int, ...], axis: int, length: int) -> list[int]:
-    return [length if at == axis % len(shape) else old for at, old in enumerate(shape)]
-
+from playground.tensor.primitives.estimate import INT32_MAX
 
 node("Transpose", (1, 6), NUMERIC)(
     lambda d, x: Node(x, perm=d.pick(None, *[d.random.sample(range(x.rank), x.rank)] * 3))
@@ -48,7 +42,7 @@ def _expand(d: Draft, x: Value) -> Node:
 @node("Concat", (1, 6), NUMERIC)
 def _concat(d: Draft, x: Value) -> Node:
     axis = d.axis(x)
-    others = (_with(x.shape, axis, d.size()) for _ in range(d.pick(0, 1, 1, 2, 3, 9)))
+    others = (with_length(x.shape, axis, d.size()) for _ in range(d.pick(0, 1, 1, 2, 3, 9)))
     return Node(x, *(d.tensor(shape, x.dtype) for shape in others), axis=axis)
 
 
@@ -70,7 +64,7 @@ def _slice(d: Draft, x: Value) -> Node:
         start = d.between(0, length - 1)
         starts.append(d.pick(start, start - length))
         inside = d.between(start + 1, length) if step > 0 else d.between(0, start) - 1 - length
-        ends.append(d.pick(inside, _FAR if step > 0 else -_FAR))
+        ends.append(d.pick(inside, INT32_MAX if step > 0 else -INT32_MAX))
     return Node(x, starts, ends, axes, steps if set(steps) != {1} else None)
 
 
@@ -84,7 +78,7 @@ def _pad(d: Draft, x: Value) -> Node:
 @node("DepthToSpace", (4, 4))
 def _depth_to_space(d: Draft, x: Value) -> Node:
     block = d.pick(2, 2, 3)
-    data = d.tensor(_with(x.shape, 1, block * block * d.between(1, 3)))
+    data = d.tensor(with_length(x.shape, 1, block * block * d.between(1, 3)))
     return Node(data, blocksize=block, mode=d.pick(None, "DCR", "CRD"))
 
 
@@ -98,7 +92,7 @@ def _gather(d: Draft, x: Value) -> Node:
 @node("GatherElements", (1, 5), NUMERIC)
 def _gather_elements(d: Draft, x: Value) -> Node:
     axis = d.axis(x)
-    return Node(x, indices(d, _with(x.shape, axis, d.size()), x.shape[axis]), axis=axis)
+    return Node(x, indices(d, with_length(x.shape, axis, d.size()), x.shape[axis]), axis=axis)
 
 
 @node("GatherND", (1, 5), NUMERIC, since=12)

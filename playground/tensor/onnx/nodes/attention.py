@@ -130,8 +130,7 @@ def multi_head_attention(
         parts = [part + added if part.rank == 3 else part for part, added in pairs]
     q, k, v = (_by_head(part, num_heads) for part in parts)
     k, v = _after(past_key, k), _after(past_value, v)
-    scores = _scores(q, k, scale)
-    scores = scores.plus(attention_bias)
+    scores = _scores(q, k, scale).plus(attention_bias)
     if key_padding_mask:
         scores = scores + where(_visible(key_padding_mask, scores), 0, mask_filter_value)
     if unidirectional:
@@ -233,12 +232,10 @@ def rotary_embedding(
 ) -> Value:
     heads = _by_head(x, num_heads or x.shape[-1] // (2 * cos_cache.shape[-1]))
     count = (rotary_embedding_dim or heads.shape[3]) // 2
-    cos, sin = (
-        tf.expandDims(tf.gather(cache, position_ids) if position_ids else cache, 1).narrow(
-            3, 0, count
-        )
-        for cache in (cos_cache, sin_cache)
+    by_token = (
+        tf.gather(each, position_ids) if position_ids else each for each in (cos_cache, sin_cache)
     )
+    cos, sin = (tf.expandDims(each, 1).narrow(3, 0, count) for each in by_token)
     result = _rotated(heads, cos, sin, is_interleaved=interleaved)
     return _merged(result) if x.rank == 3 else result
 

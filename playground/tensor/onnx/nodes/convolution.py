@@ -4,14 +4,11 @@ from collections.abc import Callable, Sequence
 
 from playground.tensor.onnx.elements import UnsupportedError
 from playground.tensor.onnx.nodes.shaping import padded
-from playground.tensor.onnx.nodes.windows import PaddedAxis, Sliding, tfjs_padding
+from playground.tensor.onnx.nodes.windows import ONE_ROW, Sliding, tfjs_padding
 from playground.tensor.onnx.table import node
 from playground.tensor.onnx.values import Value, call, concat
 from playground.tensor.ops.arguments import Ints, require, require_length, require_rank
 from playground.tensor.primitives.view import show
-
-# tf.js has no 1-D convolution that pads, so that is a 2-D one over a single row.
-_ROW = PaddedAxis(1, 1, 1)
 
 
 def _for_tfjs(x: Value, w: Value) -> tuple[Value, Value]:
@@ -49,7 +46,8 @@ def _dilated(w: Value, dilations: Sequence[int]) -> Value:
 def convolution(
     x: Value, w: Value, b: Value | None = None, *, sliding: Sliding, group: int = 1
 ) -> Value:
-    axes = [_ROW] * (x.rank == 3) + sliding.over(x.shape[2:], w.shape[2:])
+    axes = sliding.over(x.shape[2:], w.shape[2:])
+    axes = [ONE_ROW, *axes] if x.rank == 3 else axes
     images, weights = _for_tfjs(x, w)
     require(
         x.shape[1] == w.shape[1] * group,

@@ -122,11 +122,13 @@ def _plain(term: _Term, sizes: Mapping[str, int]) -> _Term:
 
 
 def _product(a: _Term, b: _Term, needed: str, sizes: Mapping[str, int]) -> _Term:
+    """Summed over the labels that are not needed later."""
     a, b = a.keeping(b.labels + needed), b.keeping(a.labels + needed)
-    batch, rows, shared, columns = (
-        "".join(x for x in sizes if (x in a.labels, x in b.labels, x in needed) == role)
-        for role in ((1, 1, 1), (1, 0, 1), (1, 1, 0), (0, 1, 1))
-    )
+    in_both = [x for x in sizes if x in a.labels and x in b.labels]
+    batch = "".join(x for x in in_both if x in needed)
+    shared = "".join(x for x in in_both if x not in needed)
+    rows = "".join(x for x in sizes if x in a.labels and x not in in_both)
+    columns = "".join(x for x in sizes if x in b.labels and x not in in_both)
     left, right = a.arranged(sizes, batch, rows, shared), b.arranged(sizes, batch, shared, columns)
     labels = batch + rows + columns
     return _Term(tf.matMul(left, right).reshape(*(sizes[label] for label in labels)), labels)

@@ -61,8 +61,9 @@ def batch_normalisation(
     """As a scale and a shift, whose bound also holds for taking off the mean first."""
     running = []
     if training_mode:
-        _, *measured = _moments(x, (0, *range(2, x.rank)))
-        earlier, (mean, variance) = (mean, variance), (each.reshape(each.size) for each in measured)
+        earlier = mean, variance
+        _, mean, variance = _moments(x, (0, *range(2, x.rank)))
+        mean, variance = mean.reshape(mean.size), variance.reshape(variance.size)
         pairs = zip(earlier, (mean, variance), strict=True)
         running = [old * momentum + new * (1 - momentum) for old, new in pairs]
     factor = scale * tf.rsqrt(variance + epsilon)

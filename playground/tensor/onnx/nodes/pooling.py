@@ -8,7 +8,7 @@ from typing import Literal
 import numpy as np
 
 from playground.core.graph import Array
-from playground.tensor.onnx.nodes.windows import PaddedAxis, Sliding, tfjs_padding
+from playground.tensor.onnx.nodes.windows import ONE_ROW, PaddedAxis, Sliding, tfjs_padding
 from playground.tensor.onnx.table import Form, node
 from playground.tensor.onnx.values import Value, call, constant, positions, tf
 from playground.tensor.ops.arguments import Ints, checked_shape
@@ -31,7 +31,7 @@ def _taps_inside(axis: PaddedAxis) -> tuple[Array, Array]:
 
 
 def _counts(axes: Sequence[PaddedAxis], *, with_padding: bool) -> Array:
-    """How many taps each window has."""
+    """How many taps each window has within the input, or within it and its padding."""
 
     def along(axis: PaddedAxis) -> Array:
         counted = (
@@ -46,7 +46,7 @@ def _pooled(kind: Literal["max", "avg"], x: Value, axes: Sequence[PaddedAxis]) -
     """Over the taps that lie within x."""
     shape = (*x.shape[:2], *(axis.output for axis in axes))
     if len(axes) <= 2 and all(axis.dilation == 1 for axis in axes):
-        axes = [PaddedAxis(1, 1, 1), *axes][-2:]
+        axes = [ONE_ROW, *axes][-2:]
         planes = x.reshape(math.prod(x.shape[:2]), *(axis.input for axis in axes), 1)
         sizes, strides = tuple(a.taps for a in axes), tuple(a.stride for a in axes)
         return call(f"{kind}Pool", planes, sizes, strides, tfjs_padding(axes)).reshape(*shape)

@@ -47,7 +47,8 @@ def quantise(
     precision: int = 0,
     saturate: bool = True,
 ) -> Value:
-    element = zero_point.element if zero_point else element_numbered(output_dtype or 2)
+    stated = element_numbered(output_dtype) if output_dtype else "uint8"
+    element = zero_point.element if zero_point else stated
     ratio = x.cast("float32") / _spread(scale, x, axis, block_size).cast("float32")
     zero_point = zero_point and _spread(zero_point, x, axis, block_size)
     if (element_numbered(precision) if precision else scale.element) == "float16":

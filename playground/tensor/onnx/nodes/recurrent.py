@@ -151,9 +151,9 @@ def _unrolled(
         sequences.append(tf.stack(tuple(outputs[turn] for turn in range(turns))))
         finals.append(states)
     y, last = tf.stack(tuple(sequences), 1), [tf.stack(each) for each in zip(*finals, strict=True)]
-    return (
-        [y.move_axis(2, 0), *(each.move_axis(1, 0) for each in last)] if how.layout else [y, *last]
-    )
+    if how.layout:
+        y, last = y.move_axis(2, 0), [each.move_axis(1, 0) for each in last]
+    return [y, *last]
 
 
 @node("RNN")

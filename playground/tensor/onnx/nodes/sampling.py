@@ -64,7 +64,8 @@ def grid_sample(
     shift = tf.zeros(())
     coordinates = grid.reshape(batch, points, len(space)).split(len(space), 2)
     for length, given in zip(space, reversed(coordinates), strict=True):
-        at = (given * (length - align_corners) + (length - 1)) * 0.5
+        span = length - 1 if align_corners else length
+        at = (given * span + (length - 1)) * 0.5
         reach = (tf.abs(at) + length) * COORDINATE_ERROR
         if padding_mode == "reflection":
             at = _reflected(at, length, corners=align_corners)

@@ -23,7 +23,8 @@ def _transformed(x: Value, length: int, *, inverse: bool = False, onesided: bool
     is_to_real, half = inverse and onesided, length // 2 + 1
     read = min(x.shape[-2], half if is_to_real else length)
     written = half if onesided and not inverse else length
-    if read * x.shape[-1] * written * (2 - is_to_real) > MAX_ELEMENTS:
+    parts = 1 if is_to_real else 2
+    if read * x.shape[-1] * written * parts > MAX_ELEMENTS:
         raise UnsupportedError(f"a transform of {length:,} points is too long")
     turns = np.outer(np.arange(read), np.arange(written)) % length / length
     factors = np.exp(1j * math.tau * turns) / length if inverse else np.exp(-1j * math.tau * turns)
@@ -31,7 +32,7 @@ def _transformed(x: Value, length: int, *, inverse: bool = False, onesided: bool
         # Each point but the ends also stands for its mirror image.
         factors[1 : (length + 1) // 2] *= 2
     by_part = np.stack([factors, factors * 1j][: x.shape[-1]], 1)
-    matrix = np.stack([by_part.real, by_part.imag][: 2 - is_to_real], -1)
+    matrix = np.stack([by_part.real, by_part.imag][:parts], -1)
     rows = x.narrow(-2, 0, read).reshape(math.prod(x.shape[:-2]), read * x.shape[-1])
     sums = tf.matMul(rows, constant(matrix.reshape(rows.shape[1], -1)))
     sums = sums.doubted(_ERROR_BY_POINT * (2 if inverse else length), tf.sum(tf.abs(rows), 1, True))
@@ -74,7 +75,8 @@ def short_time_transform(
 
 
 def _cosines(weights: Floats, size: int, periodic: bool, datatype: int) -> Value:
-    angles = math.tau * np.arange(*checked_shape([size])) / max(size - (not periodic), 1)
+    period = size if periodic else size - 1
+    angles = math.tau * np.arange(*checked_shape([size])) / max(period, 1)
     values = constant(np.cos(np.outer(angles, range(len(weights)))) @ weights)
     element = element_numbered(datatype)
     return values.doubted(_WINDOW_ERROR).cast(dtype_of(element)).typed(element)

@@ -78,6 +78,10 @@ class PaddedAxis(Axis):
         return max(reach - self.padding - self.input, 0)
 
 
+# tf.js has no 1-D pool, nor such a convolution that pads, so those are 2-D over a single row.
+ONE_ROW = PaddedAxis(1, 1, 1)
+
+
 def tfjs_padding(axes: Sequence[PaddedAxis]) -> str | Pairs:
     """For [batch, *space, channels]."""
     margins = [(axis.padding, axis.overhang) for axis in axes]
