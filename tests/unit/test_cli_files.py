@@ -188,6 +188,13 @@ def test_the_fixture_heeds_a_browser_that_one_call_names(tmp_path):
         suite.close()
 
 
+def test_the_fixture_warns_of_a_pass_without_the_repros_edit(monkeypatch, tmp_path):
+    result = {"verdict": "match", "findings": [{"kind": "unused-edit", "message": "Set aside."}]}
+    monkeypatch.setattr(Suite, "run", lambda *_: result)
+    with pytest.warns(UserWarning, match="Set aside"):
+        assert Suite([], tmp_path).check("a.json") == result
+
+
 def test_a_repeated_option_keeps_its_last_value_and_warns(capsys):
     assert main(["run", "a.js", "--device", "first.json", "--device", "last.json"]) == 2
     warning, error = capsys.readouterr().err.splitlines()
