@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass, field
 from functools import cache
-from importlib import resources
+from pathlib import Path
 from typing import Any
 
 from playground.core.errors import InvalidInputError, Position
@@ -91,7 +91,7 @@ class Profile:
 @cache
 def builtin() -> Mapping[str, Profile]:
     """By name, `native` first."""
-    text = resources.files(__package__).joinpath("builtin.json").read_text(encoding="utf-8")
+    text = Path(__file__).with_name("builtin.json").read_text(encoding="utf-8")
     return {data["name"]: _from_data(data) for data in json.loads(text)}
 
 
