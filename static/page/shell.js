@@ -52,11 +52,13 @@ export async function startShell(channel, started, manifest) {
   const found = findDraft(link, presentEntry()?.key);
   const draft = found?.draft ?? (await draftAt(link, manifest.example));
   const shell = new Shell(channel, draft, found?.written ?? false, manifest);
-  setUpFiles((names, buffers) => shell.sendFiles(names, buffers));
+  const connected = started
+    .then(() => channel.call("ui.start"))
+    .then(() => shell.connect(found !== null));
+  // Files that come while Python loads wait for it.
+  setUpFiles((names, buffers) => connected.then(() => shell.sendFiles(names, buffers)));
 
-  await started;
-  await channel.call("ui.start");
-  shell.connect(found !== null);
+  await connected;
   const patience = new Promise((resolve) => setTimeout(resolve, PANES_PATIENCE_MILLISECONDS));
   await Promise.race([untilDone(), patience]);
   await showPanes(channel, manifest.paneScripts);
@@ -138,7 +140,7 @@ class Shell {
    * @param {ArrayBuffer[]} buffers
    */
   sendFiles(names, buffers) {
-    if (!this.#live) return toast("Python is not running yet. Try again in a moment.");
+    if (!this.#live) return toast("Python has stopped. Restart it, and open the files again.");
     this.#begin();
     this.#send("ui.files", { names }, buffers);
   }
@@ -165,6 +167,7 @@ class Shell {
   }
 
   #onEdit() {
+    this.#welcome.dismiss();
     this.#revision++;
     this.#written = true;
     // Text typed while the page loads has had no run to fail in.
@@ -191,6 +194,7 @@ class Shell {
 
   #run() {
     if (!this.#live) return;
+    this.#welcome.dismiss();
     this.#begin();
     this.#send("ui.run");
   }
@@ -219,7 +223,7 @@ class Shell {
     if (this.#connected || draft.link !== location.hash) return;
     this.#editor.text = draft.repro.source;
     this.#draft = draft;
-    this.#welcome.follow();
+    this.#welcome.offer();
   }
 
   /** @param {object} more */
@@ -248,7 +252,8 @@ class Shell {
     if (revision === this.#revision) this.#editor.text = repro.source;
     // On a phone, the click may have been far below the verdict.
     if (change === "opened") scrollTo(0, 0);
-    if (change !== "changed" && change !== "amended") this.#welcome.follow();
+    if (change === "arrived") this.#welcome.offer();
+    else if (change !== "amended") this.#welcome.dismiss();
     if (change === "changed" || change === "replaced") this.#written = true;
     else if (change === "opened") this.#written = false;
     writeHistory(entries, link, history);

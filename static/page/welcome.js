@@ -1,4 +1,4 @@
-// The first screen: what the playground is for, and real faults to open. It goes with the sample.
+// The first screen: what the playground is for, and real faults to open.
 
 import { button, element } from "./dom.js";
 
@@ -7,7 +7,7 @@ import { button, element } from "./dom.js";
  * @typedef {object} FirstScreen
  * @property {string} example The sample's script.
  * @property {string} home Its link.
- * @property {{title: string, places: string[], link: string}[]} faults
+ * @property {{title: string, shows: string, places: string[], link: string}[]} faults
  */
 
 export class Welcome {
@@ -26,12 +26,16 @@ export class Welcome {
     button("browse").onclick = () => button("open").click();
     button("blank").onclick = () => editor.overwrite("");
     addEventListener("paste", (event) => this.#onPaste(event), true);
-    this.follow();
+    this.offer();
   }
 
-  /** Not for every key: the page would jump under someone who tries an edit of the sample. */
-  follow() {
+  /** Show it, if the sample is in the editor. */
+  offer() {
     document.documentElement.toggleAttribute("data-welcome", this.#editor.text === this.#sample);
+  }
+
+  dismiss() {
+    document.documentElement.removeAttribute("data-welcome");
   }
 
   /**
@@ -50,10 +54,11 @@ export class Welcome {
 }
 
 /** @param {FirstScreen["faults"][number]} fault */
-function card({ title, places, link }) {
+function card({ title, shows, places, link }) {
   const anchor = Object.assign(document.createElement("a"), { href: link });
   anchor.append(
     Object.assign(document.createElement("b"), { textContent: title }),
+    Object.assign(document.createElement("span"), { textContent: shows }),
     Object.assign(document.createElement("small"), { textContent: places.join(" on ") }),
   );
   return anchor;

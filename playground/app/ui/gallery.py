@@ -52,7 +52,12 @@ def first_screen() -> dict[str, Any]:
     """What the page shows before Python is up. `static/page/welcome.js` reads it."""
     sample = examples()[0].repro
     faults = [
-        {"title": each.title, "places": each.places, "link": encode_link(each.repro)}
+        {
+            "title": each.title,
+            "shows": each.shows,
+            "places": each.places,
+            "link": encode_link(each.repro),
+        }
         for each in examples()
         if each.is_featured
     ]
