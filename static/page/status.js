@@ -32,7 +32,7 @@ export async function untilDone() {
 
 /** @param {boolean} isUp Whether Python is. */
 export function enableActions(isUp) {
-  for (const id of ["run", "open", "browse", "save", "copy"]) button(id).disabled = !isUp;
+  for (const id of ["run", "save", "copy"]) button(id).disabled = !isUp;
 }
 
 /** @param {{text: string, fraction: number | null}} progress */

@@ -3,6 +3,7 @@ import pytest
 from playground.desktop.site import releases
 from playground.desktop.site.build import program_files
 from tests.browser.page_host import PageHost
+from tests.unit.tab import Tab
 
 
 @pytest.fixture(scope="session")
@@ -17,6 +18,13 @@ def host():
 def llvmpipe_host():
     with PageHost("llvmpipe") as page_host:
         yield page_host
+
+
+@pytest.fixture
+def tab(host):
+    tab = Tab(host)
+    yield tab
+    tab.close()
 
 
 @pytest.fixture(params=["host", "llvmpipe_host"], ids=["swiftshader", "llvmpipe"])

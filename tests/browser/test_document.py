@@ -1,8 +1,6 @@
 """The page's document on real WebGL, with no page: what belongs to it, and what comes back."""
 
 import io
-import json
-import zipfile
 from dataclasses import replace
 
 import numpy as np
@@ -10,19 +8,15 @@ import pytest
 from PIL import Image
 
 from playground.app.ui import models
-from playground.app.ui.device_runs import has_run, tally
 from playground.app.ui.gallery import examples
 from playground.app.ui.holds import Hold
 from playground.app.ui.triages import investigate, recall
 from playground.core.kinds import FindingKind
 from playground.core.repro import Repro, ShaderEdit
 from playground.formats.link import decode_link, encode_link
-from playground.formats.npy import dump_array
 from playground.formats.saved import dump_repro
-from playground.run import run
 from playground.tools.extract import extract
 from tests.oracle.models import dilated_network
-from tests.unit.tab import Tab
 
 TFJS = "tfjs@4.22.0"
 NEGATE = "const x = tf.tensor1d([1, 2, 3]);\nconst y = tf.neg(x);"
@@ -31,15 +25,7 @@ REPLACED = "const x = tf.zeros([3]);\nconst y = tf.square(x);"
 WITH_INPUT = {"r.json": dump_repro(Repro(REPLACED), {"x": np.float32([5, 6, 7])}).encode()}
 RELU = "const y = tf.relu(tf.tensor([3, -Infinity, 2, 1]));"
 SEVENS = "#version 300 es\nprecision highp float;\nout vec4 o;\nvoid main() { o = vec4(7.0); }"
-PROFILE = json.dumps({"name": "phone", "max_texture_size": 2048})
 MODEL = dilated_network(side=24).files()
-
-
-@pytest.fixture
-def tab(host):
-    tab = Tab(host)
-    yield tab
-    tab.close()
 
 
 def picture(colour=(255, 0, 51), size=(40, 30), kind="PNG"):
@@ -274,78 +260,6 @@ def test_queued_work_waits_for_a_triage_which_outlives_the_next(tab):
     assert recall(session) is seen[0]
 
 
-def test_a_picture_goes_to_the_document_on_show_or_gets_a_message(tab):
-    open_model(tab)
-    tab.send("ui.save")
-    tab.write(NEGATE)
-    tab.drop({"blue.png": picture((0, 0, 255))})
-    assert tab.text == NEGATE
-    assert tab.toasts.pop().startswith("blue.png: A picture goes to a model")
-
-    tab.go(-1)
-    tab.drop({"blue.png": picture((0, 0, 255))})
-    assert list(tab.document.model.feed_files.values()) == ["blue.png"]
-
-    tab.drop(tab.downloads)
-    before = tab.document
-    tab.drop({"blue.png": picture((0, 0, 255))})
-    assert (tab.document, "without its model's files" in tab.toasts.pop()) == (before, True)
-
-
-def test_a_photo_of_twelve_megapixels_is_resized(tab):
-    tab.drop(MODEL | {"photo.jpg": picture(size=(4032, 3024), kind="JPEG")})
-    assert list(tab.document.model.feed_files.values()) == ["photo.jpg"]
-    assert tab.session.verdict == "match"
-
-
-def test_an_array_goes_to_the_variable_that_it_is_named_after(tab):
-    tab.follow(Repro(NEGATE))
-    tab.drop({"x.npy": dump_array(np.float32([4, 5]))})
-    assert tab.output("y") == [-4, -5]
-    tab.drop({"w.npy": dump_array(np.float32([4, 5]))})
-    assert "there is no w" in tab.toasts[0]
-
-
-def test_a_phones_result_brings_back_the_model_that_it_was_pasted_over(tab):
-    open_model(tab)
-    model = tab.document
-    fields = {"verdict": "match", "message": "", "failed_builds": [], "steps": [], "link": ""}
-    result = json.dumps({"replay_result": 1, "profile": json.loads(PROFILE), **fields})
-    tab.write(result)
-    tab.reload()
-    tab.do(tab.session.adopt, tab.text)
-    assert (tab.text, tab.document.tensors) == (model.source, model.tensors)
-    assert (tab.session.repro.device["name"], tab.session.verdict) == ("phone", "match")
-
-
-def test_a_good_profile_after_a_bad_one_brings_back_the_script(tab):
-    tab.follow(Repro(NEGATE))
-    tab.write(PROFILE.replace("2048", '"large"'))
-    assert "max_texture_size" in tab.session.report.message
-    tab.write(PROFILE)
-    assert (tab.text, tab.session.repro.device["name"]) == (NEGATE, "phone")
-
-
-def zipped(files):
-    stream = io.BytesIO()
-    with zipfile.ZipFile(stream, "w") as archive:
-        for name, data in files.items():
-            archive.writestr(name, data)
-    return {"model.zip": stream.getvalue()}
-
-
-@pytest.mark.parametrize("pack", [dict, zipped, lambda f: {f"net/{n}": f[n] for n in f}])
-def test_a_missing_shard_completes_its_model(tab, pack):
-    tab.follow(Repro(NEGATE))
-    files = dict(MODEL)
-    shard = {"shard0.bin": files.pop("shard0.bin")}
-    tab.drop(pack(files))
-    assert (tab.text, "shard0.bin is missing" in tab.session.tray.trouble) == (NEGATE, True)
-    tab.drop(shard)
-    assert (tab.session.verdict, tab.session.tray.trouble) == ("match", "")
-    assert tab.document.model
-
-
 def test_the_panes_turn_to_the_failing_step_of_another_script(tab):
     tab.follow(Repro(NEGATE, TFJS))
     tab.do(tab.session.select, 0)
@@ -395,28 +309,6 @@ def test_text_typed_while_python_was_down_is_a_change_like_any_other(tab):
     assert tab.output("y") == 6
     tab.go(-1)
     assert tab.output("y") == [25, 36, 49]
-
-
-@pytest.mark.parametrize(
-    ("source", "ran"),
-    [
-        (NEGATE, True),
-        (SEVENS, True),
-        ("tf.reul(tf.ones([2]));", False),
-        ("Error: Failed to compile fragment shader.", False),
-        ('{"replay_result": 1, "profile": null, "verdict": "match", "message": "",'
-         ' "failed_builds": [], "steps": [], "link": ""}', False),
-    ],
-)  # fmt: skip
-def test_all_devices_counts_only_what_ran(host, source, ran):
-    assert has_run(source, host.run(run(Repro(source), host))) is ran
-
-
-def test_the_tally_of_devices_says_when_nothing_ran(host):
-    good, bad = (host.run(run(Repro(source), host)) for source in (NEGATE, "tf.reul(1);"))
-    assert tally([("a", bad), ("b", bad)]).startswith("Nothing ran")
-    assert tally([("a", good), ("b", bad)]) == "It passes on 1. It did not run on the other 1."
-    assert tally([("a", good), ("b", good)]) == "It passes on all 2."
 
 
 @pytest.mark.parametrize("between", [[], [""]], ids=["at once", "after clearing"])

@@ -48,6 +48,18 @@ def visitor(booted):
 
 
 @pytest.fixture
+def tool(visitor):
+    return visitor.page.locator("#tool")
+
+
+@pytest.fixture
+def phone(visitor):
+    visitor.page.set_viewport_size({"width": 360, "height": 740})
+    yield visitor.page
+    visitor.page.set_viewport_size({"width": 1440, "height": 900})
+
+
+@pytest.fixture
 def stranger(browser, address):
     """Another browser profile, which has not opened the page yet."""
     visitor = Visitor(browser, address)

@@ -6,9 +6,9 @@ from playwright.sync_api import expect
 
 from playground.core.repro import Repro
 from playground.formats.link import decode_link
+from tests.oracle.onnx_samples import with_external
 from tests.page.test_editing import GPU, NEGATE
 from tests.page.test_model import drop
-from tests.unit.test_onnx_import import with_external
 
 CONV = (Path(__file__).parents[1] / "backends/wasm-conv-same-stride.js").read_text()
 
@@ -62,6 +62,8 @@ def test_an_onnx_model_leads_to_onnx_runtime_and_its_options(visitor):
 
 def test_a_release_that_cannot_be_is_refused_by_its_library(visitor):
     picker(visitor, "Engine").select_option("ort")
+    expect(picker(visitor, "Version")).to_be_focused()
+    expect(visitor.page.locator("#pickers datalist [value='1.17.3']")).to_have_count(1)
     picker(visitor, "Version").fill("1.2.0")
     picker(visitor, "Version").press("Enter")
     expect(visitor.page.locator("#toast")).to_contain_text("ONNX Runtime Web 1.2.0 is too old")

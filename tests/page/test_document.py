@@ -38,18 +38,6 @@ RIGHT_EDGE = """() => {
 }"""
 
 
-@pytest.fixture
-def tool(visitor):
-    return visitor.page.locator("#tool")
-
-
-@pytest.fixture
-def phone(visitor):
-    visitor.page.set_viewport_size({"width": 360, "height": 740})
-    yield visitor.page
-    visitor.page.set_viewport_size({"width": 1440, "height": 900})
-
-
 @pytest.mark.long
 def test_documents_come_back_whole_through_the_history_and_a_reload(visitor, tool):
     page = visitor.page
@@ -72,7 +60,6 @@ def test_documents_come_back_whole_through_the_history_and_a_reload(visitor, too
     expect(visitor.column(GPU)).to_have_text(["6"])
     page.go_back()
     expect(tool.get_by_role("button", name="Choose an image")).to_be_visible()
-    visitor.close_tool()
     page.go_back()
     expect(visitor.column(GPU)).to_have_text(["25", "36", "49"])
 

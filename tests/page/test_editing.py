@@ -80,6 +80,15 @@ def test_a_wrong_shader_in_a_link_waits_for_a_click_and_then_mismatches(visitor)
     expect(visitor.page.locator("#values tr.bad td")).to_contain_text(["[2]", "7", "-3", "10"])
 
 
+def test_an_edit_can_be_read_when_its_run_gave_no_steps(visitor):
+    edit = ShaderEdit(step=1, program=0, source=shader_with("o = vec4(4242.0);"))
+    visitor.follow(Repro(NEGATE, device="no such phone", edits=(edit,)))
+    visitor.click("Run")
+    assert visitor.verdict() == "invalid"
+    expect(visitor.shader).to_be_visible()
+    expect(visitor.shader).to_contain_text("4242.0")
+
+
 def test_pickers_change_where_it_runs(visitor):
     visitor.follow(Repro(NEGATE))
     if (unfold := visitor.page.get_by_role("button", name="Options…")).is_visible():
@@ -117,11 +126,10 @@ def test_the_gallery_opens_an_example(visitor):
     assert visitor.verdict() == "match"
 
 
-def test_a_phone_needs_no_sideways_scrolling(visitor):
-    visitor.page.set_viewport_size({"width": 390, "height": 844})
-    try:
-        visitor.follow(Repro(NEGATE))
-        visitor.page.wait_for_function("document.documentElement.scrollWidth <= 390")
-        expect(visitor.banner).to_be_in_viewport()
-    finally:
-        visitor.page.set_viewport_size({"width": 1440, "height": 900})
+def test_a_phone_needs_no_sideways_scrolling(visitor, phone):
+    visitor.follow(Repro(NEGATE))
+    phone.wait_for_function("document.documentElement.scrollWidth <= innerWidth")
+    expect(visitor.banner).to_be_in_viewport()
+    visitor.open_tool("Examples")
+    expect(phone.locator("#tool")).to_be_visible()
+    expect(phone.locator("#pickers")).to_be_in_viewport()

@@ -6,8 +6,9 @@ from playwright.sync_api import expect
 from playground.app.ui.gallery import examples
 from playground.core.repro import Repro
 from playground.formats.link import decode_link
-from tests.page.test_editing import NEGATE
+from tests.page.test_editing import GPU, NEGATE
 from tests.page.test_explaining import DEPTHWISE
+from tests.page.test_model import drop
 
 
 @pytest.fixture
@@ -37,7 +38,7 @@ def test_each_real_fault_is_one_click_away_and_back_returns(visitor, welcome):
     expect(welcome).to_contain_text("a bug report, a console log or a shader")
     expect(tabs(visitor)).to_have_text(["Examples", "More"])
     featured = [example for example in examples() if example.is_featured]
-    assert len(featured) == 3
+    assert len(featured) == 4
     for example in featured:
         welcome.get_by_role("link", name=example.title).click()
         expect(welcome).to_be_hidden()
@@ -45,6 +46,29 @@ def test_each_real_fault_is_one_click_away_and_back_returns(visitor, welcome):
         expect(tabs(visitor)).to_have_text(["Examples", "Triage", "Backends", "Export", "More"])
         visitor.page.go_back()
         expect(welcome).to_be_visible()
+
+
+def test_the_samples_shader_and_values_wait_for_run(visitor, welcome):
+    panes = visitor.page.locator(".pane:visible > h2")
+    expect(panes).to_have_text(["Script"])
+    assert visitor.banner.bounding_box()["y"] > visitor.script.bounding_box()["y"]
+    visitor.click("Run")
+    expect(panes).to_have_text(["Script", "Steps", "Shader", "Values"])
+    expect(visitor.page.locator("#values .bk-Plot:visible")).to_have_count(3)
+
+
+def test_the_first_screen_closes_a_tool_and_gives_way_to_trouble(visitor):
+    welcome = visitor.page.locator("#welcome")
+    visitor.open_tool("Examples")
+    expect(visitor.page.locator("#tool")).to_be_visible()
+    visitor.page.get_by_role("link", name="WebGL Tensor Playground").click()
+    expect(welcome).to_be_visible()
+    assert visitor.follow("#v2.AAAA") == "invalid"
+    expect(welcome).to_be_hidden()
+
+
+def test_a_phone_shows_the_faults_and_the_ways_in_without_scrolling(visitor, welcome, phone):
+    expect(welcome.get_by_role("button", name="Start blank")).to_be_in_viewport()
 
 
 def test_a_paste_takes_the_samples_place_but_not_that_of_work(visitor, welcome):
@@ -68,6 +92,18 @@ def test_a_shader_opens_on_its_kernel_and_a_click_shows_the_library(visitor):
     visitor.shader.get_by_role("button", name="library functions").first.click()
     expect(visitor.shader).to_contain_text("newRound")
     assert decode_link(visitor.page.url).edits == ()
+
+
+@pytest.mark.long
+def test_a_file_that_comes_before_python_waits_for_it(stranger, address):
+    held = []
+    stranger.page.context.route("**/pyodide.mjs", lambda route: held.append(route))
+    stranger.page.goto(address)
+    drop(stranger, {"negate.js": NEGATE.encode()})
+    while not held:
+        stranger.page.wait_for_timeout(50)
+    held[0].continue_()
+    expect(stranger.column(GPU)).to_have_text(["-1", "-2", "-3"])
 
 
 def test_the_faults_can_be_read_before_python_is_up(stranger, address):

@@ -2,6 +2,7 @@
 
 import io
 import json
+import re
 import zipfile
 
 import numpy as np
@@ -40,7 +41,7 @@ def test_from_a_dropped_model_to_its_broken_layer_as_a_script(visitor):
     layers(visitor).first.click()
     current = visitor.page.locator("#tool .item[aria-current]")
     expect(current).to_contain_text("stem/Conv2D")
-    visitor.click("Jump to the first divergence")
+    visitor.click("Go to the first bad layer")
     expect(current).to_contain_text("middle/depthwise")
 
     visitor.click("Show its shader and values")
@@ -91,7 +92,10 @@ def test_an_input_may_come_with_its_model(visitor):
     np.save(array, np.ones((17, 17, 3)))
     drop(visitor, dilated_network().files() | {"ones.npy": array.getvalue()})
     expect(visitor.page.locator("#tool")).to_contain_text("ones.npy")
-    expect(layers(visitor).first).to_contain_text("match")
+    expect(layers(visitor).first).to_contain_text(re.compile("match.*relative error"))
+
+    visitor.write("const mine = tf.scalar(3).neg();")
+    expect(visitor.page.locator("#tool")).to_be_hidden()
 
 
 @pytest.mark.long

@@ -48,6 +48,13 @@ def test_a_bad_link_says_so_and_loses_nothing(visitor, link, cause):
     expect(visitor.script).to_contain_text("blank")
 
 
+def test_a_bad_link_is_explained_over_a_blank_script_too(visitor):
+    visitor.write("")
+    expect(visitor.banner).to_contain_text("Nothing to run yet")
+    visitor.follow("#v2.AAAA")
+    expect(visitor.banner).to_contain_text("newer version")
+
+
 def test_a_repro_saves_to_a_file_and_loads_from_it(visitor):
     repro = Repro(RANDOM, device="pixel-2", options={"layout": "unpacked"}, selected_step=0)
     visitor.follow(repro)

@@ -17,11 +17,6 @@ DEPTHWISE = (Path(__file__).parents[1] / "cases/core-depthwise-dilation4-small.j
 TRIAGE_MS = 150_000
 
 
-@pytest.fixture
-def tool(visitor):
-    return visitor.page.locator("#tool")
-
-
 def saved(visitor, name):
     with visitor.page.expect_download(timeout=TRIAGE_MS) as saving:
         visitor.page.get_by_role("button", name=name).click()
@@ -67,7 +62,7 @@ def test_a_whole_triage_shows_the_history_and_applies_a_workaround(visitor, tool
     assert verdicts == ["match"] * 4 + broken + ["match"] * 3
     expect(tool).to_contain_text("The first later one that matches is 3.9.0")
 
-    visitor.click("WEBGL_PACK_DEPTHWISECONV=false")
+    visitor.try_remedy("WEBGL_PACK_DEPTHWISECONV=false")
     expect(visitor.banner).to_contain_text("match the CPU reference")
     visitor.page.go_back()
     expect(visitor.banner).to_contain_text("mismatch")
@@ -142,7 +137,7 @@ def test_a_triage_on_onnx_runtime_saves_its_model_and_exports_its_page(visitor, 
     assert "### Execution Provider" in download(visitor, "Bug report")
     assert "InferenceSession.create" in download(visitor, "Plain ONNX Runtime Web page")
     visitor.open_tool("Triage")
-    visitor.click("backend=wasm")
+    visitor.try_remedy("wasm")
     expect(visitor.banner).to_contain_text("match the CPU reference")
 
 

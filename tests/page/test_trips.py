@@ -42,10 +42,7 @@ def test_from_a_bug_report_to_a_link_with_a_workaround(visitor):
 
     click(visitor, "Find a workaround")
     flag = "WEBGL_PACK_BINARY_OPERATIONS"
-    page.get_by_role("button", name=f"{flag}=false", exact=True).wait_for(
-        timeout=TRIAGE_PATIENCE_MS
-    )
-    click(visitor, f"{flag}=false")
+    visitor.try_remedy(f"{flag}=false", TRIAGE_PATIENCE_MS)
     expect(visitor.banner).to_contain_text("All 7 steps match")
     click(visitor, "Copy link")
     expect(page.locator("#toast")).to_have_text("Link copied")
@@ -58,6 +55,10 @@ def test_from_a_bug_report_to_a_link_with_a_workaround(visitor):
 def test_from_a_phones_console_log_to_its_cause(visitor):
     visitor.write((ROOT / re.search(r"\(\.\./(tests/logs/.*?)\)", MANUAL)[1]).read_text())
     assert visitor.verdict() == "compiled"
+    expect(visitor.banner.locator(".good")).to_have_count(0)
+    click(visitor, "Copy the code")
+    expect(visitor.page.locator("#toast")).to_have_text("Code copied")
+    assert "shaderSource" in visitor.page.evaluate("navigator.clipboard.readText()")
     click(visitor, "Emulate galaxy-s5")
     expect(visitor.banner).to_contain_text(re.compile("compile-error.*65536"))
     marked = visitor.page.locator("#shader .cm-current")
@@ -72,6 +73,8 @@ def test_from_a_model_to_its_first_bad_layer(visitor):
     expect(visitor.banner).to_contain_text("All 8 steps match")
     visitor.page.get_by_label("Engine").first.select_option("tf.js 3.8.0")
     expect(visitor.banner).to_contain_text("middle/depthwise")
+    expect(visitor.script.get_by_role("button", name="216 numbers")).to_have_count(1)
+    expect(visitor.script.locator(".cm-current")).to_be_in_viewport()
     click(visitor, "Extract this layer")
     click(visitor, "Open it")
     expect(visitor.steps).to_have_count(3)
@@ -97,6 +100,7 @@ def test_from_a_customers_phone_to_a_remedy(visitor, browser, parts, tmp_path):
     assert answer == 84
     visitor.page.set_input_files("#files", file)
     expect(visitor.banner).to_contain_text(re.compile("mismatch.*matMul.*app.js", re.S))
+    expect(visitor.page.locator("#tool")).to_contain_text("A capture of an app")
     click(visitor, "Find a workaround")
     remedy = visitor.page.locator("pre", has_text="WEBGL_PACK_BINARY_OPERATIONS").first
     remedy.wait_for(timeout=TRIAGE_PATIENCE_MS)

@@ -1,3 +1,5 @@
+import re
+
 from playground.formats.link import encode_link
 
 PATIENCE_MS = 90_000
@@ -50,6 +52,11 @@ class Visitor:
 
     def click(self, name):
         self.page.get_by_role("button", name=name, exact=True).click()
+
+    def try_remedy(self, words, timeout=None):
+        """The first whose title has these words."""
+        remedies = self.page.locator("#tool section", has_text=re.compile(f"^Remedy: [^.]*{words}"))
+        remedies.get_by_role("button", name="Try it").first.click(timeout=timeout)
 
     def open_tool(self, title):
         """From the header, or else from under More."""

@@ -1,1 +1,1 @@
-"""The Panel app. `session`, `gallery` and `picture` import no Panel, and run in CPython too."""
+"""The Panel app. Only `layout` and the views below it import Panel; the rest runs in CPython."""

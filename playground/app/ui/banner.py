@@ -1,7 +1,7 @@
 """The verdict in one sentence, and the way on from it. It shows before Panel has loaded."""
 
 import functools
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 
 from markupsafe import Markup
@@ -19,8 +19,6 @@ from playground.formats.capture import capture_in, capture_repro
 from playground.gpu.profiles import builtin
 from playground.sources.logs.replay_result import is_replay_result
 from playground.sources.models.annotations import is_network
-
-_NOTHING_YET = "Nothing to run yet. Paste something, or drop a file."
 
 
 class Banner:
@@ -51,15 +49,16 @@ class Banner:
             # A verdict stays, and fades, so that quick runs do not flicker. A wait is over.
             if self._shows_hold:
                 self._show("idle", running_badge())
-        elif not session.document.source.strip():
-            self._show("idle", html('<span class="muted">{}</span>', _NOTHING_YET))
+        elif session.report and not session.document.source.strip():
+            self._show("idle", html('<span class="muted">{}</span>', session.report.message))
         else:
             sentence = html("<span>{}</span>", join(self._sentence(), " "))
             # That a log's shader compiles here is no good news.
             is_refused = (
                 verdict is Verdict.COMPILED and session.report and session.report.refused_by
             )
-            self._show("warn" if is_refused else tone(verdict), badge(verdict) + sentence)
+            look = "warn" if is_refused else tone(verdict)
+            self._show(look, badge(verdict, look) + sentence)
         self._shows_hold = session.hold is not None
 
     def _show(self, look: str, content: Markup) -> None:
@@ -111,7 +110,7 @@ class Banner:
         if capture := capture_in(self._session.repro):
             self._session.open(capture_repro(capture))
 
-    def _way_on(self, report: Report) -> list[Markup]:
+    def _way_on(self, report: Report) -> Sequence[Markup | str]:
         repro = self._session.examined.repro
         if repro.edits:
             return []
@@ -124,7 +123,8 @@ class Banner:
             return [backends, devices] if report.backend == "webgl" else [backends]
         # A snippet from a bug report is about a library, of which our engine says nothing.
         newest = self._session.releases.newest_for(repro.source)
-        return [button(f"Try {newest.label}", "engine", newest.name), devices]
+        caveat = "That was on the built-in engine."
+        return [caveat, button(f"Try {newest.label}", "engine", newest.name), devices]
 
 
 @functools.lru_cache(1)

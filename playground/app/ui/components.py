@@ -87,13 +87,16 @@ class ShaderEditor(JSComponent):
         self._on_edit(data["key"], data["source"])
 
 
-def widget(kind: type, on_change: Callable[[Any], None], width: int = 0, **params: Any) -> Any:
+def widget(
+    kind: type, on_change: Callable[[Any], None] | None = None, width: int = 0, **params: Any
+) -> Any:
     """A Panel widget in the page's style."""
     made = kind(**{"margin": 0, "width": None, "stylesheets": [_WIDGET_STYLE], **params})
     if width:
         # Panel would make the row as wide as all of its widgets, and it could not wrap.
         made.styles = {"width": f"{width}px"}
-    made.param.watch(lambda event: on_change(event.new), "value")
+    if on_change:
+        made.param.watch(lambda event: on_change(event.new), "value")
     return made
 
 

@@ -75,15 +75,20 @@ class Document:
         return capture_in(self.repro) is not None
 
     @cached_property
+    def words(self) -> frozenset[str]:
+        """All in the text that could be the name of a variable."""
+        return frozenset(re.findall(r"[\w$]+", self.source))
+
+    @cached_property
     def inputs(self) -> Mapping[str, Array]:
         """The tensors in use. Whoever declares a variable anew means their own values."""
         if not self.tensors:
             return {}
-        declared, words = _declarations(self.source), set(re.findall(r"[\w$]+", self.source))
+        declared = _declarations(self.source)
         return {
             name: array
             for name, array in self.tensors.items()
-            if name in words and declared.get(name, 0) == self.declared.get(name, 0)
+            if name in self.words and declared.get(name, 0) == self.declared.get(name, 0)
         }
 
     @cached_property
@@ -97,7 +102,9 @@ class Document:
 
     @cached_property
     def complaint(self) -> str:
-        """Why the text cannot be read, if it is meant as a link, a saved repro or a profile."""
+        """Why the text cannot be read, if it is blank, or a damaged link, repro or profile."""
+        if not self.source.strip():
+            return "Nothing to run yet. Paste something, or drop a file."
         try:
             if is_profile(self.source):
                 from_json(self.source)
@@ -116,8 +123,7 @@ class Document:
     @property
     def _is_passing(self) -> bool:
         text = self.source
-        is_data = _JSON_OBJECT.match(text) or is_replay_result(text) or self.complaint
-        return bool(is_data) or not text.strip()
+        return bool(_JSON_OBJECT.match(text) or is_replay_result(text) or self.complaint)
 
     @property
     def _is_set_up_by_example(self) -> bool:

@@ -37,10 +37,14 @@ class Example:
 
 @functools.cache
 def examples() -> tuple[Example, ...]:
-    """The page opens on the first."""
     text = Path(__file__).with_name("gallery.toml").read_text(encoding="utf-8")
     groups = tomllib.loads(text)
     return tuple(_example(group, entry) for group in groups for entry in groups[group])
+
+
+def sample() -> Repro:
+    """What the editor holds on the first screen."""
+    return examples()[0].repro
 
 
 def is_example(repro: Repro) -> bool:
@@ -50,7 +54,6 @@ def is_example(repro: Repro) -> bool:
 
 def first_screen() -> dict[str, Any]:
     """What the page shows before Python is up. `static/page/welcome.js` reads it."""
-    sample = examples()[0].repro
     faults = [
         {
             "title": each.title,
@@ -61,7 +64,7 @@ def first_screen() -> dict[str, Any]:
         for each in examples()
         if each.is_featured
     ]
-    return {"example": sample.source, "home": encode_link(sample), "faults": faults}
+    return {"example": sample().source, "home": encode_link(sample()), "faults": faults}
 
 
 def _run_of(repro: Repro) -> object:

@@ -1,7 +1,6 @@
 """Where pasted text and dropped files go. What cannot be used never takes the script's place."""
 
 import posixpath
-import re
 from collections.abc import Awaitable, Mapping
 from contextlib import suppress
 from dataclasses import replace
@@ -82,10 +81,10 @@ def _kind(name: str, data: bytes) -> FileKind | None:
 
 def _are_awaited(session: Session, kinds: Mapping[str, FileKind | None]) -> bool:
     """By a model that is not whole yet: its input, or a shard with a name of its own kind."""
-    tray = session.tray
-    return models.has_model(tray.files) and all(
-        kind in _FEEDS or (kind is None and name in tray.trouble) for name, kind in kinds.items()
-    )
+    waiting = session.tray.files
+    if not models.has_model(waiting):
+        return False
+    return set(kinds.values()) <= _FEEDS or not models.missing_from(waiting).isdisjoint(kinds)
 
 
 async def _in_model_tool(session: Session, taking: Awaitable[None]) -> str:
@@ -119,7 +118,7 @@ def _with_inputs(document: Document, files: Mapping[str, bytes]) -> Document:
         name = PurePosixPath(file).stem
         if not is_npy(data):
             raise InvalidInputError(_why_no_picture(document))
-        if name not in re.findall(r"[\w$]+", document.source):
+        if name not in document.words:
             raise InvalidInputError(
                 f"An array goes to the variable that it is named after, and there is no {name}."
             )

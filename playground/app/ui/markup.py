@@ -1,6 +1,6 @@
 """Pieces of HTML. Nothing sanitises it later, so all of it is made by `html`, which escapes."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from markupsafe import Markup
 
@@ -19,6 +19,7 @@ _LOOKS: dict[Verdict | None, tuple[str, str]] = {
     Verdict.INVALID: ("?", "bad"),
     None: ("–", "idle"),
 }
+_MOST_RESULT_BUTTONS = 64
 
 
 def html(template: str, *values: object) -> Markup:
@@ -38,9 +39,9 @@ def tone(verdict: Verdict | None) -> str:
     return _LOOKS[verdict][1]
 
 
-def badge(verdict: Verdict | None) -> Markup:
+def badge(verdict: Verdict | None, look: str = "") -> Markup:
     template = '<span class="badge {}"><span aria-hidden="true">{}</span> {}</span>'
-    return html(template, tone(verdict), sign(verdict), verdict or "not run")
+    return html(template, look or tone(verdict), sign(verdict), verdict or "not run")
 
 
 def running_badge() -> Markup:
@@ -70,6 +71,31 @@ def button(
         state += html(' title="{0}" aria-label="{0}"', title)
     template = '<button class="{}" data-action="{}" data-value="{}"{}>{}</button>'
     return html(template, look, action, value, state, label)
+
+
+def copy_button(code: str) -> Markup:
+    return html('<button class="small" data-copy="{}">Copy the code</button>', code)
+
+
+def result_buttons(names: Sequence[str], shown: int) -> Markup:
+    """For the results of a step that are near the one on show. Their action is `result`."""
+    first = max(0, shown - _MOST_RESULT_BUTTONS // 2)
+    near = list(enumerate(names))[first : first + _MOST_RESULT_BUTTONS]
+    return join(button(name, "result", at, pressed=at == shown) for at, name in near)
+
+
+def pager(page: range, rows: int, total: int) -> Markup:
+    """Under a table of so many rows a page. Its action is `page`, with the first row wanted."""
+    if total <= rows:
+        return Markup()
+    return html(
+        '<div class="toolbar row">{}{}<span class="end muted">{:,}–{:,} of {:,}</span></div>',
+        button("Prev", "page", max(page.start - rows, 0)),
+        button("Next", "page", page.stop if page.stop < total else page.start),
+        page.start + 1,
+        page.stop,
+        total,
+    )
 
 
 def choice(

@@ -2,7 +2,8 @@
 
 import functools
 import posixpath
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import PurePosixPath
 
@@ -29,11 +30,28 @@ def has_model(files: Mapping[str, bytes]) -> bool:
 
 @functools.lru_cache(1)
 def model_in(files: Bundle[bytes]) -> AnyModel:
+    return _read_model(files, lambda name: None)
+
+
+def missing_from(files: Mapping[str, bytes]) -> set[str]:
+    """The name of the file at which the reading of their model stops, if it does."""
+    missing: set[str] = set()
+    with suppress(InvalidInputError):
+        _read_model(files, missing.add)
+    return missing
+
+
+def _read_model(files: Mapping[str, bytes], on_missing: Callable[[str], None]) -> AnyModel:
     found = from_memory(files)
-    # A shard that follows its model comes without the folder or the zip that it was missing from.
-    return read_any(
-        replace(found, read=lambda path: found.read(path) or files.get(posixpath.basename(path)))
-    )
+
+    def read(path: str) -> bytes | None:
+        # A shard that follows its model comes without the folder or zip that it was missing from.
+        name = posixpath.basename(path)
+        if (data := found.read(path) or files.get(name)) is None:
+            on_missing(name)
+        return data
+
+    return read_any(replace(found, read=read))
 
 
 async def take_model(session: Session, files: Mapping[str, bytes]) -> None:

@@ -79,11 +79,10 @@ def dropped_onto(document: Document, files: Mapping[str, bytes]) -> Document:
 
 def _with_files(document: Document, files: Mapping[str, bytes]) -> Document:
     """An array that is named after a variable, and is not fetched, stands for that variable."""
-    words = set(re.findall(r"[\w$]+", document.source))
     arrays = {
         name: read_npy(name, data)
         for name, data in files.items()
-        if is_npy(data) and PurePosixPath(name).stem in words
+        if is_npy(data) and PurePosixPath(name).stem in document.words
         if not _is_named(name, document.source)
     }
     fetched = {name: data for name, data in files.items() if name not in arrays}

@@ -306,7 +306,7 @@ class Session:
         except InvalidInputError as error:
             # `run` reports it, unless it is a program, a log or a shader.
             if place := error.position:
-                doubt = f"Line {place.line} is more than a plain script may hold, or has a mistake."
+                doubt = f"Plain ops run as you type. Line {place.line} is more, or has a mistake."
         if graph and not heavy_too and is_heavy(graph):
             self.result, self.hold = Result(document, graph=graph), Hold.HEAVY
             return

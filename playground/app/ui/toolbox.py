@@ -4,11 +4,13 @@ from markupsafe import Markup
 
 from playground.app.ui.components import Html, column
 from playground.app.ui.drawer import Drawer
+from playground.app.ui.gallery import sample
 from playground.app.ui.history import Change
 from playground.app.ui.markup import button, html, join
 from playground.app.ui.session import Session
 from playground.app.ui.tools import TOOLS, Offer
 from playground.app.ui.tools.tool import Tool
+from playground.core.repro import Repro
 
 _OFFERS = {offer.kind.title: offer for offer in TOOLS}
 
@@ -17,14 +19,13 @@ class Toolbox:
     def __init__(self, session: Session, drawer: Drawer) -> None:
         self._session, self._drawer = session, drawer
         self._tools: dict[str, Tool] = {}
+        self._best = _best_view(session.repro)
         self.tabs = Html({"toggle": self._toggle})
         self.view = column()
         session.document_watchers.append(self._on_document)
         drawer.watchers.append(self._follow_drawer)
-        if drawer.title:
-            self._follow_drawer()
-        else:
-            self._on_document(Change.ARRIVED)
+        if drawer.title or self._best:
+            drawer.show(drawer.title or self._best, arrival=drawer.has_arrival)
 
     def refresh(self) -> None:
         if self._drawer.title:
@@ -32,12 +33,15 @@ class Toolbox:
         self._show_tabs()
 
     def _on_document(self, change: Change) -> None:
-        """Whoever opens a repro wants to see it, and the drawer covers it."""
-        if change in (Change.OPENED, Change.ARRIVED):
-            repro = self._session.repro
-            best = next((offer.kind.title for offer in TOOLS if offer.kind.presents(repro)), None)
-            if best or change is Change.OPENED:
-                self._drawer.show(best)
+        """A tool covers the shader, the values and the first screen, so it must have a reason."""
+        if change in (Change.CHANGED, Change.AMENDED):
+            return
+        repro, was_best = self._session.repro, self._best
+        self._best = _best_view(repro)
+        has_own_view = self._best is not None or repro.source == sample().source
+        is_outlived = was_best is not None and self._drawer.title == was_best != self._best
+        if change is Change.OPENED or is_outlived or (change is Change.ARRIVED and has_own_view):
+            self._drawer.show(self._best)
 
     def _toggle(self, title: str) -> None:
         self._drawer.show(None if title == self._drawer.title else title)
@@ -71,6 +75,10 @@ class Toolbox:
                 join(others),
             )
         )
+
+
+def _best_view(repro: Repro) -> str | None:
+    return next((title for title, offer in _OFFERS.items() if offer.kind.presents(repro)), None)
 
 
 def _menu_item(offer: Offer) -> Markup:

@@ -113,13 +113,21 @@ export function basics(label) {
 }
 
 /**
+ * A driver's log may name a line that the text does not have.
+ * @param {EditorView} view
+ * @param {number} line
+ */
+export function nearestLine({ state: { doc } }, line) {
+  return doc.line(Math.max(1, Math.min(line, doc.lines)));
+}
+
+/**
  * @param {EditorView} view
  * @param {Mark[]} marks
  */
 export function showMarks(view, marks) {
-  const { doc } = view.state;
   const diagnostics = marks.map(({ line, column, message, severity }) => {
-    const { from, to, text } = doc.line(Math.max(1, Math.min(line, doc.lines)));
+    const { from, to, text } = nearestLine(view, line);
     if (!column) return { from: to - text.trimStart().length, to, message, severity };
     // Python counts characters where JavaScript counts UTF-16 units.
     const offset = [...text].slice(0, column - 1).join("").length;
@@ -152,8 +160,7 @@ export function revealLine(view, line) {
  * @param {number} line
  */
 export function scrollToLine(view, line) {
-  const { doc } = view.state;
-  const start = doc.line(Math.max(1, Math.min(line, doc.lines))).from;
+  const start = nearestLine(view, line).from;
   view.requestMeasure({
     read: () => view.lineBlockAt(Math.min(start, view.state.doc.length)).top,
     write: (top) => view.scrollDOM.scrollTo(0, top - view.scrollDOM.clientHeight / 2),

@@ -20,15 +20,18 @@ function paneStyles() {
 export function renderHtml({ model, el }) {
   const root = /** @type {ShadowRoot} */ (el.getRootNode());
   root.adoptedStyleSheets = [...root.adoptedStyleSheets, paneStyles()];
-  const controls = () => [.../** @type {NodeListOf<HTMLElement>} */ (el.querySelectorAll("*"))]
-    .filter((control) => control.dataset.action);
+  const controls = (/** @type {string} */ selector) => [
+    .../** @type {NodeListOf<HTMLElement>} */ (el.querySelectorAll(selector)),
+  ];
 
   function showMarkup() {
     const focused = /** @type {HTMLElement | null} */ (root.activeElement);
     el.innerHTML = model.markup;
     showCurrent();
+    const [asking] = controls("[data-takes-focus]");
+    if (asking) return asking.focus();
     if (!focused) return;
-    const alike = controls().filter(
+    const alike = controls("[data-action]").filter(
       ({ dataset, tagName }) => dataset.action === focused.dataset.action && tagName !== "TR",
     );
     // The value of a button such as Next changes, and its label does not.
@@ -40,7 +43,7 @@ export function renderHtml({ model, el }) {
 
   /** A list is one stop for Tab, and the arrow keys move within it. */
   function showCurrent() {
-    for (const item of controls().filter((control) => control.matches(".item"))) {
+    for (const item of controls(".item")) {
       const current = item.dataset.value === model.current;
       item.ariaCurrent = current ? "true" : null;
       item.tabIndex = current || !model.current ? 0 : -1;
@@ -65,13 +68,13 @@ export function renderHtml({ model, el }) {
   el.addEventListener("input", ({ target }) => {
     if (!(target instanceof HTMLInputElement && target.matches("[data-filter]"))) return;
     const words = target.value.toLowerCase().split(/\s+/);
-    for (const item of controls().filter((control) => control.matches(".item"))) {
+    for (const item of controls(".item")) {
       const text = item.textContent?.toLowerCase() ?? "";
       item.hidden = !words.every((word) => text.includes(word));
     }
   });
   el.onkeydown = (event) => {
-    const items = controls().filter((control) => control.matches(".item:not([hidden])"));
+    const items = controls(".item:not([hidden])");
     const index = items.indexOf(/** @type {HTMLElement} */ (event.target));
     /** @type {Record<string, number>} */
     const moves = { ArrowUp: index - 1, ArrowDown: index + 1, Home: 0, End: items.length - 1 };

@@ -10,7 +10,8 @@ import { syntaxTree } from "@codemirror/language";
 import { Prec, Transaction } from "@codemirror/state";
 import { EditorView, keymap, placeholder } from "@codemirror/view";
 
-import { basics, highlightLine, revealLine, showMarks } from "./editor.js";
+import { basics, highlightLine, revealLine, scrollToLine, showMarks } from "./editor.js";
+import { foldNumbers, numberFolding } from "./folds.js";
 
 /** @typedef {{label: string, detail: string}} Op */
 
@@ -18,6 +19,8 @@ export class ScriptEditor {
   #view;
   /** @type {{functions: Op[], methods: Op[]}} */
   #ops = { functions: [], methods: [] };
+  /** @type {number | undefined} The line of the first mark. */
+  #markedLine;
 
   /**
    * @param {HTMLElement} parent
@@ -31,6 +34,7 @@ export class ScriptEditor {
       extensions: [
         basics("Script"),
         javascriptLanguage,
+        numberFolding,
         EditorView.lineWrapping,
         placeholder("Paste tf.js code, a bug report, a console log or a shader, or drop a model."),
         autocompletion({
@@ -45,6 +49,7 @@ export class ScriptEditor {
         }),
       ],
     });
+    foldNumbers(this.#view);
   }
 
   get text() {
@@ -60,7 +65,9 @@ export class ScriptEditor {
       selection: { anchor: 0 },
       annotations: [Transaction.remote.of(true), isolateHistory.of("full")],
     });
+    foldNumbers(this.#view);
     this.#view.scrollDOM.scrollTo(0, 0);
+    this.#markedLine = undefined;
   }
 
   /**
@@ -78,9 +85,15 @@ export class ScriptEditor {
     this.#ops = ops;
   }
 
-  /** @param {import("./editor.js").Mark[]} marks */
+  /**
+   * A new fault comes into view, unless the user is typing.
+   * @param {import("./editor.js").Mark[]} marks
+   */
   mark(marks) {
     showMarks(this.#view, marks);
+    const line = marks[0]?.line;
+    if (line && line !== this.#markedLine && !this.#view.hasFocus) scrollToLine(this.#view, line);
+    this.#markedLine = line;
   }
 
   /** @param {number | null} line */

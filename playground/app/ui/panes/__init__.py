@@ -1,1 +1,1 @@
-"""The parts of the first screen. Each has a `view`, and a `refresh` that reads the Session."""
+"""The panes beside the script. Each has a `view`, and a `refresh` that reads the Session."""

@@ -5,7 +5,7 @@ from dataclasses import replace
 from markupsafe import Markup
 
 from playground.app.ui.components import Html
-from playground.app.ui.markup import button, html, join, tag
+from playground.app.ui.markup import button, copy_button, html, join, tag
 from playground.app.ui.session import Session
 from playground.core.errors import InvalidInputError
 from playground.core.kinds import FindingKind
@@ -20,9 +20,11 @@ _IN_THE_PAGE = {
 _FOR_INFORMATION = (
     FindingKind.ASSUMED,
     FindingKind.HAZARD,
+    FindingKind.LOGGED_OP,
     FindingKind.OTHER_CANDIDATE,
     FindingKind.OTHER_ENGINE,
 )
+_IN_THE_VERDICT = (FindingKind.REPRODUCED, FindingKind.DEVICE_ONLY)
 _DIFF_LOOKS = {"-": "bad", "+": "good"}
 
 
@@ -52,7 +54,7 @@ class FindingsPane:
 def _worth_listing(report: Report, step: StepReport | None) -> list[Finding]:
     # One click varies all constant inputs.
     repeats = [each for each in report.findings if each.kind is FindingKind.CONSTANT_INPUT][1:]
-    findings = [each for each in report.findings if each not in repeats]
+    findings = [f for f in report.findings if f not in repeats and f.kind not in _IN_THE_VERDICT]
     if step:
         return [each for each in findings if not _is_in_a_pane(each, step)]
     # The log under a pasted shader has those about its lines.
@@ -68,12 +70,12 @@ def _is_in_a_pane(finding: Finding, step: StepReport) -> bool:
 
 
 def _finding(finding: Finding) -> Markup:
-    pieces: list[Markup | str] = [html("<code>{}</code>", finding.kind)]
-    if finding.emulated:
-        pieces.append(tag("emulated"))
+    pieces: list[Markup | str] = [tag("emulated")] if finding.emulated else []
     pieces.append(_IN_THE_PAGE.get(finding.kind, finding.message))
     if finding.kind is FindingKind.CONSTANT_INPUT:
         pieces.append(button("Use varied values", "vary"))
+    elif finding.kind is FindingKind.SHIM:
+        pieces.append(copy_button(finding.detail))
     elif finding.step is not None:
         pieces.append(button(f"Step {finding.step + 1}", "step", finding.step))
     if finding.detail:

@@ -67,8 +67,8 @@ def _error(gpu: Any, reference: Any, tolerance: float | None) -> str:
     allowed = "" if tolerance is None else allowance(reference, tolerance)
     if isinstance(gpu, np.float32) and isinstance(reference, np.float32):
         error += _in_ulps(float(ulps(np.asarray(gpu), np.asarray(reference))))
-        if tolerance is not None:
-            allowed += _in_ulps(allowed_ulps(float(reference), float(tolerance)))
+        if tolerance is not None and (leeway := allowed_ulps(float(reference), float(tolerance))):
+            allowed += _in_ulps(leeway)
     return f"{error}, where {allowed} is allowed" if allowed else error
 
 
@@ -133,14 +133,14 @@ def _input(name: str, tensor: Tensor, elements: Array, values: Mapping[int, Arra
     more = elements.size - len(links)
     return html(
         '<details><summary><code>{}</code> {}</summary><span class="links">{}{}</span></details>',
-        name + region(elements, tensor.shape),
+        name + _region(elements, tensor.shape),
         count(elements.size, "element"),
         join(links),
         f"and {more:,} more" if more else "",
     )
 
 
-def region(elements: Array, shape: tuple[int, ...]) -> str:
+def _region(elements: Array, shape: tuple[int, ...]) -> str:
     """The positions that the elements take on each axis, as in `[0, 2…5, {1,4}]`."""
     sides = []
     for positions in np.unravel_index(elements, shape):

@@ -6,31 +6,23 @@ import numpy as np
 from markupsafe import Markup
 
 from playground.app.ui.focus import Compared
-from playground.app.ui.markup import brief, button, html, join, shape_text
+from playground.app.ui.markup import brief, button, html, join, pager, shape_text
 from playground.judge.ulps import allowed_ulps
 
-PAGE_ROWS = 12
+_PAGE_ROWS = 12
 
 
 def numbers_table(compared: Compared, shown: int, chosen: int | None) -> Markup:
     """The page that holds `shown`. Its actions are `element` and `page`, with a flat index."""
     size = compared.gpu.size
-    start = shown - shown % PAGE_ROWS
-    end = min(start + PAGE_ROWS, size)
-    pager = html(
-        '<div class="toolbar row">{}{}<span class="end muted">{:,}–{:,} of {:,}</span></div>',
-        button("Prev", "page", max(start - PAGE_ROWS, 0)),
-        button("Next", "page", end if end < size else start),
-        start + 1,
-        end,
-        size,
-    )
+    start = shown - shown % _PAGE_ROWS
+    page = range(start, min(start + _PAGE_ROWS, size))
     return html(
         '<div class="numbers"><table aria-label="Values"><tr><th>Index</th><th>GPU</th>'
         "<th>Reference</th><th>Diff.</th>{}</tr>{}</table></div>{}",
         "" if compared.tolerance is None else html("<th>Allowed</th>"),
-        join(_row(compared, index, index == chosen) for index in range(start, end)),
-        pager if size > PAGE_ROWS else "",
+        join(_row(compared, index, index == chosen) for index in page),
+        pager(page, _PAGE_ROWS, size),
     )
 
 

@@ -69,8 +69,7 @@ class Pickers:
         library = self._asking[0] if self._asking and self._asking[1] == repro.engine else ""
         yield _select("Engine", "engine", self._engines(repro), library or repro.engine)
         if library:
-            example = LIBRARIES[library].published[-2]
-            yield _input("Version", "version", library, "", f"e.g. {example}")
+            yield _version_field(library)
         if _BACKEND in engine.choices:
             yield _option(engine, repro, _BACKEND, self._backend_in_force(engine, repro))
         yield _select("Device", "device", self._devices(repro), _device_value(repro))
@@ -86,7 +85,7 @@ class Pickers:
         # An engine that takes none shows those of a link, so that they can be taken out.
         flags = [format_setting(*o) for o in repro.options.items() if o[0] not in engine.choices]
         if engine.takes_flags or flags:
-            yield _input("Flags", "flags", "", " ".join(flags), "e.g. WEBGL_PACK=false")
+            yield _flags_field(" ".join(flags))
 
     def _backend_in_force(self, engine: Engine, repro: Repro) -> str:
         """What `auto` comes to. Mostly the default, so that a run's end leaves the fields alone."""
@@ -191,12 +190,22 @@ def _select(label: str, action: str, menu: _Menu, chosen: str, name: str = "") -
     return _field(label, html(template, label, action, name, join(groups)))
 
 
-def _input(label: str, action: str, name: str, text: str, placeholder: str) -> Markup:
+def _version_field(library: str) -> Markup:
+    published = LIBRARIES[library].published
     template = (
-        '<input type="text" id="{}" data-action="{}" data-value="{}" value="{}" placeholder="{}"'
-        ' spellcheck="false" autocapitalize="off">'
+        '<input type="text" id="Version" data-action="version" data-value="{}" list="versions"'
+        ' placeholder="e.g. {}" data-takes-focus><datalist id="versions">{}</datalist>'
     )
-    return _field(label, html(template, label, action, name, text, placeholder))
+    versions = join(html('<option value="{}">', version) for version in reversed(published))
+    return _field("Version", html(template, library, published[-2], versions))
+
+
+def _flags_field(text: str) -> Markup:
+    template = (
+        '<input type="text" id="Flags" data-action="flags" value="{}"'
+        ' placeholder="e.g. WEBGL_PACK=false" spellcheck="false" autocapitalize="off">'
+    )
+    return _field("Flags", html(template, text))
 
 
 def _field(label: str, control: Markup) -> Markup:

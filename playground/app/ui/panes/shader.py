@@ -42,8 +42,8 @@ class ShaderPane:
         session.document_watchers.append(self._forget_choice)
 
     def refresh(self) -> None:
-        if self._session.hold and not self._session.step and self._session.repro.edits:
-            self._show_waiting_edit()
+        if not self._session.step and self._session.repro.edits:
+            self._show_edit_alone()
             return
         step, programs = self._programs()
         self._editor.visible = bool(programs)
@@ -73,8 +73,8 @@ class ShaderPane:
             marks=_marks(program, findings) if current else [],
         )
 
-    def _show_waiting_edit(self) -> None:
-        """Nothing has run, so there is only the edit's own text to read before Run."""
+    def _show_edit_alone(self) -> None:
+        """The edit waits for Run, or its run gave no steps. There is only its own text to show."""
         edits = sorted(self._session.repro.edits, key=lambda edit: (edit.step, edit.program))
         shown = next((e for e in edits if (e.step, e.program) == self._choice), edits[0])
         self._let_probe(None)
@@ -83,7 +83,7 @@ class ShaderPane:
             for e in edits
         )
         self._head.show(html('<div class="padded row">{}{}</div>', join(tabs), tag("edited")))
-        self._log.show(hint("This shader has not run. Read it, and Ctrl+Enter runs it."))
+        self._log.show(hint("Read this edited shader. Ctrl+Enter runs it."))
         self._editor.visible = True
         self._editor.show(
             key=f"{shown.step}:{shown.program}:{self._session.examined.repro.engine}",
@@ -189,6 +189,8 @@ def _head(programs: tuple[Program, ...], index: int, *, edited: bool, probed: bo
         for i, each in enumerate(programs)
         if len(programs) > 1
     ]
+    if pieces:
+        pieces.insert(0, html('<span class="muted">Pass</span>'))
     pieces.append(html('<b class="mono">{}</b>', program.op))
     if program.read_back:
         pieces.append(tag("read-back: not part of the verdict"))
@@ -198,7 +200,7 @@ def _head(programs: tuple[Program, ...], index: int, *, edited: bool, probed: bo
         pieces += [tag("edited"), button("Reset", "reset", index)]
     if probed:
         pieces.append(html('<span class="end muted">Click a line to probe it</span>'))
-    return html('<div class="padded row" style="min-height: 22px">{}</div>', join(pieces))
+    return html('<div class="padded row shader-head">{}</div>', join(pieces))
 
 
 def _log_entries(program: Program, findings: list[Finding]) -> list[tuple[int | None, str]]:

@@ -83,7 +83,7 @@ def _notes(step: StepReport) -> Iterator[str]:
     if step.draws > 1:
         yield count(step.draws, "draw")
     for earlier in sorted({p.shared_with for p in own if p.shared_with is not None} - {step.index}):
-        yield f"program of step {earlier + 1}"
+        yield f"shader of step {earlier + 1}"
     if any(program.original is not None for program in step.programs):
         yield "edited"
 

@@ -8,7 +8,17 @@ from markupsafe import Markup
 
 from playground.app.ui.components import Html, column
 from playground.app.ui.focus import Compared, Focus, compare
-from playground.app.ui.markup import brief, button, count, facts, hint, html, join, shape_text
+from playground.app.ui.markup import (
+    brief,
+    button,
+    count,
+    facts,
+    hint,
+    html,
+    join,
+    result_buttons,
+    shape_text,
+)
 from playground.app.ui.panes.heatmaps import Heatmaps
 from playground.app.ui.panes.histogram import error_histogram
 from playground.app.ui.panes.inspector import inspector
@@ -16,13 +26,11 @@ from playground.app.ui.panes.numbers import numbers_table
 from playground.app.ui.scene import Scene
 from playground.app.ui.session import Session
 from playground.core.kinds import FindingKind
-from playground.core.report import Comparison, Report, StepReport
+from playground.core.report import Comparison, Report, StepReport, Verdict
 from playground.judge.pattern import describe_pattern
 
 if TYPE_CHECKING:
     from playground.app.ui.panes.texture import TextureView
-
-_MAX_RESULT_BUTTONS = 64
 
 
 class _Tab(enum.StrEnum):
@@ -91,7 +99,7 @@ class ValuesPane:
     def _is_inspected(self) -> bool:
         """A step that matches shows no element until one is picked."""
         step = self._focus.step
-        return self._focus.is_picked or bool(step and step.verdict != "match")
+        return self._focus.is_picked or bool(step and step.verdict is not Verdict.MATCH)
 
     def _follow(self) -> None:
         if not self._compared:
@@ -178,11 +186,10 @@ class ValuesPane:
         self._show()
 
     def _heading(self, report: Report, step: StepReport, result: Comparison) -> Markup:
-        names, shown = [html('<b class="mono">{}</b>', result.name)], self._focus.number
+        names = html('<b class="mono">{}</b>', result.name)
         if len(step.results) > 1:
-            first = max(0, shown - _MAX_RESULT_BUTTONS // 2)
-            near = list(enumerate(step.results))[first : first + _MAX_RESULT_BUTTONS]
-            names = [button(each.name, "result", i, pressed=i == shown) for i, each in near]
+            names = result_buttons([each.name for each in step.results], self._focus.number)
+        is_news = step.verdict is not Verdict.MATCH and step.message not in report.message
         references = (
             button("This step", "reference", "step", pressed=not self._end_to_end),
             button("End to end", "reference", "script", pressed=self._end_to_end),
@@ -191,18 +198,19 @@ class ValuesPane:
         return html(
             '<div class="padded row">{}<span class="muted">{} {}</span><span class="end">{}'
             "</span></div>{}{}",
-            join(names),
+            names,
             shape_text(result.tensor.shape),
             result.tensor.dtype,
             "" if result.gpu is None else join(references, " "),
-            "" if step.verdict == "match" or report.message == step.message else hint(step.message),
+            hint(step.message) if is_news else "",
             html('<p class="padded pattern">{}</p>', pattern) if pattern else "",
         )
 
 
 def _pattern(report: Report, step: StepReport, result: Comparison) -> str | None:
     """The judge has looked at the first failing step already."""
-    if step is report.first_divergence and step.verdict == "mismatch" and len(step.results) == 1:
+    is_first = step is report.first_divergence and step.verdict is Verdict.MISMATCH
+    if is_first and len(step.results) == 1:
         return next(
             (each.message for each in report.findings if each.kind is FindingKind.PATTERN), None
         )

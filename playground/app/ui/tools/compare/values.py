@@ -6,7 +6,16 @@ import numpy as np
 from markupsafe import Markup
 
 from playground.app.ui.components import Html, column
-from playground.app.ui.markup import brief, button, count, hint, html, join, shape_text
+from playground.app.ui.markup import (
+    brief,
+    count,
+    hint,
+    html,
+    join,
+    pager,
+    result_buttons,
+    shape_text,
+)
 from playground.app.ui.panes.heatmaps import Heatmaps
 from playground.app.ui.panes.numbers import coordinates, number, signed_difference
 from playground.app.ui.scene import Scene
@@ -16,7 +25,6 @@ from playground.tensor.primitives.elementwise import distance_between
 from playground.tools.contrast import StepContrast, unequal
 
 _PAGE_ROWS = 6
-_MAX_RESULT_BUTTONS = 64
 
 
 class ValueDiff:
@@ -61,13 +69,11 @@ class ValueDiff:
         self._show_page(0)
 
     def _show_head(self, summary: str) -> None:
-        first = max(0, self._result - _MAX_RESULT_BUTTONS // 2)
-        near = list(enumerate(self._pairs))[first : first + _MAX_RESULT_BUTTONS]
-        names = [button(pair[0].name, "result", i, pressed=i == self._result) for i, pair in near]
+        names = [left.name for left, _ in self._pairs]
         self._head.show(
             html(
                 '<h3 class="padded group row">Values {}</h3>{}',
-                join(names) if len(names) > 1 else "",
+                result_buttons(names, self._result) if len(names) > 1 else "",
                 hint(summary),
             )
         )
@@ -77,24 +83,15 @@ class ValueDiff:
         self._show_page(min(int(np.searchsorted(self._listed, index)), self._listed.size - 1))
 
     def _show_page(self, start: int) -> None:
-        total = self._listed.size
-        end = min(start + _PAGE_ROWS, total)
-        moves = [
-            button("Prev", "page", max(start - _PAGE_ROWS, 0)),
-            button("Next", "page", end if end < total else start),
-        ]
+        page = range(start, min(start + _PAGE_ROWS, self._listed.size))
         self._numbers.show(
             html(
-                '<div class="padded row">{0}<span class="end muted">{1:,}–{2:,} of {3:,}</span>'
-                '</div><div class="numbers" tabindex="0"><table aria-label="Value diff"><tr>'
-                "<th>Index</th><th>{4}</th><th>{5}</th><th>{4} − {5}</th><th>Reference</th></tr>"
-                "{6}</table></div>",
-                join(moves) if total > _PAGE_ROWS else "",
-                start + 1,
-                end,
-                total,
+                '<div class="numbers" tabindex="0"><table aria-label="Value diff"><tr>'
+                "<th>Index</th><th>{0}</th><th>{1}</th><th>{0} − {1}</th><th>Reference</th></tr>"
+                "{2}</table></div>{3}",
                 *self._names,
-                join(_row(*self._pairs[self._result], int(i)) for i in self._listed[start:end]),
+                join(_row(*self._pairs[self._result], int(self._listed[at])) for at in page),
+                pager(page, _PAGE_ROWS, self._listed.size),
             )
         )
 

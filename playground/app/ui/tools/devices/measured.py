@@ -60,7 +60,6 @@ class PhoneResult:
         self._profile: Profile | None = None
         self._text = widget(
             TextAreaInput,
-            lambda _: None,
             label="Paste what a replay, or a browser too old for the playground, offers to copy",
             max_length=2**21,
             sizing_mode="stretch_width",

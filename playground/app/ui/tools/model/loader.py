@@ -7,11 +7,12 @@ from markupsafe import Markup
 
 from playground.app.ui import models
 from playground.app.ui.components import Html
-from playground.app.ui.document import ModelSetup
+from playground.app.ui.document import Document, ModelSetup
 from playground.app.ui.markup import button, count, html, join, number_field
 from playground.app.ui.session import Session
 from playground.core.limits import MAX_ELEMENTS
 from playground.formats.npy import is_npy
+from playground.sources.models.annotations import is_network
 from playground.sources.models.inputs import (
     RANGES,
     default_range,
@@ -47,9 +48,9 @@ class Loader:
 
     def refresh(self) -> None:
         setup, trouble = models.setup_on_show(self._session), self._session.tray.trouble
+        title: Markup | str
         if setup is None:
-            title: Markup | str = "Drop a tf.js or ONNX model here: its files, its folder or a zip."
-            rows = [html('<p class="muted">{}</p>', "Nothing that you load leaves the browser.")]
+            title, rows = _without_a_model(self._session.document), []
         else:
             model = models.model_in(setup.files)
             title = html("<b>{}</b> {}", model.name, count(len(model.nodes), "node"))
@@ -66,6 +67,14 @@ class Loader:
                 join(rows),
             )
         )
+
+
+def _without_a_model(document: Document) -> str:
+    if document.is_capture:
+        return "A capture of an app. Each kernel that it ran is a layer here."
+    if is_network(document.source):
+        return "A network as a script. To choose its inputs, open the model's own files."
+    return "Drop a tf.js or ONNX model: its files, its folder or a zip. It stays in your browser."
 
 
 def _size_rows(setup: ModelSetup, inputs: Sequence[ModelInput]) -> list[Markup]:

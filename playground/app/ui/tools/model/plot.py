@@ -26,7 +26,7 @@ _RANGE_TIPS = [*_LAYER_TIPS, ("largest", "@largest_text"), ("median", "@typical_
 _ERROR_TIPS = [
     *_LAYER_TIPS,
     ("verdict", "@verdict"),
-    ("own error", "@own_text"),
+    ("relative error", "@own_text"),
     ("end to end", "@accumulated_text"),
 ]
 
@@ -71,7 +71,7 @@ class DepthPlot:
             marker.location = depth
 
     def _errors(self) -> Any:
-        plot = self._figure("error / largest value", _FLOOR, _CEILING)
+        plot = self._figure("relative error", _FLOOR, _CEILING)
         plot.yaxis.ticker = [_FLOOR, 1e-6, 1e-3, 1]
         plot.yaxis.major_label_overrides = {_FLOOR: "0"}
         for text, level in _ROUNDING.items():
@@ -107,7 +107,7 @@ class DepthPlot:
 
     def _figure(self, label: str, low: float, high: float) -> Any:
         plot = figure(
-            height=200,
+            height=180,
             sizing_mode="stretch_width",
             x_range=self._depths,
             y_range=Range1d(low / 3, high * 3),
@@ -148,7 +148,8 @@ def _label(plot: Any, text: str, level: float, *, above: bool = False) -> None:
 def _legend_above(plot: Any) -> Any:
     legend = plot.legend[0]
     legend.update(orientation="horizontal", label_text_color=_INK, padding=0, margin=0)
-    legend.update(background_fill_color=None, border_line_color=None, spacing=14)
+    legend.update(background_fill_color=None, border_line_color=None, spacing=8)
+    legend.update(label_text_font_size="11px", label_standoff=2)
     plot.add_layout(legend, "above")
     return legend
 

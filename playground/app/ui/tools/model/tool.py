@@ -13,7 +13,7 @@ from playground.app.ui.tools.model.loader import Loader
 from playground.app.ui.tools.model.plot import DepthPlot
 from playground.app.ui.tools.tool import Tool
 from playground.core.graph import Array
-from playground.core.report import StepReport
+from playground.core.report import StepReport, Verdict
 from playground.core.repro import Repro
 from playground.engines import is_portable
 from playground.formats.capture import describes_capture
@@ -72,20 +72,19 @@ class ModelTool(Tool):
 
     def _controls(self, step: StepReport) -> Markup:
         first = self.session.report and self.session.report.first_divergence
-        jump = (
-            button("Jump to the first divergence", "jump", first.index)
-            if first
-            else html('<span class="muted">{}</span>', "No layer diverges.")
-        )
-        if not step.call.inputs and step is not first:
-            return html('<div class="padded row">{} Choose one to extract it.</div>', jump)
+        moves = [button("Show its shader and values", "inspect")]
+        if step.call.inputs or step is first:
+            moves.append(button("Extract this layer", "extract", step.index))
+        if first and step is not first:
+            moves.append(button("Go to the first bad layer", "jump", first.index))
+        # The banner has the message of the first.
+        is_news = step is not first and step.verdict is not Verdict.MATCH
         return html(
-            '<div class="padded stack"><div class="row">{}{}{}</div><p>{} {}</p>{}</div>',
-            jump,
-            button("Show its shader and values", "inspect"),
-            button("Extract this layer", "extract", step.index),
+            '<div class="padded stack"><div class="row">{}<b class="mono">{}</b>{}</div>{}{}</div>',
             badge(step.verdict),
-            step.message,
+            step.name,
+            join(moves),
+            html("<p>{}</p>", step.message) if is_news else "",
             _offer(layer) if (layer := self._extracted.about(self.session.examined)) else "",
         )
 
@@ -135,6 +134,7 @@ def _layer_list(layers: list[LayerError]) -> Markup:
 
 def _row(depth: int, layer: LayerError) -> Markup:
     step = layer.step
+    errors = f"relative error {layer.own:.2g} · end to end {layer.accumulated:.2g}"
     return html(
         '<button class="item" data-action="select" data-value="{}" title="{}">'
         '<span class="mono path"><bdi>{}</bdi></span> {}'
@@ -147,5 +147,5 @@ def _row(depth: int, layer: LayerError) -> Markup:
         step.call.op,
         " ".join(shape_text(tensor.shape) for tensor in step.call.results[:1]),
         tag("fell back to the CPU", "warn") if step.on_cpu else "",
-        f"error {layer.own:.2g} · end to end {layer.accumulated:.2g}" if layer.has_values else "",
+        errors if layer.has_values else "",
     )

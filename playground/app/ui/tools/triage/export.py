@@ -8,23 +8,24 @@ from markupsafe import Markup
 from playground.app.ui.components import Html
 from playground.app.ui.markup import html, join
 from playground.app.ui.session import Session
+from playground.app.ui.setup import repro_engine
 from playground.app.ui.tools.tool import Tool
 from playground.app.ui.triages import investigate, recall
 from playground.core.errors import InvalidInputError
 from playground.core.report import Verdict
-from playground.engines import TfjsEngine, engine_named
+from playground.engines import TfjsEngine
 
 _ONLY_HERE = (
     "A phone reaches this address only if its port is forwarded, as by adb reverse. For links that"
     " open anywhere, publish the site and serve this one with --address."
 )
-_STANDALONE = "standalone.html"
+_ISSUE, _STANDALONE, _REPLAY, _TEST = "issue.md", "standalone.html", "replay.html", "test_repro.py"
 # By file name. `{}` stands for the library.
 _EXPORTS = {
-    "issue.md": ("Bug report", "Markdown with the smallest repro and remedies, after a triage."),
+    _ISSUE: ("Bug report", "Markdown with the smallest repro and remedies, after a triage."),
     _STANDALONE: ("Plain {} page", "One HTML file that shows the fault with {} alone."),
-    "replay.html": ("Replay file", "The shaders and draws, for a phone too old for this page."),
-    "test_repro.py": ("pytest file", "A test that fails for as long as this repro does."),
+    _REPLAY: ("Replay file", "The shaders and draws, for a phone too old for this page."),
+    _TEST: ("pytest file", "A test that fails for as long as this repro does."),
 }
 
 
@@ -42,7 +43,7 @@ class Export(Tool):
         self.refresh()
 
     def refresh(self) -> None:
-        library = engine_named(self.session.repro.engine).library or TfjsEngine.library
+        library = repro_engine(self.session.examined.repro).library or TfjsEngine.library
         cards = (
             html(
                 '<button class="card" data-action="export" data-value="{}">'
@@ -88,10 +89,10 @@ class Export(Tool):
 
         session = self.session
         repro, host, inputs = session.examined.repro, session.host, session.examined.inputs
-        if name == "test_repro.py":
+        if name == _TEST:
             return regression.pytest_file(repro, inputs)
         session.require_leave()
-        if name == "replay.html":
+        if name == _REPLAY:
             return await replay.replay_html(repro, host, inputs)
         if name == _STANDALONE:
             return await standalone.standalone_html(repro, host, inputs)

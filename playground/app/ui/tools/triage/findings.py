@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from markupsafe import Markup
 
-from playground.app.ui.markup import badge, button, count, hint, html, join, tag
+from playground.app.ui.markup import badge, button, copy_button, count, hint, html, join, tag
 from playground.tools.triage.remedies import SHIM_CAVEAT, Remedy, RemedyKind, settings_text
 from playground.tools.triage.result import Triage
 
@@ -37,11 +37,30 @@ def _section(title: str, note: str | None, body: Markup, *extras: Markup) -> Mar
 
 
 def _sections(found: Triage, is_working: bool) -> Iterator[Markup]:
-    yield from (_remedy(number, remedy) for number, remedy in enumerate(found.remedies))
+    """The best remedy leads. The others would push the smallest script out of sight."""
+    remedies = [_remedy(number, remedy) for number, remedy in enumerate(found.remedies)]
+    yield from remedies[:1]
+    yield from _scripts(found)
+    yield from remedies[1:]
     if found.advice:
         yield _section("Advice", " ".join(found.advice), Markup(), tag("not run"))
     if found.tried:
         yield _workarounds(found)
+    if found.shim and not any(remedy.kind is RemedyKind.SHIM for remedy in found.remedies):
+        yield _section(
+            "A shim for your own page",
+            f"Loaded before tf.js, it cures this fault, but not all. {SHIM_CAVEAT}",
+            _folded(found.shim),
+            tag("emulated"),
+            button("Save the shim", "shim"),
+        )
+    if found.backends:
+        yield _backends(found)
+    if found.releases:
+        yield _releases(found, is_working)
+
+
+def _scripts(found: Triage) -> Iterator[Markup]:
     if found.unshrunk:
         yield _section("No smaller script", found.unshrunk, Markup())
     if found.smallest:
@@ -62,27 +81,14 @@ def _sections(found: Triage, is_working: bool) -> Iterator[Markup]:
         )
     elif found.complete and not found.unshrunk:
         yield _section("Nearest passing script", "No single change makes it pass.", Markup())
-    if found.shim and not any(remedy.kind is RemedyKind.SHIM for remedy in found.remedies):
-        yield _section(
-            "A shim for your own page",
-            f"Loaded before tf.js, it cures this fault, but not all. {SHIM_CAVEAT}",
-            _folded(found.shim),
-            tag("emulated"),
-            button("Save the shim", "shim"),
-        )
-    if found.backends:
-        yield _backends(found)
-    if found.releases:
-        yield _releases(found, is_working)
 
 
 def _remedy(number: int, remedy: Remedy) -> Markup:
-    copy = html('<button class="small" data-copy="{}">Copy the code</button>', remedy.code)
-    extras = [tag("verified"), copy]
+    extras = [tag("verified"), copy_button(remedy.code)]
     if remedy.kind is RemedyKind.SHIM:
         extras = [tag("emulated"), *extras, button("Save the shim", "shim")]
     else:
-        extras.append(button(settings_text(remedy.settings) or "Try it", "remedy", number))
+        extras.append(button("Try it", "remedy", number))
     is_long = remedy.code.count("\n") > _MOST_UNFOLDED_LINES
     return _section(
         f"Remedy: {remedy.title}",

@@ -10,7 +10,7 @@ from playground.app.ui.markup import badge, button, count, hint, html, join, tag
 from playground.app.ui.session import Session
 from playground.app.ui.setup import setup_text
 from playground.app.ui.tools.tool import Tool
-from playground.app.ui.tools.triage.tool import controls, start_or_stop
+from playground.app.ui.tools.triage.controls import StartStop, controls
 from playground.core.errors import InvalidInputError
 from playground.core.report import Verdict
 from playground.core.repro import Repro
@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
 _SECONDS_FOR_A_FAULT = 60
 _MOST_KEPT = 5
+_MOST_NAMED_OPS = 6
 
 
 class HuntTool(Tool):
@@ -29,19 +30,15 @@ class HuntTool(Tool):
         super().__init__(session)
         # The latest first, each with where it ran.
         self._hunts: list[tuple[Hunt, str]] = []
-        self._is_working = False
         self._ops = widget(
-            pn.widgets.TextInput, _ignore, label="Ops", placeholder="all, or conv2d, pad", width=230
+            pn.widgets.TextInput, label="Ops", placeholder="all, or conv2d, pad", width=230
         )
-        self._cases = widget(pn.widgets.IntInput, _ignore, label="Cases", value=200, width=130)
-        self._seed = widget(pn.widgets.IntInput, _ignore, label="Seed", value=0, width=120)
-        self._control = Html(
-            {"start": lambda _: self._start(), "stop": lambda _: session.stop()},
-            sizing_mode="fixed",
-        )
+        self._cases = widget(pn.widgets.IntInput, label="Cases", value=200, width=130)
+        self._seed = widget(pn.widgets.IntInput, label="Seed", value=0, width=120)
+        self._control = StartStop(session, self._start, self._show)
         self._trouble = Html()
         self._results = Html({"open": self._open})
-        bar = controls(self._ops, self._cases, self._seed, self._control)
+        bar = controls(self._ops, self._cases, self._seed, self._control.view)
         self.view = column(bar, self._trouble, self._results)
         self._show()
 
@@ -68,20 +65,14 @@ class HuntTool(Tool):
             tell("Shrinking the faults…", done / len(hunt.groups))
 
         async def work() -> None:
-            self._is_working = True
-            self._show()
-            try:
-                bench = LocalBench(session.host, _SECONDS_FOR_A_FAULT)
-                await hunt.search(bench, lambda: tell("Hunting…", hunt.searched / len(numbers)))
-                await hunt.shrink(bench, on_group)
-            finally:
-                self._is_working = False
-                self._show()
+            bench = LocalBench(session.host, _SECONDS_FOR_A_FAULT)
+            await hunt.search(bench, lambda: tell("Hunting…", hunt.searched / len(numbers)))
+            await hunt.shrink(bench, on_group)
 
-        session.work(work)
+        self._control.work(work)
 
     def _show(self) -> None:
-        self._control.show(start_or_stop("Start the hunt", self._is_working))
+        self._control.show("Start the hunt")
         if not self._hunts:
             text = "A hunt runs generated scripts on the engine, device and options chosen above."
             self._results.show(hint(text))
@@ -111,7 +102,7 @@ def _setup(repro: Repro) -> Repro:
 
 def _fault(place: str, group: "Group") -> Markup:
     from playground.app.ui.tools.triage.findings import listing
-    from playground.tools.triage.result import settings_text
+    from playground.tools.triage.remedies import settings_text
 
     found = group.to_json()
     notes = [
@@ -125,14 +116,10 @@ def _fault(place: str, group: "Group") -> Markup:
     return html(
         '<section><div class="row">{}<h3>{}</h3>{}{}{}</div><p class="muted">{}</p>{}</section>',
         badge(Verdict(found["verdict"])),
-        ", ".join(found["ops"][:6]) + "…" * (len(group.ops) > 6),
+        ", ".join(found["ops"][:_MOST_NAMED_OPS]) + "…" * (len(group.ops) > _MOST_NAMED_OPS),
         join(map(tag, notes)),
         button("Open", "open", place),
         html('<a href="{}" target="_blank">Link</a>', link) if link else "",
         found["smallest_message"],
         listing(found["smallest"]) if group.triaged else "",
     )
-
-
-def _ignore(_: object) -> None:
-    """A widget is read when the hunt starts."""

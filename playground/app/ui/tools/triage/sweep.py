@@ -15,7 +15,7 @@ from playground.app.ui.results import Results
 from playground.app.ui.session import Session
 from playground.app.ui.setup import setup_text
 from playground.app.ui.tools.tool import Tool
-from playground.app.ui.tools.triage.tool import controls, start_or_stop
+from playground.app.ui.tools.triage.controls import StartStop, controls
 from playground.app.ui.tools.triage.verdict_map import VerdictMap, legend
 from playground.core.errors import InvalidInputError
 
@@ -45,14 +45,10 @@ class SweepTool(Tool):
         self._maps: Results[_Map] = Results(6)
         # That of the document on show, else the last: a click on a cell leads away from its map.
         self._shown: _Map | None = None
-        self._is_working = False
         self._axes = [self._axis("Across"), self._axis("Up")]
-        self._control = Html(
-            {"start": lambda _: self._start(), "stop": lambda _: session.stop()},
-            sizing_mode="fixed",
-        )
+        self._control = StartStop(session, self._start, self._show)
         self._note, self._map = Html({"return": self._return}), VerdictMap(self._open)
-        bars = controls(*self._axes[0]), controls(*self._axes[1], self._control)
+        bars = controls(*self._axes[0]), controls(*self._axes[1], self._control.view)
         self.view = column(*bars, self._note, self._map.view)
 
     def refresh(self) -> None:
@@ -84,9 +80,7 @@ class SweepTool(Tool):
             knob = self._sweep.knobs.get(chosen) if self._sweep else None
             values.value, values.disabled = _around(knob.value) if knob else "", knob is None
 
-        values = widget(
-            pn.widgets.TextInput, lambda _: None, label=f"{label} over", width=260, disabled=True
-        )
+        values = widget(pn.widgets.TextInput, label=f"{label} over", width=260, disabled=True)
         values.placeholder = "1..8, 16, 100..900:100"
         return widget(pn.widgets.Select, suggest, label=label, options=[_NOTHING]), values
 
@@ -110,24 +104,19 @@ class SweepTool(Tool):
         total, made = math.prod(map(len, axes.values())), _Map(session.examined, sweep, axes)
 
         async def work() -> None:
-            self._is_working = True
             self._maps.keep(made.document, made)
             self._draw(made)
             self._show()
-            try:
-                async for cell in sweep.cells(axes, session.host):
-                    made.cells.append(cell)
-                    self._map.add(cell.values, cell.verdict, cell.message)
-                    session.progress("Sweeping…", len(made.cells) / total)
-                    self._show()
-            finally:
-                self._is_working = False
+            async for cell in sweep.cells(axes, session.host):
+                made.cells.append(cell)
+                self._map.add(cell.values, cell.verdict, cell.message)
+                session.progress("Sweeping…", len(made.cells) / total)
                 self._show()
 
-        session.work(work)
+        self._control.work(work)
 
     def _show(self) -> None:
-        self._control.show(start_or_stop("Start the sweep", self._is_working))
+        self._control.show("Start the sweep")
         verdicts = [cell.verdict for cell in self._shown.cells] if self._shown else []
         template = '<div class="padded row" role="status">{}<span class="muted">{}</span></div>{}'
         advice = "Click a cell to open it." if verdicts else "Sizes that must agree follow along."

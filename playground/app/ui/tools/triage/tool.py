@@ -1,15 +1,16 @@
 """Triage of the document on show. It starts as soon as there is a failing one."""
 
-from collections.abc import Awaitable, Callable, Hashable
+from collections.abc import Callable, Hashable
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import panel as pn
 
-from playground.app.ui.components import Html, column, row, widget
-from playground.app.ui.markup import button, hint
+from playground.app.ui.components import Html, column, widget
+from playground.app.ui.markup import hint
 from playground.app.ui.session import Session
 from playground.app.ui.tools.tool import Tool
+from playground.app.ui.tools.triage.controls import StartStop, controls
 from playground.app.ui.triages import investigate, make_exact, recall
 from playground.core.graph import Settings
 from playground.core.repro import Repro
@@ -19,7 +20,6 @@ from playground.formats.settings import with_engine
 if TYPE_CHECKING:
     from playground.tools.triage import Triage
 
-_RUNNING = "Running the repro…"
 _BUDGETS = {"30 seconds": 30, "2 minutes": 120, "10 minutes": 600}
 
 
@@ -30,14 +30,8 @@ class TriageTool(Tool):
         super().__init__(session)
         # So that a triage which was stopped before its first finding does not start again.
         self._last_started: Hashable = None
-        self._is_working = False
-        self._budget = widget(
-            pn.widgets.Select, lambda _: None, label="Time budget", options=_BUDGETS, value=120
-        )
-        self._control = Html(
-            {"start": lambda _: self._start(), "stop": lambda _: session.stop()},
-            sizing_mode="fixed",
-        )
+        self._budget = widget(pn.widgets.Select, label="Time budget", options=_BUDGETS, value=120)
+        self._control = StartStop(session, self._start, self._show)
         self._results = Html(
             {
                 "smallest": lambda _: self._open(lambda t: t.repro_of(t.smallest or "")),
@@ -52,7 +46,7 @@ class TriageTool(Tool):
                 "zip": lambda _: self._save_model(with_inputs=True),
             }
         )
-        self.view = column(controls(self._budget, self._control), self._results)
+        self.view = column(controls(self._budget, self._control.view), self._results)
 
     def refresh(self) -> None:
         session = self.session
@@ -63,36 +57,21 @@ class TriageTool(Tool):
 
     def _start(self) -> None:
         self._last_started = self.session.examined.subject
-        self._work(lambda: investigate(self.session, self._budget.value, self._show))
+        self._control.work(lambda: investigate(self.session, self._budget.value, self._show))
 
     def _pinpoint(self) -> None:
         if found := recall(self.session):
-            self._work(lambda: make_exact(self.session, found, self._show))
-
-    def _work(self, job: Callable[[], Awaitable[object]]) -> None:
-        async def work() -> None:
-            self._is_working = True
-            self._show()
-            try:
-                await job()
-            finally:
-                self._is_working = False
-                self._show()
-
-        self.session.work(work)
-
-    def _show_control(self) -> None:
-        self._control.show(start_or_stop("Start triage", self._is_working))
+            self._control.work(lambda: make_exact(self.session, found, self._show))
 
     def _show(self) -> None:
         from playground.app.ui.tools.triage.findings import findings
 
-        self._show_control()
-        verdict = self.session.verdict
-        if found := recall(self.session):
-            self._results.show(findings(found, self._is_working))
-        elif self._is_working:
-            self._results.show(hint(_RUNNING))
+        found, verdict = recall(self.session), self.session.verdict
+        self._control.show("Start again" if found else "Start triage", is_due=not found)
+        if found:
+            self._results.show(findings(found, self._control.is_working))
+        elif self._control.is_working:
+            self._results.show(hint("Running the repro…"))
         elif verdict and not verdict.failed:
             self._results.show(hint("There is nothing to triage: the repro passes."))
         else:
@@ -115,18 +94,6 @@ class TriageTool(Tool):
         if (found := recall(self.session)) and (onnx := found.smallest_onnx):
             name, data = ("zip", onnx.zipped()) if with_inputs else ("onnx", onnx.model)
             self.session.download(f"smallest.{name}", data)
-
-
-def controls(*views: object) -> object:
-    bar = row(*views)
-    bar.margin = (8, 12)
-    return bar
-
-
-def start_or_stop(label: str, is_working: bool) -> str:
-    if is_working:
-        return button("Stop and keep", "stop", look="")
-    return button(label, "start", look="primary")
 
 
 def _with(found: "Triage", settings: Settings) -> Repro:
