@@ -49,6 +49,7 @@ async def record(
 
 
 def _knows_better(stop: Stop, mistake: Stop) -> bool:
+    """Whether the program's own ending says more than the parser's complaint."""
     if not (stop.position and mistake.position):
         return stop.verdict is None
     lines_past = stop.position.line - mistake.position.line

@@ -93,12 +93,13 @@
   function overlapCompiles(gl) {
     const { real } = gl.emulation;
     if (!real.fenceSync || !tfjs.rendererOf(real).includes("SwiftShader")) return;
-    tfjs.intercept(gl, "compileShader", (/** @type {any} */ original, /** @type {any} */ shader) => {
+    const { compileShader } = gl;
+    gl.compileShader = (/** @type {WebGLShader} */ shader) => {
       const fence = real.fenceSync(real.SYNC_GPU_COMMANDS_COMPLETE, 0);
       real.flush();
       real.deleteSync(fence);
-      original(shader);
-    });
+      compileShader(shader);
+    };
   }
 
   /**
@@ -147,7 +148,11 @@
       // A read before `dispose` could change what follows it, so those get a run of their own.
       const disposed = run.disposedUnread();
       if (disposed.size) {
-        run.adoptValues(await withSession((session) => session.runScript(disposed)), disposed);
+        const second = await withSession(async (session) => {
+          await session.runScript(disposed);
+          session.release.requireContext();
+        });
+        run.adoptValues(second, disposed);
       }
       return run.report();
     },

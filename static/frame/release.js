@@ -41,6 +41,18 @@
   };
 
   /**
+   * A tensor's values for a reply. Where its dtype cannot hold what it gave, such as a fraction in
+   * an int32 tensor, they go as they are, and `element` says so.
+   * @param {string} dtype @param {any} given
+   */
+  tfjs.valuesFor = (dtype, given) => {
+    const values = tfjs.typedAs(dtype, given);
+    const isKept = !values || values === given || dtype === "float32" ||
+      values.every((/** @type {number} */ value, /** @type {number} */ at) => value === +given[at]);
+    return isKept ? { values } : { values: Float32Array.from(given), element: "float32" };
+  };
+
+  /**
    * A read-back tells how the upload rounded. Any greater harm belongs to the step that uploaded.
    * @param {Float32Array} onCpu @param {Float32Array} readBack
    */

@@ -275,6 +275,6 @@
   function describe({ tensor: { shape, dtype }, values, onCpu, readError, readDecides, layout }) {
     const isUpload = values && onCpu && !readDecides;
     const found = isUpload ? tfjs.asUploaded(onCpu, values) : (values ?? onCpu);
-    return { shape, dtype, values: tfjs.typedAs(dtype, found), readError, readDecides, layout };
+    return { shape, dtype, ...tfjs.valuesFor(dtype, found), readError, readDecides, layout };
   }
 })();

@@ -9,13 +9,18 @@ from playground.sources.logs.replay_result import read_replay_result
 from playground.tools.exports.replay import replay_html
 from playground.tools.exports.standalone import standalone_html
 from playground.tools.triage import triage
-from tests.browser.captured import BAD_DRIVER, capture_of, small_app
+from tests.browser.captured import BAD_DRIVER, NETWORK, capture_of, small_app
 
 pytestmark = pytest.mark.long
 
 
-def test_a_fault_of_the_captured_device_alone_is_left_to_a_replay(host, tmp_path):
-    repro = capture_repro(capture_of(host, small_app(tmp_path, above=BAD_DRIVER)))
+@pytest.mark.parametrize(
+    "later",
+    ["", "tf.relu(tf.fill([2000], -Infinity)).data();"],
+    ids=["alone", "before a fault of the library"],
+)
+def test_a_fault_of_the_captured_device_alone_is_left_to_a_replay(host, tmp_path, later):
+    repro = capture_repro(capture_of(host, small_app(tmp_path, NETWORK + later, above=BAD_DRIVER)))
     found = host.run(triage(repro, host))
     assert (found.shown.verdict, found.smallest) == ("mismatch", None)
     assert "Export a replay" in found.status

@@ -268,6 +268,32 @@ def test_a_users_own_build_runs(host):
         assert "cannot be loaded as tf.min.js" in run_on(host, add_build(host, text), SMALL).message
 
 
+@pytest.mark.parametrize(("value", "verdict"), [("2", "match"), ("2.5", "mismatch")])
+def test_an_int_tensor_that_holds_a_fraction_is_not_judged_as_rounded(host, value, verdict):
+    patch = f"""self.tf = {{...tf, abs: (x) => tf.engine().makeTensor(
+        Float32Array.of({value}), x.shape, x.dtype)}}"""
+    source = "y = tf.abs(tf.tensor([-2], [1], 'int32'))"
+    assert run_on(host, patched_build(host, patch), source).verdict == verdict
+
+
+def test_a_context_that_is_lost_in_the_run_for_disposed_tensors_is_an_engine_error(host):
+    patch = """const {abs} = tf, isSecondRun = Playground.hasLoaded;
+        Playground.hasLoaded = true;
+        self.tf = {...tf, abs(x) {
+          const y = abs(x), {gl} = tf.backend().gpgpu;
+          const losing = gl.getExtension('WEBGL_lose_context');
+          if (isSecondRun) gl.readPixels = () => losing.loseContext();
+          return y;
+        }}"""
+    report = run_on(host, patched_build(host, patch), SMALL + "y.dispose()")
+    assert (report.verdict, "context was lost" in report.message) == ("engine-error", True)
+
+
+def test_a_fractional_shape_in_a_program_is_refused_at_once(host):
+    source = "for (const n of [2.5]) tf.fill([n], 1);"
+    assert host.run(run(Repro(source, "tfjs@1.7.4"), host), timeout=30).verdict.failed
+
+
 def test_a_frame_that_stands_by_serves_its_run_or_is_let_go(host):
     def stand_by(*builds):
         host.run(engine_named("tfjs@4.22.0").stand_by(host, builds, {}))

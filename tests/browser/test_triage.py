@@ -9,6 +9,7 @@ from playground.core.repro import Repro
 from playground.run import is_program, run
 from playground.tools.triage import triage
 from playground.tools.triage.remedies import RemedyKind
+from playground.tools.triage.sweep import Sweep
 from playground.tools.triage.trials import Trials, Variant
 
 CASES = Path(__file__).parents[1] / "cases"
@@ -138,6 +139,27 @@ def test_a_custom_kernel_is_not_shrunk_but_flags_are_tried(host):
     assert (found.smallest, found.remedies) == (None, ())
     assert "custom" in found.unshrunk
     assert {"WEBGL_VERSION": 1} in found.tried
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        (PROGRAMS / "custom-kernel.js").read_text(),
+        "const x = tf.ones([2]), y = x.neg(); for (;;) break; // @expect y x",
+        "for (const x of [tf.ones([2])]) tf.unique(x).values.neg();",
+    ],
+    ids=["custom kernel", "expect", "two opaque results"],
+)
+def test_a_sweep_does_not_pass_the_steps_that_it_leaves_out(host, source):
+    repro = Repro(source, NEWEST)
+    sweep = Sweep(repro, host.run(run(repro, host)).graph)
+    label, knob = next(iter(sweep.knobs.items()))
+
+    async def cells():
+        return [cell async for cell in sweep.cells({label: [knob.value]}, host)]
+
+    (cell,) = host.run(cells())
+    assert (cell.verdict, "a sweep cannot judge" in cell.message) == ("compiled", True)
 
 
 @long

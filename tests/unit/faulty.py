@@ -10,7 +10,7 @@ from playground.core.report import Verdict
 from playground.core.repro import Repro
 from playground.core.trace import Failure, Observation
 from playground.engines import engine_named
-from playground.engines.tfjs.versions import order
+from playground.engines.versions import order
 from playground.tensor.ops import lower
 from playground.tensor.reference import reference_of
 
@@ -18,6 +18,7 @@ RELEASES = ["1.0.0", "2.0.0", "3.0.0", "4.0.0", "5.0.0", "6.0.0"]
 WRONG = "wrong"
 NO_DRAW = "no draw"
 HANG = "hang"
+UNREAD = "unread"
 REFUSED = Failure(Verdict.COMPILE_ERROR, "has a shader that does not compile")
 
 
@@ -58,7 +59,7 @@ class FaultyEngine:
     renderer = "a stand-in"
 
     def __init__(self, repro, fault):
-        """`fault` maps a Step to WRONG, NO_DRAW, HANG, a Failure, or something false."""
+        """`fault` maps a Step to WRONG, NO_DRAW, HANG, UNREAD, a Failure, or something false."""
         self._repro, self._fault = repro, fault
 
     async def observe(self, graph):
@@ -72,6 +73,9 @@ class FaultyEngine:
             kernels = (call.op,) * bool(inputs)
             if fate == HANG:
                 await asyncio.Event().wait()
+            if fate == UNREAD:
+                yield Observation(None, kernels=kernels)
+                continue
             if isinstance(fate, Failure):
                 yield Observation(None, fate, kernels=kernels)
                 continue

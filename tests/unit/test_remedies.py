@@ -6,7 +6,7 @@ import pytest
 
 from playground.core.repro import Repro
 from playground.tools.triage import pinpoint, triage, triage_json
-from tests.unit.faulty import REFUSED, WRONG, plant
+from tests.unit.faulty import REFUSED, UNREAD, WRONG, plant
 
 NEG = "const y = tf.neg(tf.range(0, 40));"
 TWO = "const a = tf.abs(tf.range(0, 9));\nconst b = tf.neg(tf.range(0, 9));"
@@ -88,6 +88,16 @@ def test_an_earlier_fault_of_another_release_does_not_hide_the_fix(monkeypatch):
 
     found = triaged(plant(monkeypatch, fault), "tf.range(0, 9).abs().neg();")
     assert (found.fixed_in, found.remedies) == ("4.0.0", ())
+
+
+def test_a_run_that_does_not_judge_the_failing_step_is_no_pass(monkeypatch):
+    def fault(step):
+        is_unread = step.major == 4 or step.is_on_cpu
+        return step.op == "neg" and (UNREAD if is_unread else step.major < 5 and WRONG)
+
+    found = triaged(plant(monkeypatch, fault))
+    assert (found.fixed_in, found.releases[3].verdict) == ("5.0.0", "invalid")
+    assert found.cpu_verdict is None
 
 
 def between(first, fixed):

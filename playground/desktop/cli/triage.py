@@ -25,7 +25,7 @@ from playground.engines import engine_named
 from playground.formats.link import link_or_none
 from playground.tools.triage.model_file import MODEL_NAME
 from playground.tools.triage.remedies import RemedyKind, settings_text
-from playground.tools.triage.result import STOPPED, Triage, triage_json
+from playground.tools.triage.result import SHRINKING, STOPPED, Triage, triage_json
 
 # For the page to wind up in, once its time is spent.
 GRACE_SECONDS = 20
@@ -67,6 +67,8 @@ def main(arguments: argparse.Namespace) -> int:
 async def _triage(job: Job, arguments: argparse.Namespace, result: dict[str, Any]) -> None:
     async with open_page(arguments) as page:
         engine = engine_named(job.repro.engine)
+        if arguments.releases and not engine.library:
+            progress(f"--releases is ignored: the engine, {engine.label}, has none.")
         for version in arguments.releases.replace(",", " ").split():
             await page.load_engine(engine.at_release(version).name)
         await follow(page, job, arguments.timeout, result, brief=False)
@@ -169,9 +171,9 @@ def _rows(result: Mapping[str, Any]) -> Iterator[str]:
 
 
 def _news(result: Mapping[str, Any]) -> str:
-    if result.get("status") != "Shrinking" or not result["smallest_size"]:
+    if result.get("status") != SHRINKING or not result["smallest_size"]:
         return f"{result.get('status', 'Running the input')}…"
-    return f"Shrinking: {result['smallest_size']}…"
+    return f"{SHRINKING}: {result['smallest_size']}…"
 
 
 def _unrun(report: Report) -> dict[str, Any]:
@@ -194,6 +196,8 @@ def _save(result: Mapping[str, Any], folder: Path) -> None:
         encoded = {f"{names.claim(name)}.npy": text for name, text in onnx["inputs"].items()}
         encoded[MODEL_NAME] = onnx["model"]
         files |= {name: base64.b64decode(text) for name, text in encoded.items()}
+    if not files:
+        progress("Nothing was saved: there is no smallest script.")
     for name, data in files.items():
         write_inside(folder, folder / name, data)
         progress(f"Wrote {folder / name}")

@@ -62,7 +62,7 @@ class _Diagnosis:
             *webgpu.findings,
             *self._of_limits(),
             *self._of_results(),
-            *self._of(edits, len(programs)),
+            *self._of_edits(edits, len(programs)),
         )
         return Observation(
             values=values if len(values) == len(call.results) and not failure else None,
@@ -138,7 +138,7 @@ class _Diagnosis:
             message = f"{self._label(self.index)} drew nothing: tf.js ran no shader for it."
             yield Finding(FindingKind.NO_DRAWS, message, call.position.line)
 
-    def _of(self, edits: Sequence[ShaderEdit], programs: int) -> Iterator[Finding]:
+    def _of_edits(self, edits: Sequence[ShaderEdit], programs: int) -> Iterator[Finding]:
         message = "An edit was not applied: with these settings, its step has no such program."
         for edit in edits:
             if edit.step == self.index and edit.program >= programs:

@@ -141,8 +141,9 @@ def as_nonsense() -> Iterator[None]:
 
 
 def values_in(result: Any, buffers: Sequence[bytes | memoryview]) -> Array:
-    values: Array = np.frombuffer(buffers[result["values"]], _ELEMENTS[result["dtype"]])
-    values = values != 0 if result["dtype"] == "bool" else values
+    element = result.get("element", result["dtype"])
+    values: Array = np.frombuffer(buffers[result["values"]], _ELEMENTS[element])
+    values = values != 0 if element == "bool" else values
     # A faulty kernel can give more or fewer values than its shape says: the judge is to see that.
     return values.reshape(result["shape"]) if values.size == math.prod(result["shape"]) else values
 
@@ -161,9 +162,14 @@ def one_of(value: object, allowed: Sequence[_T]) -> _T:
     return allowed[allowed.index(value)]
 
 
+def length(value: object, most: int) -> int:
+    if not (isinstance(value, int) and 0 <= value <= most):
+        raise EngineError(NONSENSE)
+    return value
+
+
 def _size(texture: Any) -> tuple[int, int]:
-    sides = range(_MAX_TEXTURE_SIZE + 1)
-    return one_of(texture["width"], sides), one_of(texture["height"], sides)
+    return length(texture["width"], _MAX_TEXTURE_SIZE), length(texture["height"], _MAX_TEXTURE_SIZE)
 
 
 def _as_halves(values: Array) -> Array:

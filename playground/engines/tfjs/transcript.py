@@ -34,6 +34,7 @@ from playground.engines.tfjs.recording import (
     Recording,
     as_nonsense,
     expect,
+    length,
     one_of,
     optional,
     read_recording,
@@ -50,6 +51,7 @@ from playground.sources.script.arrays import TYPED_ARRAYS
 _NOISE = (FindingKind.NO_DRAWS, FindingKind.READ_BACK)
 # `playground capture` serves a folder on whichever port is free.
 _LOOPBACK = re.compile(r"^http://127\.0\.0\.1:\d+/")
+_LONGEST_AXIS = 2**31 - 1
 _UNPRINTABLE = re.compile("[\ud800-\udfff]")
 
 
@@ -218,7 +220,7 @@ class _Reader:
         )
 
     def _tensor(self, result: Any) -> Tensor:
-        shape = tuple(one_of(side, range(2**31)) for side in result["shape"])
+        shape = tuple(length(side, _LONGEST_AXIS) for side in result["shape"])
         number, dtype = len(self.tensors), one_of(result["dtype"], get_args(DType))
         tensor = self.tensors[number] = Tensor(self._first_id + number, shape, dtype)
         return tensor
@@ -242,5 +244,6 @@ class _Reader:
                 return TypedArray(kind, np.frombuffer(self._buffers[index], TYPED_ARRAYS[kind]))
             case {"object": _}:
                 return self._object(value)
+        # `undefined` comes as an empty object. Anything else is more than a script can hold.
         self._is_plain = self._is_plain and not value
         return UNDEFINED

@@ -2,9 +2,9 @@
 
 import re
 
-from playground.engines.versions import is_exact, order
+from playground.engines.versions import is_exact
 
-__all__ = ["NEWEST", "is_exact", "is_local", "order"]
+__all__ = ["NEWEST", "is_exact", "is_local"]
 
 NEWEST = "4.22.0"
 # What the page calls a build that the user picked by hand. No link can name one.

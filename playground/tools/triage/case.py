@@ -19,7 +19,7 @@ _LARGE_ELEMENTS, _LARGE_STEPS = 10**6, 100
 _WORTH_SPARING = 16
 _FOR_SOME_KERNELS = (RemedyKind.FLAGS, RemedyKind.CPU_KERNELS)
 _OWN_TF = "// If a library bundles tf.js, `tf` is that library's own, such as faceapi.tf.\n"
-# Of a program that failed before its first.
+# The Graph of a program that failed before its first step.
 NO_STEPS = Graph((), {}, {}, is_recorded=True)
 
 
@@ -33,9 +33,16 @@ class Answer:
     is_on_gpu: bool
     is_reduced: bool
 
+    @property
+    def verdict(self) -> Verdict | None:
+        """None where the run says nothing of the fault: it was not possible, or not judged."""
+        outcome = self.outcome
+        is_telling = outcome.is_possible and (self.is_cured or outcome.verdict.failed)
+        return outcome.verdict if is_telling else None
+
 
 class Case:
-    """Also keeps what has been found, and tells of each finding."""
+    """Asks what a variant does to the fault, keeps what is found, and tells of each finding."""
 
     def __init__(self, found: Triage, trials: Trials, on_progress: Callable[[Triage], None]):
         self.found, self.trials, self._on_progress = found, trials, on_progress
@@ -101,11 +108,13 @@ class Case:
             if reduced.outcome.verdict is not Verdict.INVALID:
                 return reduced
         step = None if self.graph.is_recorded else self.failure.culprit
-        return Answer(outcome, self.is_pass(outcome), _drew(self.graph, step, outcome), False)
+        is_on_gpu = _drew(self.graph, step, outcome)
+        return Answer(outcome, self.is_pass(outcome), is_on_gpu, is_reduced=False)
 
     async def _ask_of(self, sketch: Sketch, variant: Variant) -> Answer:
         outcome, step = await self.trials.run(sketch.graph, variant), sketch.target_step
-        return Answer(outcome, outcome.passes(step), _drew(sketch.graph, step, outcome), True)
+        is_on_gpu = _drew(sketch.graph, step, outcome)
+        return Answer(outcome, outcome.passes(step), is_on_gpu, is_reduced=True)
 
     def _fails_elsewhere(self, outcome: Outcome) -> bool:
         if outcome.line is None:

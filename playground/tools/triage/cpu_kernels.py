@@ -20,16 +20,13 @@ Attempt: TypeAlias = Callable[[Kernels], Awaitable[Outcome]]
 async def move_kernels(case: Case) -> None:
     """A large original is slow, so the search starts on the steps from its culprit on."""
 
-    async def on_the_tail(kernels: Kernels) -> Outcome:
-        assert tail
-        return await case.trials.run(tail, _moving(kernels))
-
     async def on_the_original(kernels: Kernels) -> Outcome:
         return await _try_original(case, kernels) if kernels else case.failure
 
     case.publish(status="Looking for kernels to move to the CPU")
-    tail = _tail(case) if is_large(case.graph) else None
-    needed = await _search(on_the_tail, ()) if tail else ()
+    needed: Kernels = ()
+    if is_large(case.graph) and (tail := _tail(case)):
+        needed = await _search(lambda kernels: case.trials.run(tail, _moving(kernels)), ())
     await _search(on_the_original, needed)
 
 

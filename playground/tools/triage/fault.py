@@ -38,6 +38,7 @@ _REFUSALS = (
 )
 # Wrong values that have one cause in every op.
 _TELLING = (Symptom.LARGE_INTEGERS, Symptom.ROUNDED_INTEGERS)
+# A relative error up to this is another symptom than a larger one.
 _SLIGHT = 1e-3
 # As tf.js words it.
 _UNSUPPORTED_RANK = re.compile(r"(rank|#-?D).* not .*(supported|implemented)", re.IGNORECASE)

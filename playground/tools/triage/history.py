@@ -107,7 +107,7 @@ class History:
         )
         outcome, fault = answer.outcome, case.failure.fault
         is_same = bool(fault and fault.persists_in(outcome.fault))
-        verdict = outcome.verdict if outcome.is_possible or is_same else Verdict.INVALID
+        verdict = outcome.verdict if is_same else answer.verdict or Verdict.INVALID
         release = timeline.Release(version, verdict, outcome.message, is_same)
         releases = sorted((*case.found.releases, release), key=lambda r: versions.order(r.version))
         is_reduced = answer.is_reduced or case.found.releases_of == "reduced"

@@ -51,20 +51,17 @@ class LocalBench:
     seconds: float = DEFAULT_SECONDS
 
     async def examine(self, repro: Repro) -> Sighting:
-        report, engine = await run(repro, self.host), engine_named(repro.engine)
+        report, engine = await run(repro, self.host, verdict_only=True), engine_named(repro.engine)
         fault = Fault.of(report)
         if fault is None or (engine.declares_limits and report.verdict is Verdict.LIMIT):
             return Sighting(report.verdict, report.message)
         if not is_possible(report):
             return Sighting(_UNSUPPORTED, report.message)
         cpu = next(reversed(engine.choices.get("backend", ())), None)
-        if report.verdict is Verdict.ENGINE_ERROR and cpu not in (
-            None,
-            repro.options.get("backend"),
-        ):
+        if report.verdict is Verdict.ENGINE_ERROR and cpu and cpu != repro.options.get("backend"):
             on_cpu = replace(repro, options={**repro.options, "backend": cpu})
             # What both backends throw on is a call that this release does not accept.
-            other = Fault.of(await run(on_cpu, self.host))
+            other = Fault.of(await run(on_cpu, self.host, verdict_only=True))
             if other and other.verdict is fault.verdict and _is_same_call(engine, fault, other):
                 return Sighting(Verdict.INVALID, report.message)
         return Sighting(report.verdict, report.message, fault.group, fault.op)

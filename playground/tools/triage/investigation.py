@@ -6,8 +6,9 @@ from contextlib import nullcontext
 from dataclasses import replace
 
 from playground.core.errors import EngineError
-from playground.core.graph import Array
+from playground.core.graph import Array, Graph
 from playground.core.host import Host
+from playground.core.kinds import FindingKind
 from playground.core.report import Report, Verdict
 from playground.core.repro import Repro
 from playground.formats.capture import capture_in
@@ -22,8 +23,10 @@ from playground.tools.triage.trials import Trials, Variant, on_nearest_release, 
 from playground.tools.triage.workarounds import Workarounds
 
 DEFAULT_SECONDS = 120.0
-# Shrinking leaves this share of the time to the other questions, and gets what they leave.
+# Shrinking stops for the other questions after this share of the time, and gets what they leave.
 _SHRINKING_SHARE = 0.6
+# A large model's remedies need whole runs of it, and say more than its smallest script.
+_SHARE_BEFORE_REMEDIES = 0.2
 _ONLY_THERE = (
     "The same steps pass here, so the fault is only on the device that made the capture. Export a"
     " replay, which tries the failing step there with each flag that might help."
@@ -51,10 +54,11 @@ async def triage(
         async with asyncio.timeout_at(end):
             found = await _first_run(repro, host, inputs or {})
             trials = Trials(found.repro, host, found.inputs)
-            if found.report.graph or not found.complete:
-                graph = found.report.graph or NO_STEPS
-                printer = await Printer.prepared(trials, graph)
-                found = replace(found, settings=printer.settings_for(graph))
+            if found.complete and not found.report.graph:
+                return found
+            graph = found.report.graph or NO_STEPS
+            printer = await Printer.prepared(trials, graph)
+            found = replace(found, settings=printer.settings_for(graph))
             if found.complete:
                 return found
             case = Case(found, trials, on_progress)
@@ -71,21 +75,26 @@ async def triage(
 
 async def _first_run(repro: Repro, host: Host, inputs: Mapping[str, Array]) -> Triage:
     """It is complete if there is nothing to investigate."""
-    report, captured = await run(repro, host, inputs=inputs), None
-    repro = what_ran(repro, report)
-    if capture_in(repro) and report.graph and report.verdict.failed:
-        script, weights = as_script(await on_nearest_release(repro, host), report.graph)
-        here = await run(script, host, inputs=weights)
-        if not here.verdict.failed or here.verdict is Verdict.INVALID:
-            why = (
-                f"Its steps cannot run here. {here.message}" if here.verdict.failed else _ONLY_THERE
-            )
-            return Triage(repro, report, why, complete=True, runs=2, settings=repro.options)
-        repro, inputs, report, captured = script, weights, here, report
-    why = _why_not(repro, report, inputs)
-    return Triage(
-        repro, report, why, bool(why), 1, inputs=inputs, captured=captured, settings=repro.options
-    )
+    report = await run(repro, host, inputs=inputs)
+    found = Triage(what_ran(repro, report), report, runs=1, inputs=inputs)
+    if capture_in(found.repro) and report.graph and report.verdict.failed:
+        found = await _run_here(found, report.graph, host)
+    why = found.status or _why_not(found.repro, found.report, found.inputs)
+    return replace(found, status=why, complete=bool(why), settings=found.repro.options)
+
+
+async def _run_here(capture: Triage, graph: Graph, host: Host) -> Triage:
+    """A capture's steps as a script, if that fails too. Otherwise the status says why not."""
+    # A later step may well fail here, but that would be another fault.
+    if any(finding.kind is FindingKind.DEVICE_ONLY for finding in capture.report.findings):
+        return replace(capture, status=_ONLY_THERE)
+    script, weights = as_script(await on_nearest_release(capture.repro, host), graph)
+    here = await run(script, host, inputs=weights)
+    if here.verdict is Verdict.INVALID:
+        return replace(capture, status=f"Its steps cannot run here. {here.message}", runs=2)
+    if not here.verdict.failed:
+        return replace(capture, status=_ONLY_THERE, runs=2)
+    return Triage(script, here, runs=2, inputs=weights, captured=capture.report)
 
 
 async def pinpoint(
@@ -104,10 +113,10 @@ async def pinpoint(
 async def _investigate(case: Case, printer: Printer, brief: bool, seconds: float) -> None:
     reduction = Reduction(case, printer, keeps_names=not brief)
     history = History(case) if case.engine.library else None
+    wants_remedies = case.found.report.cause and is_large(case.graph)
+    share = _SHARE_BEFORE_REMEDIES if wants_remedies else _SHRINKING_SHARE
     async with history.standing_by() if history and not brief else nullcontext():
-        # A large model's remedies need whole runs of it, and say more than its smallest script.
-        wants_remedies = case.found.report.cause and is_large(case.graph)
-        await reduction.begin(seconds * _SHRINKING_SHARE / (3 if wants_remedies else 1))
+        await reduction.begin(seconds * share)
         await Workarounds(case, brief).search()
         if case.found.workarounds:
             await reduction.require_cure(Variant(settings=case.found.workarounds[0]))

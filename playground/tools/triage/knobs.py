@@ -16,6 +16,7 @@ Path: TypeAlias = tuple[int | str, ...]
 
 # A longer list holds data, not sizes.
 _LONGEST_LIST = 24
+# Of repairs, for one turn.
 _MOST_ATTEMPTS = 250
 # These numbers only name something.
 _NO_AMOUNTS = ("seed", "to", "dtype", "output_dtype")
@@ -38,7 +39,7 @@ def knobs(sketch: Sketch) -> list[Knob]:
         for axis, length in enumerate(source.tensor.shape):
             found.append(Knob(key, (axis,), length, True, f"{sketch.name(key)}.shape[{axis}]"))
     for key, call in sketch.calls.items():
-        for path, value in arguments_in(call):
+        for path, value in () if call.is_opaque else arguments_in(call):
             name = parameter_name(call, path)
             if type(value) is int and name not in _NO_AMOUNTS:
                 found.append(Knob(key, path, value, False, f"{name} of {sketch.name(key)}"))

@@ -10,6 +10,7 @@ from playground.tools.triage.case import Case, elements_of, is_large
 from playground.tools.triage.model_file import ModelFile
 from playground.tools.triage.nearest import nearest_passing
 from playground.tools.triage.outcome import Outcome
+from playground.tools.triage.result import SHRINKING
 from playground.tools.triage.scripts import Printer
 from playground.tools.triage.shrink import Shrinker
 from playground.tools.triage.sketch import Sketch, is_node
@@ -39,7 +40,7 @@ class Reduction:
 
     async def begin(self, seconds: float) -> None:
         case = self._case
-        case.publish(status="Shrinking", **self._unshrunk())
+        case.publish(status=SHRINKING, **self._unshrunk())
         self._whole = await self._sketch_whole()
         if shrinker := self._start():
             try:
@@ -129,14 +130,14 @@ class Reduction:
     async def _shrink(self, shrinker: Shrinker) -> None:
         assert self._whole
         case, (whole, outcome) = self._case, self._whole
-        case.publish(status="Shrinking")
+        case.publish(status=SHRINKING)
         graph = whole.graph if case.graph.is_recorded else case.graph
         lent = (tensor for step in outcome.lenders for tensor in graph.steps[step].results)
         await shrinker.isolate(whole.makers[t.id] for t in lent if t.id in whole.makers)
         self._is_isolated = True
         # A model's nodes may have run through the release's executor, which no script does.
-        is_doubtful = case.repro.files and not case.found.stand_in
-        if is_doubtful and not self._is_same(await case.trials.run(whole.graph)):
+        is_unproved = case.repro.files and not case.found.stand_in
+        if is_unproved and not self._is_same(await case.trials.run(whole.graph)):
             self._give_up(_NOT_AS_SCRIPT)
             return
         await shrinker.shrink()

@@ -11,13 +11,13 @@ from playground.engines import engine_named
 from playground.formats.link import link_or_none
 from playground.formats.report_json import report_json
 from playground.tools.triage.model_file import ModelFile
-from playground.tools.triage.outcome import Outcome
 from playground.tools.triage.remedies import ADVICE, SHIM_CAVEAT, Remedy, settings_text
 from playground.tools.triage.sketch import Sketch
 from playground.tools.triage.timeline import Release, untried_before
 
-__all__ = ["STOPPED", "Triage", "findings_json", "settings_text", "triage_json"]
+__all__ = ["SHRINKING", "STOPPED", "Triage", "findings_json", "settings_text", "triage_json"]
 
+SHRINKING = "Shrinking"
 STOPPED = "Stopped; this is the best so far."
 _NEEDS_A_LIBRARY = "Remedies are code for a library: for some, triage this on one of its releases."
 
@@ -25,13 +25,9 @@ _NEEDS_A_LIBRARY = "Remedies are code for a library: for some, triage this on on
 @dataclass(frozen=True)
 class OnBackend:
     backend: str
-    # None where the release, the browser or the backend lacks what it takes.
+    # None where the release, the browser or the backend lacks what it takes to judge the step.
     verdict: Verdict | None
     message: str
-
-    @staticmethod
-    def of(backend: str, outcome: Outcome) -> "OnBackend":
-        return OnBackend(backend, outcome.verdict if outcome.is_possible else None, outcome.message)
 
 
 @dataclass(frozen=True)
@@ -127,8 +123,8 @@ class Triage:
             return []
         step = self.report.steps[cause.step]
         where = f"{step.name} ({step.call.op}, line {step.call.position.line})"
-        has_remedies = engine_named(self.repro.engine).library is not None
-        return [f"At {where}: {ADVICE[cause.kind]}", *[_NEEDS_A_LIBRARY] * (not has_remedies)]
+        advice = f"At {where}: {ADVICE[cause.kind]}"
+        return [advice] if engine_named(self.repro.engine).library else [advice, _NEEDS_A_LIBRARY]
 
     def link_to(self, source: str) -> str | None:
         """To the original's text, or to a script that was found."""

@@ -6,12 +6,14 @@ from playground.core.errors import Position
 from playground.core.graph import Dispose, Graph, Read, SetBackend, SetFlag, Settings, Statement
 from playground.core.report import Verdict
 from playground.engines import Engine, engine_named
+from playground.engines.tfjs.backends import backend_in
 from playground.sources.script import parse, print_graph
 from playground.tools.triage.sketch import Sketch
 from playground.tools.triage.sources import Listed
 from playground.tools.triage.trials import Trials, Variant
 
 _MOST_PRINTED_VALUES = 50_000
+_MOST_PRINTED_RESULTS = 4
 _NOWHERE = Position(1, 1)
 
 
@@ -30,7 +32,7 @@ class Printer:
         engine, presets = engine_named(trials.repro.engine), {}
         chosen = {**settings_of(graph, engine), **trials.repro.options}
         for name, value in engine.presets_on(chosen).items():
-            setting = Variant(settings={"backend": chosen.get("backend", "webgl"), name: value})
+            setting = Variant(settings={"backend": backend_in(chosen), name: value})
             outcome = await trials.run(parse("tf.scalar(0);"), setting)
             if outcome.verdict is not Verdict.INVALID:
                 presets[name] = value
@@ -51,7 +53,7 @@ class Printer:
         # A model's outputs are what no node reads, and one more could hide the fault.
         shown = () if self.engine.runs_onnx else sketch.calls[sketch.target].results
         unread = [tensor for tensor in shown if tensor not in read | freed]
-        reads = (Read(tensor, "print", _NOWHERE) for tensor in unread[:4])
+        reads = (Read(tensor, "print", _NOWHERE) for tensor in unread[:_MOST_PRINTED_RESULTS])
         return print_graph(replace(graph, statements=(*graph.statements, *reads)))
 
     def with_settings(self, graph: Graph) -> Graph:

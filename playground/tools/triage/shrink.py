@@ -23,7 +23,9 @@ Oracle: TypeAlias = Callable[[Sketch], Awaitable[tuple[bool, Outcome]]]
 
 # Odd ones, since faults gather where a size does not fill a texel.
 _SMALL_SIZES = (1, 2, 3, 5, 9, 33, 257)
+# A size above this may be at a threshold; one up to it more likely follows from the arguments.
 _THRESHOLDS_ABOVE = 9
+# Of a value's neighbours: how many are looked at for valid ones, and how many of those are run.
 _MOST_MISFITS, _MOST_OTHER_FAULTS = 8, 4
 
 
@@ -149,7 +151,8 @@ class Shrinker:
     async def _lower_sizes(self, is_wanted: Callable[[int], bool]) -> None:
         by_value: dict[int, list[Knob]] = collections.defaultdict(list)
         for knob in knobs(self.best):
-            by_value[knob.value] += [knob] * (knob.is_size and is_wanted(knob.value))
+            if knob.is_size and is_wanted(knob.value):
+                by_value[knob.value].append(knob)
         for value in sorted(by_value, reverse=True):
             if value > 1 and len(by_value[value]) > 1:
                 await self._lower(by_value[value])

@@ -186,6 +186,12 @@ class Sketch:
         return next(n for n, call in enumerate(self.graph.steps) if call.position.line == line)
 
 
+def positions_in(graph: Graph, target_step: int) -> list[Position]:
+    """By key, where the items of `Sketch.of(graph, target_step)` were written."""
+    target = graph.steps[target_step]
+    return [each.position for each in graph.statements for _ in _plain(each, each is target)]
+
+
 def _plain(statement: Statement, is_target: bool) -> list[Item]:
     if not isinstance(statement, Call):
         return [statement]

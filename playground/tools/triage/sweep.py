@@ -12,7 +12,8 @@ from playground.core.report import Verdict
 from playground.core.repro import Repro
 from playground.sources.script import print_graph
 from playground.tools.triage.knobs import Knob, knobs, turn
-from playground.tools.triage.sketch import Sketch
+from playground.tools.triage.outcome import Outcome
+from playground.tools.triage.sketch import Sketch, positions_in
 from playground.tools.triage.trials import Trials
 
 MOST_VALUES = 64
@@ -45,8 +46,12 @@ def read_values(text: str) -> list[int]:
 class Sweep:
     def __init__(self, repro: Repro, graph: Graph) -> None:
         self._repro = replace(repro, selected_step=None, edits=())
-        self._sketch = Sketch.of(graph, len(graph.steps) - 1)
-        self._positions = [statement.position for statement in graph.statements]
+        plain = (index for index, call in enumerate(graph.steps) if not call.is_opaque)
+        target = max(plain, default=0)
+        self._sketch = Sketch.of(graph, target)
+        self._positions = positions_in(graph, target)
+        # What another witness gave holds only for the sizes that the step had.
+        self._unjudged = next((c for c in graph.steps if c.given and c.given.by), None)
         self.knobs: Mapping[str, Knob] = {knob.label: knob for knob in knobs(self._sketch)}
 
     async def cells(self, axes: Mapping[str, Sequence[int]], host: Host) -> AsyncIterator[Cell]:
@@ -59,10 +64,18 @@ class Sweep:
             except InvalidInputError as error:
                 yield Cell(values, Verdict.INVALID, error.message)
             else:
-                yield Cell(values, outcome.verdict, outcome.message)
+                yield self._cell(values, outcome)
 
     def repro_at(self, values: Mapping[str, int]) -> Repro:
         return replace(self._repro, source=print_graph(self._turned(values).graph))
+
+    def _cell(self, values: tuple[int, ...], outcome: Outcome) -> Cell:
+        if not (outcome.passed and (call := self._unjudged)):
+            return Cell(values, outcome.verdict, outcome.message)
+        step = f"{call.op} on line {call.position.line}"
+        why = "only a run of the original says what it should give"
+        message = f"No other step fails, but a sweep cannot judge {step}: {why}."
+        return Cell(values, Verdict.COMPILED, message)
 
     def _as_written(self, sketch: Sketch) -> Graph:
         """With the lines of the user's script. A sketch has a line for each of its items."""

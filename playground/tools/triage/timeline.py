@@ -10,7 +10,7 @@ from playground.engines.versions import order
 @dataclass(frozen=True)
 class Release:
     version: str
-    # `invalid` where the release lacks an op, a flag or the backend.
+    # `invalid` where the release lacks an op, a flag or the backend, or the step was not judged.
     verdict: Verdict
     message: str
     same_fault: bool
@@ -53,7 +53,7 @@ def untried_before(
         for release in _before(timeline, version)
         if not (is_fix and release.verdict is Verdict.INVALID)
     ]
-    last = max([*told, *[since] * is_fix], key=order, default=version)
+    last = max([*told, since] if is_fix else told, key=order, default=version)
     tried = {release.version for release in timeline}
     return [v for v in published if order(last) < order(v) < order(version) and v not in tried]
 

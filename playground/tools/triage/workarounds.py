@@ -95,7 +95,8 @@ class Workarounds:
         is_overruled = not case.repro.options.keys().isdisjoint(settings)
         # No code can overrule the option `backend`, which stands for the user's own call.
         variant = Variant(settings=settings if is_overruled and "backend" in settings else {})
-        for code in (*[plain] * (not is_overruled), tfjs.held_settings_code(settings)):
+        held = tfjs.held_settings_code(settings)
+        for code in [held] if is_overruled else [plain, held]:
             if (await case.run_below(code, variant)).passed:
                 return code
         return None
@@ -105,7 +106,7 @@ class Workarounds:
         case.publish(status="Trying the shaderSource shim")
         code = (await case.trials.host.call("tfjs.shim", {})).payload
         if case.graph.is_recorded:
-            outcome = await self._case.run_below(code)
+            outcome = await case.run_below(code)
             is_cured = outcome.passed
         else:
             is_cured = (await case.ask(variant)).is_cured
@@ -113,7 +114,7 @@ class Workarounds:
         if is_cured:
             case.publish(shim=code)
         if case.is_pass(outcome):
-            self._case.offer(Remedy(RemedyKind.SHIM, code, outcome.drift))
+            case.offer(Remedy(RemedyKind.SHIM, code, outcome.drift))
 
     async def _try_backends(self) -> None:
         """The last of them first: that is the one on the CPU, whose verdict says the most."""
@@ -121,10 +122,15 @@ class Workarounds:
         names = [str(name) for name in case.engine.choices.get("backend", ())]
         for name in reversed(names):
             case.publish(status=f"Trying the {name} backend")
-            is_in_force = name == self._chosen.get("backend", names[0])
-            answer = None if is_in_force else await case.ask(Variant(settings={"backend": name}))
-            row = OnBackend.of(name, answer.outcome if answer else case.failure)
-            case.publish(backends=(row, *case.found.backends))
-            is_enough = answer and answer.is_cured and await self._prove({"backend": name})
-            if name == "cpu" and is_enough:
+            if name == self._chosen.get("backend", names[0]):
+                verdict = case.failure.verdict if case.failure.is_possible else None
+                self._note(OnBackend(name, verdict, case.failure.message))
+                continue
+            answer = await case.ask(Variant(settings={"backend": name}))
+            self._note(OnBackend(name, answer.verdict, answer.outcome.message))
+            is_remedy = answer.is_cured and await self._prove({"backend": name})
+            if is_remedy and name == "cpu":
                 await move_kernels(case)
+
+    def _note(self, row: OnBackend) -> None:
+        self._case.publish(backends=(row, *self._case.found.backends))
