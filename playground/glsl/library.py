@@ -15,7 +15,7 @@ def _definitions(*, es300: bool) -> dict[str, str]:
     dialect = "dialects/es300" if es300 else "dialects/es100"
     for file in (dialect, *(f"library/{name}" for name in _COMMON)):
         for text in (SHADERS / f"{file}.glsl").read_text().strip().split("\n\n"):
-            found.setdefault(Glsl(text).declarations[0].name.text, []).append(text)
+            found.setdefault(Glsl(text).references[0], []).append(text)
     return {name: "\n\n".join(texts) for name, texts in found.items()}
 
 
