@@ -99,8 +99,9 @@
       this.avoidsCollisions = false;
     }
 
+    /** From 1.1 until `tf.engine` came, late in 1.2, only a global has it. */
     get engine() {
-      return this.tf.engine?.() ?? this.tf.ENV.engine;
+      return this.tf.engine?.() ?? this.tf.ENV.engine ?? Reflect.get(self, "_tfengine");
     }
 
     /** The real context, beneath any emulation. */

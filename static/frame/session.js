@@ -135,7 +135,7 @@
           step: index,
           isFinal: call.finals.includes(id),
           isDisposed: false,
-          onCpu: this.release.storageOf(tensor.dataId)?.values,
+          onCpu: this.heldOnCpu(tensor),
           values: null,
           readError: null,
           readDecides: false,
@@ -144,6 +144,13 @@
         this.results.set(id, result);
         if (!result.onCpu) this.peek(result);
       });
+    }
+
+    /** Some releases truncate an int tensor's fractions as it is read, so those are left to a read.
+     * @param {any} tensor */
+    heldOnCpu({ dataId, dtype }) {
+      const held = this.release.storageOf(dataId)?.values;
+      return tfjs.valuesFor(dtype, held).element ? null : held;
     }
 
     /** @param {Result} result */
