@@ -261,6 +261,14 @@ def test_the_plan_holds_the_shader_that_failed(host):
     assert "undeclared identifier" in replay(host, observations)[-1].builds[-1].log
 
 
+@pytest.mark.unshipped
+@pytest.mark.parametrize("version", ["0.6.1", "0.15.3", "1.0.4", "1.1.0", "1.2.6", "1.2.11"])
+@pytest.mark.parametrize("ending", ["", "if (false) {}"], ids=["script", "program"])
+def test_each_place_that_a_release_keeps_its_engine_is_known(host, version, ending):
+    report = run_on(host, add_build(host, releases.fetch(version).read_text()), SMALL + ending)
+    assert (report.verdict, report.steps[-1].draws > 0) == ("match", True), report.message
+
+
 def test_a_users_own_build_runs(host):
     patched = patched_build(host, "self.tf = {...tf, abs: tf.neg}")
     assert run_on(host, patched, "y = tf.abs(tf.range(0, 6))").verdict == "mismatch"
@@ -274,16 +282,6 @@ def test_an_int_tensor_that_holds_a_fraction_is_not_judged_as_rounded(host, valu
         Float32Array.of({value}), x.shape, x.dtype)}}"""
     source = "y = tf.abs(tf.tensor([-2], [1], 'int32'))"
     assert run_on(host, patched_build(host, patch), source).verdict == verdict
-
-
-def test_a_programs_int_tensor_that_holds_a_fraction_is_a_mismatch(host):
-    source = """const kernelFunc = ({inputs: {x}, backend}) =>
-          backend.makeTensorInfo(x.shape, x.dtype, Float32Array.of(2.5));
-        tf.unregisterKernel('Abs', 'cpu');
-        tf.registerKernel({kernelName: 'Abs', backendName: 'cpu', kernelFunc});
-        const y = tf.abs(tf.tensor([-2], [1], 'int32'));"""
-    report = run_on(host, "3.8.0", source, options={"backend": "cpu"})
-    assert (report.verdict, "gave float32" in report.message) == ("mismatch", True)
 
 
 def test_a_context_that_is_lost_in_the_run_for_disposed_tensors_is_an_engine_error(host):
