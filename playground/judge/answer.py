@@ -9,6 +9,7 @@ import numpy as np
 from playground.core.errors import InvalidInputError
 from playground.core.graph import Array, Call, Graph, Read
 from playground.core.report import Comparison
+from playground.judge.residuals import residuals_among
 from playground.judge.tolerance import scale_of, worst_element
 from playground.tensor.primitives.elementwise import distance_between
 from playground.tensor.primitives.estimate import (
@@ -92,11 +93,13 @@ def final_results(graph: Graph) -> set[int]:
 class Answer:
     def __init__(self, graph: Graph, max_drift: float | None) -> None:
         self.finals = final_results(graph)
-        self._max_drift = max_drift
+        self._graph, self._max_drift = graph, max_drift
         # Tensors that were stored as halves, or computed from some that were.
         self._narrow: set[int] = set()
         # Ints and bools that differ from the reference, and whether by more than a tie.
         self._changed: dict[int, bool] = {}
+        # Floats that should be zero, and are within the allowed drift of it.
+        self._residuals: set[int] = set()
 
     def is_narrow(self, call: Call) -> bool:
         """Whether the step is one whose harm from float16 counts."""
@@ -128,6 +131,8 @@ class Answer:
         """Of the final results that have values; one that fails before any other."""
         finals = (results[tensor] for tensor in sorted(self.finals) if tensor in results)
         measured = [result for result in finals if result.drift is not None]
+        if suspects := [result for result in measured if self._may_be_residual(result)]:
+            self._residuals |= residuals_among(self._graph, suspects)
         return max(measured, key=lambda each: (self.fails(each), each.drift), default=None)
 
     def fails(self, result: Comparison) -> bool:
@@ -135,13 +140,24 @@ class Answer:
             return False
         if result.tensor.dtype != "float32":
             return self._changed.get(result.tensor.id, False)
+        if result.tensor.id in self._residuals:
+            return False
         return result.drift == math.inf or (result.drift or 0.0) > self._max_drift
+
+    def _may_be_residual(self, result: Comparison) -> bool:
+        """Whether it fails by all of its size, and would pass against a reference of zeros."""
+        if self._max_drift is None or result.tensor.dtype != "float32" or not self.fails(result):
+            return False
+        is_small = max(result.end_to_end_error, result.magnitude) <= self._max_drift
+        return is_small and 1 <= (result.drift or 0.0) < math.inf
 
     def describe(self, result: Comparison) -> str:
         """A sentence on how far the worst final result is from the reference."""
         gpu, reference, drift = result.gpu, result.reference, result.drift
         if not drift:
             return "The final results are exact."
+        if result.tensor.id in self._residuals:
+            return f"{result.name} should be zero, and is off by {result.end_to_end_error:.2g}."
         if result.tensor.dtype != "float32":
             is_tie = self._changed.get(result.tensor.id) is False
             words = "differs only by a tie" if is_tie else "differs from the reference"

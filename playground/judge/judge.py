@@ -1,7 +1,7 @@
 """Follows a run step by step, with the end-to-end reference beside it, and writes the report."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -13,21 +13,30 @@ from playground.core.trace import Observation
 from playground.judge import races
 from playground.judge.answer import Answer, Operands
 from playground.judge.cause import Tracer, overflow_in, sentence
-from playground.judge.distance import farther, farthest, farthest_finite, largest_finite
+from playground.judge.distance import farthest, farthest_finite, largest_finite
+from playground.judge.overflows import OVERFLOWS, OverflowWatch, only_overflows
 from playground.judge.pattern import describe_pattern
+from playground.judge.summary import agreement, constant_inputs
 from playground.judge.tolerance import Judgement, StepJudge, has_halves_within, typical
-from playground.judge.witness import NAMES, compare_with
+from playground.judge.witness import compare_with
 from playground.tensor.ops import lower, uses_halves
-from playground.tensor.primitives.estimate import FLOAT16_LARGEST, blocks_of
+from playground.tensor.primitives.estimate import blocks_of
 from playground.tensor.primitives.sources import as_dtype
 from playground.tensor.reference import reference_of
 
 # Outputs, and final results that fail, keep their values. All else stays until this is spent.
 _KEPT_ELEMENTS = 2**24
-_CONSTANT_OPS = frozenset({"zeros", "ones", "fill"})
-_OVERFLOWS = "differs only where it overflows float16"
 _SPOILED = "differs only where float16 had already spoiled its inputs"
 _WORST_FIRST = (Verdict.MISMATCH, Verdict.LIMIT, Verdict.PRECISION, Verdict.MATCH)
+
+
+@dataclass(frozen=True)
+class _Outcome:
+    verdict: Verdict | None
+    # Follows the name of the result that decided it, or else the step's.
+    clause: str
+    judged_by: Witness | None = None
+    result_name: str = ""
 
 
 class Judge:
@@ -35,6 +44,7 @@ class Judge:
         """Without a `max_drift`, the steps alone are judged."""
         self._graph, self._max_drift = graph, max_drift
         self._answer = Answer(graph, max_drift)
+        self._overflows = OverflowWatch(graph, self._answer.finals)
         self._steps: list[StepReport] = []
         self._findings: list[Finding] = []
         # By tensor id, while a later step still needs them.
@@ -68,33 +78,30 @@ class Judge:
             del self._on_gpu[tensor.id], self._on_cpu[tensor.id]
 
         name = results[0].name if results else f"_{call.position.line}"
-        verdict, subject, clause, judged_by = _outcome(witnessed, seen, results, judgements)
+        outcome = _outcome(witnessed, seen, results, judgements)
         step = StepReport(
             index,
             name,
             call,
-            verdict,
-            sentence(subject or name, call, clause),
+            outcome.verdict,
+            sentence(outcome.result_name or name, call, outcome.clause),
             tuple(results),
             seen.programs,
             seen.draws,
             seen.units,
-            judged_by,
+            outcome.judged_by,
             seen.failure.error if seen.failure else "",
             seen.kernels,
             seen.on_cpu,
         )
-        if verdict and verdict.failed and not self._failed:
-            self._failed = step
-            is_lost = all(each.is_lost for each in judgements if each.verdict.failed)
-            if is_lost and seen.storage == "float16" and self._answer.is_narrow(call):
-                self._lost = next((result for result in results if result.wrong_count), None)
-            if verdict is Verdict.MISMATCH and not self._lost:
-                self._findings += _pattern(step)
-        if not (verdict or self._failed) and call.is_opaque and self._answer.is_narrow(call):
+        if step.verdict and step.verdict.failed and not self._failed:
+            self._note_first_failure(step, seen, judgements)
+        if not (step.verdict or self._failed) and call.is_opaque and self._answer.is_narrow(call):
             self._unjudged_overflow = overflow_in(step, operands.on_gpu.values())
             if cause := self._unjudged_overflow:
                 self._failed = step = replace(step, verdict=Verdict.MISMATCH, message=cause.message)
+        if self._lost:
+            self._overflows.add(step, operands, seen.values or (), judgements, references)
         if has_halves_within(seen):
             self._halves_within.add(index)
         self._steps.append(step)
@@ -102,15 +109,26 @@ class Judge:
         self._findings += seen.findings
         return step
 
+    def _note_first_failure(
+        self, step: StepReport, seen: Observation, judgements: list[Judgement]
+    ) -> None:
+        self._failed = step
+        is_lost = all(each.is_lost for each in judgements if each.verdict.failed)
+        if is_lost and seen.storage == "float16" and self._answer.is_narrow(step.call):
+            self._lost = next((result for result in step.results if result.wrong_count), None)
+        if step.verdict is Verdict.MISMATCH and not self._lost:
+            self._findings += _pattern(step)
+
     def _judged(self, operands: Operands, seen: Observation) -> tuple[list[Judgement], list[Array]]:
         """What our reference says of the step's results, and their end-to-end references."""
         judge, values = _step_judge(operands, seen), seen.values or ()
         judgements = [judge.judge(*each) for each in enumerate(values)] if judge else []
         references = self._references(operands, judgements, seen)
         for number, judgement in enumerate(judgements):
-            if judgement.is_lost and _only_overflows(operands.call, values[number], judgement):
+            if uses_halves(operands.call) and only_overflows(values[number], judgement):
+                # That is what a float16 tensor should hold, so only the final results can fail.
                 judgements[number] = replace(
-                    judgement, verdict=Verdict.PRECISION, clause=_OVERFLOWS, wrong_count=0
+                    judgement, verdict=Verdict.PRECISION, clause=OVERFLOWS, wrong_count=0
                 )
             elif not (judge and judgement.verdict.failed):
                 continue
@@ -182,14 +200,17 @@ class Judge:
         compared = {result.tensor.id: result for step in steps for result in step.results}
         worst = self._answer.worst(compared)
         failing = worst if worst and self._answer.fails(worst) else None
-        harmed = self._lost if self._failed else failing
+        failed = self._failed
+        if self._overflows.excuses_all and worst and not failing:
+            steps, failed = [self._overflows.excused(step) for step in steps], None
+        harmed = self._lost if failed else failing
         cause = Tracer(steps, self._halves_within).cause_of(harmed) if harmed else None
         cause = cause or self._unjudged_overflow
-        if cause and not self._failed:
+        if cause and not failed:
             blamed = replace(steps[cause.step], verdict=Verdict.MISMATCH, message=cause.message)
             steps[cause.step] = blamed
-        verdict, message = self._summary(worst, cause)
-        findings = self._findings + ([] if verdict.failed else _constant_inputs(self._graph))
+        verdict, message = self._summary(steps, failed, worst, cause)
+        findings = self._findings + ([] if verdict.failed else constant_inputs(self._graph))
         return Report(
             verdict,
             message,
@@ -203,22 +224,31 @@ class Judge:
             drift=worst.drift if worst else None,
         )
 
-    def _summary(self, worst: Comparison | None, cause: Cause | None) -> tuple[Verdict, str]:
-        if (step := self._failed) and step.verdict:
-            if not cause or (cause.step == step.index and step.verdict is Verdict.LIMIT):
-                return step.verdict, step.message
-            if cause.step == step.index:
-                return step.verdict, cause.message
-            return step.verdict, f"{step.message} The cause: {cause.message}"
+    def _summary(
+        self,
+        steps: list[StepReport],
+        failed: StepReport | None,
+        worst: Comparison | None,
+        cause: Cause | None,
+    ) -> tuple[Verdict, str]:
+        if failed and failed.verdict:
+            if not cause or (cause.step == failed.index and failed.verdict is Verdict.LIMIT):
+                return failed.verdict, failed.message
+            if cause.step == failed.index:
+                return failed.verdict, cause.message
+            return failed.verdict, f"{failed.message} The cause: {cause.message}"
         if worst and cause:
             return Verdict.MISMATCH, f"{self._answer.describe(worst)} The cause: {cause.message}"
-        verdict, message = _agreement(self._steps)
+        verdict, message = agreement(steps)
         if not worst or self._max_drift is None:
             return verdict, message
+        answer = self._answer.describe(worst)
+        if self._failed:
+            # Other GPUs may make something else of an overflow, so it is the one to tell of.
+            return verdict, f"{answer} {steps[self._failed.index].message}"
         if verdict is Verdict.PRECISION:
-            answer = self._answer.describe(worst)
             return verdict, f"{answer} No step is wrong. The first to differ: {message}"
-        return verdict, f"{message} {self._answer.describe(worst)}" if worst.drift else message
+        return verdict, f"{message} {answer}" if worst.drift else message
 
 
 def _step_judge(operands: Operands, seen: Observation) -> StepJudge | None:
@@ -232,34 +262,6 @@ def _step_judge(operands: Operands, seen: Observation) -> StepJudge | None:
     except (DeviceLimitError, InvalidInputError):
         # If the script's own ints are at fault, the end-to-end reference says so.
         return None
-
-
-def _only_overflows(call: Call, gpu: Array, judgement: Judgement) -> bool:
-    """An infinity is what a float16 tensor should hold then, so only the final results can fail."""
-    expected, room = judgement.expected, judgement.tolerance
-    overflows = np.isinf(gpu) & (np.sign(gpu) * expected + room > FLOAT16_LARGEST)
-    return uses_halves(call) and not (farther(gpu, expected, room) & ~overflows).any()
-
-
-def _agreement(steps: list[StepReport]) -> tuple[Verdict, str]:
-    """What to say where no step fails."""
-    judged, count = sum(bool(step.verdict) for step in steps), len(steps)
-    if not steps:
-        return Verdict.COMPILED, "Nothing was judged: no step ran."
-    if not judged:
-        return Verdict.COMPILED, f"Nothing was judged. {steps[-1].message}"
-    if imprecise := next((step for step in steps if step.verdict is Verdict.PRECISION), None):
-        rest = f" Only {judged} of {count} steps could be judged." if judged < count else ""
-        return Verdict.PRECISION, imprecise.message + rest
-    witnesses = {step.judged_by for step in steps}
-    names = " or ".join(name for witness, name in NAMES.items() if witness in witnesses)
-    if judged < count:
-        return Verdict.MATCH, (
-            f"Only {judged} of {count} steps could be judged, and"
-            f" {'it matches' if judged == 1 else 'they match'} {names}."
-        )
-    subject = "The one step matches" if count == 1 else f"All {count} steps match"
-    return Verdict.MATCH, f"{subject} {names}."
 
 
 def _first_fitting(call: Call, *choices: Sequence[Array] | None) -> list[Array]:
@@ -323,26 +325,20 @@ def _measured(result: Comparison, judgement: Judgement | None) -> Comparison:
 
 def _outcome(
     call: Call, seen: Observation, results: list[Comparison], judgements: list[Judgement]
-) -> tuple[Verdict | None, str | None, str, Witness | None]:
-    """The step's verdict, the result that decided it, why, and by whose word."""
+) -> _Outcome:
     if seen.failure:
-        return seen.failure.verdict, None, seen.failure.message, None
+        return _Outcome(seen.failure.verdict, seen.failure.message)
     if call.is_opaque and not (call.results and call.given and call.given.by):
-        return (
-            None,
-            None,
-            "was not judged: it is opaque, and nothing says what it should give",
-            None,
-        )
+        return _Outcome(None, "was not judged: it is opaque, and nothing says what it should give")
     if seen.values is not None and len(seen.values) != len(call.results):
         counts = f"gave {len(seen.values)} tensors, not {len(call.results)}"
-        return Verdict.MISMATCH, None, counts, Witness.REFERENCE
+        return _Outcome(Verdict.MISMATCH, counts, Witness.REFERENCE)
     if not call.results:
-        return Verdict.MATCH, None, "gives no tensors", Witness.REFERENCE
+        return _Outcome(Verdict.MATCH, "gives no tensors", Witness.REFERENCE)
     if not judgements:
-        return None, None, "was not judged: it, or a step before it, gave no usable value", None
+        return _Outcome(None, "was not judged: it, or a step before it, gave no usable value")
     result, worst = min(zip(results, judgements, strict=True), key=lambda pair: _rank(pair[1]))
-    return worst.verdict, result.name, worst.clause, worst.by
+    return _Outcome(worst.verdict, worst.clause, worst.by, result.name)
 
 
 def _pattern(step: StepReport) -> list[Finding]:
@@ -353,22 +349,3 @@ def _pattern(step: StepReport) -> list[Finding]:
         if words
         else []
     )
-
-
-def _constant_inputs(graph: Graph) -> list[Finding]:
-    named = set(graph.outputs.values())
-    return [
-        Finding(
-            FindingKind.CONSTANT_INPUT,
-            f"Every element of {graph.names[tensor.id]} is the same, so a read from the wrong"
-            " place would go unnoticed. Random values would show it.",
-            call.position.line,
-            step=index,
-        )
-        for index, call in enumerate(graph.steps)
-        if call.op in _CONSTANT_OPS
-        for tensor in call.results
-        if tensor.size > 1 and graph.last_use[tensor.id] > index
-        # tf.js makes many of its own, for gradients and optimizers.
-        if not graph.is_recorded or tensor in named
-    ]

@@ -107,6 +107,60 @@ def test_honest_rounding_and_ties_pass(script, within):
     assert (report.verdict, report.cause) == ("precision", None)
 
 
+SCORES = "s = tf.tensor2d([[1, 2, 3], [3, 1, 2]]);"
+MASKED = f"{SCORES} m = s.add(tf.tensor1d([0, 0, 1]).mul(-30000).mul(30000));"
+
+
+def test_a_mask_that_overflows_does_no_harm():
+    report = in_halves(f"{MASKED} y = m.mul(0.5).softmax()", within=True)
+    assert (report.verdict, report.cause, report.first_divergence) == ("precision", None, None)
+    assert "mul on line 1 differs only where it overflows float16" in report.message
+    assert in_halves(f"{MASKED} y = m.softmax()", within=True, max_drift=None).verdict == "mismatch"
+    assert in_halves(f"{MASKED} y = m.softmax()").verdict == "limit"
+
+
+@pytest.mark.parametrize(
+    "script",
+    [
+        f"{MASKED} m.print(); y = m.softmax()",
+        f"{MASKED} y = m.softmax(); z = m.neg()",
+        f"{MASKED} y = m.transpose().softmax()",
+        f"{MASKED} y = m.mul(1e-9).sigmoid()",
+        # The ruined row is within the allowed drift of the other's magnitude.
+        f"x = tf.tensor2d([[3, 4], [300, 400]]); {L2_NORM} z = y.mul([[100], [1]])",
+        "y = tf.tensor1d([300, 400]).square().argMax()",
+    ],
+)
+def test_an_overflow_that_changes_anything_still_fails(script):
+    assert cause(in_halves(script, within=True))[0] == "overflow"
+
+
+@pytest.mark.parametrize("op", ["mul", "add", "softmax"])
+def test_a_harmless_overflow_is_no_cover_for_a_fault(op):
+    def fault(call, values):
+        is_hit = call.op == op and (op != "mul" or np.isinf(values).any())
+        return values + np.float32(is_hit)
+
+    assert in_halves(f"{MASKED} y = m.softmax()", within=True, spoil=fault).verdict == "mismatch"
+
+
+@pytest.mark.parametrize("within", [False, True])
+@pytest.mark.parametrize(
+    "residual", ["x.sub(x.mean()).sum()", "x.sqrt().square().sub(x).abs().max()"]
+)
+def test_what_should_be_zero_is_held_to_the_drift_itself(residual, within):
+    script = f"x = tf.randomUniform([50], 0, SIZE); y = {residual}"
+    report = in_halves(script.replace("SIZE", "1"), within=within)
+    assert (report.verdict, report.drift > 1) == ("precision", True)
+    assert report.message.startswith("y should be zero, and is off by 0.00")
+    assert in_halves(script.replace("SIZE", "1000"), within=within).verdict == "mismatch"
+
+
+def test_a_small_difference_is_no_residual():
+    report = in_halves("x = tf.tensor1d([1, 1.0000002]); y = x.max().sub(x.min())")
+    assert cause(report) == ("cancellation", "sub")
+
+
 def test_a_passing_message_leads_with_the_worst_final_result():
     report = in_halves("a = tf.scalar(0.1); b = a.neg(); y = tf.scalar(1.3).sub(1.25)")
     assert report.drift == pytest.approx(0.0039, abs=1e-4)
