@@ -1,3 +1,5 @@
+"""Makes the imports at start-up quicker."""
+
 import contextlib
 import gc
 from collections.abc import Iterator

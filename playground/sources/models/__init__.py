@@ -1,1 +1,1 @@
-"""tf.js graph models. A model becomes a script with its weights as inputs, and runs as one."""
+"""tf.js models. A graph model becomes a script, and a layers model a program."""

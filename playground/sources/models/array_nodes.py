@@ -7,7 +7,7 @@ from typing import Any
 from playground.core.graph import Argument, Tensor
 from playground.sources.models.layer import TRANSLATIONS, Layer, Results, translates
 
-# ModelNode types whose op has the same name, but for its first letter, and takes only the operands.
+# Node types whose op has the same name, but for its first letter, and takes only the operands.
 _NAMESAKES = """
     Abs Acos Acosh Asin Asinh Atan Atan2 Atanh Ceil Cos Cosh Elu Erf Exp Expm1 Floor IsFinite IsInf
     Log Log1p Neg Prelu Reciprocal Relu Relu6 Round Rsqrt Selu Sigmoid Sign Sin Sinh Softplus Sqrt
@@ -27,7 +27,7 @@ _RENAMED = {
     "GatherNd": "gatherND",
     "Diag": "diag",
 }
-# ModelNode types whose op takes the first operand as a tensor, and the others as plain values.
+# Node types whose op takes the first operand as a tensor, and the others as plain values.
 _WITH_SETTINGS: dict[str, tuple[str, Callable[[Layer, int], Any]]] = {
     "Reshape": ("reshape", Layer.numbers),
     "BroadcastTo": ("broadcastTo", Layer.numbers),

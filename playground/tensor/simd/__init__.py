@@ -19,6 +19,8 @@ from playground.core.graph import Array
 LIBRARY = Path(__file__).with_name("loops.so")
 # With fewer elements, a call costs more than it saves. No loop takes fewer than 16.
 fewest: float = 2**9 if LIBRARY.exists() else math.inf
+# NumPy does so many of a small product's multiply-adds in the time of a pass over one element.
+_WORK_OF_AN_ELEMENT = 16
 
 # The rows of a product that have so many terms stay in the cache while the columns go by.
 _TERMS_AT_ONCE = 2**15
@@ -28,8 +30,8 @@ _LONGEST_PANEL = 2**11
 
 
 def takes(*arrays: Array, dtype: DTypeLike = np.float64, work: int | None = None) -> bool:
-    """`work` is what one call would do, where that is not the size of the first array."""
-    is_worth = (arrays[0].size if work is None else work) >= fewest
+    """For a product, `work` is the multiply-adds of one call."""
+    is_worth = (arrays[0].size if work is None else work / _WORK_OF_AN_ELEMENT) >= fewest
     return is_worth and all(array.dtype == dtype and array.size for array in arrays)
 
 
