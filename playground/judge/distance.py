@@ -5,7 +5,7 @@ import numpy as np
 from playground.core.graph import Array
 from playground.tensor import simd
 from playground.tensor.primitives.elementwise import distance_between
-from playground.tensor.primitives.estimate import Bound, blocks_of, in_blocks, magnitudes
+from playground.tensor.primitives.estimate import blocks_of, in_blocks, magnitudes
 
 
 def farthest(a: Array, b: Array) -> float:
@@ -31,15 +31,14 @@ def farthest_among(a: Array, b: Array, among: Array) -> int:
     return index
 
 
-@in_blocks
-def farther(a: Array, b: Array, bound: Bound) -> Array:
-    return np.asarray(distance_between(a, b) > bound)
-
-
-def any_farther(a: Array, b: Array, bound: Array) -> bool:
-    if simd.takes(a, b, dtype=np.float32) and simd.takes(bound) and bound.flags.c_contiguous:
-        return bool(simd.measure("anyFarther32", a, b, bound, a.size))
-    return bool(farther(a, b, bound).any())
+def farther(a: Array, b: Array, bound: Array) -> Array:
+    """Where they are farther apart than the bound."""
+    is_dense = simd.takes_dense(a, np.float32) and simd.takes_dense(b, np.float32)
+    if is_dense and simd.takes_dense(bound, np.float64) and a.shape == b.shape == bound.shape:
+        result = np.empty(a.shape, bool)
+        simd.run("farther32", result, a, b, bound, a.size)
+        return result
+    return in_blocks(lambda a, b, bound: np.asarray(distance_between(a, b) > bound))(a, b, bound)
 
 
 def largest_finite(values: Array) -> float:

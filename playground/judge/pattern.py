@@ -19,6 +19,8 @@ _BY_CHANCE = 1e-3
 _NEARLY_ALL = 0.9
 _FEWEST_VALUES = 3
 _SHIFT_SAMPLES = 8
+# Of millions of wrong values, so many suggest a rule or refute it. Only all of them prove one.
+_SAMPLES = 4096
 _CLEAR_MISS = 8
 _MOST_LISTED = 4
 _ROUNDING = 2.0**-22
@@ -39,7 +41,7 @@ def describe_pattern(result: Comparison) -> str | None:
     at = np.flatnonzero(wrong)
     tolerance = np.broadcast_to(0.0 if result.tolerance is None else result.tolerance, wrong.shape)
     with np.errstate(all="ignore"):
-        values = _Values(at, result.gpu.flat[at].astype(np.float64), result.expected, tolerance)
+        values = _Values(at, result.gpu[wrong].astype(np.float64), result.expected, tolerance)
         sentences = _where(wrong, at, result.layout), values.describe()
     return " ".join(filter(None, sentences)) or None
 
@@ -73,10 +75,15 @@ def _by_storage(
     elif at.size >= max(_NEARLY_ALL * (last + 1 - first), _FEWEST_VALUES):
         yield last + 1 - first, f"from flat index {first} to {last}"
     if layout and layout.lanes > 1:
-        lanes = slots(layout, shape, at) % layout.lanes
+        lanes = slots(layout, shape, _sample(at)) % layout.lanes
         if (lanes == lanes[0]).all():
             in_lane = slots(layout, shape, np.arange(size)) % layout.lanes == lanes[0]
-            yield int(in_lane.sum()), f"in lane {LANE_NAMES[lanes[0]]} of each texel"
+            if in_lane[at].all():
+                yield int(in_lane.sum()), f"in lane {LANE_NAMES[lanes[0]]} of each texel"
+
+
+def _sample(values: Array) -> Array:
+    return values[:: values.size // _SAMPLES | 1]
 
 
 def _along(wrong: Array, axis: int) -> tuple[str, float] | None:
@@ -144,18 +151,24 @@ class _Values:
             slack = slack + _ROUNDING * (np.abs(gpu) + abs(offset))
         return float(np.mean(np.isfinite(gpu) & (np.abs(gpu - wanted) <= slack)))
 
+    def _all_are(self, scale: float = 1.0, offset: float = 0.0) -> bool:
+        some = self._share(_sample(self.at), _sample(self.gpu), scale, offset)
+        return some == 1 and self._share(self.at, self.gpu, scale, offset) == 1
+
     def _offset(self) -> str | None:
-        expected = self.expected.flat[self.at]
         # The smallest value has lost least of the offset to rounding.
-        offset = float((self.gpu - expected)[np.abs(self.gpu).argmin()])
-        differences = np.abs(self.gpu - expected - offset)
-        if self._share(self.at, self.gpu, offset=offset) < 1 or differences.max() > abs(offset) / 8:
+        smallest = np.abs(self.gpu).argmin()
+        offset = float(self.gpu[smallest] - self.expected.flat[self.at[smallest]])
+        if not self._all_are(offset=offset):
+            return None
+        differences = np.abs(self.gpu - self.expected.flat[self.at] - offset)
+        if differences.max() > abs(offset) / _CLEAR_MISS:
             return None
         return f"Each wrong value is off by a constant {offset:+.5g}."
 
     def _factor(self) -> str | None:
-        factor = float(np.median(self.gpu / self.expected.flat[self.at]))
-        if self._share(self.at, self.gpu, scale=factor) < 1:
+        factor = float(np.median(_sample(self.gpu) / self.expected.flat[_sample(self.at)]))
+        if not self._all_are(scale=factor):
             return None
         if math.isclose(factor, -1, rel_tol=1e-4):
             return "Each wrong value has the opposite sign."
@@ -166,8 +179,9 @@ class _Values:
         if np.unique(self.gpu[:1000]).size < _FEWEST_VALUES:
             return None
         # Values that only just miss their own place fit many others, as those of a sine do.
-        misses = np.abs(self.gpu - self.expected.flat[self.at])
-        if np.mean(misses > _CLEAR_MISS * self.tolerance.flat[self.at]) < 0.5:
+        some = _sample(self.at)
+        misses = np.abs(_sample(self.gpu) - self.expected.flat[some])
+        if np.mean(misses > _CLEAR_MISS * self.tolerance.flat[some]) < 0.5:
             return None
         for shift in self._likely_shifts():
             inside = (self.at + shift >= 0) & (self.at + shift < self.expected.size)

@@ -10,7 +10,7 @@ from playground.core.graph import Array, Witness
 from playground.core.report import Comparison, Verdict
 from playground.core.trace import Observation
 from playground.judge import losses
-from playground.judge.distance import any_farther, farther, farthest, farthest_among
+from playground.judge.distance import farther, farthest, farthest_among
 from playground.tensor import simd
 from playground.tensor.primitives.elementwise import distance_between
 from playground.tensor.primitives.estimate import (
@@ -61,10 +61,10 @@ class Judgement:
 
 def wrong_elements(comparison: Comparison) -> Array | None:
     """The mask of elements outside their tolerance, where the arrays were kept."""
-    gpu, expected = comparison.gpu, comparison.expected
-    if gpu is None or expected is None or gpu.shape != expected.shape:
+    gpu, expected, tolerance = comparison.gpu, comparison.expected, comparison.tolerance
+    if gpu is None or expected is None or tolerance is None or gpu.shape != expected.shape:
         return None
-    return farther(gpu, expected, comparison.tolerance)
+    return farther(gpu, expected, tolerance)
 
 
 def has_halves_within(seen: Observation) -> bool:
@@ -115,13 +115,14 @@ class StepJudge:
             forms = f"{gpu.dtype} {show(gpu.shape)}, not {node.dtype} {show(node.shape)}"
             return Judgement(Verdict.MISMATCH, f"gave {forms}", expected, bound, node.size)
         distance = farthest(gpu, expected)
-        tolerance = self._narrowed(bound, gpu, expected) if distance else bound
-        if not distance or (
-            _is_slight(distance, expected) and not any_farther(gpu, expected, tolerance)
-        ):
-            return Judgement(Verdict.MATCH, "matches the reference", expected, tolerance)
+        if not distance:
+            return _match(expected, bound)
+        tolerance = self._narrowed(bound, gpu, expected)
+        outside = farther(gpu, expected, tolerance)
+        if not outside.any() and _is_slight(distance, expected):
+            return _match(expected, tolerance)
 
-        if (outside := farther(gpu, expected, tolerance)).any():
+        if outside.any():
             bound = self._lenient_bounds[number]
             tolerance = self._narrowed(bound, gpu, expected)
         if excuse:
@@ -155,7 +156,7 @@ class StepJudge:
             return found(Verdict.PRECISION, f"differs only by {cause}", outside)
         if (noticeable := _noticeable(gpu, expected)).any():
             return found(Verdict.PRECISION, "differs only by cancellation or a tie", noticeable)
-        return Judgement(Verdict.MATCH, "matches the reference", expected, tolerance)
+        return _match(expected, tolerance)
 
     def _stored(self, node: Node, estimate: Estimate) -> Estimate:
         """The bound alone, as the value."""
@@ -205,6 +206,10 @@ class StepJudge:
 
     def _loss(self, weakness: losses.Weakness) -> losses.Loss | None:
         return losses.loss_in(self._nodes, self._inputs, weakness)
+
+
+def _match(expected: Array, tolerance: Array) -> Judgement:
+    return Judgement(Verdict.MATCH, "matches the reference", expected, tolerance)
 
 
 def _expected(node: Node, estimate: Estimate) -> Estimate:

@@ -72,7 +72,7 @@ def outcomes(nodes, inputs, gpu):
         tolerance,
         judgement.wrong_count,
         distance.farthest(gpu, expected),
-        distance.any_farther(gpu, expected, np.ascontiguousarray(tolerance)),
+        distance.farther(gpu, expected, np.ascontiguousarray(tolerance)),
         distance.largest_finite(gpu),
     ]
 

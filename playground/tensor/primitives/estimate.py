@@ -202,12 +202,15 @@ def whole(values: Array) -> bool:
 
 def sum_error(magnitude: Array, relative: float, least: float = 0.0, *, integers: bool) -> Array:
     """The rounding in sums whose terms' magnitudes add up to `magnitude`, and `least` on top."""
-    if not integers and simd.takes(magnitude):
-        return simd.each("sumError", magnitude, relative, least)
-    # Of whole terms, every partial sum is a float32, so there is nothing to round in any order.
-    is_exact = magnitude <= (FLOAT32_EXACT_INTEGERS if integers else 0.0)
-    error = np.where(is_exact, 0.0, magnitude * relative + least)
-    return np.where(magnitude > FLOAT32_LARGEST, np.inf, error)
+    if simd.takes(magnitude):
+        error = simd.each("sumError", magnitude, relative, least)
+    else:
+        error = np.where(magnitude <= 0.0, 0.0, magnitude * relative + least)
+        error = np.where(magnitude > FLOAT32_LARGEST, np.inf, error)
+    if integers:
+        # Every partial sum is a float32, so there is nothing to round in any order.
+        np.copyto(error, 0.0, where=magnitude <= FLOAT32_EXACT_INTEGERS)
+    return error
 
 
 def longest_run(x: Array) -> Array:

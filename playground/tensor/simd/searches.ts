@@ -1,4 +1,4 @@
-// Passes over whole arrays that give one number.
+// Passes that look for extremes, and for where two arrays are apart.
 import { ONE, largerLane, loadWidened } from "./pairs";
 
 /** The float just below a magnitude. For zero that is a NaN, which `pmin` passes over. */
@@ -62,12 +62,12 @@ export function farthest32(a: usize, b: usize, count: usize): f64 {
   return largerLane(farthest);
 }
 
-export function anyFarther32(a: usize, b: usize, bounds: usize, count: usize): f64 {
-  let found = i32x4.splat(0);
+/** Fills an array of bools. */
+export function farther32(result: usize, a: usize, b: usize, bounds: usize, count: usize): void {
   for (let next: usize = 0; next < count; next += 2) {
     const i = min(next, count - 2);
     const apart = distance(loadWidened(a + i * 4), loadWidened(b + i * 4));
-    found = v128.or(found, f64x2.gt(apart, v128.load(bounds + i * ONE)));
+    const bits = i64x2.bitmask(f64x2.gt(apart, v128.load(bounds + i * ONE)));
+    store<u16>(result + i, u16((bits & 1) | ((bits & 2) << 7)));
   }
-  return f64(v128.any_true(found));
 }
