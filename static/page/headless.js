@@ -54,7 +54,7 @@ export function exposeHeadless(channel, started) {
     /**
      * @param {string} name
      * @param {string} json
-     * @returns {Promise<[string, number[]]>} The reply's JSON, and the sizes of its buffers.
+     * @returns {Promise<[string, number]>} The reply's JSON, and how many buffers it has.
      */
     async command(name, json) {
       const buffers = await Promise.all(uploads.map((pieces) => new Blob(pieces).arrayBuffer()));
@@ -62,22 +62,12 @@ export function exposeHeadless(channel, started) {
       results = [];
       const reply = await channel.call(name, JSON.parse(json), buffers);
       results = reply.buffers;
-      return [reply.json, results.map((buffer) => buffer.byteLength)];
+      return [reply.json, results.length];
     },
 
-    /**
-     * A piece of one of the last command's buffers.
-     * @param {number} index
-     * @param {number} start
-     * @param {number} end
-     */
-    take(index, start, end) {
-      return new Promise((resolve, reject) => {
-        const reader = new FileReader();
-        reader.onload = () => resolve(String(reader.result).split(",")[1]);
-        reader.onerror = () => reject(reader.error);
-        reader.readAsDataURL(new Blob([results[index].slice(start, end)]));
-      });
+    /** One of the last command's buffers. @param {number} index */
+    result(index) {
+      return new Blob([results[index]]);
     },
   };
 }

@@ -16,7 +16,7 @@ from playground.core.errors import EngineError, InvalidInputError, NoWebGLError
 from playground.core.host import Reply
 from playground.desktop.cli.beside import read_within
 from playground.desktop.cli.jobs import Job
-from playground.desktop.driver.blobs import PIECE_BYTES
+from playground.desktop.driver.blobs import PIECE_BYTES, read_blob
 from playground.desktop.driver.browser import NoBrowserError, open_browser, summary
 from playground.desktop.driver.relay import relay
 from playground.desktop.site import releases
@@ -181,12 +181,9 @@ async def _exchange(
         for start in range(0, len(buffer) or 1, PIECE_BYTES):
             piece = base64.b64encode(buffer[start : start + PIECE_BYTES]).decode()
             await _call(tab, "put", index, piece)
-    text, sizes = await _call(tab, "command", name, json.dumps(payload))
-    results = []
-    for index, size in enumerate(sizes):
-        starts = range(0, size, PIECE_BYTES)
-        pieces = [await _call(tab, "take", index, at, at + PIECE_BYTES) for at in starts]
-        results.append(b"".join(map(base64.b64decode, pieces)))
+    text, count = await _call(tab, "command", name, json.dumps(payload))
+    blobs = (f"Playground.headless.result({index})" for index in range(count))
+    results = [await read_blob(await tab.evaluate_handle(blob)) for blob in blobs]
     return Reply(json.loads(text), results)
 
 

@@ -17,8 +17,10 @@ _PIECE_OF = """(blob, [start, end]) => new Promise((resolve, reject) => {
 
 
 async def read_blob(blob: playwright.JSHandle) -> bytes:
+    """Lets go of the handle, so that the page can free the bytes."""
     starts = range(0, await blob.evaluate("blob => blob.size"), PIECE_BYTES)
     pieces = [await blob.evaluate(_PIECE_OF, [at, at + PIECE_BYTES]) for at in starts]
+    await blob.dispose()
     return b"".join(map(base64.b64decode, pieces))
 
 
