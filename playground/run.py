@@ -157,21 +157,13 @@ async def run(
         report = _with_ending(report, trace)
         if trace.is_from_elsewhere:
             report = await with_local_run(report, lambda steps: _run_here(repro, host, steps))
-        elif report.steps and not verdict_only:
-            report = hazards.noted_in(with_notes(report, repro.source))
+            return _of(repro, report)
+        report = with_notes(report, repro.source)
+        if report.steps and not verdict_only:
+            report = hazards.noted_in(report)
             if graph is None:
                 report = await with_second_opinion(repro, host, report, trace.as_run or trace.graph)
-            report = replace(
-                report,
-                findings=(
-                    *report.findings,
-                    *untried(repro, report),
-                    *await shortfalls(host, profile),
-                ),
-                row_slicing=await row_slicing(host, profile, report.steps),
-            )
-        else:
-            report = with_notes(report, repro.source)
+            report = await _with_setup_notes(report, repro, host, profile)
         return _of(repro, report)
     except InvalidInputError as error:
         message = _placed(error.message, error.position)
@@ -190,12 +182,20 @@ async def run(
     return _of(repro, trouble)
 
 
+async def _with_setup_notes(report: Report, repro: Repro, host: Host, profile: Profile) -> Report:
+    """What the engine left untried, and what this GPU lacks of the device."""
+    findings = (*report.findings, *untried(repro, report), *await shortfalls(host, profile))
+    slicing = await row_slicing(host, profile, report.steps)
+    return replace(report, findings=findings, row_slicing=slicing)
+
+
 async def _run_here(repro: Repro, host: Host, graph: Graph) -> Report:
     nearest = await engine_named(repro.engine).nearest_loaded(host)
     return await run(replace(repro, engine=nearest.name), host, graph=graph)
 
 
 def _of(repro: Repro, report: Report) -> Report:
+    """With the names of the repro's engine and device."""
     device = repro.device if isinstance(repro.device, str) else str(repro.device.get("name", ""))
     return replace(report, engine=repro.engine, device=device)
 

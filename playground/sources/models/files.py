@@ -29,22 +29,33 @@ _ERROR_PAGE = re.compile(
 )
 _ONNX_START = re.compile(rb"\x08[\x02-\x20][\x12\x1a\x22\x28\x32\x3a\x42]")
 _CONVERT = "Convert it with tensorflowjs_converter --output_format tfjs_graph_model"
-# What each foreign format starts with, how its name ends, and the way on from it.
+
+
+@dataclass(frozen=True)
+class _Foreign:
+    """A format that we refuse."""
+
+    start: re.Pattern[bytes]
+    suffix: str
+    label: str
+    advice: str
+
+
 _FOREIGN = (
-    (
+    _Foreign(
         re.compile(rb"....TFL3", re.DOTALL),
         ".tflite",
         "a TFLite model",
         "Convert the TensorFlow model that it was made from with tensorflowjs_converter",
     ),
-    (
+    _Foreign(
         re.compile(rb"....ORTM", re.DOTALL),
         ".ort",
         "a model in ONNX Runtime's own format",
         "Give the .onnx file that it was made from",
     ),
-    (re.compile(rb"\x89HDF\r\n"), ".h5", "a Keras model", _CONVERT),
-    (re.compile(rb"\x08\x01\x12"), ".pb", "a TensorFlow SavedModel", _CONVERT),
+    _Foreign(re.compile(rb"\x89HDF\r\n"), ".h5", "a Keras model", _CONVERT),
+    _Foreign(re.compile(rb"\x08\x01\x12"), ".pb", "a TensorFlow SavedModel", _CONVERT),
 )
 
 
@@ -209,8 +220,9 @@ def _why_foreign(name: str, data: bytes) -> str | None:
             f"{name} is a weights manifest: it lists a model's weights, but not its layers. Give "
             "the model.json. If a library builds the model in code, use playground capture."
         )
-    for mark, suffix, kind, advice in _FOREIGN:
+    for kind in _FOREIGN:
         # Protocol buffers have no fixed start, so there the name has to tell.
-        if mark.match(data) or (name.lower().endswith(suffix) and not is_model_json(data)):
-            return f"{name} is {kind}, not a tf.js or ONNX model. {advice}."
+        is_named = name.lower().endswith(kind.suffix) and not is_model_json(data)
+        if is_named or kind.start.match(data):
+            return f"{name} is {kind.label}, not a tf.js or ONNX model. {kind.advice}."
     return None
