@@ -248,6 +248,8 @@ class Judge:
             return verdict, f"{answer} {steps[self._failed.index].message}"
         if verdict is Verdict.PRECISION:
             return verdict, f"{answer} No step is wrong. The first to differ: {message}"
+        if verdict is Verdict.MATCH and worst.drift == np.inf:
+            return Verdict.PRECISION, f"{answer} No step is wrong: float32's rounding led to that."
         return verdict, f"{message} {answer}" if worst.drift else message
 
 

@@ -161,6 +161,16 @@ def test_a_small_difference_is_no_residual():
     assert cause(report) == ("cancellation", "sub")
 
 
+def test_a_nan_that_float32s_rounding_makes_is_no_match():
+    judge = judging.Judge(parse("a = tf.div([3], [3]); b = a.sub(1); y = b.sqrt()"), 0.1)
+    for value in 1 - 2**-24, -(2**-24), np.nan:
+        judge.add(Observation((np.array([value], np.float32),)))
+    report = judge.report("")
+    assert [step.verdict for step in report.steps] == ["match"] * 3
+    assert (report.verdict, report.drift) == ("precision", math.inf)
+    assert report.message.startswith("y is not finite: at [0] the GPU gave NaN")
+
+
 def test_a_passing_message_leads_with_the_worst_final_result():
     report = in_halves("a = tf.scalar(0.1); b = a.neg(); y = tf.scalar(1.3).sub(1.25)")
     assert report.drift == pytest.approx(0.0039, abs=1e-4)

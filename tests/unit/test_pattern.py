@@ -81,6 +81,15 @@ def test_what_the_wrong_values_hold_is_named(fault, words):
     assert described(fault(expected), expected).endswith(words)
 
 
+def test_a_rule_must_hold_for_the_values_that_a_sample_passes_over():
+    expected = noise((40_000,))
+    gpu = expected.copy()
+    gpu[2::4] *= 2
+    assert described(gpu, expected, FLAT).endswith("the right one times 2.")
+    gpu[3] += 1
+    assert described(gpu, expected, FLAT) is None
+
+
 @pytest.mark.parametrize("shape", [(50,), (20, 30), (2, 9, 9, 4)])
 @pytest.mark.parametrize("count", [1, 2, 3, 10, 25])
 def test_scattered_faults_rarely_get_a_pattern(shape, count):
