@@ -15,7 +15,6 @@ from playground.tensor.onnx.steps import (
     translate,
 )
 from playground.tensor.onnx.table import NODES, op_named
-from playground.tensor.ops import uses_halves
 
 __all__ = [
     "NODES",
@@ -32,5 +31,4 @@ __all__ = [
     "read_call",
     "result_elements",
     "translate",
-    "uses_halves",
 ]

@@ -17,7 +17,7 @@ from playground.judge.tolerance import wrong_elements
 from playground.sources.onnx.by_node import node_graph
 from playground.sources.onnx.export import write_onnx
 from playground.sources.onnx.stored import has_onnx
-from playground.tensor.onnx import uses_halves
+from playground.tensor.ops import uses_halves
 from playground.tools.exports.evidence import as_answer
 from playground.tools.exports.standalone_page import (
     ERROR_OF_HALVES,
