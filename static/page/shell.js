@@ -242,17 +242,17 @@ class Shell {
 
   /**
    * @param {{revision: number, stored: {repro: import("./draft.js").Fields}, link: string | null,
-   *   change: "arrived" | "opened" | "replaced" | "changed" | "amended",
+   *   change: "arrived" | "opened" | "replaced" | "changed" | "amended", isSample: boolean,
    *   entries: import("./history.js").Entry[], history: unknown}} message
    */
-  #onDocument({ revision, stored, link, change, entries, history }) {
+  #onDocument({ revision, stored, link, change, isSample, entries, history }) {
     // It is on the shelf, and comes into the browser's history with the next change.
     if (revision < this.#movedAt) return;
     const { repro } = stored;
     if (revision === this.#revision) this.#editor.text = repro.source;
     // On a phone, the click may have been far below the verdict.
     if (change === "opened") scrollTo(0, 0);
-    if (change === "arrived") this.#welcome.offer();
+    if (change === "arrived" && isSample) this.#welcome.offer();
     else if (change !== "amended") this.#welcome.dismiss();
     if (change === "changed" || change === "replaced") this.#written = true;
     else if (change === "opened") this.#written = false;

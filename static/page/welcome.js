@@ -23,6 +23,8 @@ export class Welcome {
     this.#editor = editor;
     element("home").setAttribute("href", home);
     element("faults").append(...faults.map(card));
+    // On a phone, the verdict will be above where the card was.
+    element("faults").onclick = () => scrollTo(0, 0);
     button("browse").onclick = () => button("open").click();
     button("blank").onclick = () => editor.overwrite("");
     addEventListener("paste", (event) => this.#onPaste(event), true);

@@ -1,10 +1,12 @@
 """What a stranger meets, and what the page offers next."""
 
+from dataclasses import replace
+
 import pytest
 from playwright.sync_api import expect
 
-from playground.app.ui.gallery import examples
-from playground.core.repro import Repro
+from playground.app.ui.gallery import examples, sample
+from playground.core.repro import Repro, ShaderEdit
 from playground.formats.link import decode_link
 from tests.page.test_editing import GPU, NEGATE
 from tests.page.test_explaining import DEPTHWISE
@@ -65,6 +67,12 @@ def test_the_first_screen_closes_a_tool_and_gives_way_to_trouble(visitor):
     expect(welcome).to_be_visible()
     assert visitor.follow("#v2.AAAA") == "invalid"
     expect(welcome).to_be_hidden()
+
+
+def test_a_link_to_an_edit_of_the_samples_shader_is_not_covered(visitor):
+    visitor.follow(replace(sample(), edits=(ShaderEdit(3, 0, "// Mine."),)))
+    expect(visitor.shader.get_by_text("// Mine.")).to_be_visible()
+    expect(visitor.banner.get_by_role("button", name="Run it")).to_be_visible()
 
 
 def test_a_phone_shows_the_faults_and_the_ways_in_without_scrolling(visitor, welcome, phone):

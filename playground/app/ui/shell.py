@@ -8,6 +8,7 @@ from typing import Any
 from playground.app.ui import intake
 from playground.app.ui.document import Document
 from playground.app.ui.drawer import Drawer
+from playground.app.ui.gallery import sample
 from playground.app.ui.history import Change, History
 from playground.app.ui.holds import Hold
 from playground.app.ui.session import Session
@@ -78,6 +79,7 @@ class Shell:
             stored=self._shelf.keep(history.key, document),
             link=document.link_or_none(),
             change=change,
+            isSample=document.repro == sample(),
             entries=entries,
             history={"keys": history.keys, "place": history.place},
         )

@@ -38,7 +38,7 @@ class Toolbox:
             return
         repro, was_best = self._session.repro, self._best
         self._best = _best_view(repro)
-        has_own_view = self._best is not None or repro.source == sample().source
+        has_own_view = self._best is not None or repro == sample()
         is_outlived = was_best is not None and self._drawer.title == was_best != self._best
         if change is Change.OPENED or is_outlived or (change is Change.ARRIVED and has_own_view):
             self._drawer.show(self._best)

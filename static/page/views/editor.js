@@ -37,6 +37,7 @@ const theme = EditorView.theme({
   ".cm-activeLineGutter": { background: "none", color: "var(--accent)", fontWeight: "600" },
   ".cm-current": { background: "var(--selected)" },
   ".cm-fold": {
+    height: "auto",
     padding: "0 8px",
     border: "1px solid var(--line)",
     borderRadius: "4px",

@@ -34,7 +34,8 @@ class ShaderDiff:
             for programs, chosen in zip(self._programs, self._chosen, strict=True)
         )
         if hunks := shader_diff(left, right):
-            body = html('<table class="diff" aria-label="Shader diff">{}</table>', _hunks(hunks))
+            table = html('<table class="diff" aria-label="Shader diff">{}</table>', _hunks(hunks))
+            body = html('<div class="hunks" tabindex="0">{}</div>', table)
         else:
             body = hint("The two shaders are the same." if left else "Neither drew with a shader.")
         heads = join(map(self._head, range(len(self._names))))

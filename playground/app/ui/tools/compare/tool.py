@@ -12,6 +12,7 @@ from playground.app.ui.setup import repro_engine
 from playground.app.ui.tools.compare.shaders import ShaderDiff
 from playground.app.ui.tools.compare.values import ValueDiff
 from playground.app.ui.tools.tool import Tool
+from playground.core.kinds import FindingKind
 from playground.core.report import Report
 from playground.core.repro import Repro
 from playground.engines import OwnEngine
@@ -125,7 +126,8 @@ def _named(name: str, pickers: Pickers) -> object:
 
 def _verdict(side: int, repro: Repro, report: Report) -> Markup:
     notes = [tag(count(len(repro.edits), "edited shader"))] if repro.edits else []
-    notes += map(tag, dict.fromkeys(finding.kind for finding in report.findings))
+    kinds = dict.fromkeys(finding.kind for finding in report.findings)
+    notes += [tag(kind) for kind in kinds if kind is not FindingKind.OTHER_ENGINE]
     return html(
         '<div class="outcome {}"><p class="row"><b>{}</b>{}{}<span class="end">{}</span></p>'
         "<p>{}</p></div>",
