@@ -1,12 +1,12 @@
 // Files into the page, by the Open button or by dropping, and out of it.
 
 import { button, element, provide } from "./dom.js";
-import { toast } from "./status.js";
+import { causeOf, toast } from "./status.js";
 
 const MAX_BYTES = 2 ** 30;
 const DOWNLOAD_MILLISECONDS = 60_000;
 
-/** @param {(names: string[], buffers: ArrayBuffer[]) => void} onFiles */
+/** @param {(names: string[], buffers: ArrayBuffer[]) => Promise<void>} onFiles */
 export function setUpFiles(onFiles) {
   /** @param {Promise<[string, File][]>} listing */
   async function deliver(listing) {
@@ -16,9 +16,9 @@ export function setUpFiles(onFiles) {
         throw new Error("it is past the limit of 1 GB");
       }
       const buffers = await Promise.all(files.map(([, file]) => file.arrayBuffer()));
-      if (files.length) onFiles(files.map(([name]) => name), buffers);
+      if (files.length) await onFiles(files.map(([name]) => name), buffers);
     } catch (error) {
-      toast(`That could not be read: ${error.message}`);
+      toast(`That could not be read: ${causeOf(error)}`);
     }
   }
 

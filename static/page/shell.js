@@ -52,16 +52,23 @@ export async function startShell(channel, started, manifest) {
   const found = findDraft(link, presentEntry()?.key);
   const draft = found?.draft ?? (await draftAt(link, manifest.example));
   const shell = new Shell(channel, draft, found?.written ?? false, manifest);
-  const connected = started
-    .then(() => channel.call("ui.start"))
-    .then(() => shell.connect(found !== null));
-  // Files that come while Python loads wait for it.
-  setUpFiles((names, buffers) => connected.then(() => shell.sendFiles(names, buffers)));
+  const loading = load();
+  // Reading a file takes libraries that come with the panes, so one that is early waits for them.
+  setUpFiles(async (names, buffers) => {
+    if (!("panes" in document.documentElement.dataset)) toast("It opens once the page has loaded.");
+    await loading;
+    await shell.sendFiles(names, buffers);
+  });
+  await loading;
 
-  await connected;
-  const patience = new Promise((resolve) => setTimeout(resolve, PANES_PATIENCE_MILLISECONDS));
-  await Promise.race([untilDone(), patience]);
-  await showPanes(channel, manifest.paneScripts);
+  async function load() {
+    await started;
+    await channel.call("ui.start");
+    shell.connect(found !== null);
+    const patience = new Promise((resolve) => setTimeout(resolve, PANES_PATIENCE_MILLISECONDS));
+    await Promise.race([untilDone(), patience]);
+    await showPanes(channel, manifest.paneScripts);
+  }
 }
 
 /**
@@ -139,10 +146,10 @@ class Shell {
    * @param {string[]} names
    * @param {ArrayBuffer[]} buffers
    */
-  sendFiles(names, buffers) {
-    if (!this.#live) return toast("Python has stopped. Restart it, and open the files again.");
+  async sendFiles(names, buffers) {
+    if (!this.#live) throw new Error("Python has stopped");
     this.#begin();
-    this.#send("ui.files", { names }, buffers);
+    await this.#send("ui.files", { names }, buffers);
   }
 
   get #live() {

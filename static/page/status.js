@@ -58,10 +58,14 @@ export function showMemory(bytes) {
   button("free").textContent = `Free ${(bytes / 1e9).toFixed(1)} GB`;
 }
 
+/** The last line, since the message may be a traceback. @param {Error} error */
+export function causeOf(error) {
+  return error.message.trim().split("\n").pop();
+}
+
 /** @param {Error} error */
 export function showCrash(error) {
-  const cause = error.message.trim().split("\n").pop();
-  showNotice(`The playground's Python stopped (${cause}). Your script is kept.`);
+  showNotice(`The playground's Python stopped (${causeOf(error)}). Your script is kept.`);
   showState("done", "engine-error");
   root.dataset.crashed = "";
   enableActions(false);

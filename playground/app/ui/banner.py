@@ -53,11 +53,12 @@ class Banner:
             self._show("idle", html('<span class="muted">{}</span>', session.report.message))
         else:
             sentence = html("<span>{}</span>", join(self._sentence(), " "))
-            # That a log's shader compiles here is no good news.
-            is_refused = (
-                verdict is Verdict.COMPILED and session.report and session.report.refused_by
+            # Merely to compile is no good news for steps with values, nor for a log of a failure.
+            report = session.report
+            is_hollow = (
+                verdict is Verdict.COMPILED and report and (report.steps or report.refused_by)
             )
-            look = "warn" if is_refused else tone(verdict)
+            look = "warn" if is_hollow else tone(verdict)
             self._show(look, badge(verdict, look) + sentence)
         self._shows_hold = session.hold is not None
 

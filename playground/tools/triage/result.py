@@ -11,11 +11,9 @@ from playground.engines import engine_named
 from playground.formats.link import link_or_none
 from playground.formats.report_json import report_json
 from playground.tools.triage.model_file import ModelFile
-from playground.tools.triage.remedies import ADVICE, SHIM_CAVEAT, Remedy, settings_text
+from playground.tools.triage.remedies import ADVICE, SHIM_CAVEAT, Remedy
 from playground.tools.triage.sketch import Sketch
 from playground.tools.triage.timeline import Release, untried_before
-
-__all__ = ["SHRINKING", "STOPPED", "Triage", "findings_json", "settings_text", "triage_json"]
 
 SHRINKING = "Shrinking"
 STOPPED = "Stopped; this is the best so far."

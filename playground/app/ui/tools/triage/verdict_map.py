@@ -22,6 +22,7 @@ _COLOURS = {
     Verdict.COMPILE_ERROR: "#a23fc2",
     Verdict.LIMIT: "#e0701a",
     Verdict.ENGINE_ERROR: "#8c1d3c",
+    Verdict.COMPILED: "#5b7fb0",
     Verdict.INVALID: "#8c959f",
 }
 _FIELDS = ("x", "y", "colour", "sign", "verdict", "message")
