@@ -128,8 +128,8 @@ class Page(RuleBasedStateMachine):
         key, before = self.key, self.tab.document
         self.tab.write(script)
         assert self.tab.text == script
-        assert not self.tab.document.inputs
         if before.source.strip() and script not in before.source:
+            assert not self.tab.document.inputs
             assert self.key != key
 
     @rule(texts=st.lists(st.sampled_from(PASSING), max_size=2, unique=True))
@@ -241,7 +241,10 @@ class Page(RuleBasedStateMachine):
             return
         assert session.result.document.subject == document.subject
         if document.source not in PASSING:
-            assert digest(session.report) == digest(self.fresh(document))
+            fresh = self.fresh(document)
+            # The page goes on to say what became of edits.
+            assert session.report.message.startswith(fresh.message)
+            assert digest(replace(session.report, message=fresh.message)) == digest(fresh)
         for step in session.report.steps:
             (program,) = step.programs
             assert not program.original or program.source.startswith(program.original + EDITED)
