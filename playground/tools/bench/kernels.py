@@ -24,7 +24,8 @@ from playground.tensor.ops import lower, random_values
 from playground.tensor.primitives.estimate import FLOAT32
 from playground.tensor.primitives.evaluate import evaluate, in_own_dtype
 
-_WARM_UPS = 2
+# For each step. A driver goes on optimising a program in the background after its first draws.
+_WARM_UP_MS = 100
 # A sample repeats its work until it lasts about this long, so that the clock and the wait vanish.
 _SAMPLE_MS = 60
 _MOST_REPEATS = 500
@@ -47,17 +48,23 @@ class Workload:
     async def against_webgl(self, rounds: int) -> dict[str, Any]:
         result = await self._prepare_own()
         await self._prepare_tfjs("webgl")
-        repeats = {}
-        for side in "own", "tfjs":
-            warm = [await time_of(self._host, side, 1) for _ in range(_WARM_UPS)]
-            rough = await time_of(self._host, side, 10) if warm[-1] < _SAMPLE_MS / 4 else warm[-1]
-            repeats[side] = min(max(round(_SAMPLE_MS / max(rough, 1e-3)), 1), _MOST_REPEATS)
+        repeats = {side: await self._warm_up(side) for side in ("own", "tfjs")}
         samples: dict[str, list[float]] = {side: [] for side in repeats}
         for _ in range(rounds):
             for side, count in repeats.items():
                 samples[side].append(await time_of(self._host, side, count))
         texels = (await result_of(self._host, "own")).reshape(-1, result.layout.width, 4)
         return await self._row(samples, result.layout.decode([texels]))
+
+    async def _warm_up(self, side: str) -> int:
+        """Gives the repeats that make a sample."""
+        await time_of(self._host, side, 1)
+        deadline = time.perf_counter() + _WARM_UP_MS * len(self._timed) / 1000
+        repeats = 1
+        while time.perf_counter() < deadline:
+            each = max(await time_of(self._host, side, repeats), _SAMPLE_MS / _MOST_REPEATS)
+            repeats = max(round(_SAMPLE_MS / each), 1)
+        return repeats
 
     async def against_cpu(self, rounds: int) -> dict[str, Any]:
         await self._prepare_tfjs("cpu")
