@@ -63,11 +63,14 @@
     if (!entry) throw new Error("the run was closed");
     var run = entry.run;
     runs.push(entry);
+    // The driver's other threads can compile while this batch waits for its turn.
+    var building = run.startBuilds(payload);
     return inTurn(function (resolve, reject) {
       run.execute(
         payload,
         buffers,
         function (/** @type {any} */ error, /** @type {any} */ outcome) {
+          run.gpu.programs.release(building);
           if (error) return reject(error);
           var reads = outcome.reads.map(function (/** @type {ArrayBufferView} */ values) {
             return values.buffer;

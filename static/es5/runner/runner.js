@@ -14,6 +14,7 @@
    * A piece of work. It returns false to be called again later.
    * @typedef {() => boolean | void} Task
    */
+  /** @typedef {{sources: string[], commands: any[]}} Batch As playground/gpu/wire.py writes it. */
   /** @typedef {{builds: object[], reads: any[]}} Outcome */
 
   /** @param {Task[]} tasks @param {() => void} check @param {(error: unknown) => void} done */
@@ -222,7 +223,25 @@
   }
 
   /**
-   * @param {{sources: string[], commands: any[]}} batch As playground/gpu/wire.py writes it.
+   * Starts the build of each draw's program, and waits for none.
+   * @param {Batch} batch
+   * @returns {any[]} To hand back with `gpu.programs.release`.
+   */
+  Run.prototype.startBuilds = function (batch) {
+    var gpu = this.gpu;
+    var sources = batch.sources;
+    this.check();
+    return batch.commands
+      .filter(function (command) {
+        return command.op === "draw";
+      })
+      .map(function (draw) {
+        return gpu.programs.acquire(gpu, sources[draw.vertex], sources[draw.fragment]);
+      });
+  };
+
+  /**
+   * @param {Batch} batch
    * @param {ArrayBuffer[]} buffers
    * @param {(error: any, outcome: Outcome) => void} done
    */
@@ -242,15 +261,7 @@
     }
 
     try {
-      run.check();
-      // Every build starts before any is waited for.
-      batch.commands.forEach(function (command) {
-        if (command.op !== "draw") return;
-        var sources = batch.sources;
-        programs.push(
-          gpu.programs.acquire(gpu, sources[command.vertex], sources[command.fragment])
-        );
-      });
+      programs = run.startBuilds(batch);
     } catch (error) {
       return finish(error);
     }
