@@ -5,16 +5,13 @@ float settled(float x) {
 
 // Defined for zero and for huge divisors, and exact when the quotient is whole.
 float divide(float a, float b) {
-  if (isNan(a) || isNan(b)) return NAN;
-  if (b == 0.0) return a == 0.0 ? NAN : (a < 0.0) == hasMinusSign(b) ? INFINITY : -INFINITY;
-  if (abs(b) > 1e30) {
-    if (!isFinite(a) && !isFinite(b)) return NAN;
-    a *= 1.0 / 1024.0;
-    b *= 1.0 / 1024.0;
-  }
-  float rough = a / b;
+  vec2 pair = abs(b) > 1e30 ? vec2(a, b) * (1.0 / 1024.0) : vec2(a, b);
+  float rough = pair.x / pair.y;
   float whole = floor(rough + 0.5);
-  return whole != 0.0 && whole * b == a ? whole : rough;
+  float ratio = whole != 0.0 && whole * pair.y == pair.x ? whole : rough;
+  float pole = (a < 0.0) == hasMinusSign(b) ? INFINITY : -INFINITY;
+  bool isUndefined = abs(a) == abs(b) && (b == 0.0 || abs(b) == INFINITY);
+  return eitherIsNan(a, b) || isUndefined ? NAN : b == 0.0 ? pole : ratio;
 }
 
 // The built-in may take halves either way.
@@ -126,7 +123,7 @@ float powerOfTwo(float exponent) {
 // The built-in is undefined for a base that is zero or negative.
 float power(float base, float exponent) {
   if (isZero(exponent)) return 1.0;
-  if (isNan(base) || isNan(exponent)) return NAN;
+  if (eitherIsNan(base, exponent)) return NAN;
   if (abs(base) == 1.0 && !isFinite(exponent)) return NAN;
   bool whole = exponent == floor(exponent);
   if (whole && abs(exponent) <= 64.0) {

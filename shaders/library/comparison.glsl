@@ -1,3 +1,7 @@
+bool eitherIsNan(float a, float b) {
+  return any(bvec2(isNan(a), isNan(b)));
+}
+
 bool isFinite(float x) {
   return !isNan(x) && abs(x) < INFINITY;
 }
@@ -27,7 +31,7 @@ int signOf(int x) {
 }
 
 bool isLess(float a, float b) {
-  return !isNan(a) && !isNan(b) && a < b;
+  return !eitherIsNan(a, b) && a < b;
 }
 
 bool isLess(int a, int b) {
@@ -35,7 +39,7 @@ bool isLess(int a, int b) {
 }
 
 bool isAtMost(float a, float b) {
-  return !isNan(a) && !isNan(b) && a <= b;
+  return !eitherIsNan(a, b) && a <= b;
 }
 
 bool isAtMost(int a, int b) {
@@ -43,7 +47,7 @@ bool isAtMost(int a, int b) {
 }
 
 bool isEqual(float a, float b) {
-  return !isNan(a) && !isNan(b) && a == b;
+  return !eitherIsNan(a, b) && a == b;
 }
 
 bool isEqual(int a, int b) {

@@ -1,9 +1,8 @@
 float exponential(float x) {
-  if (isNan(x)) return NAN;
-  if (x > 88.722835) return INFINITY;
   // Near the top of the range, some drivers overflow early.
-  if (x > 80.0) return exp(x - 16.0) * 8886110.5;
-  return x < -104.0 ? 0.0 : exp(x);
+  float raised = exp(x > 80.0 ? x - 16.0 : x) * (x > 80.0 ? 8886110.5 : 1.0);
+  float bounded = x > 88.722835 ? INFINITY : x < -104.0 ? 0.0 : raised;
+  return isNan(x) ? NAN : bounded;
 }
 
 // A series near zero, where the subtraction would cancel.

@@ -70,7 +70,7 @@ float gentleAngle(float slope) {
 }
 
 float arcTangent2(float y, float x) {
-  if (isNan(x) || isNan(y)) return NAN;
+  if (eitherIsNan(x, y)) return NAN;
   float rise = abs(y);
   float run = abs(x);
   float slope = rise == run ? sign(rise) : divide(min(rise, run), max(rise, run));

@@ -241,8 +241,9 @@ def test_large_products_fill_eight_targets_unless_the_device_is_emulated(host):
         "tf.randomNormal([1, 30, 38, 60]).transpose([0, 3, 1, 2]).neg().sum(1)",
         "tf.matMul(tf.randomNormal([50, 64]), tf.randomNormal([64, 1000]))",
         "tf.matMul(tf.randomNormal([2, 1, 256]), tf.randomNormal([2, 256, 601]))",
+        "tf.conv2d(tf.randomNormal([15, 15, 512]), tf.randomNormal([1, 1, 512, 301]), 1, 'same')",
     ],
-    ids=["transpose", "wide tiles", "vector"],
+    ids=["transpose", "wide tiles", "vector", "partial sums"],
 )
 def test_textures_and_sums_that_are_arranged_for_speed(each_host, script):
     report = report_of(each_host, script)
@@ -258,6 +259,47 @@ def test_a_long_run_shares_programs_unless_it_is_told_to_bake(host):
         report = report_of(host, script, **options)
         assert report.verdict == "match", report.message
         assert len({program.source for program in report.programs}) == programs
+
+
+def test_a_long_run_is_right_with_the_programs_that_it_shares(each_host):
+    script = "let n = tf.ones([3]);" + "n = n.neg();" * 64
+    script += """
+        let x = tf.image.resizeBilinear(tf.randomNormal([1, 30, 41, 3]), [47, 45]);
+        x = tf.conv2d(x, tf.randomNormal([3, 3, 3, 24]), 1, 'same').relu();
+        x = tf.depthwiseConv2d(x, tf.randomNormal([3, 3, 24, 1]), 2, 'same');
+        x = tf.conv2d(x, tf.randomNormal([1, 1, 24, 17]), 1, 'same');
+        const y = x.reshape([-1, 17]).softmax().argMax(0);
+    """
+    report = report_of(each_host, script)
+    assert report.verdict == "match", report.message
+    sources = [program.source for program in report.programs]
+    assert any("outTexel3" in source for source in sources)
+    assert any("lanes[lane]" in source for source in sources)
+
+
+@pytest.mark.parametrize("options", [{}, {"webgl": 1}, {"layout": "unpacked"}], ids=str)
+@pytest.mark.parametrize(
+    "call",
+    [
+        "tf.depthwiseConv2d(x, tf.randomNormal([3, 3, 8, 1]), 1, 'same', 'NHWC', 2)",
+        "tf.depthwiseConv2d(x, tf.randomNormal([5, 2, 8, 1]).div(0), [2, 1], 'same')",
+        "tf.maxPool(x.sub(9), 3, 1, 'same')",
+        "tf.avgPool(x, [4, 3], [1, 2], 'same')",
+    ],
+)
+def test_unrolled_taps_leave_out_what_lies_beyond_an_edge(llvmpipe_host, call, options):
+    script = f"const x = tf.randomUniform([2, 33, 31, 8], 1, 2); {call}"
+    report = report_of(llvmpipe_host, script, **options)
+    assert report.verdict == "match", report.message
+    is_unrolled = any("int tapX = 1;" in program.source for program in report.programs)
+    assert is_unrolled == ("layout" not in options)
+
+
+@pytest.mark.parametrize("op", ["resizeBilinear", "resizeNearestNeighbor"])
+def test_a_resize_with_any_number_of_channels(host, op):
+    calls = (f"tf.image.{op}(tf.randomNormal([2, 5, 7, {n}]), [8, 3]);" for n in range(1, 10))
+    report = report_of(host, "\n".join(calls))
+    assert [step.verdict for step in report.steps] == ["match"] * 18, report.message
 
 
 def test_the_gpu_runs_ahead_and_stops_with_its_observer(host):

@@ -16,11 +16,11 @@ const int STRIDE_Y = 1;
 const int DILATION_Y = 4;
 const int PADDING_Y = 4;
 const int IN_HEIGHT = 65;
-const int FILTER_WIDTH = 3;
 const int STRIDE_X = 1;
 const int DILATION_X = 4;
 const int PADDING_X = 4;
 const int IN_WIDTH = 65;
+const int FILTER_WIDTH = 3;
 const int IN_CHANNELS = 960;
 const int X_TEXTURE_ROW_LENGTH = 4096;
 const int X_TEXTURE_ROWS = 991;
@@ -74,14 +74,38 @@ vec4 depthwiseTexel(int index) {
   for (int tapY = 0; tapY < FILTER_HEIGHT; tapY++) {
     int inY = outY * STRIDE_Y + tapY * DILATION_Y - PADDING_Y;
     if (inY < 0 || inY >= IN_HEIGHT) continue;
-    for (int tapX = 0; tapX < FILTER_WIDTH; tapX++) {
+    {
+      int tapX = 0;
       int inX = outX * STRIDE_X + tapX * DILATION_X - PADDING_X;
-      if (inX < 0 || inX >= IN_WIDTH) continue;
+      vec4 before = total;
       int pixel = (batch * IN_HEIGHT + inY) * IN_WIDTH + inX;
       int tap = tapY * FILTER_WIDTH + tapX;
       int at = pixel * IN_CHANNELS + channel;
       int weight = tap * OUT_CHANNELS + channel;
       total += xTexel(at) * filterTexel(weight);
+      total = inX >= 0 && inX < IN_WIDTH ? total : before;
+    }
+    {
+      int tapX = 1;
+      int inX = outX * STRIDE_X + tapX * DILATION_X - PADDING_X;
+      vec4 before = total;
+      int pixel = (batch * IN_HEIGHT + inY) * IN_WIDTH + inX;
+      int tap = tapY * FILTER_WIDTH + tapX;
+      int at = pixel * IN_CHANNELS + channel;
+      int weight = tap * OUT_CHANNELS + channel;
+      total += xTexel(at) * filterTexel(weight);
+      total = inX >= 0 && inX < IN_WIDTH ? total : before;
+    }
+    {
+      int tapX = 2;
+      int inX = outX * STRIDE_X + tapX * DILATION_X - PADDING_X;
+      vec4 before = total;
+      int pixel = (batch * IN_HEIGHT + inY) * IN_WIDTH + inX;
+      int tap = tapY * FILTER_WIDTH + tapX;
+      int at = pixel * IN_CHANNELS + channel;
+      int weight = tap * OUT_CHANNELS + channel;
+      total += xTexel(at) * filterTexel(weight);
+      total = inX >= 0 && inX < IN_WIDTH ? total : before;
     }
   }
   return total;

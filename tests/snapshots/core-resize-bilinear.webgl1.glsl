@@ -24,20 +24,6 @@ const int RESULT_TEXTURE_ROWS = 205;
 uniform float ONE;
 uniform float INFINITY;
 
-// Where an element is in a texture. A row's length is a power of two, so floats are exact.
-vec2 locate(int index, int rowLength, int rows) {
-  int row = index / rowLength;
-  return (vec2(index - row * rowLength, row) + 0.5) / vec2(rowLength, rows);
-}
-
-float pick(vec4 texel, int lane) {
-  return lane < 2 ? (lane == 0 ? texel.x : texel.y) : (lane == 2 ? texel.z : texel.w);
-}
-
-int laneOf(int index) {
-  return index - index / 4 * 4;
-}
-
 // Returns `rest % size`, and leaves `rest / size`: one coordinate off a flat index.
 // An int may be a float underneath, whose quotient can be off by one.
 int peel(inout int rest, int size) {
@@ -75,6 +61,20 @@ int rescale(int position, int stride, int start, int unit, out float fraction) {
   return whole < 0 ? 0 : whole;
 }
 
+// Where an element is in a texture. A row's length is a power of two, so floats are exact.
+vec2 locate(int index, int rowLength, int rows) {
+  int row = index / rowLength;
+  return (vec2(index - row * rowLength, row) + 0.5) / vec2(rowLength, rows);
+}
+
+float pick(vec4 texel, int lane) {
+  return lane < 2 ? (lane == 0 ? texel.x : texel.y) : (lane == 2 ? texel.z : texel.w);
+}
+
+int laneOf(int index) {
+  return index - index / 4 * 4;
+}
+
 // Exact at `a`, and between equal values.
 float blend(float a, float b, float share) {
   return share == 0.0 || a == b ? a : a * (1.0 - share) + b * share;
@@ -88,6 +88,19 @@ ivec2 texelPlace(int width, int height) {
   return ivec2(ACROSS * vec2(width, height));
 }
 
+ivec4 cornersOf(int pixel, out vec2 shares) {
+  int batch = pixel;
+  int outX = peel(batch, OUT_WIDTH);
+  int outY = peel(batch, OUT_HEIGHT);
+  int top = minimum(rescale(outY, STEP_Y, START_Y, UNIT_Y, shares.y), IN_HEIGHT - 1);
+  int left = minimum(rescale(outX, STEP_X, START_X, UNIT_X, shares.x), IN_WIDTH - 1);
+  int bottom = minimum(top + 1, IN_HEIGHT - 1);
+  int right = minimum(left + 1, IN_WIDTH - 1);
+  ivec2 rowStarts = (batch * IN_HEIGHT + ivec2(top, bottom)) * IN_WIDTH;
+  ivec4 corners = (rowStarts.xxyy + ivec2(left, right).xyxy) * CHANNELS;
+  return corners;
+}
+
 vec4 imagesFetch(int index) {
   return texture2D(imagesTexture, locate(index, IMAGES_TEXTURE_ROW_LENGTH, IMAGES_TEXTURE_ROWS));
 }
@@ -96,35 +109,34 @@ float imagesAt(int index) {
   return pick(imagesFetch(index), laneOf(index));
 }
 
-float resizeAt(int index) {
-  int batch = index;
-  int channel = peel(batch, CHANNELS);
-  int outX = peel(batch, OUT_WIDTH);
-  int outY = peel(batch, OUT_HEIGHT);
-  float down;
-  float across;
-  int top = minimum(rescale(outY, STEP_Y, START_Y, UNIT_Y, down), IN_HEIGHT - 1);
-  int left = minimum(rescale(outX, STEP_X, START_X, UNIT_X, across), IN_WIDTH - 1);
-  int bottom = minimum(top + 1, IN_HEIGHT - 1);
-  int right = minimum(left + 1, IN_WIDTH - 1);
-  int above = (batch * IN_HEIGHT + top) * IN_WIDTH;
-  int below = (batch * IN_HEIGHT + bottom) * IN_WIDTH;
-  float topLeft = imagesAt((above + left) * CHANNELS + channel);
-  float topRight = imagesAt((above + right) * CHANNELS + channel);
-  float bottomLeft = imagesAt((below + left) * CHANNELS + channel);
-  float bottomRight = imagesAt((below + right) * CHANNELS + channel);
-  float upper = blend(topLeft, topRight, across);
-  float lower = blend(bottomLeft, bottomRight, across);
-  return blend(upper, lower, down);
+float blended(ivec4 corners, vec2 shares) {
+  float upper = blend(imagesAt(corners.x), imagesAt(corners.y), shares.x);
+  float lower = blend(imagesAt(corners.z), imagesAt(corners.w), shares.x);
+  return blend(upper, lower, shares.y);
 }
 
 vec4 resizeTexel(int index) {
-  return vec4(
-    resizeAt(index + 0),
-    resizeAt(index + 1),
-    resizeAt(index + 2),
-    resizeAt(index + 3)
-  );
+  int pixel = index;
+  int channel = peel(pixel, CHANNELS);
+  vec2 shares;
+  ivec4 corners = cornersOf(pixel, shares) + channel;
+  vec2 nextShares;
+  ivec4 nextCorners = cornersOf(pixel + 1, nextShares);
+  vec4 lanes;
+  lanes.x = blended(corners, shares);
+  channel++;
+  corners = channel == CHANNELS ? nextCorners : corners + 1;
+  shares = channel == CHANNELS ? nextShares : shares;
+  lanes.y = blended(corners, shares);
+  channel++;
+  corners = channel == CHANNELS ? nextCorners : corners + 1;
+  shares = channel == CHANNELS ? nextShares : shares;
+  lanes.z = blended(corners, shares);
+  channel++;
+  corners = channel == CHANNELS ? nextCorners : corners + 1;
+  shares = channel == CHANNELS ? nextShares : shares;
+  lanes.w = blended(corners, shares);
+  return lanes;
 }
 
 void main() {

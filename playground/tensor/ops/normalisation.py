@@ -5,8 +5,9 @@ from playground.tensor.ops.binary import power
 from playground.tensor.ops.reduction import max_, sum_
 from playground.tensor.ops.registry import Group
 from playground.tensor.ops.unary import exp, log, rsqrt, square
-from playground.tensor.primitives.arithmetic import cast
+from playground.tensor.primitives.arithmetic import cast, share_of
 from playground.tensor.primitives.bounds import doubted
+from playground.tensor.primitives.elementwise import recomputed
 from playground.tensor.primitives.estimate import ULP
 from playground.tensor.primitives.folds import SUM
 from playground.tensor.primitives.node import Node
@@ -28,8 +29,8 @@ def _below_peak(logits: Node, axis: int) -> Node:
 
 @group.op("softmax", chained=True)
 def softmax(logits: Float32, dim: int = -1) -> Node:
-    weights = exp(_below_peak(logits, dim))
-    return weights / sum_(weights, -1, keep_dims=True)
+    weights = recomputed(exp(_below_peak(logits, dim)))
+    return share_of(weights, sum_(weights, -1, keep_dims=True))
 
 
 @group.op("logSoftmax", chained=True)

@@ -1,13 +1,13 @@
 """Broadcasting, dtype promotion, and the elementwise functions that other code builds on."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from playground.core.graph import Array, DType
 from playground.tensor import simd
-from playground.tensor.primitives.elementwise import Function, Reference, mapped
+from playground.tensor.primitives.elementwise import Function, Map, Reference, mapped
 from playground.tensor.primitives.estimate import (
     INT32_MAX,
     INT32_MIN,
@@ -19,7 +19,7 @@ from playground.tensor.primitives.estimate import (
 )
 from playground.tensor.primitives.node import Node, Operand
 from playground.tensor.primitives.sources import Fill, as_dtype, fill
-from playground.tensor.primitives.view import broadcast, broadcast_shapes
+from playground.tensor.primitives.view import View, broadcast, broadcast_shapes
 
 _WIDEST_FIRST: tuple[DType, ...] = ("float32", "int32", "bool")
 
@@ -163,9 +163,10 @@ def _floor_remainder(a: Array, b: Array) -> Array:
 add = _ring("sum", np.add, "{0} + {1}", _carried_by_sum)
 subtract = _ring("difference", np.subtract, "{0} - {1}", _carried_by_sum)
 multiply = _ring("product", np.multiply, "{0} * {1}", _carried_by_product)
-divide = Elementwise(
-    Function("ratio", np.divide, "divide({0}, {1})", ulps=3, jumps=True, carried=_carried_by_ratio)
+_RATIO = Function(
+    "ratio", np.divide, "divide({0}, {1})", ulps=3, jumps=True, carried=_carried_by_ratio
 )
+divide = Elementwise(_RATIO)
 int_quotient = Elementwise(
     None, Function("floored", on_int64(_floor_quotient), "floorQuotient({0}, {1})")
 )
@@ -187,6 +188,22 @@ def where(condition: Node, a: Operand, b: Operand) -> Node:
     condition, *choices = _together([condition, _as_node(a), _as_node(b)])
     dtype = promote(*(choice.dtype for choice in choices))
     return mapped(_WHERE, dtype, condition, *(cast(choice, dtype) for choice in choices))
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class _Share(Map):
+    """A shader multiplies by the total's reciprocal, which it finds once for all the parts."""
+
+    def expand(self) -> Node | None:
+        part, total = self.inputs
+        if not isinstance(total, View):
+            return None
+        return part * replace(total, inputs=(1 / total.inputs[0],))
+
+
+def share_of(part: Node, total: Node) -> Node:
+    """`part / total`, for a total between 1 and 2^32, whose reciprocal loses nothing."""
+    return _Share((part, broadcast(total, part.shape)), part.shape, "float32", _RATIO)
 
 
 def clip(x: Node, low: Operand, high: Operand) -> Node:

@@ -10,7 +10,7 @@ import numpy as np
 from playground.core.graph import Array
 from playground.tensor import simd
 from playground.tensor.primitives.estimate import all_finite
-from playground.tensor.primitives.kernel import MAX_TURNS, Kernel, aligned, lines
+from playground.tensor.primitives.kernel import FEWEST_TO_UNROLL, MAX_TURNS, Kernel, aligned, lines
 from playground.tensor.primitives.matmul import Bilinear, dot_loop, product
 from playground.tensor.primitives.node import Box, Node, Span, shape_of
 from playground.tensor.primitives.view import narrow
@@ -80,18 +80,19 @@ class _Windowed(Bilinear):
             )
         return first + second
 
-    def _kernel(self, name: str, element: str, texel: str | None, **sizes: int) -> Kernel:
-        def body(kind: str, each_tap: str) -> str:
-            return lines(
-                self.window.glsl(f"{kind} total = {kind}(0.0);", each_tap), "return total;"
-            )
+    def _kernel(
+        self, name: str, element: str, texel: str | None, *, unrolled: bool = False, **sizes: int
+    ) -> Kernel:
+        def body(kind: str, each_tap: str, *, unrolled: bool = False) -> str:
+            start = f"{kind} total = {kind}(0.0);"
+            return lines(self.window.glsl(start, each_tap, unrolled=unrolled), "return total;")
 
         sizes |= {"IN_CHANNELS": self.inputs[0].shape[-1], "OUT_CHANNELS": self.shape[-1]}
         return Kernel(
             name,
             ("a", "b"),
             body("T", element),
-            texel and body("T4", texel),
+            texel and body("T4", texel, unrolled=unrolled),
             self.window.sizes | sizes,
         )
 
@@ -167,6 +168,7 @@ class Depthwise(_Windowed):
             "depthwise",
             each_tap("quotient(channel, MULTIPLIER)", ""),
             each_tap("channel", "4") if by_four else None,
+            unrolled=self.multiply_adds >= FEWEST_TO_UNROLL,
             MULTIPLIER=multiplier,
         )
 

@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import TypeAlias
 
 import numpy as np
@@ -54,6 +54,8 @@ class Map(Node):
     """Its inputs have its shape. The compiler fuses neighbouring maps into one kernel."""
 
     function: Function
+    # Whether each reader's shader computes it again, which can beat writing it to a texture.
+    is_recomputed: bool = field(default=False, kw_only=True)
 
     def compute(self, inputs: Sequence[Array]) -> Array:
         return np.asarray(self.function.reference(*inputs), np.float64)
@@ -116,3 +118,8 @@ def distance_between(a: Array, b: Array) -> Array:
 
 def mapped(function: Function, dtype: DType, *inputs: Node) -> Node:
     return Map(inputs, inputs[0].shape, dtype, function)
+
+
+def recomputed(x: Node) -> Node:
+    """Only for readers that can bear its copies to round differently."""
+    return replace(x, is_recomputed=True) if isinstance(x, Map) else x

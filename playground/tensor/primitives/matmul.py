@@ -176,13 +176,15 @@ class MatMul(Bilinear):
         return [rows_of(span, columns, shared), rows_of(span, rows * columns, shared * columns)]
 
     def expand(self) -> Node | None:
-        batch, rows, columns = self.shape
         # A vector's product has too few fragments to keep a GPU busy, so its sums are split too.
-        is_starved = rows == 1 and self.size <= _FEW_SUMS and self.multiply_adds >= _MUCH_WORK
-        is_starved = is_starved and self.terms % _SHORT_CHUNK == 0
+        is_starved = self.shape[1] == 1 and self.size <= _FEW_SUMS
+        is_starved &= self.multiply_adds >= _MUCH_WORK and self.terms % _SHORT_CHUNK == 0
         chunk = _CHUNK if self.turns > MAX_TURNS else _SHORT_CHUNK if is_starved else self.terms
-        if chunk >= self.terms:
-            return None
+        return self.in_partial_sums(chunk) if chunk < self.terms else None
+
+    def in_partial_sums(self, chunk: int) -> Node:
+        """The same result from products of `chunk` terms each."""
+        batch, rows, columns = self.shape
         a, b = in_chunks(self.inputs[0], 2, chunk), in_chunks(self.inputs[1], 1, chunk)
         a = permute(a, [0, 2, 1, 3]) if rows > 1 else a
         count = batch * b.shape[1]
@@ -227,6 +229,6 @@ def dot_loop(kind: str, length: str, stride: str, a: str, b: str, *, by_four: bo
     )
 
 
-def matmul(a: Node, b: Node) -> Node:
+def matmul(a: Node, b: Node) -> MatMul:
     shape = a.shape[0], a.shape[1], b.shape[2]
     return MatMul((a, b), shape, a.dtype, has_vector=1 in shape[1:])

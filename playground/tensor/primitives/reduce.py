@@ -28,7 +28,7 @@ from playground.tensor.primitives.view import leading, narrow, permute
 # core busy and the rounding small.
 REDUCE_BLOCK = 128
 SCAN_BLOCK = 32
-_STACKED_ROWS = range(64, 15, -1)
+_STACKED_ROWS = range(32, 15, -1)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -139,6 +139,7 @@ class Reduce(_AlongAxis):
         _, blocks, inner = self.shape
         fold = self.fold.statement
         sizes = {"LENGTH": self.length, "INNER": inner, "BLOCKS": blocks, "BLOCK": self.turns}
+        is_ragged = not baked or self.length != blocks * self.turns
 
         def body(kind: str, read: str, step: str = "", result: str = "return total;") -> str:
             return f"""
@@ -148,7 +149,7 @@ class Reduce(_AlongAxis):
                 int first = (outer * LENGTH + start) * INNER + inner;
                 {kind} total = {kind}(IDENTITY);
                 repeat (i, BLOCK{step}) {{
-                    if (start + i >= LENGTH) break;
+                    {"if (start + i >= LENGTH) break;" if is_ragged else ""}
                     {fold("total", f"{read}(first + i * INNER)", kind)}
                 }}
                 {result}

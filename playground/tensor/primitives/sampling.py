@@ -21,17 +21,48 @@ from playground.tensor.primitives.kernel import Kernel, aligned, lines
 from playground.tensor.primitives.node import Box, Node, Partition, Span, rows_of, shape_of
 from playground.tensor.primitives.view import leading
 
-_BLEND = """
-    int above = (batch * IN_HEIGHT + top) * IN_WIDTH;
-    int below = (batch * IN_HEIGHT + bottom) * IN_WIDTH;
-    T{lanes} topLeft = image{lanes}((above + left) * CHANNELS + channel);
-    T{lanes} topRight = image{lanes}((above + right) * CHANNELS + channel);
-    T{lanes} bottomLeft = image{lanes}((below + left) * CHANNELS + channel);
-    T{lanes} bottomRight = image{lanes}((below + right) * CHANNELS + channel);
-    T{lanes} upper = blend{lanes}(topLeft, topRight, across);
-    T{lanes} lower = blend{lanes}(bottomLeft, bottomRight, across);
-    return blend{lanes}(upper, lower, down);
-""".strip()
+# `corners` are the indices of the top left, top right, bottom left and bottom right values.
+_BLENDED = """T{lanes} blended{lanes}(ivec4 corners, vec2 shares) {{
+    T{lanes} upper = blend{lanes}(image{lanes}(corners.x), image{lanes}(corners.y), shares.x);
+    T{lanes} lower = blend{lanes}(image{lanes}(corners.z), image{lanes}(corners.w), shares.x);
+    return blend{lanes}(upper, lower, shares.y);
+}}"""
+_BLENDS = {f"blended{lanes}": _BLENDED.format(lanes=lanes) for lanes in ("", 4)}
+_CORNERS = """
+    ivec2 rowStarts = (batch * IN_HEIGHT + ivec2(top, bottom)) * IN_WIDTH;
+    ivec4 corners = (rowStarts.xxyy + ivec2(left, right).xyxy) * CHANNELS;
+"""
+_CORNERS_OF = lines(
+    """ivec4 cornersOf(int pixel, out vec2 shares) {
+    int batch = pixel;
+    int outX = peel(batch, OUT_WIDTH);
+    int outY = peel(batch, OUT_HEIGHT);
+    int top = minimum(rescale(outY, STEP_Y, START_Y, UNIT_Y, shares.y), IN_HEIGHT - 1);
+    int left = minimum(rescale(outX, STEP_X, START_X, UNIT_X, shares.x), IN_WIDTH - 1);
+    int bottom = minimum(top + 1, IN_HEIGHT - 1);
+    int right = minimum(left + 1, IN_WIDTH - 1);
+    """,
+    _CORNERS,
+    "return corners;",
+    "}",
+)
+_LOCATE_PIXEL = """
+    int pixel = index;
+    int channel = peel(pixel, CHANNELS);
+    vec2 shares;
+    ivec4 corners = cornersOf(pixel, shares) + channel;
+"""
+# With two channels or more, a texel's lanes lie in two pixels at most.
+_LOCATE_NEXT_PIXEL = """
+    vec2 nextShares;
+    ivec4 nextCorners = cornersOf(pixel + 1, nextShares);
+    T4 lanes;
+"""
+_NEXT_LANE = """
+    channel++;
+    corners = channel == CHANNELS ? nextCorners : corners + 1;
+    shares = channel == CHANNELS ? nextShares : shares;
+"""
 _BLEND_ULPS = 8
 
 
@@ -171,36 +202,23 @@ class Resize(Node):
 
     def kernel(self, *, baked: bool) -> Kernel:
         _, height, width, channels = self.inputs[0].shape
-        locate = """
-            int batch = index;
-            int channel = peel(batch, CHANNELS);
-            int outX = peel(batch, OUT_WIDTH);
-            int outY = peel(batch, OUT_HEIGHT);
-            float down;
-            float across;
-            int top = minimum(rescale(outY, STEP_Y, START_Y, UNIT_Y, down), IN_HEIGHT - 1);
-            int left = minimum(rescale(outX, STEP_X, START_X, UNIT_X, across), IN_WIDTH - 1);
-        """.strip()
-        read = lines(
-            "int bottom = minimum(top + 1, IN_HEIGHT - 1);",
-            "int right = minimum(left + 1, IN_WIDTH - 1);",
-            _BLEND,
-        )
-        if not self.bilinear:
-            read = lines(
-                "int pixel = (batch * IN_HEIGHT + top) * IN_WIDTH + left;",
-                "return image{lanes}(pixel * CHANNELS + channel);",
-            )
-        body = lines(locate, read).format
+        read = ("blended{}(corners, shares)" if self.bilinear else "image{}(corners.x)").format
+        texel = None
+        if baked and aligned(channels):
+            texel = lines(_LOCATE_PIXEL, f"return {read(4)};")
+        elif baked and channels > 1:
+            each_lane = _NEXT_LANE.join(f"lanes.{lane} = {read('')};" for lane in "xyzw")
+            texel = lines(_LOCATE_PIXEL, _LOCATE_NEXT_PIXEL, each_lane, "return lanes;")
         return Kernel(
             "resize",
             ("image",),
-            body(lanes=""),
-            body(lanes=4) if baked and aligned(channels) else None,
+            lines(_LOCATE_PIXEL, f"return {read('')};"),
+            texel,
             {"IN_HEIGHT": height, "IN_WIDTH": width, "CHANNELS": channels}
             | {"OUT_HEIGHT": self.shape[1], "OUT_WIDTH": self.shape[2]}
             | self.scales[0].sizes("Y")
             | self.scales[1].sizes("X"),
+            helpers={"cornersOf": _CORNERS_OF, **_BLENDS},
         )
 
 
@@ -255,14 +273,13 @@ class Sample(Node):
             int left = int(x);
             int bottom = int(ceil(y));
             int right = int(ceil(x));
-            float down = fract(y);
-            float across = fract(x);
-        """.strip()
+        """
         return Kernel(
             "interpolate",
             ("image", "batches", "ys", "xs"),
-            lines(locate, _BLEND.format(lanes="")),
+            lines(locate, _CORNERS, "return blended(corners + channel, fract(vec2(x, y)));"),
             sizes={"IN_HEIGHT": height, "IN_WIDTH": width, "CHANNELS": channels},
+            helpers=_BLENDS,
         )
 
 

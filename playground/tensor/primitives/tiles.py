@@ -10,19 +10,21 @@ from dataclasses import dataclass
 
 from playground.tensor.primitives.concat import join, pad_axis
 from playground.tensor.primitives.convolution import Convolution
-from playground.tensor.primitives.kernel import LANES, Kernel, lines, tile_halves
-from playground.tensor.primitives.matmul import MatMul
+from playground.tensor.primitives.kernel import LANES, Kernel, aligned, lines, tile_halves
+from playground.tensor.primitives.matmul import MatMul, matmul
 from playground.tensor.primitives.node import Node
 from playground.tensor.primitives.view import narrow
 from playground.tensor.primitives.window import Window
 
 # Below these, the second draw costs more than the first one saves.
-_FEWEST_MULTIPLY_ADDS = 2**20
 _FEWEST_TERMS = 12
 _FEWEST_ROWS = 8
 # Eight rows take longer to compile, and leave fewer fragments to run side by side.
 _FEWEST_MULTIPLY_ADDS_FOR_EIGHT = 2**23
 _FEWEST_ELEMENTS_FOR_EIGHT = 2**16
+# With fewer elements than this, a GPU waits for each read with no other fragment to turn to.
+_FEWEST_ELEMENTS_TO_KEEP_BUSY = 2**17
+_SHORTEST_PARTIAL_SUM = 128
 
 # A line with `{half}` in it is written once for each four rows of the tile.
 _PRODUCTS = """
@@ -90,6 +92,10 @@ class Tiles(Node):
         return self.inputs[0].shape[-1] * (self.window.taps if self.window else 1)
 
     @property
+    def multiply_adds(self) -> int:
+        return self.size * self.rows * self.turns
+
+    @property
     def row_length(self) -> int | None:
         """Where the columns outnumber a square's, a row for each tile lets tiles share weights."""
         columns = self.shape[-1]
@@ -126,11 +132,7 @@ def tiled(node: Node, most_rows: int) -> Node | None:
         return None
     batch = node.shape[0] if isinstance(node, MatMul) else 1
     rows, columns = math.prod(node.shape[:-1]) // batch, node.shape[-1]
-    if (
-        node.multiply_adds < _FEWEST_MULTIPLY_ADDS
-        or node.terms < _FEWEST_TERMS
-        or rows < _FEWEST_ROWS
-    ):
+    if node.terms < _FEWEST_TERMS or rows < _FEWEST_ROWS:
         return None
     a, b = node.inputs
     window = node.window if isinstance(node, Convolution) else None
@@ -149,6 +151,19 @@ def tiled(node: Node, most_rows: int) -> Node | None:
     filled = [TileRow((tiles,), tiles.shape, "float32", row) for row in range(in_a_tile)]
     joined = join(filled, 2).reshape(batch, count * in_a_tile, width)
     return joined if joined.size == node.size else narrow(narrow(joined, 1, 0, rows), 2, 0, columns)
+
+
+def with_more_fragments(node: Node) -> Node | None:
+    """The same result from partial sums, if it is a product with few sums and long ones."""
+    if isinstance(node, Convolution) and node.window.is_pointwise:
+        a, b = node.inputs
+        node = matmul(a.reshape(1, a.size // node.terms, node.terms), b.reshape(1, *b.shape[-2:]))
+    if not isinstance(node, MatMul) or node.dtype != "float32" or node.shape[1] < _FEWEST_ROWS:
+        return None
+    parts = 1 << (_FEWEST_ELEMENTS_TO_KEEP_BUSY // node.size).bit_length()
+    chunk, rest = divmod(node.terms, parts)
+    is_worth = parts > 1 and chunk >= _SHORTEST_PARTIAL_SUM and not rest and aligned(chunk)
+    return node.in_partial_sums(chunk) if is_worth else None
 
 
 def _whole_texels(x: Node, axis: int) -> Node:

@@ -80,5 +80,5 @@ def _place_inside(node: Node, readers: list[Node], places: dict[Node, _Place]) -
     elif node.turns:
         fits = outermost and place.shader.turns + node.turns <= MAX_TURNS
     else:
-        fits = once
+        fits = once or (isinstance(node, Map) and node.is_recomputed)
     return _Place(place.shader, node, once, outermost) if fits else None

@@ -15,7 +15,7 @@ from playground.tensor.primitives.folds import FOLDS, SUM
 from playground.tensor.primitives.kernel import MAX_TURNS, Kernel
 from playground.tensor.primitives.node import Node, Partition, Reshape, Span
 from playground.tensor.primitives.sources import fill
-from playground.tensor.primitives.tiles import tiled
+from playground.tensor.primitives.tiles import tiled, with_more_fragments
 
 _MOST_JOINED = 16
 
@@ -70,8 +70,11 @@ class Legaliser:
         return node
 
     def _tiled(self, node: Node) -> Node | None:
-        faster = tiled(node, rows) if (rows := self._target.tile_rows) > 1 else None
-        if faster is None:
+        rows = self._target.tile_rows(node.multiply_adds)
+        if rows == 1:
+            return None
+        split = with_more_fragments(node) if self._target.bakes(node.multiply_adds) else None
+        if not (faster := split or tiled(node, rows)):
             return None
         used = inputs_first([faster], lambda each: () if each in self._legal else each.inputs)
         return faster if all(self._target.layout(each).slices == 1 for each in used) else None

@@ -16,7 +16,10 @@ from playground.tensor.primitives.kernel import LANES
 from playground.tensor.primitives.node import Input, Node
 
 _MOST_STEPS_TO_BAKE = 64
+# In multiply-adds of one draw.
 _FEWEST_TO_BAKE = 2**24
+_FEWEST_TO_TILE = 2**20
+_FEWEST_TO_VECTORISE = 2**17
 # With four channels, and with one.
 _FORMATS: Mapping[str, tuple[Format, Format]] = {
     "float32": ("rgba32f", "r32f"),
@@ -33,8 +36,8 @@ class Target:
     packed: bool
     # Whether a kernel's form may depend on the sizes.
     baked: bool
-    # A draw with fewer multiply-adds takes its sizes as uniforms all the same.
-    fewest_to_bake: int = 0
+    # Whether the run would spend more time compiling than drawing, as a network does.
+    saves_compiles: bool = False
 
     @staticmethod
     def of(device: Capabilities, options: Options) -> "Target":
@@ -50,20 +53,30 @@ class Target:
         return Target(device, storage, options.layout == "packed", options.shapes != "uniform")
 
     def for_run(self, graph: Graph, options: Options) -> "Target":
-        """A network spends its time compiling, so its layers share programs unless told not to."""
         is_long = sum(bool(call.inputs) for call in graph.steps) > _MOST_STEPS_TO_BAKE
-        shares = is_long and self.es300 and options.shapes is None
-        return replace(self, fewest_to_bake=_FEWEST_TO_BAKE) if shares else self
+        return replace(self, saves_compiles=is_long and self.es300 and options.shapes is None)
+
+    def bakes(self, multiply_adds: int) -> bool:
+        """Whether a draw's sizes are constants. As uniforms, they let layers share a program."""
+        return self.baked and (not self.saves_compiles or multiply_adds >= _FEWEST_TO_BAKE)
+
+    def vectorises(self, multiply_adds: int) -> bool:
+        """Whether a draw works on whole texels. A loop over lanes compiles in half the time."""
+        return not self.saves_compiles or multiply_adds >= _FEWEST_TO_VECTORISE
 
     @property
     def es300(self) -> bool:
         return self.device.webgl == 2
 
-    @property
-    def tile_rows(self) -> int:
-        """Tiles depend on the sizes, so they would keep programs from being shared."""
-        four_lanes = self.packed and self.storage != "bytes"
-        return self.device.render_targets if self.es300 and four_lanes and self.baked else 1
+    def tile_rows(self, multiply_adds: int) -> int:
+        """The most targets that a product's draw may fill."""
+        if not (self.es300 and self.baked and self.packed and self.storage != "bytes"):
+            return 1
+        if self.bakes(multiply_adds):
+            # Below this, the draw that joins the tiles costs more than they save.
+            return self.device.render_targets if multiply_adds >= _FEWEST_TO_TILE else 1
+        # One program of four rows serves all of a network's products.
+        return min(self.device.render_targets, LANES) if self.vectorises(multiply_adds) else 1
 
     @property
     def exact_integers(self) -> int:
@@ -85,6 +98,7 @@ class Target:
         format = _FORMATS[storage][lanes == 1 and self.es300]
         longest = self.device.max_texture_size
         layout = Layout.fitted(node.size, node.dtype, format, lanes, longest)
-        if self.es300 and self.baked and lanes > 1 and (row_length := node.row_length):
+        is_arranged = self.es300 and lanes > 1 and self.bakes(node.multiply_adds)
+        if is_arranged and (row_length := node.row_length):
             return layout.in_rows_of(row_length, longest)
         return layout

@@ -26,7 +26,7 @@ from playground.tensor.primitives.kernel import (
 )
 from playground.tensor.primitives.node import Input, Node, Span
 from playground.tensor.primitives.sources import Upload
-from playground.tensor.primitives.tiles import TileRow
+from playground.tensor.primitives.tiles import TileRow, Tiles
 from playground.tensor.primitives.view import show
 
 _POSITION = "  gl_Position = vec4(corner, 0.0, 1.0);"
@@ -80,10 +80,11 @@ class ShaderWriter:
 
     def __init__(self, op: str, root: Node, stored: Mapping[Node, Stored], target: Target) -> None:
         self._op, self._root, self._stored, self._target = op, root, stored, target
-        computed = (n for n in inputs_first([root], self._computed_from) if n not in stored)
-        self._turns = max(sum(node.turns for node in computed), 1) * root.targets
-        is_worth_baking = root.size * self._turns >= target.fewest_to_bake
-        self._symbols = Symbols(target, baked=target.baked and is_worth_baking)
+        nodes = inputs_first([root], self._computed_from)
+        self._turns = max(sum(node.turns for node in nodes if node not in stored), 1) * root.targets
+        has_tiles = any(isinstance(node, Tiles | TileRow) for node in nodes)
+        self._symbols = Symbols(target, baked=target.bakes(root.size * self._turns))
+        self._vectorised = has_tiles or target.vectorises(root.size * self._turns)
         self._scopes: dict[Node, _Scope] = {}
         self._functions: list[str] = []
         self._samplers: dict[str, int] = {}
@@ -159,7 +160,7 @@ class ShaderWriter:
         elif isinstance(node, Map):
             kernel, operands = formula_kernel(node, self._stored, self._label)
         else:
-            kernel = node.kernel(baked=self._target.baked)
+            kernel = node.kernel(baked=self._target.baked and self._vectorised)
         scope = _Scope(node, name, kernel, dict(zip(kernel.operands, operands, strict=True)))
         self._scopes[node] = scope
         return scope
@@ -169,8 +170,7 @@ class ShaderWriter:
         name = scope.name + ("Texel" if texel else "At")
         if name not in scope.renamed:
             scope.renamed[name] = name
-            body = scope.kernel.texel if texel else scope.kernel.element
-            body = body or self._lane_by_lane(node)
+            body = self._texel_body(scope) if texel else scope.kernel.element
             head = f"{'T4' if texel else 'T'} {name}(int index) {{"
             if node.targets > 1:
                 tiles = (f"inout mat4 total{half}" for half, _ in tile_halves(node.targets))
@@ -178,10 +178,14 @@ class ShaderWriter:
             self._emit(scope, lines(head, body, "}"))
         return name
 
-    def _lane_by_lane(self, node: Node) -> str:
-        element = self._function(node, texel=False)
-        lanes = (f"{element}(index + {lane})" for lane in range(4))
-        return lines("return T4(", ",\n".join(lanes), ");")
+    def _texel_body(self, scope: _Scope) -> str:
+        if scope.kernel.texel and self._vectorised:
+            return scope.kernel.texel
+        element = self._function(scope.node, texel=False)
+        if self._target.saves_compiles:
+            loop = f"for (int lane = 0; lane < 4; lane++) lanes[lane] = {element}(index + lane);"
+            return lines("T4 lanes;", loop, "return lanes;")
+        return lines("return T4(", ",\n".join(f"{element}(index + {n})" for n in range(4)), ");")
 
     def _emit(self, scope: _Scope, template: str) -> None:
         def guard(match: re.Match[str]) -> str:
