@@ -1,7 +1,4 @@
-"""The page as a visitor meets it: the first visit, the second, and an edit.
-
-Unlike its neighbours, this runs outside the browser, since it times the browser's start.
-"""
+"""The page as a visitor meets it: the first visit, the second, and an edit."""
 
 import argparse
 import contextlib
@@ -23,10 +20,11 @@ from playground.desktop.site.cache import files_under
 from playground.desktop.site.server import serving
 from playground.desktop.site.tools import progress
 from playground.formats.link import encode_link
+from playground.tools.bench.workloads import TFJS_VERSION
 
 _STOPWATCH = Path(__file__).with_name("stopwatch.js")
 _BLANK_PAGE = Path(__file__).with_name("blank.html")
-_TFJS = "tfjs/releases/4.22.0/tf.min.js"
+_TFJS = f"tfjs/releases/{TFJS_VERSION}/tf.min.js"
 _PATIENCE_MS = 300_000
 _WARM_UP_EDITS = 3
 _EDITS_A_ROUND = 5
@@ -57,7 +55,7 @@ class _Requested(Mapping[str, Path]):
         return sum(min(len(data), len(gzip.compress(data, 6))) for data in contents)
 
 
-async def measure_page(arguments: argparse.Namespace, rounds: int = 3) -> dict[str, Any]:
+async def measure_page(arguments: argparse.Namespace, rounds: int) -> dict[str, Any]:
     """Medians over the rounds, in milliseconds. `ratio` is ours over the other side's."""
     site = build_site()
     stock = files_under(packages.node_modules() / "pyodide")

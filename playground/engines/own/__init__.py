@@ -1,4 +1,4 @@
-"""Our own engine, and the compiler that writes its shaders."""
+"""The built-in engine, and the compiler that writes its shaders."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass

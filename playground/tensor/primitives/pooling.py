@@ -24,7 +24,7 @@ from playground.tensor.primitives.window import Window
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class _Sliding(Node):
+class Sliding(Node):
     window: Window
 
     @property
@@ -43,6 +43,13 @@ class _Sliding(Node):
     def sizes(self) -> dict[str, int]:
         return self.window.sizes | {"OUT_CHANNELS": self.shape[-1]}
 
+    def _in_halves(self, fold: Fold) -> Node | None:
+        """Where the loop over the taps would be too long for a shader."""
+        if self.turns <= MAX_TURNS:
+            return None
+        _, halves = self.window.halves()
+        return fold.combine(*(replace(self, window=window) for window, _, _ in halves))
+
     def _folder(self, ufunc: np.ufunc, x: Array, identity: float) -> Array:
         result = np.full(self.shape, float(identity))
         for _, read, written in self.window.overlaps():
@@ -51,7 +58,7 @@ class _Sliding(Node):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Pool(_Sliding):
+class Pool(Sliding):
     """As in tf.js, a maximum passes over NaN."""
 
     fold: Fold
@@ -86,11 +93,7 @@ class Pool(_Sliding):
         return Partition((0,), self.fold.name)
 
     def expand(self) -> Node | None:
-        if self.turns <= MAX_TURNS:
-            return None
-        return self.fold.combine(
-            *(replace(self, window=half[0]) for half in self.window.halves()[1])
-        )
+        return self._in_halves(self.fold)
 
     def kernel(self, *, baked: bool) -> Kernel:
         fold = self.fold if self.fold is SUM else replace(self.fold, glsl="largerNumber")
@@ -112,7 +115,7 @@ class Pool(_Sliding):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class TapCount(_Sliding):
+class TapCount(Sliding):
     """How many taps lie inside the input: what an average divides by."""
 
     def compute(self, inputs: Sequence[Array]) -> Array:
@@ -122,9 +125,7 @@ class TapCount(_Sliding):
         return np.broadcast_to(counts, self.shape)
 
     def expand(self) -> Node | None:
-        if self.turns <= MAX_TURNS:
-            return None
-        return SUM.combine(*(replace(self, window=half[0]) for half in self.window.halves()[1]))
+        return self._in_halves(SUM)
 
     def kernel(self, *, baked: bool) -> Kernel:
         count = self.window.glsl("float count = 0.0;", "count += 1.0;")
@@ -133,7 +134,7 @@ class TapCount(_Sliding):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Dilation(_Sliding):
+class Dilation(Sliding):
     """The largest sum of an input and its weight, from a filter of [*taps, channels]."""
 
     def compute(self, inputs: Sequence[Array]) -> Array:
@@ -173,7 +174,7 @@ class Dilation(_Sliding):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class PoolPosition(_Sliding):
+class PoolPosition(Sliding):
     """The flat input index of each window's first maximum, or -1 where nothing beats -Infinity."""
 
     rounds = False

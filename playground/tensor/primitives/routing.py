@@ -16,9 +16,9 @@ from playground.tensor.primitives.estimate import (
 )
 from playground.tensor.primitives.folds import SUM
 from playground.tensor.primitives.indexed import scatter, take
-from playground.tensor.primitives.kernel import MAX_TURNS, Kernel, lines
+from playground.tensor.primitives.kernel import Kernel, lines
 from playground.tensor.primitives.node import Node, Partition, Span
-from playground.tensor.primitives.pooling import pooled_shape
+from playground.tensor.primitives.pooling import Sliding, pooled_shape
 from playground.tensor.primitives.sampling import Scale
 from playground.tensor.primitives.sources import Constant, constant
 from playground.tensor.primitives.view import move_axis
@@ -26,11 +26,11 @@ from playground.tensor.primitives.window import Window
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Unpool(Node):
-    """Adds each window's value to the element of it whose flat index the second input holds."""
+class Unpool(Sliding):
+    """Adds each window's value to the element of it whose flat index the second input holds.
 
-    # Transposed.
-    window: Window
+    Its window is the pool's, transposed.
+    """
 
     def _routed(self, values: Array, positions: Array) -> Array:
         known = positions >= 0
@@ -54,10 +54,6 @@ class Unpool(Node):
         return error
 
     @property
-    def turns(self) -> int:
-        return len(self.window.axes) * self.window.taps
-
-    @property
     def multiply_adds(self) -> int:
         return self.inputs[0].size * self.window.taps
 
@@ -69,9 +65,7 @@ class Unpool(Node):
         return Partition((0,))
 
     def expand(self) -> Node | None:
-        if self.turns <= MAX_TURNS:
-            return None
-        return SUM.combine(*(replace(self, window=half[0]) for half in self.window.halves()[1]))
+        return self._in_halves(SUM)
 
     def kernel(self, *, baked: bool) -> Kernel:
         each_tap = """
@@ -79,8 +73,7 @@ class Unpool(Node):
             if (positions(source) == index) total += values(source);
         """
         body = lines(self.window.glsl("float total = 0.0;", each_tap), "return total;")
-        sizes = self.window.sizes | {"OUT_CHANNELS": self.shape[-1]}
-        return Kernel("unpool", ("values", "positions"), body, sizes=sizes)
+        return Kernel("unpool", ("values", "positions"), body, sizes=self.sizes)
 
 
 def unpool(values: Node, positions: Node, window: Window) -> Node:

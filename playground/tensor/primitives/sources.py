@@ -1,5 +1,6 @@
 """Primitives with no inputs."""
 
+import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -175,7 +176,7 @@ class Iota(Node):
         return iota(shape_of(box), self.axis) + box[self.axis].start
 
     def kernel(self, *, baked: bool) -> Kernel:
-        inner = int(np.prod(self.shape[self.axis + 1 :]))
+        inner = math.prod(self.shape[self.axis + 1 :])
         body = "int outer = quotient(index, STRIDE);\nreturn peel(outer, LENGTH);"
         return Kernel(
             "position", (), body, sizes={"STRIDE": inner, "LENGTH": self.shape[self.axis]}

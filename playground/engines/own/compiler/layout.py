@@ -18,7 +18,7 @@ from playground.tensor.primitives.kernel import LANES
 from playground.tensor.primitives.node import Span
 from playground.tensor.primitives.sources import as_dtype
 
-# Stands for infinity; see toHalves in shaders/addressing.glsl.
+# Stands for infinity; see toHalves in shaders/library/addressing.glsl.
 _INFINITE_HALF = 65472.0
 _HALF_SPACING = 32.0
 _SHORTEST_SIDE = 4

@@ -1,4 +1,4 @@
-"""The own engine's options."""
+"""The built-in engine's options."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
