@@ -58,12 +58,13 @@ def test_a_phones_result_brings_back_the_model_that_it_was_pasted_over(tab):
     assert (tab.session.repro.device["name"], tab.session.verdict) == ("phone", "match")
 
 
-def test_a_good_profile_after_a_bad_one_brings_back_the_script(tab):
-    tab.follow(Repro(NEGATE))
+@pytest.mark.parametrize("script", [NEGATE, ""])
+def test_a_good_profile_after_a_bad_one_brings_back_the_script(tab, script):
+    tab.follow(Repro(script))
     tab.write(PROFILE.replace("2048", '"large"'))
     assert "max_texture_size" in tab.session.report.message
     tab.write(PROFILE)
-    assert (tab.text, tab.session.repro.device["name"]) == (NEGATE, "phone")
+    assert (tab.text, tab.session.repro.device["name"]) == (script, "phone")
 
 
 def zipped(files):

@@ -129,7 +129,8 @@ class Page(RuleBasedStateMachine):
         self.tab.write(script)
         assert self.tab.text == script
         if before.source.strip() and script not in before.source:
-            assert not self.tab.document.inputs
+            is_undo = before.beneath and before.beneath.source == script
+            assert is_undo or not self.tab.document.inputs
             assert self.key != key
 
     @rule(texts=st.lists(st.sampled_from(PASSING), max_size=2, unique=True))

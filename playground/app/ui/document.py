@@ -118,7 +118,9 @@ class Document:
     @property
     def work(self) -> "Document":
         """Itself, unless its text only passes through: nothing, a phone's result, broken data."""
-        return self.beneath if self.beneath and self._is_passing else self
+        if not self._is_passing:
+            return self
+        return self.beneath or replace(self, repro=replace(self.repro, source=""))
 
     @property
     def _is_passing(self) -> bool:
