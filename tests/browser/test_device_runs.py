@@ -28,3 +28,8 @@ def test_the_tally_of_devices_says_when_nothing_ran(host):
     assert tally([("a", bad), ("b", bad)]).startswith("Nothing ran")
     assert tally([("a", good), ("b", bad)]) == "It passes on 1. It did not run on the other 1."
     assert tally([("a", good), ("b", good)]) == "It passes on all 2."
+
+
+def test_a_shader_that_only_compiles_is_not_said_to_pass(host):
+    report = host.run(run(Repro(SEVENS), host))
+    assert tally([("a", report), ("b", report)]) == "It builds, with no values to check, on all 2."

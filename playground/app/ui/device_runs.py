@@ -1,4 +1,4 @@
-"""What runs of one document on many devices come to."""
+"""What runs of one document on many devices or backends come to."""
 
 from collections.abc import Sequence
 
@@ -8,6 +8,12 @@ from playground.sources.logs import is_pasted
 from playground.sources.logs.replay_result import is_replay_result
 
 _GAPS = (FindingKind.MISSING_LINES, FindingKind.TOO_PARTIAL)
+# The worst first.
+VERBS = _FAILS, _UNJUDGED, _PASSES = "fails", "builds, with no values to check,", "passes"
+
+
+def verb_for(verdict: Verdict) -> str:
+    return _FAILS if verdict.failed else _UNJUDGED if verdict is Verdict.COMPILED else _PASSES
 
 
 def has_run(source: str, report: Report) -> bool:
@@ -31,4 +37,5 @@ def tally(reports: Sequence[tuple[str, Report | None]]) -> str:
     rest = f" It did not run on the other {len(reports) - len(ran)}." * (len(ran) < len(reports))
     if 0 < len(failing) < len(ran):
         return f"It fails on {len(failing)} of {len(ran)}: {', '.join(failing)}.{rest}"
-    return f"It {'fails' if failing else 'passes'} on {'' if rest else 'all '}{len(ran)}.{rest}"
+    worst = min((verb_for(verdict) for _, verdict in ran), key=VERBS.index)
+    return f"It {worst} on {'' if rest else 'all '}{len(ran)}.{rest}"

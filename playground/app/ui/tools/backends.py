@@ -6,6 +6,7 @@ from dataclasses import replace
 from markupsafe import Markup
 
 from playground.app.ui.components import Html
+from playground.app.ui.device_runs import VERBS, verb_for
 from playground.app.ui.document import Document
 from playground.app.ui.markup import badge, button, html, join
 from playground.app.ui.results import Results
@@ -83,11 +84,11 @@ class Backends(Tool):
 
 
 def _tally(runs: dict[str, BackendRun]) -> str:
-    failed = {name: run.report.verdict.failed for name, run in runs.items() if run.is_available}
+    verbs = {name: verb_for(run.report.verdict) for name, run in runs.items() if run.is_available}
     clauses = (
         f"{verb} on {', '.join(names)}"
-        for verb, outcome in (("fails", True), ("passes", False))
-        if (names := [name for name in failed if failed[name] is outcome])
+        for verb in VERBS
+        if (names := [name for name in verbs if verbs[name] == verb])
     )
     return f"{', and '.join(clauses) or 'did not run'}."
 
