@@ -114,9 +114,10 @@ def test_bisection_finds_the_very_releases(monkeypatch, minor):
     assert len(host.fetched) <= 9
 
 
-def test_without_a_fix_the_remedy_is_the_last_release_before_the_fault(monkeypatch):
-    found = triaged(plant(monkeypatch, between((2, 8, 3), (9,))), may_fetch=True)
-    assert titles(found) == ["Use tf.js 2.8.2"]
+@pytest.mark.parametrize(("first", "offered"), [((3, 4, 0), ["Use tf.js 3.3.0"]), ((2, 8, 3), [])])
+def test_without_a_fix_the_remedy_is_an_earlier_release_of_that_major(monkeypatch, first, offered):
+    found = triaged(plant(monkeypatch, between(first, (9,))), engine="tfjs@3.8.0", may_fetch=True)
+    assert (titles(found), found.came_in) == (offered, ".".join(map(str, first)))
 
 
 def test_the_page_fetches_only_when_asked_and_survives_being_offline(monkeypatch):

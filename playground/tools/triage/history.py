@@ -55,7 +55,7 @@ class History:
         """The nearest release on which all of the original passes; a later one if there is one."""
         case = self._case
         passing = [release.version for release in case.found.releases if release.passed]
-        for version in self._nearest_first(passing):
+        for version in self._nearest_first(list(filter(self._is_within_reach, passing))):
             if any(remedy.release == version for remedy in case.found.remedies):
                 return
             outcome = await case.run_original(self._on(version))
@@ -91,6 +91,10 @@ class History:
 
     def _is_later(self, version: str) -> bool:
         return self._own is not None and versions.order(version) > versions.order(self._own)
+
+    def _is_within_reach(self, version: str) -> bool:
+        """Code that was written for one major version cannot go back to an earlier one."""
+        return self._own is None or versions.order(version)[0] >= versions.order(self._own)[0]
 
     def _came_in(self) -> str | None:
         return self._own and timeline.came_in(self._case.found.releases, self._own)
