@@ -258,6 +258,6 @@ const resultsOf = (entries) => flatten(entries.map(({ parts }) => parts));
 
 /** @param {import("./ledger.js").Result} result @param {"values" | "first"} which */
 function describe({ data, ...result }, which) {
-  const values = Playground.tfjs.typedAs(result.dtype, data[which]);
-  return { ...result, values, layout: data.layout };
+  const values = Playground.tfjs.valuesFor(result.dtype, data[which]);
+  return { ...result, ...values, layout: data.layout };
 }

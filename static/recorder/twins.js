@@ -57,6 +57,6 @@ function partsOf(tf, tensor) {
   return Playground.tfjs.partsOf(tf, tensor).map((/** @type {any} */ part) => ({
     shape: part.shape,
     dtype: part.dtype,
-    values: Playground.tfjs.typedAs(part.dtype, part.dataSync()),
+    ...Playground.tfjs.valuesFor(part.dtype, part.dataSync()),
   }));
 }

@@ -284,6 +284,16 @@ def test_an_int_tensor_that_holds_a_fraction_is_not_judged_as_rounded(host, valu
     assert run_on(host, patched_build(host, patch), source).verdict == verdict
 
 
+def test_a_programs_int_tensor_that_holds_a_fraction_is_a_mismatch(host):
+    source = """const kernelFunc = ({inputs: {x}, backend}) =>
+          backend.makeTensorInfo(x.shape, x.dtype, Float32Array.of(2.5));
+        tf.unregisterKernel('Abs', 'cpu');
+        tf.registerKernel({kernelName: 'Abs', backendName: 'cpu', kernelFunc});
+        const y = tf.abs(tf.tensor([-2], [1], 'int32'));"""
+    report = run_on(host, "3.8.0", source, options={"backend": "cpu"})
+    assert (report.verdict, "gave float32" in report.message) == ("mismatch", True)
+
+
 def test_a_context_that_is_lost_in_the_run_for_disposed_tensors_is_an_engine_error(host):
     patch = """const {abs} = tf, isSecondRun = Playground.hasLoaded;
         Playground.hasLoaded = true;
