@@ -14,8 +14,9 @@ from playground.core.graph import Setting
 from playground.core.repro import Repro
 from playground.core.text import parse_json
 from playground.engines import TfjsEngine
-from playground.engines.tfjs import versions
 from playground.engines.tfjs.backends import PACKAGES
+from playground.engines.tfjs.versions import NEWEST
+from playground.engines.versions import is_exact
 from playground.gpu.profiles import builtin, resolve
 from playground.sources.models.annotations import one_line
 from playground.sources.program.kernels import BACKEND_METHOD
@@ -126,10 +127,10 @@ def _unpacked(read: Callable[[int], bytes], size: int) -> bytes:
 
 def _setup(header: Mapping[str, Any]) -> Repro:
     release, flags, emulated = (header.get(key) for key in ("release", "flags", "emulated"))
-    if not (isinstance(release, str) and versions.is_exact(release)):
+    if not (isinstance(release, str) and is_exact(release)):
         # A library that bundles tf.js may hide its version, but not the form of its kernels.
         has_closures = any(map(_has_closures, header["recordings"]))
-        release = _LAST_WITH_CLOSURES if has_closures else versions.NEWEST
+        release = _LAST_WITH_CLOSURES if has_closures else NEWEST
     is_builtin = isinstance(emulated, str) and emulated in builtin()
     device = emulated if is_builtin else header.get("device")
     options: dict[str, Setting] = {

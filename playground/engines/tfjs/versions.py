@@ -2,10 +2,6 @@
 
 import re
 
-from playground.engines.versions import is_exact
-
-__all__ = ["NEWEST", "is_exact", "is_local"]
-
 NEWEST = "4.22.0"
 # What the page calls a build that the user picked by hand. No link can name one.
 _LOCAL = re.compile(r"local-[0-9]+")
