@@ -81,19 +81,21 @@ def _along(axis: int, values: Array, channels: int) -> Array:
     return values[:, None, None] if axis == 1 else values[:, None].repeat(channels, 1)
 
 
-def _blend_along(image: Array, axis: int, first: Array, second: Array, fraction: Array) -> Array:
+def _bilinear(image: Array, down: Sequence[Array], across: Sequence[Array]) -> Array:
+    """Each axis has what `Scale.locate` gives."""
     if _takes(image):
-        return simd.along("blendAlong", image, axis, first.size, first, second, fraction)
-    fraction = _along(axis, fraction, image.shape[3])
-    return _blend(image.take(first, axis), image.take(second, axis), fraction)
+        return simd.over_image("blendImage", image, down, across)
+    for axis, (first, second, fraction) in (1, down), (2, across):
+        shares = _along(axis, fraction, image.shape[3])
+        image = _blend(image.take(first, axis), image.take(second, axis), shares)
+    return image
 
 
 def _neighbourhood(image: Array, rows: Array, columns: Array) -> Array:
     """The largest absolute value within one pixel of each crossing of these rows and columns."""
+    if _takes(image):
+        return simd.over_image("largestInImage", image, [rows], [columns])
     for axis, positions in (1, rows), (2, columns):
-        if _takes(image):
-            image = simd.along("largestNear", image, axis, positions.size, positions)
-            continue
         near = (np.take(image, positions + shift, axis, mode="clip") for shift in (-1, 0, 1))
         image = functools.reduce(np.maximum, map(np.abs, near))
     return np.asarray(image, np.float64)
@@ -175,9 +177,7 @@ class Resize(Node):
         image = inputs[0]
         if not self.bilinear:
             return self._nearest(image)
-        for axis in 1, 2:
-            image = _blend_along(image, axis, *self._locate(axis))
-        return image
+        return _bilinear(image, self._locate(1), self._locate(2))
 
     def error(self, value: Array, inputs: Sequence[Estimate], rounding: Rounding) -> Bound:
         image = inputs[0]

@@ -7,6 +7,7 @@ are held together by tests/unit/test_simd.py.
 import ctypes
 import functools
 import math
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -77,10 +78,13 @@ def copy(name: str, x: Array, dtype: DTypeLike) -> Array:
     return result
 
 
-def along(name: str, x: Array, axis: int, count: int, *tables: Array) -> Array:
-    """A loop that makes `count` elements along an axis, with dense tables of intp or float64."""
-    result = np.empty((*x.shape[:axis], count, *x.shape[axis + 1 :]))
-    run(for_dtype(name, x), result, np.ascontiguousarray(x), *around(x, axis), count, *tables)
+def over_image(name: str, image: Array, down: Sequence[Array], across: Sequence[Array]) -> Array:
+    """Each axis has dense tables of intp or float64, with an entry for each of its results."""
+    batch, _, width, channels = image.shape
+    result = np.empty((batch, down[0].size, across[0].size, channels))
+    axes = (np.array([each[0].size, *map(_address, each)], np.uint32) for each in (down, across))
+    line, dense = np.empty((width, channels)), np.ascontiguousarray(image)
+    run(for_dtype(name, image), result, line, dense, *image.shape, *axes)
     return result
 
 

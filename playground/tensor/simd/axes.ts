@@ -1,23 +1,21 @@
-// Work along the middle axis of [outer, length, inner], from either float to float64.
+// Work along the first axis of [length, inner], and on images, from either float to float64.
 import { ONE, entry, largerLane, loadPair, magnitude, storeWidened } from "./pairs";
 
-/** [outer, count, inner], each between the positions `first` and `second` by its fraction. */
+/** [count, inner], each between the positions `first` and `second` by its fraction. */
 function blendAlong<Float>(
-  result: usize, x: usize, outer: usize, length: usize, inner: usize,
+  result: usize, x: usize, inner: usize,
   count: usize, first: usize, second: usize, fractions: usize,
 ): void {
   const line = inner * sizeof<Float>();
-  for (let end = x + outer * length * line; x < end; x += length * line) {
-    for (let i: usize = 0; i < count; i++, result += inner * ONE) {
-      const a = x + entry(first, i) * line, b = x + entry(second, i) * line;
-      const share = v128.load64_splat(fractions + i * ONE);
-      const rest = f64x2.sub(f64x2.splat(1), share), isAtFirst = f64x2.eq(share, f64x2.splat(0));
-      for (let next: usize = 0; next < inner; next += 2) {
-        const lane = min(next, inner - 2), at = lane * sizeof<Float>();
-        const near = loadPair<Float>(a + at), far = loadPair<Float>(b + at);
-        const mixed = f64x2.add(f64x2.mul(near, rest), f64x2.mul(far, share));
-        v128.store(result + lane * ONE, v128.bitselect(near, mixed, isAtFirst));
-      }
+  for (let i: usize = 0; i < count; i++, result += inner * ONE) {
+    const a = x + entry(first, i) * line, b = x + entry(second, i) * line;
+    const share = v128.load64_splat(fractions + i * ONE);
+    const rest = f64x2.sub(f64x2.splat(1), share), isAtFirst = f64x2.eq(share, f64x2.splat(0));
+    for (let next: usize = 0; next < inner; next += 2) {
+      const lane = min(next, inner - 2), at = lane * sizeof<Float>();
+      const near = loadPair<Float>(a + at), far = loadPair<Float>(b + at);
+      const mixed = f64x2.add(f64x2.mul(near, rest), f64x2.mul(far, share));
+      v128.store(result + lane * ONE, v128.bitselect(near, mixed, isAtFirst));
     }
   }
 }
@@ -29,29 +27,26 @@ function largerSize(a: v128, b: v128): v128 {
   return v128.or(f64x2.pmax(x, y), f64x2.pmax(y, x));
 }
 
-/** [outer, count, inner], each the largest absolute value within one step of its position. */
+/** [count, inner], each the largest absolute value within one step of its position. */
 function largestNear<Float>(
-  result: usize, x: usize, outer: usize, length: usize, inner: usize,
-  count: usize, positions: usize,
+  result: usize, x: usize, length: usize, inner: usize, count: usize, positions: usize,
 ): void {
   const line = inner * sizeof<Float>();
-  for (let end = x + outer * length * line; x < end; x += length * line) {
-    for (let i: usize = 0; i < count; i++, result += inner * ONE) {
-      const position = entry(positions, i), middle = x + position * line;
-      const before = position ? middle - line : middle;
-      const after = position + 1 < length ? middle + line : middle;
-      let next: usize = 0;
-      for (; sizeof<Float>() < ONE && next + 4 <= inner; next += 4) {
-        // As integers, magnitudes keep their order, and NaN is above them all.
-        const at = next * sizeof<Float>(), own = f32x4.abs(v128.load(middle + at));
-        const low = f32x4.abs(v128.load(before + at)), high = f32x4.abs(v128.load(after + at));
-        storeWidened(result + next * ONE, i32x4.max_s(own, i32x4.max_s(low, high)));
-      }
-      for (; next < inner; next += 2) {
-        const lane = min(next, inner - 2), at = lane * sizeof<Float>();
-        const sides = largerSize(loadPair<Float>(before + at), loadPair<Float>(after + at));
-        v128.store(result + lane * ONE, largerSize(sides, loadPair<Float>(middle + at)));
-      }
+  for (let i: usize = 0; i < count; i++, result += inner * ONE) {
+    const position = entry(positions, i), middle = x + position * line;
+    const before = position ? middle - line : middle;
+    const after = position + 1 < length ? middle + line : middle;
+    let next: usize = 0;
+    for (; sizeof<Float>() < ONE && next + 4 <= inner; next += 4) {
+      // As integers, magnitudes keep their order, and NaN is above them all.
+      const at = next * sizeof<Float>(), own = f32x4.abs(v128.load(middle + at));
+      const low = f32x4.abs(v128.load(before + at)), high = f32x4.abs(v128.load(after + at));
+      storeWidened(result + next * ONE, i32x4.max_s(own, i32x4.max_s(low, high)));
+    }
+    for (; next < inner; next += 2) {
+      const lane = min(next, inner - 2), at = lane * sizeof<Float>();
+      const sides = largerSize(loadPair<Float>(before + at), loadPair<Float>(after + at));
+      v128.store(result + lane * ONE, largerSize(sides, loadPair<Float>(middle + at)));
     }
   }
 }
@@ -67,7 +62,7 @@ function mayReach(at: usize, line: usize, limit: v128): v128 {
   return f32x4.ge(f32x4.abs(f32x4.sub(v128.load(at + line), v128.load(at))), limit);
 }
 
-/** The largest finite difference between neighbours. */
+/** The largest finite difference between neighbours along the middle of [outer, length, inner]. */
 function steepest<Float>(x: usize, outer: usize, length: usize, inner: usize): f64 {
   const size = sizeof<Float>(), line = inner * size, count = (length - 1) * inner;
   let largest = f64x2.splat(0), limit = f32x4.splat(0);
@@ -91,32 +86,64 @@ function steepest<Float>(x: usize, outer: usize, length: usize, inner: usize): f
   return largerLane(largest);
 }
 
-export function blendAlong32(
-  result: usize, x: usize, outer: usize, length: usize, inner: usize,
-  count: usize, first: usize, second: usize, fractions: usize,
+// The two below work along both axes of [batch, height, width, channels], a row at a time, so that
+// what lies between stays in the cache. `line` is room for one row of the image in float64.
+// `down` and `across` each list the count of the results, and then the addresses of their tables.
+function blendImage<Float>(
+  result: usize, line: usize, x: usize, batch: usize, height: usize, width: usize, channels: usize,
+  down: usize, across: usize,
 ): void {
-  blendAlong<f32>(result, x, outer, length, inner, count, first, second, fractions);
+  const inner = width * channels, count = entry(across, 0);
+  for (let image: usize = 0; image < batch; image++, x += height * inner * sizeof<Float>()) {
+    for (let row: usize = 0; row < entry(down, 0); row++, result += count * channels * ONE) {
+      const first = entry(down, 1) + 4 * row, second = entry(down, 2) + 4 * row;
+      blendAlong<Float>(line, x, inner, 1, first, second, entry(down, 3) + row * ONE);
+      blendAlong<f64>(
+        result, line, channels, count, entry(across, 1), entry(across, 2), entry(across, 3),
+      );
+    }
+  }
 }
 
-export function blendAlong64(
-  result: usize, x: usize, outer: usize, length: usize, inner: usize,
-  count: usize, first: usize, second: usize, fractions: usize,
+function largestInImage<Float>(
+  result: usize, line: usize, x: usize, batch: usize, height: usize, width: usize, channels: usize,
+  down: usize, across: usize,
 ): void {
-  blendAlong<f64>(result, x, outer, length, inner, count, first, second, fractions);
+  const inner = width * channels, count = entry(across, 0);
+  for (let image: usize = 0; image < batch; image++, x += height * inner * sizeof<Float>()) {
+    for (let row: usize = 0; row < entry(down, 0); row++, result += count * channels * ONE) {
+      largestNear<Float>(line, x, height, inner, 1, entry(down, 1) + 4 * row);
+      largestNear<f64>(result, line, width, channels, count, entry(across, 1));
+    }
+  }
 }
 
-export function largestNear32(
-  result: usize, x: usize, outer: usize, length: usize, inner: usize,
-  count: usize, positions: usize,
+export function blendImage32(
+  result: usize, line: usize, x: usize, batch: usize, height: usize, width: usize, channels: usize,
+  down: usize, across: usize,
 ): void {
-  largestNear<f32>(result, x, outer, length, inner, count, positions);
+  blendImage<f32>(result, line, x, batch, height, width, channels, down, across);
 }
 
-export function largestNear64(
-  result: usize, x: usize, outer: usize, length: usize, inner: usize,
-  count: usize, positions: usize,
+export function blendImage64(
+  result: usize, line: usize, x: usize, batch: usize, height: usize, width: usize, channels: usize,
+  down: usize, across: usize,
 ): void {
-  largestNear<f64>(result, x, outer, length, inner, count, positions);
+  blendImage<f64>(result, line, x, batch, height, width, channels, down, across);
+}
+
+export function largestInImage32(
+  result: usize, line: usize, x: usize, batch: usize, height: usize, width: usize, channels: usize,
+  down: usize, across: usize,
+): void {
+  largestInImage<f32>(result, line, x, batch, height, width, channels, down, across);
+}
+
+export function largestInImage64(
+  result: usize, line: usize, x: usize, batch: usize, height: usize, width: usize, channels: usize,
+  down: usize, across: usize,
+): void {
+  largestInImage<f64>(result, line, x, batch, height, width, channels, down, across);
 }
 
 export function steepest32(x: usize, outer: usize, length: usize, inner: usize): f64 {

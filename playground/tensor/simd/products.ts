@@ -72,7 +72,22 @@ function multiplyByChannel<Float>(
 ): void {
   const line = channels * ONE, size = sizeof<Float>();
   for (let row: usize = 0; row < rows; row++, result += line) {
-    for (let next: usize = 0; next < channels; next += 4) {
+    let next: usize = 0;
+    // Eight channels at a time look each term up half as often.
+    for (; next + 8 <= channels; next += 8) {
+      const start = entry(starts, row) + next * size;
+      let a = f64x2.splat(0), b = a, c = a, d = a, weight = weights + next * ONE;
+      for (let term: usize = 0; term < terms; term++, weight += line) {
+        const factor = start + entry(offsets, term);
+        a = plusProduct(a, loadPair<Float>(factor), v128.load(weight));
+        b = plusProduct(b, loadPair<Float>(factor + 2 * size), v128.load(weight, PAIR));
+        c = plusProduct(c, loadPair<Float>(factor + 4 * size), v128.load(weight, 2 * PAIR));
+        d = plusProduct(d, loadPair<Float>(factor + 6 * size), v128.load(weight, 3 * PAIR));
+      }
+      storeFour(result + next * ONE, a, b);
+      storeFour(result + next * ONE + FOUR, c, d);
+    }
+    for (; next < channels; next += 4) {
       const channel = min(next, channels - 4), start = entry(starts, row) + channel * size;
       let low = f64x2.splat(0), high = low, weight = weights + channel * ONE;
       for (let term: usize = 0; term < terms; term++, weight += line) {
