@@ -101,6 +101,15 @@ def _neighbourhood(image: Array, rows: Array, columns: Array) -> Array:
     return np.asarray(image, np.float64)
 
 
+def _add_along_both(image: Array, down: Array, across: Array) -> None:
+    """In place: a term for each row, and one for each column."""
+    line = _along(2, across, image.shape[3])
+    if simd.takes_dense(image, np.float64):
+        simd.run("addAlongBoth", image, *image.shape[:2], line.size, down, line)
+    else:
+        image += down[:, None, None] + line
+
+
 def _steepest(image: Array, axis: int) -> float:
     """How much a value can change when a coordinate moves by one pixel."""
     if _takes(image):
@@ -154,8 +163,13 @@ class Resize(Node):
     scales: tuple[Scale, Scale]
     bilinear: bool
 
-    def _locate(self, axis: int) -> tuple[Array, Array, Array]:
-        return self.scales[axis - 1].locate(self.shape[axis], self.inputs[0].shape[axis])
+    @functools.cached_property
+    def _located(self) -> dict[int, tuple[Array, Array, Array]]:
+        """By axis."""
+        return {
+            axis: scale.locate(self.shape[axis], self.inputs[0].shape[axis])
+            for axis, scale in enumerate(self.scales, 1)
+        }
 
     @property
     def takes_float32(self) -> bool:
@@ -171,30 +185,35 @@ class Resize(Node):
         return replace(self, inputs=(image,), shape=shape_of(box), scales=(down, across))
 
     def _nearest(self, image: Array) -> Array:
-        return image.take(self._locate(1)[0], 1).take(self._locate(2)[0], 2)
+        return image.take(self._located[1][0], 1).take(self._located[2][0], 2)
 
     def compute(self, inputs: Sequence[Array]) -> Array:
         image = inputs[0]
         if not self.bilinear:
             return self._nearest(image)
-        return _bilinear(image, self._locate(1), self._locate(2))
+        return _bilinear(image, self._located[1], self._located[2])
 
     def error(self, value: Array, inputs: Sequence[Estimate], rounding: Rounding) -> Bound:
         image = inputs[0]
         if self.bilinear:
-            error = _blend_error(image, self._locate(1)[0], self._locate(2)[0])
+            error = _blend_error(image, self._located[1][0], self._located[2][0])
         else:
             error = self._nearest(image.errors)
-        for axis, scale in enumerate(self.scales, 1):
-            slip = scale.slip(self.shape[axis])
-            if not self.bilinear:
-                # A position that falls on the edge between two pixels may take either.
-                fraction = self._locate(axis)[2]
-                slip = (np.minimum(fraction, 1 - fraction) < slip).astype(np.float64)
-                slip[0] *= scale.first > 0
-            if slip.any():
-                error += _along(axis, slip * _steepest(image.value, axis), self.shape[3])
+        down, across = (self._slip_error(image.value, axis) for axis in (1, 2))
+        if down.any() or across.any():
+            _add_along_both(error, down, across)
         return error
+
+    def _slip_error(self, image: Array, axis: int) -> Array:
+        """For each output along the axis, what it costs that its position may be off."""
+        scale = self.scales[axis - 1]
+        slip = scale.slip(self.shape[axis])
+        if not self.bilinear:
+            # A position that falls on the edge between two pixels may take either.
+            fraction = self._located[axis][2]
+            slip = (np.minimum(fraction, 1 - fraction) < slip).astype(np.float64)
+            slip[0] *= scale.first > 0
+        return slip * _steepest(image, axis) if slip.any() else slip
 
     @property
     def partition(self) -> Partition:

@@ -1,5 +1,5 @@
 // Work along the first axis of [length, inner], and on images, from either float to float64.
-import { ONE, entry, largerLane, loadPair, magnitude, storeWidened } from "./pairs";
+import { ONE, PAIR, entry, largerLane, loadPair, magnitude, storeWidened } from "./pairs";
 
 /** [count, inner], each between the positions `first` and `second` by its fraction. */
 function blendAlong<Float>(
@@ -144,6 +144,21 @@ export function largestInImage64(
   down: usize, across: usize,
 ): void {
   largestInImage<f64>(result, line, x, batch, height, width, channels, down, across);
+}
+
+/** In place, to [batch, height, inner]: each row's term of `down`, and all of `line`. */
+export function addAlongBoth(
+  x: usize, batch: usize, height: usize, inner: usize, down: usize, line: usize,
+): void {
+  const bytes = inner * ONE;
+  for (let row: usize = 0; row < batch * height; row++, x += bytes) {
+    const term = load<f64>(down + (row % height) * ONE), terms = f64x2.splat(term);
+    let at: usize = 0;
+    for (; at + PAIR <= bytes; at += PAIR) {
+      v128.store(x + at, f64x2.add(v128.load(x + at), f64x2.add(terms, v128.load(line + at))));
+    }
+    if (at < bytes) store<f64>(x + at, load<f64>(x + at) + (term + load<f64>(line + at)));
+  }
 }
 
 export function steepest32(x: usize, outer: usize, length: usize, inner: usize): f64 {
