@@ -137,6 +137,20 @@ def test_a_lost_context_is_an_engine_error_and_the_next_run_recovers(host):
     assert execute(host, commands).texels[0][0, 0, 0] == 5
 
 
+def test_a_context_that_has_stopped_answering_gives_no_zeros(host):
+    commands = [CreateTexture(0, 1, 1, "rgba32f"), paint("vec4(5.0)"), ReadTexture(0)]
+    host.evaluate("""() => {
+      const gl = Playground.runner.gpuFor({name: "native"}, 2).gl, read = gl.readPixels;
+      gl.readPixels = () => {};
+      self.answerAgain = () => void (gl.readPixels = read);
+    }""")
+    try:
+        with pytest.raises(EngineError, match="context was lost"):
+            execute(host, commands)
+    finally:
+        host.evaluate("answerAgain()")
+
+
 def test_an_abandoned_run_does_not_disturb_the_next(host):
     def plan(value, bands):
         draw = paint("vec4(u)", "uniform float u;", uniforms={"u": (value,)}, bands=bands)
@@ -167,6 +181,7 @@ def test_textures_and_programs_do_not_pile_up(host):
     }""")
     broken = [paint(f"missing{index}") for index in range(300)]
     execute(host, [CreateTexture(0, 1, 1, "rgba8"), CreateTexture(0, 2, 2, "rgba8"), *broken])
-    assert host.evaluate("[made.length, countLive()]") == [2, 0]
+    # The third is the pixel by which the runner knows that the GPU still answers.
+    assert host.evaluate("[made.length, countLive()]") == [3, 0]
     cached = 'Object.keys(Playground.runner.gpuFor({name: "native"}, 2).programs.byKey).length'
     assert host.evaluate(cached) == 256

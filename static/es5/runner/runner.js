@@ -8,6 +8,7 @@
   // How long to work before the page gets a turn.
   var SLICE_MS = 30;
   var QUICK_MS = 25;
+  var LOST = "the WebGL context was lost: the GPU was reset or ran out of memory";
 
   /** @typedef {{handle: WebGLTexture, width: number, height: number, format: string}} Texture */
   /**
@@ -55,9 +56,7 @@
   }
 
   Run.prototype.check = function () {
-    if (this.gpu.gl.isContextLost()) {
-      throw new Error("the WebGL context was lost: the GPU was reset or ran out of memory");
-    }
+    if (this.gpu.gl.isContextLost()) throw new Error(LOST);
     if (this.closed) throw new Error("the run was closed");
   };
 
@@ -126,13 +125,20 @@
     delete this.textures[id];
   };
 
+  /** Waits for the GPU. Before a context says that it is lost, its reads already give zeros. */
+  Run.prototype.requireAnswer = function () {
+    var gl = this.gpu.gl;
+    var pixel = runner.createTexture(this.gpu, 1, 1, "rgba8", new Uint8Array([255, 255, 255, 255]));
+    var answer = runner.readDirectly(gl, pixel);
+    gl.deleteTexture(pixel.handle);
+    if (answer[0] !== 255) throw new Error(LOST);
+  };
+
   /** Whether the GPU has done all that it was given. WebGL 1 can only wait for that. */
   Run.prototype.isIdle = function () {
     var gl = this.gpu.gl;
     if (this.gpu.webgl === 1 || document.hidden) {
-      var pixel = runner.createTexture(this.gpu, 1, 1, "rgba8");
-      runner.readDirectly(gl, pixel);
-      gl.deleteTexture(pixel.handle);
+      this.requireAnswer();
     } else if (!this.fence) {
       this.fence = gl.fenceSync(gl.SYNC_GPU_COMMANDS_COMPLETE, 0);
       gl.flush();
@@ -157,6 +163,7 @@
       );
     }
     if (code) throw new Error("WebGL reported the error 0x" + code.toString(16));
+    this.requireAnswer();
   };
 
   /**
