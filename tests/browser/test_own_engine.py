@@ -295,6 +295,18 @@ def test_unrolled_taps_leave_out_what_lies_beyond_an_edge(llvmpipe_host, call, o
     assert is_unrolled == ("layout" not in options)
 
 
+@pytest.mark.parametrize("options", [{}, {"webgl": 1, "storage": "bytes"}], ids=str)
+def test_a_large_softmax_stores_no_weights_and_keeps_nan_to_its_row(each_host, options):
+    script = """
+        const shifts = tf.tensor([0, 1e30, NaN, Infinity, -Infinity]).tile([14]).expandDims(1);
+        const y = tf.randomNormal([70, 1000], 0, 30).add(shifts).softmax();
+    """
+    report = report_of(each_host, script, **options)
+    assert report.verdict == "match", report.message
+    assert np.isnan(report.outputs["y"].gpu).all(1).tolist() == [0, 0, 1, 1, 1] * 14
+    assert not any("exponentialValueTexture" in program.source for program in report.programs)
+
+
 @pytest.mark.parametrize("op", ["resizeBilinear", "resizeNearestNeighbor"])
 def test_a_resize_with_any_number_of_channels(host, op):
     calls = (f"tf.image.{op}(tf.randomNormal([2, 5, 7, {n}]), [8, 3]);" for n in range(1, 10))

@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 
 from playground.core.repro import Repro, ShaderEdit
+from playground.engines.own.compiler import target
 from playground.engines.own.compiler.target import Target
 from playground.gpu.profiles import builtin
 from playground.run import run
@@ -100,7 +101,8 @@ def test_ops_on_split_tensors(llvmpipe_host, monkeypatch):
 
 @pytest.mark.parametrize("rounds", [2, pytest.param(30, marks=pytest.mark.long)])
 def test_small_products_in_tiles(host, monkeypatch, rounds):
-    for threshold in "_FEWEST_MULTIPLY_ADDS", "_FEWEST_TERMS", "_FEWEST_ROWS":
+    monkeypatch.setattr(target, "_FEWEST_TO_TILE", 1)
+    for threshold in "_FEWEST_TERMS", "_FEWEST_ROWS":
         monkeypatch.setattr(tiles, threshold, 1)
     ops = "matMul dot einsum conv1d conv2d separableConv2d fused.conv2d fused.matMul basicLSTMCell"
     for op, number in itertools.product(ops.split(), range(rounds)):

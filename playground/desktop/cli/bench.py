@@ -22,7 +22,7 @@ from playground.tools.bench.workloads import GPU_KERNELS, KERNELS, SCALING
 _PARTS = ("kernels", "reference", "model", "scaling", "page", "recording", "triage")
 _SOFTWARE_RENDERER = re.compile("SwiftShader|llvmpipe")
 # The slower a part's samples, the fewer it takes.
-_ROUNDS = {"kernels": 9, "reference": 3, "model": 3, "scaling": 3, "page": 3, "recording": 5}
+_ROUNDS = {"kernels": 9, "reference": 7, "model": 5, "scaling": 3, "page": 3, "recording": 5}
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

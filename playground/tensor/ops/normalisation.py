@@ -10,6 +10,7 @@ from playground.tensor.primitives.bounds import doubted
 from playground.tensor.primitives.elementwise import recomputed
 from playground.tensor.primitives.estimate import ULP
 from playground.tensor.primitives.folds import SUM
+from playground.tensor.primitives.kernel import FEWEST_TO_TUNE
 from playground.tensor.primitives.node import Node
 from playground.tensor.primitives.pooling import pool
 from playground.tensor.primitives.view import show
@@ -29,7 +30,10 @@ def _below_peak(logits: Node, axis: int) -> Node:
 
 @group.op("softmax", chained=True)
 def softmax(logits: Float32, dim: int = -1) -> Node:
-    weights = recomputed(exp(_below_peak(logits, dim)))
+    weights = exp(_below_peak(logits, dim))
+    if logits.size < FEWEST_TO_TUNE:
+        return weights / sum_(weights, -1, keep_dims=True)
+    weights = recomputed(weights)
     return share_of(weights, sum_(weights, -1, keep_dims=True))
 
 

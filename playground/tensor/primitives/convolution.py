@@ -10,7 +10,7 @@ import numpy as np
 from playground.core.graph import Array
 from playground.tensor import simd
 from playground.tensor.primitives.estimate import all_finite
-from playground.tensor.primitives.kernel import FEWEST_TO_UNROLL, MAX_TURNS, Kernel, aligned, lines
+from playground.tensor.primitives.kernel import FEWEST_TO_TUNE, MAX_TURNS, Kernel, aligned, lines
 from playground.tensor.primitives.matmul import Bilinear, dot_loop, product
 from playground.tensor.primitives.node import Box, Node, Span, shape_of
 from playground.tensor.primitives.view import narrow
@@ -168,7 +168,7 @@ class Depthwise(_Windowed):
             "depthwise",
             each_tap("quotient(channel, MULTIPLIER)", ""),
             each_tap("channel", "4") if by_four else None,
-            unrolled=self.multiply_adds >= FEWEST_TO_UNROLL,
+            unrolled=self.multiply_adds >= FEWEST_TO_TUNE,
             MULTIPLIER=multiplier,
         )
 

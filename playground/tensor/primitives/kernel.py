@@ -8,8 +8,9 @@ from playground.core.graph import DType
 LANES = 4
 # Mesa ends all of a shader's loops after 65535 turns in total, and a texel has four lanes.
 MAX_TURNS = 15_000
-# In multiply-adds. A smaller draw is better off with a shader that is short to read and compile.
-FEWEST_TO_UNROLL = 2**16
+# In multiply-adds. Smaller steps keep their plain shaders, which are short to read, and which the
+# edits in stored links were made for.
+FEWEST_TO_TUNE = 2**16
 
 
 @dataclass(frozen=True)

@@ -17,7 +17,7 @@ from playground.tensor.primitives.estimate import (
     magnitudes,
 )
 from playground.tensor.primitives.folds import MAX, SUM, Fold
-from playground.tensor.primitives.kernel import FEWEST_TO_UNROLL, MAX_TURNS, Kernel, aligned, lines
+from playground.tensor.primitives.kernel import FEWEST_TO_TUNE, MAX_TURNS, Kernel, aligned, lines
 from playground.tensor.primitives.node import Box, Node, Partition, Span, shape_of
 from playground.tensor.primitives.view import narrow
 from playground.tensor.primitives.window import Window
@@ -101,7 +101,7 @@ class Pool(Sliding):
         def body(kind: str, read: str) -> str:
             each_tap = fold.statement("total", f"{read}(pixel * OUT_CHANNELS + channel)", kind)
             start = f"{kind} total = {kind}(IDENTITY);"
-            unrolled = kind == "T4" and self.multiply_adds >= FEWEST_TO_UNROLL
+            unrolled = kind == "T4" and self.multiply_adds >= FEWEST_TO_TUNE
             return lines(self.window.glsl(start, each_tap, unrolled=unrolled), "return total;")
 
         return Kernel(

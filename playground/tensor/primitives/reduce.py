@@ -20,7 +20,7 @@ from playground.tensor.primitives.estimate import (
     total_magnitude,
 )
 from playground.tensor.primitives.folds import SUM, Fold
-from playground.tensor.primitives.kernel import LANES, Kernel, aligned, lines
+from playground.tensor.primitives.kernel import FEWEST_TO_TUNE, LANES, Kernel, aligned, lines
 from playground.tensor.primitives.node import Box, Node, Partition, Span, rows_of, shape_of
 from playground.tensor.primitives.view import leading, narrow, permute
 
@@ -28,7 +28,9 @@ from playground.tensor.primitives.view import leading, narrow, permute
 # core busy and the rounding small.
 REDUCE_BLOCK = 128
 SCAN_BLOCK = 32
-_STACKED_ROWS = range(32, 15, -1)
+_STACKED_ROWS = range(64, 15, -1)
+# Lower stacks make more fragments, which a large input needs to keep a GPU busy.
+_TUNED_STACKED_ROWS = range(32, 15, -1)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -125,7 +127,8 @@ class Reduce(_AlongAxis):
         if self.length <= REDUCE_BLOCK * self.shape[1]:
             return None
         outer, _, inner = self.shape
-        rows = next((n for n in _STACKED_ROWS if self.length % (n * LANES) == 0), None)
+        choices = _TUNED_STACKED_ROWS if self.multiply_adds >= FEWEST_TO_TUNE else _STACKED_ROWS
+        rows = next((n for n in choices if self.length % (n * LANES) == 0), None)
         if inner == 1 and rows:
             # Fold a long row onto itself, so that neighbouring fragments read neighbouring texels.
             width = self.length // rows
