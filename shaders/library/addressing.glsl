@@ -11,6 +11,11 @@ vec4 withinIntRange(vec4 texel) {
   return clamp(texel, -2147483648.0, 2147483520.0);
 }
 
+// Some drivers render a larger number to a half as NaN, which no int stands for.
+vec4 withinHalfRange(vec4 texel) {
+  return clamp(texel, -65504.0, 65504.0);
+}
+
 // floor((position * stride + start) / unit), at least 0, with the fraction left over.
 // The product may overflow, so floats guess the result and wrapping ints correct it.
 int rescale(int position, int stride, int start, int unit, out float fraction) {

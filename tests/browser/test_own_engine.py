@@ -172,6 +172,17 @@ def test_a_value_that_the_mode_cannot_hold_is_a_limit(host, name, options, words
     assert words in report.message
 
 
+@pytest.mark.parametrize("webgl", [1, 2])
+def test_an_int_that_overflows_a_half_is_a_limit_of_its_own_step_alone(each_host, webgl):
+    script = """const x = tf.tensor([2000, -2000, 300, -300, 2], [5], 'int32');
+        const cubes = x.mul(x).mul(tf.scalar(5, 'int32')).mul(x);
+        const y = cubes.sign();"""
+    report = report_of(each_host, script, storage="float16", webgl=webgl)
+    assert report.verdict == "limit"
+    assert {step.verdict.value for step in report.steps} == {"match", "limit"}
+    np.testing.assert_array_equal(report.outputs["y"].gpu, [1, -1, 1, -1, 1])
+
+
 def test_halves_hold_infinities_and_their_largest_number(each_host):
     script = "const y = tf.div(tf.tensor([1, -1, 0, 65504]), [0, 0, 0, 1]).neg()"
     y = report_of(each_host, script, storage="float16").outputs["y"].gpu

@@ -75,8 +75,12 @@ class Layout:
         return self.format.endswith("i")
 
     @property
+    def holds_halves(self) -> bool:
+        return self.format.endswith("16f")
+
+    @property
     def holds_half_floats(self) -> bool:
-        return self.dtype == "float32" and self.format.endswith("16f")
+        return self.dtype == "float32" and self.holds_halves
 
     @property
     def capacity(self) -> int:

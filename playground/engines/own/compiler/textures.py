@@ -123,6 +123,8 @@ def _store_texel(value: str, used: str, layout: Layout, symbols: Symbols, *, es3
         value = f"{kind}({value})"
     if layout.holds_half_floats:
         value = f"toHalves({value})"
+    elif layout.holds_halves and layout.dtype == "int32":
+        value = f"withinHalfRange({value})"
     value = f"{used} ? {value} : {kind}(0)"
     if es300:
         symbols.declarations.append(f"out {kind} outTexel;")
