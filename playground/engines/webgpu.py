@@ -13,7 +13,7 @@ from playground.glsl import driver_log
 
 NO_F16 = "This browser's WebGPU has no shader-f16, which float16 arithmetic needs."
 _PAST_LIMIT = re.compile(r"(exceeds|larger than|greater than) (the )?max", re.IGNORECASE)
-_ENABLES_F16 = re.compile(r"^\s*enable\b[^;]*\bf16\b", re.MULTILINE)
+_ENABLES_F16 = re.compile(r"^[^\S\n]*enable\b[^;]*\bf16\b", re.MULTILINE)
 _MAX_QUOTED = 400
 
 

@@ -20,7 +20,7 @@ _COMPLAINT = re.compile(r"error|fail|invalid|exceed|cannot|could not|unable|too 
 # Code, or what is left of a frame once its place is taken off.
 _NO_MESSAGE = re.compile(r"^\s*+(?:\d+\b|//|#|at$|\S*\s?@$)|[;{}]$|^\W*$")
 _WGSL = re.compile(
-    r"@(?:compute|fragment|vertex|group\()|\bvar<\w|^\s*+fn \w+\(|┌─ wgsl", re.MULTILINE
+    r"@(?:compute|fragment|vertex|group\()|\bvar<\w|^[^\S\n]*+fn \w+\(|┌─ wgsl", re.MULTILINE
 )
 _MAX_QUOTED, _QUOTE_LENGTH = 3, 200
 

@@ -12,13 +12,13 @@ _JAVASCRIPT = re.compile(
     r"\b(?:const|let|var)\s++(?:[\w$]++\s*+=|[\[{])|\b(?:await|function|import)\b|=>"
     r"|\brequire\(|\bconsole\.|\.(?:print|dataSync|arraySync)\("
 )
-_WGSL = re.compile(r"\b(?:[fiu]32|f16|uniforms\.\w+)\b(?!['\"])|^\s*+fn \w", re.MULTILINE)
+_WGSL = re.compile(r"\b(?:[fiu]32|f16|uniforms\.\w+)\b(?!['\"])|^[^\S\n]*+fn \w", re.MULTILINE)
 _CODE_LIKE = re.compile(r"[;{}]\s*+(?://.*)?$|^\s*+[\w$ ]++=|^\s*+(?:\w+ )?tf\.\w|^\s*+# ")
 _OUTPUT = re.compile(r"\s*+(?:Tensor\b|[\[{\d]|\w*Array\(|\S{1,300}:\d+\s)")
 _NAME = r"[A-Za-z_$][\w$]*+"
 _DECLARED = re.compile(
     rf"\b(?:const|let|var|function|class)\s++({_NAME})|\b(?:const|let|var)\s*+[\[{{]([^=;]{{0,300}})"
-    rf"|^\s*+({_NAME})\s*+=(?![=>])",
+    rf"|^[^\S\n]*+({_NAME})\s*+=(?![=>])",
     re.MULTILINE,
 )
 _PARAMETERS = re.compile(rf"\(([\w$, ]{{1,200}})\)\s*+(?:=>|\{{)|(?<![\w$])({_NAME})\s*+=>")

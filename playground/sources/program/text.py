@@ -13,7 +13,7 @@ _STARTS_WITH_TAG = re.compile(r"\s*<[a-z!]", re.IGNORECASE)
 _SCRIPT_TYPE = re.compile(r"|module|(text|application)/(java|ecma|type)script", re.IGNORECASE)
 _TFJS = re.compile(r"@tensorflow/tfjs(?!-vis)|(^|/)tf(-[\w-]+)?(\.\w+)*\.js")
 _EXPECT = re.compile(r"//[ \t]*@expect\b(.*)")
-_LOADS_WEBGPU = re.compile(r"^(?!\s*(//|<!--)).*/tf(js)?-backend-webgpu\b", re.MULTILINE)
+_LOADS_WEBGPU = re.compile(r"^(?![^\S\n]*(//|<!--)).*/tf(js)?-backend-webgpu\b", re.MULTILINE)
 _RUNS_SHADER = {
     "webgl": re.compile(r"\b(compileAndRun|runWebGLProgram|dataToGPU|gpgpu|getGPGPUContext)\b"),
     "webgpu": re.compile(r"\brunWebGPUProgram\b"),
