@@ -16,6 +16,9 @@ from playground.gpu.capabilities import Capabilities
 from playground.gpu.profiles import Profile
 from playground.gpu.wire import Encoder, element_type
 
+# The shape and type that a texture is read back as.
+_Layout = tuple[tuple[int, int, int], np.dtype[Any]]
+
 
 @dataclass(frozen=True)
 class Build:
@@ -42,8 +45,7 @@ class Context:
         self.capabilities = capabilities
         self._host = host
         self._run = run
-        # The shape and type that each live texture is read back as.
-        self._layouts: dict[int, tuple[tuple[int, int, int], np.dtype[Any]]] = {}
+        self._layouts: dict[int, _Layout] = {}
 
     @classmethod
     async def open(cls, host: Host, profile: Profile, webgl: int | None = None) -> Self:
@@ -55,9 +57,15 @@ class Context:
     async def execute(self, commands: Sequence[Command]) -> Outcome:
         encoder = Encoder()
         batch = {"run": self._run, **encoder.batch(commands)}
+        # Before the wait, since the replies to batches that queue up may overtake each other.
+        reads = self._reads(commands)
         reply = await self._host.call("gl.execute", batch, encoder.buffers)
         builds = tuple(_build(build) for build in accepted(reply)["builds"])
-        return Outcome(builds, self._texels(commands, reply))
+        texels = {
+            texture: np.frombuffer(buffer, dtype).reshape(shape)
+            for (texture, (shape, dtype)), buffer in zip(reads, reply.buffers, strict=True)
+        }
+        return Outcome(builds, texels)
 
     async def build(self, vertex: str, fragment: str) -> Build:
         """Compile and link, and draw nothing."""
@@ -74,19 +82,17 @@ class Context:
     async def __aexit__(self, *_: object) -> None:
         await self.close()
 
-    def _texels(self, commands: Sequence[Command], reply: Reply) -> dict[int, Array]:
-        buffers = iter(reply.buffers)
-        texels = {}
+    def _reads(self, commands: Sequence[Command]) -> list[tuple[int, _Layout]]:
+        reads = []
         for command in commands:
             match command:
                 case CreateTexture(texture, width, height, texture_format):
                     self._layouts[texture] = (height, width, 4), element_type(texture_format)
                 case ReadTexture(texture):
-                    shape, dtype = self._layouts[texture]
-                    texels[texture] = np.frombuffer(next(buffers), dtype).reshape(shape)
+                    reads.append((texture, self._layouts[texture]))
                 case FreeTexture(texture):
                     self._layouts.pop(texture, None)
-        return texels
+        return reads
 
 
 def accepted(reply: Reply) -> Any:

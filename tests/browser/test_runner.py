@@ -151,6 +151,26 @@ def test_a_context_that_has_stopped_answering_gives_no_zeros(host):
         host.evaluate("answerAgain()")
 
 
+def test_a_reply_may_overtake_that_of_the_batch_which_made_its_texture(host):
+    class LateFirstReply:
+        read = asyncio.Event()
+
+        async def call(self, method, payload, buffers=()):
+            reply = await host.call(method, payload, buffers)
+            if reply.buffers:
+                self.read.set()
+            elif method == "gl.execute":
+                await self.read.wait()
+            return reply
+
+    async def session():
+        async with await Context.open(LateFirstReply(), resolve("native")) as context:
+            making = context.execute([CreateTexture(0, 1, 1, "rgba32f"), paint("vec4(5.0)")])
+            return await asyncio.gather(making, context.execute([ReadTexture(0)]))
+
+    assert host.run(session())[1].texels[0].tolist() == [[[5, 5, 5, 5]]]
+
+
 def test_an_abandoned_run_does_not_disturb_the_next(host):
     def plan(value, bands):
         draw = paint("vec4(u)", "uniform float u;", uniforms={"u": (value,)}, bands=bands)
